@@ -1,0 +1,59 @@
+# Needs Go and make. Tools are pinned in .tools/, outside the main go.mod.
+
+RECEIVER := ./receiver/mqtt2otelreceiver
+TOOLS    := $(CURDIR)/bin/tools
+
+# As ocb builds, so that everything shares one build cache.
+export GOFLAGS     := $(shell go env GOFLAGS) -trimpath
+export CGO_ENABLED := 0
+
+# The race detector needs a C compiler; without one the tests run unwatched.
+RACE := $(if $(shell command -v "$$(go env CC)"),-race)
+TEST := CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE)
+
+.PHONY: build collector cli run test integration lint generate check-generated check-versions clean
+
+build: collector cli
+
+collector: $(TOOLS)/builder
+	$(TOOLS)/builder --config builder-config.yaml
+
+cli:
+	go build -o bin/mqtt2otel $(RECEIVER)/cmd/mqtt2otel
+
+run: collector
+	go build -o bin/demo $(RECEIVER)/cmd/demo
+	@exec bin/demo
+
+test:
+	$(TEST) ./...
+
+# Needs mosquitto 2.0.20 or later and its clients on the PATH.
+integration: build $(TOOLS)/nats-server
+	$(TEST) -tags integration -count=1 -timeout 40m $(RECEIVER)/internal/integration/...
+
+lint: $(TOOLS)/golangci-lint
+	go vet -tags integration ./...
+	$(TOOLS)/golangci-lint run
+
+generate: $(TOOLS)/mdatagen
+	go generate ./...
+	go mod tidy
+
+check-generated: generate
+	@stale=$$(git status --porcelain); [ -z "$$stale" ] || { echo "Stale files; run make generate and commit:"; echo "$$stale"; exit 1; }
+
+check-versions: collector
+	.ci/check-versions go.mod bin/go.mod .tools/collector/go.mod
+
+clean:
+	rm -rf bin dist
+
+$(TOOLS)/builder $(TOOLS)/mdatagen: .tools/collector/go.mod
+	go -C .tools/collector build -o $@ go.opentelemetry.io/collector/cmd/$(@F)
+
+$(TOOLS)/golangci-lint: .tools/lint/go.mod
+	go -C .tools/lint build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+$(TOOLS)/nats-server: .tools/nats/go.mod
+	go -C .tools/nats build -o $@ github.com/nats-io/nats-server/v2

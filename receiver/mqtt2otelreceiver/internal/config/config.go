@@ -1,0 +1,94 @@
+// Package config holds the YAML shape of the rules, their limits and their error handling.
+// The engine checks the meaning of these values when it compiles them.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Rules is the part of the receiver's configuration that needs no broker.
+type Rules struct {
+	// Temporality of counters and histograms: cumulative or delta.
+	Temporality string `mapstructure:"temporality"`
+	// Lookups are the tables of the Lookup converter, by name.
+	Lookups       map[string][]LookupEntry `mapstructure:"lookups"`
+	Limits        Limits                   `mapstructure:"limits"`
+	ErrorHandling ErrorHandling            `mapstructure:"error_handling"`
+	Metrics       []MetricRule             `mapstructure:"metrics"`
+	Logs          []LogRule                `mapstructure:"logs"`
+}
+
+// LookupEntry is one row of a lookup table.
+type LookupEntry struct {
+	From string `mapstructure:"from"`
+	// To is any YAML scalar, and keeps its type.
+	To any `mapstructure:"to"`
+}
+
+// Limits bounds every buffer and table. Sizes are in bytes.
+type Limits struct {
+	QoS0Memory        int           `mapstructure:"qos0_memory"`
+	BufferMemory      int           `mapstructure:"buffer_memory"`
+	PayloadSize       int           `mapstructure:"payload_size"`
+	PayloadDepth      int           `mapstructure:"payload_depth"`
+	RecordsPerMessage int           `mapstructure:"records_per_message"`
+	Series            int           `mapstructure:"series"`
+	SeriesIdle        time.Duration `mapstructure:"series_idle"`
+	BlockedTopics     int           `mapstructure:"blocked_topics"`
+}
+
+// maxPayloadDepth keeps recursive parsers far from the end of the stack.
+const maxPayloadDepth = 1000
+
+// Default returns the defaults, with no rules.
+func Default() Rules {
+	return Rules{
+		Temporality: "cumulative",
+		Limits: Limits{
+			QoS0Memory:        50 << 20,
+			BufferMemory:      128 << 20,
+			PayloadSize:       2 << 20,
+			PayloadDepth:      64,
+			RecordsPerMessage: 10_000,
+			Series:            250_000,
+			SeriesIdle:        time.Hour,
+			BlockedTopics:     10_000,
+		},
+	}
+}
+
+// Check reports the limits that cannot work.
+func (l Limits) Check() error {
+	var errs []error
+	positive := func(key string, value int64) {
+		if value <= 0 {
+			errs = append(errs, fmt.Errorf("limits.%s: must be above 0", key))
+		}
+	}
+	positive("qos0_memory", int64(l.QoS0Memory))
+	positive("buffer_memory", int64(l.BufferMemory))
+	positive("payload_size", int64(l.PayloadSize))
+	positive("payload_depth", int64(l.PayloadDepth))
+	positive("records_per_message", int64(l.RecordsPerMessage))
+	positive("series", int64(l.Series))
+	positive("series_idle", int64(l.SeriesIdle))
+	positive("blocked_topics", int64(l.BlockedTopics))
+	if l.PayloadDepth > maxPayloadDepth {
+		errs = append(errs, fmt.Errorf("limits.payload_depth: must be at most %d", maxPayloadDepth))
+	}
+	return errors.Join(append(errs, CheckDuration("limits.series_idle", l.SeriesIdle))...)
+}
+
+// CheckDuration refuses a negative duration, and one so short that it must be
+// a number typed without a unit, which would be read as nanoseconds.
+func CheckDuration(key string, d time.Duration) error {
+	switch {
+	case d < 0:
+		return fmt.Errorf("%s: must not be negative", key)
+	case d > 0 && d < time.Millisecond:
+		return fmt.Errorf("%s: %s is under 1ms; give a unit, as in %ds", key, d, d.Nanoseconds())
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package config
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"go.opentelemetry.io/collector/confmap"
+)
+
+// Text is a string that may be typed as any YAML scalar, such as `unit: 1`.
+type Text string
+
+// Expression is OTTL source. It may be typed as any YAML scalar, such as `value: 1`.
+type Expression string
+
+// List is a list for which a lone scalar stands for one entry. It is never split at commas.
+type List[T any] []T
+
+// UnmarshalScalar implements confmap.ScalarUnmarshaler.
+func (t *Text) UnmarshalScalar(value confmap.ScalarValue) error {
+	switch raw := value.GetRaw().(type) {
+	case nil:
+	case string, bool, int, int64, uint64:
+		*t = Text(fmt.Sprint(raw))
+	case float64:
+		*t = Text(strconv.FormatFloat(raw, 'f', -1, 64))
+	default:
+		return fmt.Errorf("expected text but YAML read a %T; put the value in single quotes", raw)
+	}
+	return nil
+}
+
+// UnmarshalScalar implements confmap.ScalarUnmarshaler.
+func (e *Expression) UnmarshalScalar(value confmap.ScalarValue) error {
+	if err := (*Text)(e).UnmarshalScalar(value); err != nil {
+		return err
+	}
+	// 2.0 must stay a double: OTTL tells it from 2.
+	if _, isFloat := value.GetRaw().(float64); isFloat && !strings.Contains(string(*e), ".") {
+		*e += ".0"
+	}
+	return nil
+}
+
+// UnmarshalScalar implements confmap.ScalarUnmarshaler.
+func (l *List[T]) UnmarshalScalar(value confmap.ScalarValue) error {
+	switch value.GetRaw().(type) {
+	case nil, []any:
+		return confmap.ErrValueNotApplicable
+	}
+	*l = make(List[T], 1)
+	return value.Unmarshal(&(*l)[0])
+}

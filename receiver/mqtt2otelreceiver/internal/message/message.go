@@ -1,0 +1,23 @@
+// Package message defines what a connection hands to the engine.
+package message
+
+import "time"
+
+// Message is one MQTT PUBLISH. Its strings may share memory with the packet,
+// so whoever keeps one for longer than a batch clones it.
+type Message struct {
+	Topic string
+	// Payload holds the bytes as sent, which need not be text.
+	Payload        string
+	ContentType    string
+	UserProperties []UserProperty
+	// Received is the arrival time. It is also the engine's clock.
+	Received time.Time
+	QoS      byte
+	Retained bool
+}
+
+// UserProperty is an MQTT 5 user property. Keys may repeat.
+type UserProperty struct {
+	Key, Value string
+}
