@@ -1,0 +1,48 @@
+package testenv
+
+import (
+	"fmt"
+	"os/user"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Mosquitto is the mosquitto on the PATH, on a port that stays the same through restarts.
+type Mosquitto struct {
+	*Process
+	// Addr is the host:port of the plain listener, and Endpoint its tcp:// URL.
+	Addr, Endpoint string
+}
+
+// StartMosquitto starts a broker that lets anyone in, with more lines for its
+// config. It has a folder of its own for "persistence true".
+func StartMosquitto(t T, config ...string) *Mosquitto {
+	t.Helper()
+	// As root, mosquitto would change to a user who cannot read temporary files.
+	me, err := user.Current()
+	require.NoError(t, err)
+	addr := FreeAddr(t)
+	text := fmt.Sprintf("user %s\npersistence_location %s/\nallow_anonymous true\nset_tcp_nodelay true\nlistener %s 127.0.0.1\n%s\n",
+		me.Username, t.TempDir(), port(addr), strings.Join(config, "\n"))
+	m := &Mosquitto{
+		Process:  NewProcess(t, "mosquitto", "-c", WriteFile(t, "mosquitto.conf", text)),
+		Addr:     addr,
+		Endpoint: "tcp://" + addr,
+	}
+	m.Start()
+	return m
+}
+
+// Start runs the broker and waits until it listens.
+func (m *Mosquitto) Start() {
+	m.t.Helper()
+	m.awaitLog(" running", m.Process.Start)
+}
+
+// Restart stops the broker cleanly and starts it again.
+func (m *Mosquitto) Restart() {
+	m.t.Helper()
+	m.Stop()
+	m.Start()
+}

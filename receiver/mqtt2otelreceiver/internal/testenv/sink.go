@@ -1,0 +1,171 @@
+package testenv
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/plog/plogotlp"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pdata/pmetric/pmetricotlp"
+	"google.golang.org/grpc"
+	_ "google.golang.org/grpc/encoding/gzip" // The exporter's default.
+)
+
+// Sink is an OTLP/gRPC server without TLS. Its port and its data stay through Stop and Start.
+type Sink struct {
+	// Addr is its host:port.
+	Addr string
+
+	t         T
+	countOnly bool
+	stop      func()
+
+	mu              sync.Mutex
+	metrics         []pmetric.Metrics
+	logs            []plog.Logs
+	points, records int
+}
+
+// StartSink starts a sink that keeps all that it gets.
+func StartSink(t T) *Sink {
+	t.Helper()
+	return startSink(&Sink{t: t})
+}
+
+// StartCountingSink starts a sink that keeps only PointCount and RecordCount.
+func StartCountingSink(t T) *Sink {
+	t.Helper()
+	return startSink(&Sink{t: t, countOnly: true})
+}
+
+func startSink(s *Sink) *Sink {
+	s.Addr = anyPort
+	s.Start()
+	s.t.Cleanup(s.Stop)
+	return s
+}
+
+// Start listens again after Stop.
+func (s *Sink) Start() {
+	s.t.Helper()
+	listener := listen(s.t, s.Addr)
+	s.Addr = listener.Addr().String()
+	server := grpc.NewServer()
+	pmetricotlp.RegisterGRPCServer(server, &metricsService{sink: s})
+	plogotlp.RegisterGRPCServer(server, &logsService{sink: s})
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = server.Serve(listener) }) // It fails only after Stop.
+	s.stop = func() {
+		server.GracefulStop()
+		serving.Wait()
+	}
+}
+
+// Stop answers the calls that are under way, and closes the port.
+func (s *Sink) Stop() {
+	s.stop()
+}
+
+// Exporter returns, as one line of YAML, the settings of an otlp_grpc exporter
+// that sends here with no queue and no retries of its own.
+func (s *Sink) Exporter() string {
+	return fmt.Sprintf(`{endpoint: %q, tls: {insecure: true}, compression: none, `+
+		`sending_queue: {enabled: false}, retry_on_failure: {enabled: false}}`, s.Addr)
+}
+
+// Config returns a Collector config that leads the metrics and logs of one
+// receiver here. Its argument is the receiver's YAML, at any indentation.
+func (s *Sink) Config(receiver string) string {
+	return fmt.Sprintf(`receivers:
+  mqtt2otel:
+%s
+exporters:
+  otlp_grpc: %s
+service:
+  pipelines:
+    metrics: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
+    logs: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
+`, indent(receiver), s.Exporter())
+}
+
+// Metrics returns the requests so far.
+func (s *Sink) Metrics() []pmetric.Metrics {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.metrics)
+}
+
+// Logs returns the requests so far.
+func (s *Sink) Logs() []plog.Logs {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.logs)
+}
+
+// PointCount is the number of data points so far.
+func (s *Sink) PointCount() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.points
+}
+
+// RecordCount is the number of log records so far.
+func (s *Sink) RecordCount() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.records
+}
+
+// WaitPoints waits for at least count data points, and returns all so far.
+func (s *Sink) WaitPoints(count int) []Point {
+	s.t.Helper()
+	Wait(s.t, fmt.Sprintf("%d points", count), func() bool { return s.PointCount() >= count })
+	return Points(s.Metrics())
+}
+
+// WaitRecords waits for at least count log records, and returns all so far.
+func (s *Sink) WaitRecords(count int) []plog.LogRecord {
+	s.t.Helper()
+	Wait(s.t, fmt.Sprintf("%d log records", count), func() bool { return s.RecordCount() >= count })
+	return Records(s.Logs())
+}
+
+// Reset forgets all that has arrived.
+func (s *Sink) Reset() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.metrics, s.logs, s.points, s.records = nil, nil, 0, 0
+}
+
+type metricsService struct {
+	pmetricotlp.UnimplementedGRPCServer
+	sink *Sink
+}
+
+func (m *metricsService) Export(_ context.Context, request pmetricotlp.ExportRequest) (pmetricotlp.ExportResponse, error) {
+	m.sink.mu.Lock()
+	defer m.sink.mu.Unlock()
+	m.sink.points += request.Metrics().DataPointCount()
+	if !m.sink.countOnly {
+		m.sink.metrics = append(m.sink.metrics, request.Metrics())
+	}
+	return pmetricotlp.NewExportResponse(), nil
+}
+
+type logsService struct {
+	plogotlp.UnimplementedGRPCServer
+	sink *Sink
+}
+
+func (l *logsService) Export(_ context.Context, request plogotlp.ExportRequest) (plogotlp.ExportResponse, error) {
+	l.sink.mu.Lock()
+	defer l.sink.mu.Unlock()
+	l.sink.records += request.Logs().LogRecordCount()
+	if !l.sink.countOnly {
+		l.sink.logs = append(l.sink.logs, request.Logs())
+	}
+	return plogotlp.NewExportResponse(), nil
+}
