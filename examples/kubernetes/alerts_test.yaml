@@ -1,0 +1,79 @@
+# promtool test rules alerts_test.yaml
+rule_files: [alerts.yaml]
+evaluation_interval: 1m
+
+tests:
+  - name: a short outage is quiet, a long one fires until it ends
+    interval: 1m
+    input_series:
+      - {series: 'otelcol_receiver_mqtt2otel_connected{instance="a"}', values: 1 0 0 1 0 0 0 1}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: MQTTDisconnected}
+      - eval_time: 6m
+        alertname: MQTTDisconnected
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: a is not connected to its broker.}
+      - {eval_time: 7m, alertname: MQTTDisconnected}
+
+  - name: the last receiver goes away
+    interval: 1m
+    input_series:
+      - {series: 'otelcol_receiver_mqtt2otel_connected{instance="a"}', values: 1+0x9 stale}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: MQTTReceiverAbsent}
+      - eval_time: 15m
+        alertname: MQTTReceiverAbsent
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: No mqtt2otel receiver is being scraped.}
+
+  - name: an item is blocked and then a rule deactivated, until a reload
+    interval: 1m
+    input_series:
+      - {series: 'otelcol_receiver_mqtt2otel_blocked_topics{instance="a",rule="plugs",item="power"}', values: 0 2+0x6 0}
+      - {series: 'otelcol_receiver_mqtt2otel_deactivated{instance="a",rule="plugs"}', values: 0+0x5 1 1 0}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: MQTTTopicsBlocked}
+      - {eval_time: 5m, alertname: MQTTRuleDeactivated}
+      - eval_time: 6m
+        alertname: MQTTTopicsBlocked
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, rule: plugs, item: power}
+            exp_annotations: {summary: "Rule plugs, item power, is blocked for 2 topic(s) on a."}
+      - eval_time: 6m
+        alertname: MQTTRuleDeactivated
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, rule: plugs}
+            exp_annotations: {summary: Rule plugs is deactivated on a.}
+      - {eval_time: 8m, alertname: MQTTTopicsBlocked}
+      - {eval_time: 8m, alertname: MQTTRuleDeactivated}
+
+  - name: the first drop fires, and so does a later one
+    interval: 1m
+    input_series:
+      - {series: 'otelcol_receiver_mqtt2otel_messages_dropped{instance="a",consumer="plugs|#",reason="payload_size"}', values: _ _ 1+0x19 2+0x5}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: MQTTMessagesDropped
+        exp_alerts: &dropped
+          - exp_labels: {severity: warning, instance: a, consumer: "plugs|#", reason: payload_size}
+            exp_annotations: {summary: "a dropped messages of plugs|#: payload_size."}
+      - {eval_time: 20m, alertname: MQTTMessagesDropped}
+      - {eval_time: 22m, alertname: MQTTMessagesDropped, exp_alerts: *dropped}
+
+  - name: only the queues of Collectors with this receiver count
+    interval: 1m
+    input_series:
+      - {series: 'otelcol_receiver_mqtt2otel_connected{instance="a"}', values: 1+0x10}
+      - {series: 'otelcol_exporter_queue_size{instance="a",data_type="metrics"}', values: 50 60+0x9}
+      - {series: 'otelcol_exporter_queue_capacity{instance="a",data_type="metrics"}', values: 100+0x10}
+      - {series: 'otelcol_exporter_queue_size{instance="other",data_type="metrics"}', values: 90+0x10}
+      - {series: 'otelcol_exporter_queue_capacity{instance="other",data_type="metrics"}', values: 100+0x10}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: MQTTExportQueueFilling}
+      - eval_time: 6m
+        alertname: MQTTExportQueueFilling
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, data_type: metrics}
+            exp_annotations: {summary: The metrics queue of a is over half full.}
