@@ -1,0 +1,115 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"unicode/utf16"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/printable"
+)
+
+// hiveMQFlags are those of every hivemq command.
+type hiveMQFlags struct {
+	extensions, output string
+}
+
+func newHiveMQCommand() *cobra.Command {
+	var flags hiveMQFlags
+	cmd := &cobra.Command{
+		Use:   "hivemq",
+		Short: "Trace HiveMQ's dropped messages to the config entry at fault",
+		// Only a command that runs has its arguments checked, which a mistyped subcommand needs.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.PersistentFlags().StringVarP(&flags.extensions, "extensions", "e", "", "`folder` of HiveMQ extension configs, searched to any depth")
+	cmd.PersistentFlags().StringVarP(&flags.output, "output", "o", "text", "`format` of the report: text or json")
+	cmd.AddCommand(newHiveMQConsumerCommand(&flags), newHiveMQDropsCommand(&flags))
+	return cmd
+}
+
+// consumerExplanation is the report of the consumer command.
+type consumerExplanation struct {
+	Consumer string      `json:"consumer"`
+	Kind     hivemq.Kind `json:"kind"`
+	*hivemq.Identity
+	hivemq.Origin
+}
+
+func newHiveMQConsumerCommand(flags *hiveMQFlags) *cobra.Command {
+	return &cobra.Command{
+		Use:   "consumer ID",
+		Short: "Explain one consumer ID",
+		Long: `Explains the ID after "Receiving consumer:" in a drop line: which extension, which mapping,
+route or bridge, and which topic filter. With --extensions it also finds the file and line.
+A whole drop line, in quotes, may stand for the ID.`,
+		Example: "  mqtt2otel hivemq consumer nvqxa4djnzts2mbrpqvs6tlzirqxiyjpem====== --extensions /opt/hivemq/extensions",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			drop := hivemq.ParsePasted(args[0])
+			if drop.Consumer == "" {
+				return errors.New("the consumer ID is empty")
+			}
+			configs, err := flags.prepare(cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			explanation := consumerExplanation{Consumer: drop.Consumer, Kind: drop.Kind}
+			explanation.Identity, explanation.Origin = configs.Explain(drop)
+			return flags.print(cmd.OutOrStdout(), explanation, func(page *hiveMQPage) { page.explanation(explanation) })
+		},
+	}
+}
+
+// prepare checks the flags and loads the configs, which are nil without --extensions.
+func (f *hiveMQFlags) prepare(stderr io.Writer) (*hivemq.Configs, error) {
+	if f.output != "text" && f.output != "json" {
+		return nil, fmt.Errorf("--output is text or json, not %q", f.output)
+	}
+	if f.extensions == "" {
+		return nil, nil
+	}
+	configs, warnings, err := hivemq.LoadConfigs(f.extensions)
+	for _, warning := range warnings {
+		fmt.Fprintf(stderr, "Warning: %s: %s\n", printable.Text(warning.Path), printable.Text(warning.Cause))
+	}
+	return configs, err
+}
+
+// print writes the report as JSON, or else the page that layOut makes of it.
+func (f *hiveMQFlags) print(stdout io.Writer, report any, layOut func(*hiveMQPage)) error {
+	if f.output == "json" {
+		return writePrintableJSON(stdout, report)
+	}
+	var page hiveMQPage
+	layOut(&page)
+	_, err := page.WriteTo(stdout)
+	return err
+}
+
+// writePrintableJSON also escapes the control and invisible characters that JSON allows as they are.
+func writePrintableJSON(out io.Writer, value any) error {
+	text, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	var safe bytes.Buffer
+	for _, char := range string(text) + "\n" {
+		if char == '\n' || strconv.IsPrint(char) {
+			safe.WriteRune(char)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, char) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	_, err = safe.WriteTo(out)
+	return err
+}

@@ -1,0 +1,242 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/printable"
+)
+
+const (
+	hiveMQLabelWidth = 13
+	hiveMQProseWidth = 80
+	// hiveMQListedFilters bounds the filters shown for one entry.
+	hiveMQListedFilters = 10
+)
+
+var hiveMQEntryNames = map[hivemq.Extension]string{
+	hivemq.PubSub:          "Google Cloud Pub/Sub mapping",
+	hivemq.Kinesis:         "Amazon Kinesis route",
+	hivemq.PubSubOrKinesis: "Pub/Sub mapping or Kinesis route",
+	hivemq.Kafka:           "Kafka mapping",
+	hivemq.Bridge:          "Bridge",
+}
+
+// hiveMQPage lays out the text reports.
+type hiveMQPage struct {
+	bytes.Buffer
+}
+
+// line is the only way onto the page, so that no text from a file can drive the terminal.
+func (p *hiveMQPage) line(format string, args ...any) {
+	p.WriteString(printable.Text(fmt.Sprintf(format, args...)) + "\n")
+}
+
+// field writes the lines that are not empty under one label.
+func (p *hiveMQPage) field(label string, lines ...string) {
+	for _, line := range lines {
+		if line != "" {
+			p.line("   %-*s%s", hiveMQLabelWidth, label, line)
+			label = ""
+		}
+	}
+}
+
+func (p *hiveMQPage) explanation(e consumerExplanation) {
+	p.line("%s", e.title())
+	p.configuration(e)
+}
+
+func (e consumerExplanation) title() string {
+	switch {
+	case e.Kind == hivemq.KindClient:
+		return "MQTT client " + e.Consumer
+	case e.Kind == hivemq.KindSharedGroup:
+		return "Shared subscription " + e.Consumer
+	case e.Extension == "":
+		return "Extension consumer " + e.Consumer
+	}
+	return strings.TrimSpace(hiveMQEntryNames[e.Extension] + " " + e.EntryID)
+}
+
+func (p *hiveMQPage) configuration(e consumerExplanation) {
+	if e.Identity == nil {
+		return
+	}
+	p.field("Consumer ID", e.Consumer)
+	if e.Status == hivemq.Found {
+		entry := e.Matches[0]
+		filters := entry.Filters[:min(len(entry.Filters), hiveMQListedFilters)]
+		p.field("Filter", append([]string{entry.Filter}, filters...)...)
+		p.field("", andMore(len(entry.Filters)-len(filters), "filter"))
+		p.field("Sends to", entry.Target)
+		p.field("Configured", entryPlace(entry))
+		return
+	}
+	p.field("Filter", e.Filter)
+	if e.Status == hivemq.Ambiguous {
+		p.field("Configured", fmt.Sprintf("%d entries fit this ID:", e.MatchCount))
+		for _, entry := range e.Matches {
+			p.field("", fmt.Sprintf("%s: %s %s", entryPlace(entry), hiveMQEntryNames[entry.Extension], entry.EntryID))
+		}
+		p.field("", andMore(e.MatchCount-len(e.Matches), "place"))
+		return
+	}
+	if len(e.Readings) > 1 {
+		p.field("Reads as", "one of these, since it holds more than one |:")
+		for _, reading := range e.Readings {
+			p.field("", fmt.Sprintf("entry %s with filter %s", reading.EntryID, reading.Filter))
+		}
+	}
+	p.field("Configured", wrapProse(e.whyUnplaced(), "")...)
+	if e.Nearest != nil {
+		p.field("Nearest", fmt.Sprintf("%s:%d has that id, but not that filter", e.Nearest.File, e.Nearest.Line))
+	}
+}
+
+func (e consumerExplanation) whyUnplaced() string {
+	text := "Not looked up: add --extensions with HiveMQ's extensions folder."
+	if e.Status == hivemq.NotFound {
+		text = "No entry fits this ID. The config may have changed since, or be another node's."
+	}
+	switch e.Extension {
+	case hivemq.PubSubOrKinesis:
+		text += " Pub/Sub and Kinesis IDs look alike; only their configs tell them apart."
+	case hivemq.Bridge:
+		text += " That it is a bridge is a guess, since the ID has no other extension's form."
+	}
+	return text
+}
+
+func entryPlace(entry *hivemq.Entry) string {
+	place := fmt.Sprintf("%s:%d", entry.File, entry.Line)
+	if entry.FilterLine > 0 {
+		place += fmt.Sprintf(" (filter on line %d)", entry.FilterLine)
+	}
+	if entry.Disabled {
+		place += " (disabled)"
+	}
+	return place
+}
+
+func (p *hiveMQPage) drops(report hivemq.Report) {
+	if report.Drops == 0 {
+		p.line("No drops in %s.", countOf(report.Lines, "line"))
+		p.line("HiveMQ writes them to event.log while the logger event.message-dropped is at DEBUG.")
+	} else {
+		consumers := countOf(int64(len(report.Consumers)+report.MoreConsumers), "consumer")
+		if report.ConsumerError > 0 {
+			consumers = "more than " + consumers
+		}
+		p.line("%s for %s in %s", countOf(report.Drops, "drop"), consumers, countOf(report.Lines, "line"))
+	}
+	if report.First != "" {
+		p.line("From %s to %s, by the broker's clock", report.First, report.Last)
+	}
+	p.caveats(report)
+	for i, consumer := range report.Consumers {
+		p.line("")
+		p.consumer(i+1, consumer, report.Drops)
+		p.advice(consumer, report.Consumers[:i])
+	}
+	if report.MoreConsumers > 0 {
+		p.line("")
+		p.line("%s; raise --top to list them.", andMore(report.MoreConsumers, "consumer"))
+	}
+}
+
+func (p *hiveMQPage) caveats(report hivemq.Report) {
+	skipped := func(lines hivemq.Skipped, noun, why string) {
+		if lines.Count > 0 {
+			p.line("Note: skipped %s %s; the first is at %s:%d.", countOf(lines.Count, noun), why, lines.First.File, lines.First.Line)
+		}
+	}
+	skipped(report.Damaged, "drop line", "cut short or in an unknown form")
+	skipped(report.TooLong, "line", "longer than "+humanize.IBytes(hivemq.MaxLineLength))
+	if report.Untimed > 0 {
+		p.line("Note: %s had no time in the form 2026-03-14 10:26:40.", countOf(report.Untimed, "drop"))
+	}
+	cut := func(table string, countError int64) {
+		if countError > 0 {
+			p.line("Note: too many %s to keep all. The rarest were forgotten, and a count may be up to %s too low.", table, humanize.Comma(countError))
+		}
+	}
+	cut("consumers", report.ConsumerError)
+	cut("topics", report.TopicError)
+}
+
+func (p *hiveMQPage) consumer(rank int, c hivemq.ConsumerReport, allDrops int64) {
+	explanation := consumerExplanation{Consumer: c.Consumer, Kind: c.Kind, Identity: c.Identity, Origin: c.Origin}
+	drops := humanize.Comma(c.Drops)
+	counted := func(n int64, text string) string { return fmt.Sprintf("%*s  %s", len(drops), humanize.Comma(n), text) }
+
+	p.line("%d. %s", rank, explanation.title())
+	p.configuration(explanation)
+	p.field("Drops", fmt.Sprintf("%s (%.1f%% of all)", drops, 100*float64(c.Drops)/float64(allDrops)))
+	p.field("First", c.First)
+	p.field("Last", c.Last)
+
+	var reasons []string
+	for _, reason := range c.Reasons {
+		reasons = append(reasons, counted(reason.Drops, reason.Reason))
+		if reason.Max > 0 {
+			reasons = append(reasons, fmt.Sprintf("%*s  peak size %s bytes, max %s (%s)",
+				len(drops), "", humanize.Comma(reason.PeakSize), humanize.Comma(reason.Max), humanize.IBytes(uint64(reason.Max))))
+		}
+	}
+	if c.OtherReasonDrops > 0 {
+		reasons = append(reasons, counted(c.OtherReasonDrops, "for further reasons or limits, too many to list"))
+	}
+	p.field("Reasons", reasons...)
+
+	var topics []string
+	for _, topic := range c.Topics {
+		topics = append(topics, counted(topic.Drops, cmp.Or(topic.Topic, "(empty)")))
+	}
+	p.field("Topics", append(topics, andMore(c.MoreTopics, "topic"))...)
+}
+
+// advice points to an earlier consumer with the same steps, in place of repeating them.
+func (p *hiveMQPage) advice(c hivemq.ConsumerReport, earlier []hivemq.ConsumerReport) {
+	if i := slices.IndexFunc(earlier, func(e hivemq.ConsumerReport) bool { return slices.Equal(e.Advice, c.Advice) }); i >= 0 {
+		p.field("Check next", fmt.Sprintf("As for number %d.", i+1))
+		return
+	}
+	var steps []string
+	for _, step := range c.Advice {
+		steps = append(steps, wrapProse("- "+step, "  ")...)
+	}
+	p.field("Check next", steps...)
+}
+
+func countOf(n int64, noun string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(n), noun, "")
+}
+
+func andMore(n int, noun string) string {
+	if n == 0 {
+		return ""
+	}
+	return "... and " + countOf(int64(n), "more "+noun)
+}
+
+// wrapProse breaks text into lines, and indents all but the first.
+func wrapProse(text, indent string) []string {
+	words := strings.Fields(text)
+	lines := words[:1:1]
+	for _, word := range words[1:] {
+		if last := &lines[len(lines)-1]; len(*last)+1+len(word) <= hiveMQProseWidth {
+			*last += " " + word
+		} else {
+			lines = append(lines, indent+word)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,158 @@
+// Package hivemq reads the lines that a HiveMQ broker logs about dropped
+// messages, and finds the extension config entry behind a consumer ID.
+package hivemq
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+)
+
+// Kind says who was to receive a dropped message.
+type Kind string
+
+// The receivers that a drop line can name.
+const (
+	KindConsumer    Kind = "consumer" // an Enterprise Extension
+	KindClient      Kind = "client"
+	KindSharedGroup Kind = "shared_group"
+)
+
+// Drop is one line about a dropped message. Its texts are slices of that line.
+type Drop struct {
+	// Time is as the broker wrote it, or empty if the line has none.
+	Time     string
+	Kind     Kind
+	Consumer string
+	// PacketType is set in place of Topic and QoS for a packet other than PUBLISH.
+	PacketType string
+	Topic      string
+	QoS        int
+	// Reason is the broker's text without byte counts and full stop.
+	Reason string
+	Code   ReasonCode
+	// Size and Max are in bytes, and valid if HasSize.
+	HasSize   bool
+	Size, Max int64
+}
+
+var (
+	// ErrOtherLine is the result for a line that is not about a drop.
+	ErrOtherLine = errors.New("the line is not about a dropped message")
+	// ErrDamagedLine is the result for a drop line that cannot be trusted.
+	ErrDamagedLine = errors.New("the drop line is cut short, joined to another, or in an unknown form")
+)
+
+const (
+	dropMarker     = " was dropped. Receiving "
+	publishSubject = "Outgoing publish message"
+	packetSubject  = "Outgoing MQTT packet"
+	// clientEvent opens the messages about connects and disconnects, which
+	// go on with text that the client chose.
+	clientEvent = "Client ID: "
+)
+
+var kinds = map[string]Kind{
+	"consumer":                  KindConsumer,
+	"client":                    KindClient,
+	"shared subscription group": KindSharedGroup,
+}
+
+// ParseLine reads one line of event.log, whatever the layout puts before the
+// message. Nothing in the line is quoted, so it is split at its labels: the ID
+// from the left, and the parts that the broker alone writes from the right.
+func ParseLine(line string) (Drop, error) {
+	head, rest, found := strings.Cut(line, dropMarker)
+	isPublish := strings.HasSuffix(head, publishSubject)
+	if !found || strings.Contains(head, clientEvent) || (!isPublish && !strings.HasSuffix(head, packetSubject)) {
+		return Drop{}, ErrOtherLine
+	}
+	label, rest, _ := strings.Cut(rest, ": ")
+	drop := Drop{Time: findTime(head), Kind: kinds[label]}
+	target, reason, ok := cutLast(rest, ", reason: ")
+	if isPublish {
+		ok = ok && drop.readPublish(target)
+	} else {
+		ok = ok && drop.readPacket(target)
+	}
+	if !ok || drop.Kind == "" || !drop.readReason(reason) || strings.Contains(rest, dropMarker) {
+		return Drop{}, ErrDamagedLine
+	}
+	return drop, nil
+}
+
+// ParsePasted reads what an operator pasted: a whole drop line, or a
+// consumer ID, perhaps with the label, quotes or comma around it.
+func ParsePasted(text string) Drop {
+	if drop, err := ParseLine(text); err == nil {
+		return drop
+	}
+	if _, after, found := strings.Cut(text, "consumer: "); found {
+		text = after
+	}
+	text, _, _ = strings.Cut(text, ", topic:")
+	return Drop{Kind: KindConsumer, Consumer: strings.Trim(text, " \t\r\n,\"'`")}
+}
+
+func (d *Drop) readPublish(text string) bool {
+	text, qos, _ := cutLast(text, ", qos: ")
+	if qos != "0" && qos != "1" && qos != "2" {
+		return false
+	}
+	d.QoS = int(qos[0] - '0')
+	var ok bool
+	d.Consumer, d.Topic, ok = strings.Cut(text, ", topic: ")
+	return ok
+}
+
+func (d *Drop) readPacket(text string) bool {
+	d.Consumer, d.PacketType, _ = cutLast(text, ", messageType: ")
+	return d.PacketType != ""
+}
+
+func (d *Drop) readReason(text string) bool {
+	text, hasStop := strings.CutSuffix(strings.TrimRight(text, " \t\r\n\x00"), ".")
+	var counts string
+	d.Reason, counts, d.HasSize = strings.Cut(text, ", size: ")
+	d.Code = reasonCode(d.Reason, d.PacketType != "")
+	if !d.HasSize {
+		// Without its full stop, a text that we do not know may be half of one that we do.
+		return d.Reason != "" && (hasStop || d.Code != ReasonOther)
+	}
+	size, limit, _ := strings.Cut(counts, ", max: ")
+	var sizeOK, maxOK bool
+	d.Size, sizeOK = parseBytes(size)
+	d.Max, maxOK = parseBytes(limit)
+	return sizeOK && maxOK
+}
+
+// parseBytes reads "52,428,800 bytes". Bytes are whole, so any mark between digits is a group separator.
+func parseBytes(text string) (int64, bool) {
+	number, ok := strings.CutSuffix(text, " bytes")
+	digits := make([]byte, 0, 32)
+	for _, char := range number {
+		switch char {
+		case ',', '.', '\'', '’', ' ', '\u00a0', '\u202f':
+		default:
+			ok = ok && '0' <= char && char <= '9'
+			digits = append(digits, byte(char))
+		}
+	}
+	n, err := strconv.ParseInt(string(digits), 10, 64)
+	return n, ok && err == nil
+}
+
+// cutLast is strings.Cut at the last separator. It searches forwards, which the runtime does much faster.
+func cutLast(text, separator string) (before, after string, found bool) {
+	for after = text; ; found = true {
+		i := strings.Index(after, separator)
+		if i < 0 {
+			break
+		}
+		after = after[i+len(separator):]
+	}
+	if !found {
+		return text, "", false
+	}
+	return text[:len(text)-len(after)-len(separator)], after, true
+}

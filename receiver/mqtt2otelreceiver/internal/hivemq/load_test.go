@@ -1,0 +1,131 @@
+package hivemq
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// loadFiles loads a folder with these files. A content of "-> target" makes a link.
+func loadFiles(t *testing.T, files map[string]string) (*Configs, []Warning) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for name, content := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o700))
+		if target, isLink := strings.CutPrefix(content, "-> "); isLink {
+			require.NoError(t, os.Symlink(target, name))
+		} else {
+			require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
+		}
+	}
+	configs, warnings, err := LoadConfigs(".")
+	require.NoError(t, err)
+	return configs, warnings
+}
+
+func utf16Text(t *testing.T, text string) string {
+	t.Helper()
+	encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	require.NoError(t, err)
+	return encoded
+}
+
+func TestUnusableFilesAreNamedAndOthersUsed(t *testing.T) {
+	good := pubSubXML("a", "b")
+	tooDeep := strings.Repeat("d/", maxDepth) + "d"
+	configs, warnings := loadFiles(t, map[string]string{
+		"ampersand.xml":    "<config>\n<password>pass&secret</password></config>",
+		"cut.xml":          strings.TrimSuffix(good, "</config>"),
+		tooDeep + "/c.xml": good,
+		"empty.xml":        "",
+		"gone.xml":         "-> nowhere",
+		"huge.xml":         good + strings.Repeat(" ", maxFileSize),
+		"nested.xml":       strings.Repeat("<a>", maxDepth+1) + strings.Repeat("</a>", maxDepth+1),
+		"notes.txt":        "<",
+		"z/y/x/CONFIG.XML": good,
+	})
+	assert.Equal(t, []Warning{
+		{"ampersand.xml", "skipped: malformed XML at line 2"},
+		{"cut.xml", "skipped: malformed XML at line 1"},
+		{tooDeep, "skipped: more than 64 folders deep"},
+		{"empty.xml", "skipped: malformed XML at line 1"},
+		{"gone.xml", "skipped: no such file or directory"},
+		{"huge.xml", "skipped: larger than 4 MiB"},
+		{"nested.xml", "skipped: elements nested more than 64 deep"},
+	}, warnings)
+	identity, _ := explain(configs, encodeID("a|b"))
+	assert.Equal(t, Found, identity.Status)
+}
+
+func TestLinksNeitherLoopNorRepeatAnEntry(t *testing.T) {
+	configs, warnings := loadFiles(t, map[string]string{
+		"conf/..2026_03_14/config.xml": pubSubXML("a", "b"),
+		"conf/..data":                  "-> ..2026_03_14",
+		"conf/config.xml":              "-> ..data/config.xml",
+		"conf/up":                      "-> ..",
+		"same":                         "-> conf",
+	})
+	assert.Empty(t, warnings)
+	identity, _ := explain(configs, encodeID("a|b"))
+	require.Equal(t, Found, identity.Status)
+	assert.Equal(t, "conf/config.xml", identity.Matches[0].File)
+}
+
+func TestConfigsAsPeopleSaveThem(t *testing.T) {
+	plain := pubSubXML("größe", "b")
+	declared := func(encoding string) string { return `<?xml version="1.0" encoding="` + encoding + `"?>` + plain }
+	for name, content := range map[string]string{
+		"BOM":             "\ufeff" + declared("UTF-8"),
+		"UTF-16":          utf16Text(t, declared("UTF-16")),
+		"Latin-1":         strings.Replace(declared("ISO-8859-1"), "öß", "\xf6\xdf", 2),
+		"CRLF and indent": strings.ReplaceAll(plain, ">", ">\r\n\t"),
+		"CDATA":           strings.Replace(plain, ">b<", "><![CDATA[b]]><!-- c --><", 1),
+		"namespace":       strings.Replace(plain, "<config>", `<config xmlns="urn:example">`, 1),
+		"commented twin":  "<!--" + plain + "-->" + plain,
+		"repeated filter": strings.Replace(plain, "<mqtt-topic-filter>", "<mqtt-topic-filter>b</mqtt-topic-filter><mqtt-topic-filter>", 1),
+	} {
+		t.Run(name, func(t *testing.T) {
+			configs, warnings := loadFiles(t, map[string]string{"config.xml": content})
+			assert.Empty(t, warnings)
+			identity, _ := explain(configs, encodeID("größe|b"))
+			assert.Equal(t, Found, identity.Status)
+		})
+	}
+}
+
+func TestListsAreBounded(t *testing.T) {
+	files := map[string]string{}
+	for i := range maxWarnings + 3 {
+		files[fmt.Sprint("bad", i, ".xml")] = "<"
+		files[fmt.Sprint("good", i, ".xml")] = pubSubXML("a", "b")
+	}
+	files["many.xml"] = "<bridges>" + strings.Repeat("<bridge><name>n</name></bridge>", maxEntries) + "</bridges>"
+	configs, warnings := loadFiles(t, files)
+
+	require.Len(t, warnings, maxWarnings+2)
+	assert.Equal(t, "3 more files or folders were skipped", warnings[maxWarnings].Cause)
+	assert.Contains(t, warnings[maxWarnings+1].Cause, "the search ended at its limit")
+	identity, _ := explain(configs, encodeID("a|b"))
+	assert.Len(t, identity.Matches, maxMatches)
+	assert.Equal(t, maxWarnings+3, identity.MatchCount)
+}
+
+func TestRootOfTheSearch(t *testing.T) {
+	configs, _, err := LoadConfigs("testdata/extensions/bridge/conf/config.xml")
+	require.NoError(t, err)
+	identity, _ := explain(configs, "my-bridge-1")
+	assert.Equal(t, Found, identity.Status)
+
+	_, _, err = LoadConfigs("testdata/absent")
+	assert.ErrorIs(t, err, fs.ErrNotExist)
+
+	_, warnings := loadFiles(t, map[string]string{"other.xml": "<config><bridge><name>n</name></bridge></config>"})
+	assert.Equal(t, []Warning{{".", "no Pub/Sub, Kinesis, Kafka or Bridge entries were found"}}, warnings)
+}

@@ -1,0 +1,117 @@
+package hivemq
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func summarize(t *testing.T, logs ...string) Report {
+	t.Helper()
+	summary := NewSummary()
+	for _, log := range logs {
+		require.NoError(t, summary.Read("event.log", strings.NewReader(log)))
+	}
+	return summary.Report(nil, 10, 2)
+}
+
+func sampleLog(t *testing.T) string {
+	t.Helper()
+	log, err := os.ReadFile("testdata/event.log")
+	require.NoError(t, err)
+	return string(log)
+}
+
+func gzipped(t *testing.T, text string) string {
+	t.Helper()
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, err := io.WriteString(writer, text)
+	require.NoError(t, err)
+	require.NoError(t, writer.Close())
+	return packed.String()
+}
+
+func TestSummaryPutsTheWorstFirst(t *testing.T) {
+	report := summarize(t, sampleLog(t))
+	assert.Equal(t, Totals{Lines: 8, Drops: 7}, report.Totals)
+	require.Len(t, report.Consumers, 4)
+	worst := report.Consumers[0]
+	assert.Equal(t, pubSubID, worst.Consumer)
+	assert.Equal(t, "2026-03-14 10:26:39,410", worst.First)
+	assert.Equal(t, "2026-03-14 10:26:44,950", worst.Last)
+	assert.Equal(t, []ReasonReport{{"The QoS 0 memory limit exceeded", ReasonQoS0Memory, 3, 52431002, 52428800}}, worst.Reasons)
+	assert.Equal(t, []TopicReport{{"77-dev/MyData/pressure", 2}, {sampleTopic, 1}}, worst.Topics)
+}
+
+func TestLogsAsPeopleSaveThem(t *testing.T) {
+	log := sampleLog(t)
+	middle := strings.Index(log, "2026-03-14 10:26:41")
+	older, newer := log[:middle], log[middle:]
+	for name, logs := range map[string][]string{
+		"CRLF":              {strings.ReplaceAll(log, "\n", "\r\n")},
+		"no last line feed": {strings.TrimSpace(log)},
+		"UTF-16":            {utf16Text(t, log)},
+		"rolled":            {newer, "", gzipped(t, older)},
+		"joined gzip":       {gzipped(t, older) + gzipped(t, newer)},
+	} {
+		got, want := summarize(t, logs...), summarize(t, log)
+		assert.Equal(t, want, got, name)
+	}
+}
+
+func TestBadLinesCostOnlyThemselves(t *testing.T) {
+	longest := dropLine(strings.Repeat("c", 65535), strings.Repeat("t", 65535), "Internal error")
+	report := summarize(t, longest+strings.Repeat("x", 3*MaxLineLength)+"\n"+sampleLine[:90]+"\n"+sampleLine)
+	assert.Equal(t, Totals{
+		Lines: 4, Drops: 2, Untimed: 2,
+		TooLong: Skipped{1, Place{"event.log", 2}},
+		Damaged: Skipped{1, Place{"event.log", 3}},
+	}, report.Totals)
+}
+
+func TestACutGzipIsAnErrorAndItsLinesCount(t *testing.T) {
+	packed, summary := gzipped(t, sampleLog(t)), NewSummary()
+	assert.ErrorIs(t, summary.Read("event-1.log.gz", strings.NewReader(packed[:len(packed)-4])), io.ErrUnexpectedEOF)
+	assert.EqualValues(t, 7, summary.Report(nil, 1, 1).Drops)
+}
+
+func TestTheWorstConsumerSurvivesACrowd(t *testing.T) {
+	const crowd = 60_000
+	var log strings.Builder
+	for i := range crowd {
+		log.WriteString(dropLine(fmt.Sprint("client-", i), fmt.Sprint(strings.Repeat("level/", 10), i), "Internal error"))
+		if i >= crowd/2 && i%100 == 0 {
+			log.WriteString(dropLine("latecomer", "busy", "Internal error"))
+		}
+	}
+	report := summarize(t, log.String())
+	assert.EqualValues(t, crowd+300, report.Drops)
+	assert.Positive(t, report.ConsumerError)
+	assert.Positive(t, report.TopicError)
+	assert.Less(t, report.MoreConsumers, consumerBudget/consumerCost)
+	worst := report.Consumers[0]
+	assert.Equal(t, "latecomer", worst.Consumer)
+	assert.InDelta(t, 300, worst.Drops, float64(report.ConsumerError))
+	assert.Equal(t, "busy", worst.Topics[0].Topic)
+}
+
+func TestEachLimitHasItsOwnRowUpToABound(t *testing.T) {
+	var log strings.Builder
+	for limit := range maxReasons + 2 {
+		log.WriteString(dropLine("c", "t", fmt.Sprintf("The QoS 0 memory limit exceeded, size: 9999999 bytes, max: %d bytes", defaultClientMemory+limit)))
+	}
+	consumer := summarize(t, log.String()).Consumers[0]
+	assert.Len(t, consumer.Reasons, maxReasons)
+	assert.EqualValues(t, 2, consumer.OtherReasonDrops)
+	advice := strings.Join(consumer.Advice, "\n")
+	assert.Contains(t, advice, "its own QoS 0 allowance")
+	assert.Equal(t, 1, strings.Count(advice, "broker-wide"))
+}

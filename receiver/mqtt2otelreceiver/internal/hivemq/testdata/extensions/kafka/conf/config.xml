@@ -1,0 +1,20 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<kafka-configuration>
+    <kafka-clusters>
+        <kafka-cluster>
+            <id>cluster01</id>
+            <password>secret-kafka-password</password>
+        </kafka-cluster>
+    </kafka-clusters>
+    <mqtt-to-kafka-mappings>
+        <mqtt-to-kafka-mapping>
+            <id>mapping01</id>
+            <cluster-id>cluster01</cluster-id>
+            <mqtt-topic-filters>
+                <mqtt-topic-filter>plant/#</mqtt-topic-filter>
+                <mqtt-topic-filter>fleet/+/position</mqtt-topic-filter>
+            </mqtt-topic-filters>
+            <kafka-topic>telemetry</kafka-topic>
+        </mqtt-to-kafka-mapping>
+    </mqtt-to-kafka-mappings>
+</kafka-configuration>

@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<hivemq-google-cloud-pubsub-extension>
+    <pubsub-connections>
+        <pubsub-connection>
+            <id>connection-01</id>
+            <private-key>secret-pubsub-key</private-key>
+        </pubsub-connection>
+    </pubsub-connections>
+    <mqtt-to-pubsub-mappings>
+        <mqtt-to-pubsub-mapping>
+            <id>mapping-01</id>
+            <pubsub-connection>connection-01</pubsub-connection>
+            <mqtt-topic-filters>
+                <mqtt-topic-filter>+/Küche/#</mqtt-topic-filter>
+                <mqtt-topic-filter>+/MyData/#</mqtt-topic-filter>
+            </mqtt-topic-filters>
+        </mqtt-to-pubsub-mapping>
+    </mqtt-to-pubsub-mappings>
+</hivemq-google-cloud-pubsub-extension>
