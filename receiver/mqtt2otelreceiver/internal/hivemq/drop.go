@@ -4,6 +4,7 @@ package hivemq
 
 import (
 	"errors"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -44,6 +45,7 @@ var (
 )
 
 const (
+	dropOpening    = "Outgoing"
 	dropMarker     = " was dropped. Receiving "
 	publishSubject = "Outgoing publish message"
 	packetSubject  = "Outgoing MQTT packet"
@@ -51,6 +53,8 @@ const (
 	// go on with text that the client chose.
 	clientEvent = "Client ID: "
 )
+
+var colorCodes = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
 
 var kinds = map[string]Kind{
 	"consumer":                  KindConsumer,
@@ -62,23 +66,32 @@ var kinds = map[string]Kind{
 // message. Nothing in the line is quoted, so it is split at its labels: the ID
 // from the left, and the parts that the broker alone writes from the right.
 func ParseLine(line string) (Drop, error) {
-	head, rest, found := strings.Cut(line, dropMarker)
-	isPublish := strings.HasSuffix(head, publishSubject)
-	if !found || strings.Contains(head, clientEvent) || (!isPublish && !strings.HasSuffix(head, packetSubject)) {
+	prefix, message, found := strings.Cut(line, dropOpening)
+	if !found || strings.Contains(prefix, clientEvent) || !strings.Contains(message, "dropped") {
 		return Drop{}, ErrOtherLine
 	}
+	if drop, ok := parseDrop(line); ok {
+		return drop, nil
+	}
+	// Copied from a web page or from coloured output. Only now, since a topic may have such characters too.
+	if drop, ok := parseDrop(colorCodes.ReplaceAllString(strings.ReplaceAll(line, "\u00a0", " "), "")); ok {
+		return drop, nil
+	}
+	return Drop{}, ErrDamagedLine
+}
+
+func parseDrop(line string) (Drop, bool) {
+	head, rest, _ := strings.Cut(line, dropMarker)
 	label, rest, _ := strings.Cut(rest, ": ")
 	drop := Drop{Time: findTime(head), Kind: kinds[label]}
 	target, reason, ok := cutLast(rest, ", reason: ")
-	if isPublish {
+	if strings.HasSuffix(head, publishSubject) {
 		ok = ok && drop.readPublish(target)
 	} else {
-		ok = ok && drop.readPacket(target)
+		ok = ok && strings.HasSuffix(head, packetSubject) && drop.readPacket(target)
 	}
-	if !ok || drop.Kind == "" || !drop.readReason(reason) || strings.Contains(rest, dropMarker) {
-		return Drop{}, ErrDamagedLine
-	}
-	return drop, nil
+	ok = ok && drop.Kind != "" && drop.readReason(reason) && !strings.Contains(rest, dropMarker)
+	return drop, ok
 }
 
 // ParsePasted reads what an operator pasted: a whole drop line, or a

@@ -29,9 +29,12 @@ func dropLine(client, topic, reason string) string {
 
 func TestParseLine(t *testing.T) {
 	for line, want := range map[string]Drop{
-		sampleLine:                          sampleDrop,
-		sampleLine + " \r\n":                sampleDrop,
-		strings.TrimSuffix(sampleLine, "."): sampleDrop,
+		sampleLine:                                    sampleDrop,
+		sampleLine + " \r\n":                          sampleDrop,
+		strings.TrimSuffix(sampleLine, "."):           sampleDrop,
+		strings.ReplaceAll(sampleLine, " ", "\u00a0"): sampleDrop,
+		"\x1b[33m" + sampleLine + "\x1b[0m":           sampleDrop,
+		strings.Replace(sampleLine, "dropped", "\x1b[01;31m\x1b[Kdropped\x1b[m\x1b[K", 1):                         sampleDrop,
 		strings.NewReplacer("52,429,963", "52.429.963", "52,428,800", "52\u202f428\u202f800").Replace(sampleLine): sampleDrop,
 
 		publishHead + "shared subscription group: ingest/plant/#, topic: /, qos: 2, reason: The shared subscription message queue is full.": {
@@ -94,12 +97,13 @@ func TestParseLineRefuses(t *testing.T) {
 		"": ErrOtherLine,
 		"2026-03-14 10:26:38,002 - Client ID: dash-7, IP: 192.0.2.7 connected.": ErrOtherLine,
 		"2026-03-14 10:26:38,002 - Client ID: " + sampleLine:                    ErrOtherLine,
-		sampleLine + sampleLine:                                      ErrDamagedLine,
-		`{"message":"` + sampleLine + `"}`:                           ErrDamagedLine,
-		strings.Replace(sampleLine, "qos: 0", "qos: 3", 1):           ErrDamagedLine,
-		strings.Replace(sampleLine, "consumer:", "plugin:", 1):       ErrDamagedLine,
-		strings.Replace(sampleLine, "52,429,963", "5.2e7", 1):        ErrDamagedLine,
-		strings.Replace(sampleLine, "963", "963,000,000,000,000", 1): ErrDamagedLine,
+		strings.Replace(sampleLine, " was", "  was", 1):                         ErrDamagedLine,
+		sampleLine + sampleLine:                                                 ErrDamagedLine,
+		`{"message":"` + sampleLine + `"}`:                                      ErrDamagedLine,
+		strings.Replace(sampleLine, "qos: 0", "qos: 3", 1):                      ErrDamagedLine,
+		strings.Replace(sampleLine, "consumer:", "plugin:", 1):                  ErrDamagedLine,
+		strings.Replace(sampleLine, "52,429,963", "5.2e7", 1):                   ErrDamagedLine,
+		strings.Replace(sampleLine, "963", "963,000,000,000,000", 1):            ErrDamagedLine,
 	} {
 		_, err := ParseLine(line)
 		assert.ErrorIs(t, err, want, line)

@@ -2,7 +2,6 @@ package hivemq
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 )
 
@@ -76,28 +75,27 @@ type TopicReport struct {
 
 // Report lists up to the given numbers of consumers and of topics for each. Configs may be nil.
 func (s *Summary) Report(configs *Configs, consumers, topics int) Report {
-	rows := s.consumers.rows
-	keys := slices.SortedFunc(maps.Keys(rows), func(a, b tallyKey) int {
-		return cmp.Or(cmp.Compare(rows[b].count, rows[a].count), cmp.Compare(a.name, b.name), cmp.Compare(a.group, b.group))
+	slices.SortFunc(s.consumers.rows, func(a, b *tallyRow[consumerTally]) int {
+		return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.name, b.name), cmp.Compare(a.group, b.group))
 	})
-	keys, more := firstOf(keys, consumers)
+	rows, more := firstOf(s.consumers.rows, consumers)
 	report := Report{
 		Totals:        s.totals,
 		First:         string(s.period.first),
 		Last:          string(s.period.last),
-		Consumers:     make([]ConsumerReport, len(keys)),
+		Consumers:     make([]ConsumerReport, len(rows)),
 		MoreConsumers: more,
 		ConsumerError: s.consumers.floor,
 		TopicError:    s.topics.floor,
 	}
 	topicsBySerial := s.busiestTopics()
-	for i, key := range keys {
-		counted := &rows[key].value
+	for i, row := range rows {
+		counted := &row.value
 		consumer := &report.Consumers[i]
 		*consumer = ConsumerReport{
-			Consumer:         key.name,
-			Kind:             kindOrder[key.group],
-			Drops:            rows[key].count,
+			Consumer:         row.name,
+			Kind:             kindOrder[row.group],
+			Drops:            row.count,
 			First:            string(counted.period.first),
 			Last:             string(counted.period.last),
 			Reasons:          slices.Clone(counted.reasons),
@@ -107,7 +105,7 @@ func (s *Summary) Report(configs *Configs, consumers, topics int) Report {
 			return cmp.Or(cmp.Compare(b.Drops, a.Drops), cmp.Compare(b.Max, a.Max), cmp.Compare(a.Reason, b.Reason))
 		})
 		consumer.Topics, consumer.MoreTopics = firstOf(topicsBySerial[counted.serial], topics)
-		consumer.Identity, consumer.Origin = configs.Explain(Drop{Kind: consumer.Kind, Consumer: key.name})
+		consumer.Identity, consumer.Origin = configs.Explain(Drop{Kind: consumer.Kind, Consumer: row.name})
 		consumer.Advice = consumer.advice()
 	}
 	return report
@@ -115,8 +113,8 @@ func (s *Summary) Report(configs *Configs, consumers, topics int) Report {
 
 func (s *Summary) busiestTopics() map[int64][]TopicReport {
 	bySerial := map[int64][]TopicReport{}
-	for key, row := range s.topics.rows {
-		bySerial[key.group] = append(bySerial[key.group], TopicReport{Topic: key.name, Drops: row.count})
+	for _, row := range s.topics.rows {
+		bySerial[row.group] = append(bySerial[row.group], TopicReport{Topic: row.name, Drops: row.count})
 	}
 	for _, topics := range bySerial {
 		slices.SortFunc(topics, func(a, b TopicReport) int {

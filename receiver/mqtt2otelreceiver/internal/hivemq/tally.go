@@ -1,7 +1,7 @@
 package hivemq
 
 import (
-	"maps"
+	"hash/maphash"
 	"slices"
 	"strings"
 )
@@ -9,7 +9,11 @@ import (
 // tally counts names within a budget of memory. When that is spent it forgets the
 // rarer half, as the Misra-Gries sketch does, so a frequent name gets in however late it comes.
 type tally[V any] struct {
-	rows         map[tallyKey]*tallyRow[V]
+	rows []*tallyRow[V]
+	// byHash spares reading the names, which are rarely in the CPU's cache.
+	// Among so few rows, randomly seeded hashes of 64 bits do not collide.
+	byHash       map[uint64]*tallyRow[V]
+	seed         maphash.Seed
 	budget, used int
 	// rowCost is about the bytes that a row takes beside its name.
 	rowCost int
@@ -17,22 +21,20 @@ type tally[V any] struct {
 	floor int64
 }
 
-type tallyKey struct {
-	// group keeps equal names apart.
-	group int64
-	name  string
-}
-
 type tallyRow[V any] struct {
 	count int64
 	// missed is the most that the name can have counted before this row was made.
 	missed int64
+	hash   uint64
 	cost   int
-	value  V
+	// group keeps equal names apart.
+	group int64
+	name  string
+	value V
 }
 
 func newTally[V any](budget, rowCost int) *tally[V] {
-	return &tally[V]{rows: map[tallyKey]*tallyRow[V]{}, budget: budget, rowCost: rowCost}
+	return &tally[V]{byHash: map[uint64]*tallyRow[V]{}, seed: maphash.MakeSeed(), budget: budget, rowCost: rowCost}
 }
 
 // add counts one and returns the name's row, which is valid until the next call.
@@ -40,10 +42,11 @@ func (t *tally[V]) add(group int64, name string) *tallyRow[V] {
 	for t.used > t.budget {
 		t.forgetRarerHalf()
 	}
-	row := t.rows[tallyKey{group, name}]
+	hash := maphash.String(t.seed, name) + uint64(group)
+	row := t.byHash[hash]
 	if row == nil {
-		row = &tallyRow[V]{missed: t.floor}
-		t.rows[tallyKey{group, strings.Clone(name)}] = row
+		row = &tallyRow[V]{missed: t.floor, hash: hash, group: group, name: strings.Clone(name)}
+		t.rows, t.byHash[hash] = append(t.rows, row), row
 		t.charge(row, t.rowCost+len(name))
 	}
 	row.count++
@@ -57,17 +60,17 @@ func (t *tally[V]) charge(row *tallyRow[V], bytes int) {
 }
 
 func (t *tally[V]) forgetRarerHalf() {
-	weights := make([]int64, 0, len(t.rows))
-	for _, row := range t.rows {
-		weights = append(weights, row.count+row.missed)
+	weights := make([]int64, len(t.rows))
+	for i, row := range t.rows {
+		weights[i] = row.count + row.missed
 	}
 	slices.Sort(weights)
 	t.floor = weights[(len(weights)-1)/2]
-	maps.DeleteFunc(t.rows, func(_ tallyKey, row *tallyRow[V]) bool {
-		rare := row.count+row.missed <= t.floor
-		if rare {
-			t.used -= row.cost
-		}
-		return rare
-	})
+	t.rows = slices.DeleteFunc(t.rows, func(row *tallyRow[V]) bool { return row.count+row.missed <= t.floor })
+	t.used = 0
+	clear(t.byHash)
+	for _, row := range t.rows {
+		t.byHash[row.hash] = row
+		t.used += row.cost
+	}
 }
