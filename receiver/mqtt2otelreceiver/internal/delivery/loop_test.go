@@ -1,0 +1,241 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/eclipse/paho.golang/packets"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/config/configretry"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/receiver/receiverhelper"
+	"go.opentelemetry.io/collector/receiver/receivertest"
+	"go.opentelemetry.io/otel/metric"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/intake"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/ratelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/wire"
+)
+
+// countingEngine gives a point and a record for each message and each tick, and is full at three.
+type countingEngine struct {
+	count int
+}
+
+func (e *countingEngine) Process(*message.Message)  { e.count++ }
+func (e *countingEngine) Tick(time.Time)            { e.count++ }
+func (e *countingEngine) Full() bool                { return e.count >= 3 }
+func (*countingEngine) TickInterval() time.Duration { return time.Hour }
+
+func (e *countingEngine) Flush() ([]pmetric.Metrics, []plog.Logs) {
+	metrics, logs := pmetric.NewMetrics(), plog.NewLogs()
+	points := metrics.ResourceMetrics().AppendEmpty().ScopeMetrics().AppendEmpty().Metrics().AppendEmpty().SetEmptyGauge().DataPoints()
+	records := logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords()
+	for ; e.count > 0; e.count-- {
+		points.AppendEmpty()
+		records.AppendEmpty()
+	}
+	return []pmetric.Metrics{metrics}, []plog.Logs{logs}
+}
+
+// rig is a Loop between a broker on a pipe and pipelines that empty what they get. It needs a synctest bubble.
+type rig struct {
+	t      *testing.T
+	loop   *Loop
+	broker net.Conn
+	drops  *intake.Drops
+	logs   *observer.ObservedLogs
+	start  time.Time
+
+	mu     sync.Mutex
+	events []string
+}
+
+// newRig lets the logs pipeline answer by refuse, and stops at the end of the test.
+func newRig(t *testing.T, refuse func(ctx context.Context) error, adjust func(*Settings)) *rig {
+	t.Helper()
+	core, logs := observer.New(zap.DebugLevel)
+	r := &rig{t: t, logs: logs, start: time.Now()}
+	set := Settings{
+		Engine: &countingEngine{}, Logger: zap.New(core), Limit: ratelog.New(zap.New(core)), LogDetails: true,
+		Retry: configretry.BackOffConfig{Enabled: true, InitialInterval: time.Second, MaxInterval: time.Minute, Multiplier: 2},
+	}
+	r.drops = intake.NewDrops([]string{"rule|#"}, set.Logger, set.Limit)
+	set.Drops, set.Buffer = r.drops, intake.NewBuffer(config.Default().Limits, func(string) (int, bool) { return 0, true }, r.drops)
+	mutates := consumer.WithCapabilities(consumer.Capabilities{MutatesData: true})
+	set.Metrics, _ = consumer.NewMetrics(func(_ context.Context, metrics pmetric.Metrics) error {
+		r.record("points", metrics.DataPointCount())
+		return nil
+	}, mutates)
+	set.Logs, _ = consumer.NewLogs(func(ctx context.Context, logs plog.Logs) error {
+		r.record("records", logs.LogRecordCount())
+		logs.MoveTo(plog.NewLogs())
+		return refuse(ctx)
+	}, mutates)
+	var err error
+	set.Report, err = receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{ReceiverCreateSettings: receivertest.NewNopSettings(receivertest.NopType)})
+	require.NoError(t, err)
+	adjust(&set)
+
+	socket, broker := net.Pipe()
+	conn := wire.New(socket, wire.Settings{Properties: true, PayloadLimit: 100, Receive: set.Buffer.Put})
+	r.broker, r.loop = broker, Start(set)
+	go func() {
+		for ack := make([]byte, 4); ; r.record("ack", int(ack[3])) {
+			if _, err := io.ReadFull(broker, ack); err != nil {
+				return
+			}
+		}
+	}()
+	t.Cleanup(func() {
+		if !r.loop.stopping() {
+			r.loop.Stop(context.Background())
+		}
+		conn.Close()
+	})
+	return r
+}
+
+func (r *rig) record(what string, number int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.events = append(r.events, fmt.Sprint(time.Since(r.start), " ", what, " ", number))
+}
+
+func (r *rig) publish(qos byte, ids ...uint16) {
+	for _, id := range ids {
+		_, err := (&packets.Publish{Topic: "t", QoS: qos, PacketID: id}).WriteTo(r.broker)
+		require.NoError(r.t, err)
+		synctest.Wait()
+	}
+}
+
+// after lets time pass, and returns what has happened since the last call.
+func (r *rig) after(d time.Duration) []string {
+	time.Sleep(d)
+	synctest.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	defer func() { r.events = nil }()
+	return r.events
+}
+
+type dropCounts struct {
+	metric.Int64Observer
+	byReason map[string]int64
+}
+
+func (c dropCounts) Observe(count int64, options ...metric.ObserveOption) {
+	attributes := metric.NewObserveConfig(options).Attributes()
+	reason, _ := attributes.Value("reason")
+	c.byReason[reason.AsString()] = count
+}
+
+func (r *rig) dropped() map[string]int64 {
+	counts := dropCounts{byReason: map[string]int64{}}
+	require.NoError(r.t, r.drops.Observe(r.t.Context(), counts))
+	return counts.byReason
+}
+
+// answers gives errs one by one, and then accepts.
+func answers(errs ...error) func(context.Context) error {
+	return func(context.Context) (err error) {
+		if len(errs) > 0 {
+			err, errs = errs[0], errs[1:]
+		}
+		return err
+	}
+}
+
+func asIs(*Settings) {}
+
+var errBusy = errors.New("busy with SECRET")
+
+func TestRetriesRepeatOnlyTheRefusedSignalAndAcknowledgeAfterwards(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, answers(errBusy, errBusy), asIs)
+		r.publish(1, 7)
+		assert.Equal(t, []string{"0s points 1", "0s records 1", "1s records 1", "3s records 1", "3s ack 7"}, r.after(time.Minute))
+		assert.Empty(t, r.dropped())
+		assert.Contains(t, fmt.Sprint(r.logs.All()), "SECRET")
+	})
+}
+
+func TestDataThatCannotBeDeliveredIsAcknowledgedAndCounted(t *testing.T) {
+	for name, tc := range map[string]struct {
+		err             error
+		enabled         bool
+		lastAck, reason string
+	}{
+		"permanent":   {consumererror.NewPermanent(errBusy), true, "0s ack 1", "refused"},
+		"retries off": {errBusy, false, "0s ack 1", "retries_ended"},
+		"time is up":  {errBusy, true, "7s ack 1", "retries_ended"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, func(context.Context) error { return tc.err }, func(set *Settings) {
+				set.Retry.Enabled, set.Retry.MaxElapsedTime, set.LogDetails = tc.enabled, 10*time.Second, false
+			})
+			r.publish(1, 1)
+			assert.Contains(t, r.after(time.Minute), tc.lastAck, name)
+			assert.Equal(t, map[string]int64{tc.reason: 1}, r.dropped(), name)
+			assert.NotZero(t, r.logs.Len(), name)
+			assert.NotContains(t, fmt.Sprint(r.logs.All()), "SECRET", name)
+		})
+	}
+}
+
+func TestATrickleIsPacedButAFullWindowIsNot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, answers(), asIs)
+		r.publish(0, 0, 0, 0)
+		assert.Equal(t, []string{"0s points 1", "0s records 1", "4ms points 2", "4ms records 2"}, r.after(time.Second))
+		r.publish(1, 1, 2)
+		assert.Equal(t, []string{"1s points 1", "1s records 1", "1s ack 1", "1s points 1", "1s records 1", "1s ack 2"}, r.after(0))
+		assert.Equal(t, []string{"1h0m0s points 1", "1h0m0s records 1"}, r.after(time.Hour), "a tick")
+	})
+}
+
+func TestStopDrainsUpToTheFirstRefusal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, answers(errBusy, nil, nil, errBusy), asIs)
+		r.publish(1, 1, 2, 3, 4, 5)
+		r.publish(0, 0)
+		r.loop.Stop(t.Context())
+		r.publish(0, 0)
+		r.publish(1, 6)
+		acks := slices.DeleteFunc(r.after(time.Minute), func(event string) bool { return event[:6] != "0s ack" })
+		assert.Equal(t, []string{"0s ack 1", "0s ack 2", "0s ack 3", "0s ack 4"}, acks)
+		assert.Equal(t, map[string]int64{"shutdown": 2}, r.dropped())
+		assert.Equal(t, 1, r.logs.FilterField(zap.Int("left_unacknowledged", 1)).Len())
+	})
+}
+
+func TestStopGivesUpOnAPipelineThatHangs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, func(ctx context.Context) error {
+			<-ctx.Done()
+			return consumererror.NewPermanent(ctx.Err())
+		}, asIs)
+		r.publish(1, 1)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		r.loop.Stop(ctx)
+		assert.Equal(t, []string{"0s points 1", "0s records 1"}, r.after(time.Minute))
+	})
+}

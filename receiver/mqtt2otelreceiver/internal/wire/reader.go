@@ -1,0 +1,115 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"math"
+	"time"
+
+	"github.com/eclipse/paho.golang/packets"
+)
+
+// readBuffer holds the longest topic with the longest properties, and so bounds control packets too.
+const readBuffer = 256 << 10
+
+// DisconnectError ends a connection that an MQTT 5 broker closed with a reason.
+type DisconnectError struct {
+	Packet *packets.Disconnect
+}
+
+func (e *DisconnectError) Error() string {
+	return "the broker sent DISCONNECT"
+}
+
+// reader is the state of the one goroutine that reads the socket.
+type reader struct {
+	conn     *Conn
+	set      Settings
+	in       *bufio.Reader
+	watchdog *time.Timer
+	// now is the time of the last read, moved on by 1 ns for each message so that no two share a time.
+	now     time.Time
+	pending []Publish
+	window  window
+}
+
+func newReader(conn *Conn, set Settings) *reader {
+	r := &reader{conn: conn, set: set}
+	r.in = bufio.NewReaderSize(r, readBuffer)
+	r.watchdog = time.AfterFunc(math.MaxInt64, func() { conn.fail(ErrSilent) })
+	return r
+}
+
+// Read fills the buffer. It is the last chance to hand over what was parsed before a wait.
+func (r *reader) Read(p []byte) (int, error) {
+	r.handOver()
+	if keepAlive := time.Duration(r.conn.keepAlive.Load()); keepAlive > 0 {
+		r.watchdog.Reset(2 * keepAlive)
+	}
+	n, err := r.conn.socket.Read(p)
+	if now := time.Now(); now.After(r.now) {
+		r.now = now
+	}
+	r.watchdog.Stop()
+	return n, err
+}
+
+func (r *reader) handOver() {
+	if len(r.pending) == 0 {
+		return
+	}
+	r.conn.receiving.Store(true)
+	r.set.Receive(r.pending)
+	r.conn.receiving.Store(false)
+	clear(r.pending)
+	r.pending = r.pending[:0]
+}
+
+func (r *reader) run() error {
+	defer r.handOver()
+	for {
+		head, err := peekHeader(r.in)
+		if err != nil {
+			return err
+		}
+		if head.kind == packets.PUBLISH {
+			err = r.readPublish(head)
+		} else {
+			err = r.readControl(head)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r *reader) readControl(head header) error {
+	if head.packetSize() > readBuffer {
+		return errNotMQTT
+	}
+	packet, err := r.in.Peek(head.packetSize())
+	if err != nil {
+		return err
+	}
+	switch head.kind {
+	case packets.CONNACK, packets.SUBACK, packets.UNSUBACK:
+		if _, err := r.conn.pipe.Write(packet); err != nil {
+			return err
+		}
+	case packets.PUBREL:
+		if head.remaining < 2 {
+			return errNotMQTT
+		}
+		r.conn.write(appendAck(nil, packets.PUBCOMP, binary.BigEndian.Uint16(packet[head.size:])))
+	case packets.DISCONNECT:
+		disconnect := &packets.Disconnect{Properties: &packets.Properties{}}
+		_ = disconnect.Unpack(bytes.NewBuffer(packet[head.size:])) // Both the code and the properties are optional.
+		return &DisconnectError{Packet: disconnect}
+	case packets.PINGRESP:
+	default:
+		return errNotMQTT
+	}
+	_, err = r.in.Discard(len(packet))
+	return err
+}
