@@ -6,7 +6,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-
 )
 
 // A scope stands in for a test, so that a run can use package testenv.
