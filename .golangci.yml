@@ -22,6 +22,8 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    misspell:
+      ignore-rules: [mosquitto]
     testifylint:
       # Exact values are what these tests are about.
       disable: [float-compare, require-error]

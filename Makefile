@@ -2,6 +2,7 @@
 
 RECEIVER := ./receiver/mqtt2otelreceiver
 TOOLS    := $(CURDIR)/bin/tools
+VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 # As ocb builds, so that everything shares one build cache.
 export GOFLAGS     := $(shell go env GOFLAGS) -trimpath
@@ -16,10 +17,10 @@ TEST := CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE)
 build: collector cli
 
 collector: $(TOOLS)/builder
-	$(TOOLS)/builder --config builder-config.yaml
+	env dist.version=$(VERSION) $(TOOLS)/builder --config builder-config.yaml
 
 cli:
-	go build -o bin/mqtt2otel $(RECEIVER)/cmd/mqtt2otel
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/mqtt2otel $(RECEIVER)/cmd/mqtt2otel
 
 run: collector
 	go build -o bin/demo $(RECEIVER)/cmd/demo
@@ -57,3 +58,5 @@ $(TOOLS)/golangci-lint: .tools/lint/go.mod
 
 $(TOOLS)/nats-server: .tools/nats/go.mod
 	go -C .tools/nats build -o $@ github.com/nats-io/nats-server/v2
+
+include .ci/deploy.mk

@@ -44,7 +44,16 @@ type Override struct {
 	Shape            Shape      `mapstructure:",squash"`
 	Where            Expression `mapstructure:"where"`
 	Drop             bool       `mapstructure:"drop"`
+	ClearAttributes  bool       `mapstructure:"clear_attributes"`
 	RemoveAttributes List[Text] `mapstructure:"remove_attributes"`
+	Log              Note       `mapstructure:"log"`
+}
+
+// Note is a line in the Collector's own log.
+type Note struct {
+	Message Expression `mapstructure:"message"`
+	// Level is debug, info, warn or error.
+	Level string `mapstructure:"level"`
 }
 
 // Unmarshal implements confmap.Unmarshaler, to name the item in errors.

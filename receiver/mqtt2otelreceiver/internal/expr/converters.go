@@ -1,0 +1,75 @@
+package expr
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl/ottlfuncs"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/decode"
+)
+
+type (
+	getter   = ottl.Getter[*Env]
+	factory  = ottl.Factory[*Env]
+	exprFunc = ottl.ExprFunc[*Env]
+)
+
+// converters returns OTTL's standard converters and ours.
+func converters(tables lookupTables, maxDepth int) map[string]factory {
+	all := ottlfuncs.StandardConverters[*Env]()
+	for name, standard := range all {
+		switch {
+		case name == "ParseJSON":
+			all[name] = limitDepth(standard, func(text string) error { return decode.CheckJSONDepth(text, maxDepth) })
+		case strings.HasSuffix(name, "XML"):
+			all[name] = limitDepth(standard, func(text string) error { return decode.CheckXMLDepth(text, maxDepth) })
+		}
+	}
+	maps.Copy(all, ottl.CreateFactoryMap(slices.Concat(
+		mathConverters(), valueConverters(), queryConverters(), extraConverters(), []factory{lookupConverter(tables)},
+	)...))
+	return all
+}
+
+// newConverter declares a converter whose arguments are the fields of A.
+func newConverter[A any](name string, create func(*A) (exprFunc, error)) factory {
+	return ottl.NewFactory(name, new(A), func(_ ottl.FunctionContext, args ottl.Arguments) (exprFunc, error) {
+		return create(args.(*A))
+	})
+}
+
+// limitDepth checks the documents that a standard converter is about to parse,
+// since those parsers recurse and a stack overflow ends the process.
+func limitDepth(standard factory, check func(string) error) factory {
+	return ottl.NewFactory(standard.Name(), standard.CreateDefaultArguments(),
+		func(context ottl.FunctionContext, args ottl.Arguments) (exprFunc, error) {
+			// The argument types are not exported, though their fields are.
+			for _, field := range reflect.ValueOf(args).Elem().Fields() {
+				if document, ok := field.Addr().Interface().(*ottl.StringGetter[*Env]); ok {
+					*document = checkedDocument{*document, check}
+				}
+			}
+			return standard.CreateFunction(context, args)
+		})
+}
+
+type checkedDocument struct {
+	document ottl.StringGetter[*Env]
+	check    func(string) error
+}
+
+func (c checkedDocument) Get(ctx context.Context, env *Env) (string, error) {
+	text, err := c.document.Get(ctx, env)
+	if err != nil {
+		return "", err
+	}
+	if err := c.check(text); err != nil {
+		return "", env.failPayload(err)
+	}
+	return text, nil
+}

@@ -1,0 +1,3 @@
+package expr
+
+func extraConverters() []factory { return nil }

@@ -1,0 +1,125 @@
+package expr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/decode"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/tree"
+)
+
+// Env is what expressions read: the message at hand, as one rule sees it.
+type Env struct {
+	Message    *message.Message
+	Payload    *decode.Payload
+	Captures   []topic.Capture
+	Vars       map[string]string
+	Separators tree.Separators
+
+	ElementKey, ElementValue tree.Value
+	ItemName                 string
+	ItemValue                tree.Value
+
+	evaluation
+	// copies spares a loop over elements from copying the same container for each.
+	copies map[*path]containerCopy
+}
+
+// evaluation is what one run of an expression leaves behind. OTTL rewraps
+// errors on their way up, so the reason for an end is kept here.
+type evaluation struct {
+	// allowsNil is set in conditions.
+	allowsNil bool
+	// ended is set once a nil has ended the expression; end is that nil.
+	ended bool
+	end   tree.Value
+	// miss is the last thing that was absent.
+	miss         Miss
+	sawNoReading bool
+	payloadErr   *PayloadError
+}
+
+type containerCopy struct {
+	of    tree.Value
+	value any
+}
+
+// PayloadError is a fault of the payload as a whole, whichever expression read it first.
+type PayloadError struct {
+	error
+}
+
+func (e *PayloadError) Unwrap() error { return e.error }
+
+var errEnded = errors.New("a value is absent or null")
+
+// Miss tells what was absent, after an expression gave an absent value.
+func (e *Env) Miss() Miss { return e.miss }
+
+// Release drops what was kept for the message at hand.
+func (e *Env) Release() {
+	if len(e.copies) > 0 {
+		clear(e.copies)
+	}
+}
+
+func (e *Env) failPayload(err error) error {
+	e.payloadErr = &PayloadError{err}
+	return e.payloadErr
+}
+
+// give hands a value to OTTL. Outside conditions a nil ends the expression, so that it never becomes text.
+func (e *Env) give(v tree.Value) (any, error) {
+	if v.IsNoReading() {
+		e.sawNoReading = true
+	}
+	if v.IsNil() && !e.allowsNil {
+		e.ended, e.end = true, v
+		return nil, errEnded
+	}
+	if err := v.CheckWidth(); err != nil {
+		return nil, err
+	}
+	return v.ToAny(), nil
+}
+
+// giveAbsent is give for a converter that found nothing. what must come from the config.
+func (e *Env) giveAbsent(what string) (any, error) {
+	e.miss = Miss{what: what}
+	return e.give(tree.Value{})
+}
+
+// read evaluates a converter's argument. A nil in it gives an absent or null value, and ends nothing.
+func (e *Env) read(ctx context.Context, argument ottl.Getter[*Env]) (tree.Value, error) {
+	if p, isPath := argument.(*path); isPath {
+		return p.read(ctx, e)
+	}
+	allowedNil, sawNoReading := e.allowsNil, e.sawNoReading
+	e.allowsNil, e.sawNoReading = false, false
+	v, err := e.result(argument.Get(ctx, e))
+	e.allowsNil, e.sawNoReading, e.ended = allowedNil, sawNoReading, false
+	return v, err
+}
+
+func (e *Env) result(raw any, err error) (tree.Value, error) {
+	switch {
+	case e.payloadErr != nil:
+		return tree.Value{}, e.payloadErr
+	case e.ended:
+		return e.end, nil
+	case err != nil && e.sawNoReading:
+		// Arithmetic on a text such as "nan".
+		return tree.NewNull(), nil
+	case err != nil && strings.Contains(err.Error(), " must be int64"):
+		return tree.Value{}, fmt.Errorf("%w (for arithmetic on text, wrap it in Number)", err)
+	case err != nil:
+		return tree.Value{}, err
+	}
+	return tree.FromAny(raw)
+}

@@ -1,0 +1,44 @@
+package timestamp
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// parseEpoch works on the decimal digits, because a double cannot hold today's time to the nanosecond.
+func parseEpoch(text string, unit time.Duration) (time.Time, error) {
+	digits := text
+	if strings.ContainsAny(text, "eE") {
+		if f, err := strconv.ParseFloat(text, 64); err == nil {
+			digits = strconv.FormatFloat(f, 'f', -1, 64)
+		}
+	}
+	digits, negative := strings.CutPrefix(digits, "-")
+	wholeDigits, fraction, _ := strings.Cut(digits, ".")
+	if wholeDigits == "" || strings.Trim(wholeDigits+fraction, "0123456789") != "" {
+		return time.Time{}, errUnreadable(text)
+	}
+	whole, err := strconv.ParseInt(wholeDigits, 10, 64)
+	if unit == 0 {
+		unit = unitBySize(whole)
+	}
+	if negative || err != nil || whole >= math.MaxInt64/int64(unit) {
+		return time.Time{}, ErrImplausible
+	}
+	nanos := whole * int64(unit)
+	for i, place := 0, int64(unit)/10; i < len(fraction) && place > 0; i, place = i+1, place/10 {
+		nanos += int64(fraction[i]-'0') * place
+	}
+	return time.Unix(0, nanos), nil
+}
+
+// unitBySize picks the one unit in which an epoch falls between 1973 and 5138.
+func unitBySize(epoch int64) time.Duration {
+	unit := time.Second
+	for ; epoch >= 1e11 && unit > time.Nanosecond; epoch /= 1000 {
+		unit /= 1000
+	}
+	return unit
+}
