@@ -23,5 +23,6 @@ func newRootCommand() *cobra.Command {
 		Version:      version,
 		SilenceUsage: true,
 	}
+	root.AddCommand(newHiveMQCommand())
 	return root
 }
