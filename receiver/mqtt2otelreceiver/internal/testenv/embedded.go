@@ -3,10 +3,12 @@ package testenv
 import (
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	mochi "github.com/mochi-mqtt/server/v2"
 	"github.com/mochi-mqtt/server/v2/hooks/auth"
 	"github.com/mochi-mqtt/server/v2/listeners"
+	"github.com/mochi-mqtt/server/v2/packets"
 	"github.com/stretchr/testify/require"
 )
 
@@ -37,4 +39,32 @@ func StartEmbedded(t T, hooks ...mochi.Hook) *Embedded {
 	t.Cleanup(stop)
 	addr := listener.Addr().String()
 	return &Embedded{Server: server, Addr: addr, Endpoint: "tcp://" + addr, Stop: stop}
+}
+
+// Guard is a hook for StartEmbedded that refuses one filter, and clients whose password is "wrong".
+type Guard struct {
+	mochi.HookBase
+	// Forbidden is refused until Allow is called.
+	Forbidden string
+	allowed   atomic.Bool
+}
+
+// Allow lifts the ban on the filter.
+func (g *Guard) Allow() {
+	g.allowed.Store(true)
+}
+
+// Provides implements mochi.Hook.
+func (*Guard) Provides(event byte) bool {
+	return event == mochi.OnConnectAuthenticate || event == mochi.OnACLCheck
+}
+
+// OnConnectAuthenticate implements mochi.Hook.
+func (*Guard) OnConnectAuthenticate(_ *mochi.Client, connect packets.Packet) bool {
+	return string(connect.Connect.Password) != "wrong"
+}
+
+// OnACLCheck implements mochi.Hook.
+func (g *Guard) OnACLCheck(_ *mochi.Client, filter string, _ bool) bool {
+	return filter != g.Forbidden || g.allowed.Load()
 }

@@ -1,0 +1,76 @@
+package testenv
+
+import (
+	"io"
+	"net"
+	"sync"
+)
+
+// Proxy relays TCP connections, so that a test can cut them and see what clients send.
+type Proxy struct {
+	// Endpoint is its tcp:// URL.
+	Endpoint string
+
+	sent  output
+	mu    sync.Mutex
+	conns []net.Conn
+}
+
+// StartProxy relays to the host:port target.
+func StartProxy(t T, target string) *Proxy {
+	t.Helper()
+	listener := listen(t, anyPort)
+	p := &Proxy{Endpoint: "tcp://" + listener.Addr().String()}
+	var accepting, relays sync.WaitGroup
+	accepting.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			p.mu.Lock()
+			p.conns = append(p.conns, client)
+			p.mu.Unlock()
+			relays.Go(func() { Relay(client, target, &p.sent) })
+		}
+	})
+	t.Cleanup(func() {
+		_ = listener.Close()
+		accepting.Wait()
+		p.Cut()
+		relays.Wait()
+	})
+	return p
+}
+
+// Cut closes every connection, whatever is under way.
+func (p *Proxy) Cut() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, conn := range p.conns {
+		_ = conn.Close()
+	}
+	p.conns = nil
+}
+
+// Sent returns all that clients have sent.
+func (p *Proxy) Sent() string {
+	return p.sent.String()
+}
+
+// Relay joins client to the host:port target until either hangs up, and copies what client sends to tap.
+func Relay(client net.Conn, target string, tap io.Writer) {
+	defer client.Close()
+	server, err := net.Dial("tcp", target)
+	if err != nil {
+		return
+	}
+	var sending sync.WaitGroup
+	sending.Go(func() {
+		_, _ = io.Copy(server, io.TeeReader(client, tap))
+		_ = server.Close()
+	})
+	_, _ = io.Copy(client, server)
+	_ = client.Close()
+	sending.Wait()
+}
