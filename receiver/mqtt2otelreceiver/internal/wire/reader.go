@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
+	"io"
 	"math"
 	"time"
 
@@ -103,8 +104,12 @@ func (r *reader) readControl(head header) error {
 		}
 		r.conn.write(appendAck(nil, packets.PUBCOMP, binary.BigEndian.Uint16(packet[head.size:])))
 	case packets.DISCONNECT:
+		// Some brokers send one in MQTT 3.1.1, where it has no reason.
+		if head.remaining == 0 {
+			return io.EOF
+		}
 		disconnect := &packets.Disconnect{Properties: &packets.Properties{}}
-		_ = disconnect.Unpack(bytes.NewBuffer(packet[head.size:])) // Both the code and the properties are optional.
+		_ = disconnect.Unpack(bytes.NewBuffer(packet[head.size:])) // The code comes first, and is all that matters.
 		return &DisconnectError{Packet: disconnect}
 	case packets.PINGRESP:
 	default:

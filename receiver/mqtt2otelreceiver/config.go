@@ -1,0 +1,193 @@
+package mqtt2otelreceiver
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/config/configopaque"
+	"go.opentelemetry.io/collector/config/configretry"
+	"go.opentelemetry.io/collector/config/configtls"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/connection"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/subscription"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
+)
+
+const (
+	mqtt5   = "5"
+	mqtt311 = "3.1.1"
+)
+
+// Config is the receiver's configuration.
+type Config struct {
+	// Endpoint is the broker's URL. Its scheme decides TLS and the default port.
+	Endpoint string `mapstructure:"endpoint"`
+	// ProtocolVersion is 5 or 3.1.1.
+	ProtocolVersion config.Text `mapstructure:"protocol_version"`
+	// ClientID names the session. By default it is made from the host name and the component ID.
+	ClientID string                 `mapstructure:"client_id"`
+	Username string                 `mapstructure:"username"`
+	Password configopaque.String    `mapstructure:"password"`
+	TLS      configtls.ClientConfig `mapstructure:"tls"`
+	// ALPN lists the protocols to offer in the TLS handshake.
+	ALPN config.List[string] `mapstructure:"alpn"`
+	// QoS is the highest quality of service to ask for.
+	QoS       int           `mapstructure:"qos"`
+	KeepAlive time.Duration `mapstructure:"keep_alive"`
+	// SessionExpiry is how long the broker keeps messages for an absent receiver. 0 asks for a clean session.
+	SessionExpiry time.Duration `mapstructure:"session_expiry"`
+	// SharedGroup makes the broker divide the messages among the receivers that name it.
+	SharedGroup string `mapstructure:"shared_group"`
+	// Subscriptions are used as written, in place of filters derived from the rules.
+	Subscriptions config.List[string] `mapstructure:"subscriptions"`
+	// MaxInFlight is MQTT 5's Receive Maximum.
+	MaxInFlight int `mapstructure:"max_in_flight"`
+	// Storage names an extension that remembers the subscribed filters across restarts.
+	Storage *component.ID `mapstructure:"storage"`
+	// ErrorBackOff governs retries of data that the pipeline refused.
+	ErrorBackOff configretry.BackOffConfig `mapstructure:"error_backoff"`
+
+	Rules config.Rules `mapstructure:",squash"`
+
+	// Prevents unkeyed literals.
+	_ struct{}
+}
+
+func createDefaultConfig() component.Config {
+	// The broker's queue fills while the receiver waits, so the waits are short.
+	retry := configretry.NewDefaultBackOffConfig()
+	retry.InitialInterval, retry.MaxInterval, retry.MaxElapsedTime = 200*time.Millisecond, 5*time.Second, 0
+	return &Config{
+		Endpoint:        "tcp://localhost:1883",
+		ProtocolVersion: mqtt5,
+		TLS:             configtls.NewDefaultClientConfig(),
+		QoS:             1,
+		KeepAlive:       30 * time.Second,
+		SessionExpiry:   time.Hour,
+		MaxInFlight:     1000,
+		ErrorBackOff:    retry,
+		Rules:           config.Default(),
+	}
+}
+
+// Validate reports every error that can be found without a broker, those of the rules included.
+func (c *Config) Validate() error {
+	rules, err := engine.New(c.Rules, engine.Settings{Metrics: true, Logs: true})
+	var consumers []engine.Consumer
+	if err == nil {
+		consumers = rules.Consumers()
+	}
+	return errors.Join(c.checkEndpoint(), c.checkSession(), c.checkBackOff(), c.checkSubscriptions(consumers), err)
+}
+
+func (c *Config) checkEndpoint() error {
+	endpoint, err := connection.ParseEndpoint(c.Endpoint)
+	if err != nil {
+		return fmt.Errorf("endpoint: %w", err)
+	}
+	const needsTLS = "the scheme of endpoint has no TLS; use tls:// or wss://, or remove this key"
+	return errors.Join(
+		check(endpoint.TLS() || reflect.DeepEqual(c.TLS, configtls.NewDefaultClientConfig()), "tls", needsTLS),
+		check(endpoint.TLS() || len(c.ALPN) == 0, "alpn", needsTLS),
+		check(!endpoint.TLS() || !c.TLS.Insecure, "tls.insecure",
+			"the scheme of endpoint asks for TLS; use tcp:// or ws:// to go without, or insecure_skip_verify to accept any certificate"),
+		check(!slices.ContainsFunc(c.ALPN, func(name string) bool { return name == "" || len(name) > math.MaxUint8 }),
+			"alpn", "a name must have 1 to 255 bytes"),
+	)
+}
+
+func (c *Config) checkSession() error {
+	const notText = "must be UTF-8 text without NUL, of at most 65535 bytes"
+	return errors.Join(
+		check(c.ProtocolVersion == mqtt5 || c.ProtocolVersion == mqtt311, "protocol_version", "must be 5 or 3.1.1"),
+		check(isMQTTText(c.ClientID), "client_id", notText),
+		check(isMQTTText(c.Username), "username", notText),
+		check(len(c.Password) <= math.MaxUint16, "password", "must have at most 65535 bytes"),
+		check(c.Password == "" || c.Username != "" || c.ProtocolVersion != mqtt311, "password", "needs a username with MQTT 3.1.1"),
+		check(c.QoS >= 0 && c.QoS <= 2, "qos", "must be 0, 1 or 2"),
+		check(c.MaxInFlight >= 1 && c.MaxInFlight <= math.MaxUint16, "max_in_flight", "must be from 1 to 65535"),
+		checkSeconds("keep_alive", c.KeepAlive, math.MaxUint16),
+		checkSeconds("session_expiry", c.SessionExpiry, math.MaxUint32),
+	)
+}
+
+// checkBackOff adds to configretry's own checks, which allow retries without a pause.
+func (c *Config) checkBackOff() error {
+	retry := c.ErrorBackOff
+	if !retry.Enabled {
+		return nil
+	}
+	return errors.Join(
+		config.CheckDuration("error_backoff.initial_interval", retry.InitialInterval),
+		config.CheckDuration("error_backoff.max_interval", retry.MaxInterval),
+		config.CheckDuration("error_backoff.max_elapsed_time", retry.MaxElapsedTime),
+		check(retry.InitialInterval != 0, "error_backoff.initial_interval", "must be above 0"),
+		check(retry.MaxInterval != 0, "error_backoff.max_interval", "must be above 0"),
+		check(retry.Multiplier >= 1, "error_backoff.multiplier", "must be at least 1"),
+	)
+}
+
+func (c *Config) checkSubscriptions(consumers []engine.Consumer) error {
+	errs := []error{check(isMQTTText(c.SharedGroup) && !strings.ContainsAny(c.SharedGroup, "/+#"), "shared_group", "must be a name without /, + or #")}
+	for i, filter := range c.Subscriptions {
+		key := fmt.Sprintf("subscriptions[%d]", i)
+		if err := topic.ValidateFilter(filter); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", key, err))
+		}
+		errs = append(errs, check(slices.Index(c.Subscriptions, filter) == i, key, "is listed twice"))
+	}
+	if len(c.Subscriptions) == 0 {
+		return errors.Join(errs...)
+	}
+	reached := map[string]bool{}
+	for _, consumer := range consumers {
+		reached[consumer.Rule] = reached[consumer.Rule] ||
+			slices.ContainsFunc(c.Subscriptions, func(filter string) bool { return subscription.Overlap(filter, consumer.Filter) })
+	}
+	for _, rule := range slices.Sorted(maps.Keys(reached)) {
+		errs = append(errs, check(reached[rule], "subscriptions", fmt.Sprintf("none brings a topic of rule %q", rule)))
+	}
+	return errors.Join(errs...)
+}
+
+// logDetails is false if any rule withholds message details, as a batch mixes the data of all rules.
+func (c *Config) logDetails() bool {
+	policy := c.Rules.ErrorHandling.Over(config.DefaultPolicy())
+	allowed := policy.LogMessageDetails
+	for _, rule := range c.Rules.Metrics {
+		allowed = allowed && rule.Rule.ErrorHandling.Over(policy).LogMessageDetails
+	}
+	for _, rule := range c.Rules.Logs {
+		allowed = allowed && rule.Rule.ErrorHandling.Over(policy).LogMessageDetails
+	}
+	return allowed
+}
+
+func check(ok bool, key, problem string) error {
+	if ok {
+		return nil
+	}
+	return fmt.Errorf("%s: %s", key, problem)
+}
+
+// checkSeconds is for a duration that MQTT sends as a number of seconds.
+func checkSeconds(key string, d time.Duration, most int64) error {
+	if err := config.CheckDuration(key, d); err != nil {
+		return err
+	}
+	return check(d%time.Second == 0 && int64(d/time.Second) <= most, key, fmt.Sprintf("must be whole seconds, at most %d", most))
+}
+
+func isMQTTText(s string) bool {
+	return len(s) <= math.MaxUint16 && utf8.ValidString(s) && !strings.ContainsRune(s, 0)
+}

@@ -1,0 +1,26 @@
+package mqtt2otelreceiver
+
+import (
+	"context"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/receiver"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
+)
+
+// NewFactory returns the factory of the mqtt2otel receiver.
+func NewFactory() receiver.Factory {
+	return receiver.NewFactory(metadata.Type, createDefaultConfig,
+		receiver.WithMetrics(createMetrics, metadata.MetricsStability),
+		receiver.WithLogs(createLogs, metadata.LogsStability))
+}
+
+func createMetrics(_ context.Context, set receiver.Settings, cfg component.Config, next consumer.Metrics) (receiver.Metrics, error) {
+	return join(&member{set: set, cfg: cfg.(*Config), metrics: next}), nil
+}
+
+func createLogs(_ context.Context, set receiver.Settings, cfg component.Config, next consumer.Logs) (receiver.Logs, error) {
+	return join(&member{set: set, cfg: cfg.(*Config), logs: next}), nil
+}

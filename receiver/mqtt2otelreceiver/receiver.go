@@ -1,0 +1,146 @@
+package mqtt2otelreceiver
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/extension/xextension/storage"
+	"go.opentelemetry.io/collector/receiver"
+	"go.opentelemetry.io/collector/receiver/receiverhelper"
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/connection"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/diagnostics"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/health"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/intake"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/ratelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/subscription"
+)
+
+// drainTimeout bounds the delivery of waiting messages at shutdown. The Collector sets no deadline.
+const drainTimeout = 10 * time.Second
+
+// consumers are the pipelines. A signal without one is nil.
+type consumers struct {
+	metrics consumer.Metrics
+	logs    consumer.Logs
+}
+
+// mqttReceiver is one run of the receiver. A reload makes a new one, with nothing blocked and every count at 0.
+type mqttReceiver struct {
+	status    health.Status
+	limit     *ratelog.Limiter
+	store     storage.Client
+	telemetry *metadata.TelemetryBuilder
+	delivery  *delivery.Loop
+
+	stopWorkers context.CancelFunc
+	workers     sync.WaitGroup
+}
+
+func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host component.Host, next consumers) (*mqttReceiver, error) {
+	r := &mqttReceiver{limit: ratelog.New(set.Logger)}
+	rules, err := engine.New(cfg.Rules, engine.Settings{
+		Metrics:  next.metrics != nil,
+		Logs:     next.logs != nil,
+		Observer: diagnostics.NewObserver(set.Logger, r.limit, func(err error) { r.status.Set(health.Rules, err) }),
+		Logger:   set.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	session, err := sessionSettings(ctx, set, cfg, rules)
+	if err != nil {
+		return nil, err
+	}
+	report, err := receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{
+		ReceiverID: set.ID, Transport: "mqtt", LongLivedCtx: true, ReceiverCreateSettings: set,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if r.telemetry, err = metadata.NewTelemetryBuilder(set.TelemetrySettings); err != nil {
+		return nil, err
+	}
+	if r.store, err = openStorage(ctx, host, cfg.Storage, set.ID); err != nil {
+		return nil, err
+	}
+
+	var names []string
+	for _, consumer := range rules.Consumers() {
+		names = append(names, consumer.String())
+	}
+	drops := intake.NewDrops(names, set.Logger, r.limit)
+	buffer := intake.NewBuffer(cfg.Rules.Limits, rules.Route, drops)
+	session.Receive, session.Status = buffer.Put, &r.status
+	session.Ledger = subscription.NewLedger(set.ID, session.ClientID, r.store)
+	broker := connection.New(session)
+	if err := errors.Join(diagnostics.RegisterMetrics(r.telemetry, rules), r.registerMetrics(broker, buffer, drops)); err != nil {
+		r.telemetry.Shutdown()
+		return nil, errors.Join(err, r.store.Close(ctx))
+	}
+
+	r.delivery = delivery.Start(delivery.Settings{
+		Buffer: buffer, Drops: drops, Engine: rules,
+		Metrics: next.metrics, Logs: next.logs, Retry: cfg.ErrorBackOff, Report: report,
+		Logger: set.Logger, Limit: r.limit, LogDetails: cfg.logDetails(),
+	})
+	// The context of Start ends with the call.
+	running, stop := context.WithCancel(context.Background())
+	r.stopWorkers = stop
+	r.workers.Go(func() { broker.Run(running) })
+	r.workers.Go(func() { r.summarize(running) })
+	return r, nil
+}
+
+// shutdown drains before it disconnects, so that the last acknowledgements reach the broker.
+func (r *mqttReceiver) shutdown(ctx context.Context) error {
+	r.status.Close()
+	draining, cancel := context.WithTimeout(ctx, drainTimeout)
+	defer cancel()
+	r.delivery.Stop(draining)
+	r.stopWorkers()
+	r.workers.Wait()
+	r.limit.Summarize()
+	r.telemetry.Shutdown()
+	return r.store.Close(ctx)
+}
+
+func (r *mqttReceiver) summarize(ctx context.Context) {
+	for ticks := time.Tick(ratelog.SummaryInterval); ; {
+		select {
+		case <-ticks:
+			r.limit.Summarize()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (r *mqttReceiver) registerMetrics(broker *connection.Connection, buffer *intake.Buffer, drops *intake.Drops) error {
+	observe := func(read func() int64) metric.Int64Callback {
+		return func(_ context.Context, observer metric.Int64Observer) error {
+			observer.Observe(read())
+			return nil
+		}
+	}
+	return errors.Join(
+		r.telemetry.RegisterReceiverMqtt2otelConnectedCallback(observe(func() int64 {
+			if broker.Connected() {
+				return 1
+			}
+			return 0
+		})),
+		r.telemetry.RegisterReceiverMqtt2otelMessagesReceivedCallback(observe(buffer.Received)),
+		r.telemetry.RegisterReceiverMqtt2otelMessagesUnmatchedCallback(observe(buffer.Unmatched)),
+		r.telemetry.RegisterReceiverMqtt2otelBufferBytesCallback(observe(buffer.Bytes)),
+		r.telemetry.RegisterReceiverMqtt2otelMessagesDroppedCallback(drops.Observe),
+	)
+}

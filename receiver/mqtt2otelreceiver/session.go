@@ -1,0 +1,97 @@
+package mqtt2otelreceiver
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/extension/xextension/storage"
+	"go.opentelemetry.io/collector/receiver"
+	"go.uber.org/zap"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/connection"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/subscription"
+)
+
+// sessionSettings returns those settings of the connection that follow from the config.
+func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, rules *engine.Engine) (connection.Settings, error) {
+	session := connection.Settings{
+		MQTT5:         cfg.ProtocolVersion == mqtt5,
+		ClientID:      cfg.ClientID,
+		Username:      cfg.Username,
+		Password:      cfg.Password,
+		KeepAlive:     cfg.KeepAlive,
+		SessionExpiry: cfg.SessionExpiry,
+		MaxInFlight:   uint16(cfg.MaxInFlight),
+		Filters:       planFilters(set.Logger, cfg, rules),
+		QoS:           byte(cfg.QoS),
+		PayloadLimit:  cfg.Rules.Limits.PayloadSize,
+		Logger:        set.Logger,
+		LogDetails:    cfg.logDetails(),
+	}
+	var err error
+	if session.Endpoint, err = connection.ParseEndpoint(cfg.Endpoint); err != nil {
+		return session, fmt.Errorf("endpoint: %w", err)
+	}
+	if session.Endpoint.TLS() {
+		if session.TLS, err = cfg.TLS.LoadTLSConfig(ctx); err != nil {
+			return session, fmt.Errorf("tls: %w", err)
+		}
+		session.TLS.NextProtos = cfg.ALPN
+	}
+	if session.ClientID == "" {
+		host, err := os.Hostname()
+		if err != nil {
+			return session, fmt.Errorf("set client_id, as the host has no name to make one from: %w", err)
+		}
+		session.ClientID = defaultClientID(host, set.ID)
+	}
+	return session, nil
+}
+
+// defaultClientID has 23 letters and digits, which every broker must accept.
+func defaultClientID(host string, id component.ID) string {
+	sum := sha256.Sum256([]byte(host + "/" + id.String()))
+	return fmt.Sprintf("mqtt2otel%x", sum[:7])
+}
+
+func planFilters(logger *zap.Logger, cfg *Config, rules *engine.Engine) []string {
+	if cfg.SharedGroup != "" && rules.KeepsState() {
+		logger.Warn("With shared_group each replica sees a part of the messages, " +
+			"so replicas write conflicting totals, counters, histograms and held values to the same series")
+	}
+	if len(cfg.Subscriptions) > 0 {
+		if apart, _ := subscription.Plan(cfg.Subscriptions); len(apart) < len(cfg.Subscriptions) {
+			logger.Warn("Some subscriptions overlap, so the broker may send a message more than once", zap.Strings("without_overlap", apart))
+		}
+		return subscription.Shared(cfg.SharedGroup, cfg.Subscriptions)
+	}
+	var wanted []string
+	for _, consumer := range rules.Consumers() {
+		wanted = append(wanted, consumer.Filter)
+	}
+	filters, merges := subscription.Plan(wanted)
+	for _, merge := range merges {
+		logger.Info("Merged two filters that overlap, so that no message comes twice",
+			zap.Strings("filters", []string{merge.First, merge.Second}), zap.String("into", merge.Into))
+	}
+	return subscription.Shared(cfg.SharedGroup, filters)
+}
+
+func openStorage(ctx context.Context, host component.Host, extension *component.ID, receiver component.ID) (storage.Client, error) {
+	if extension == nil {
+		return storage.NewNopClient(), nil
+	}
+	provider, ok := host.GetExtensions()[*extension].(storage.Extension)
+	if !ok {
+		return nil, fmt.Errorf("storage: %q is not a storage extension listed under service::extensions", extension)
+	}
+	client, err := provider.GetClient(ctx, component.KindReceiver, receiver, "")
+	if err != nil {
+		return nil, fmt.Errorf("storage: %w", err)
+	}
+	return client, nil
+}
