@@ -82,7 +82,12 @@ func (e Endpoint) dial(ctx context.Context, tlsConfig *tls.Config) (net.Conn, er
 }
 
 func (e Endpoint) dialWebSocket(ctx context.Context, tlsConfig *tls.Config) (net.Conn, error) {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: tlsConfig}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment,
+		// The transport's own handshake, which it makes only through a proxy, leaves out ALPN.
+		TLSClientConfig: tlsConfig,
+		DialTLSContext:  (&tls.Dialer{Config: tlsConfig}).DialContext,
+	}
 	defer transport.CloseIdleConnections()
 	//nolint:bodyclose // Dial owns the body.
 	ws, _, err := websocket.Dial(ctx, e.url.String(), &websocket.DialOptions{

@@ -1,0 +1,113 @@
+//go:build integration
+
+package integration
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
+)
+
+func TestNothingIsLostThroughKills(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		s := newNumberStream(t)
+		s.collect(s.broker.Endpoint, protocol)
+		// The first kill is sure to find messages that were read and not yet exported.
+		s.sink.Stop()
+		s.send(4000)
+		s.collector.WaitLog("retrying")
+		s.collector.Kill()
+		s.sink.Start()
+		for range 4 {
+			s.collector.Start()
+			s.send(4000)
+			s.collector.Kill()
+		}
+		s.collector.Start()
+		s.requireAll()
+	})
+}
+
+func TestNothingIsLostThroughAnExporterOutage(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		s := newNumberStream(t)
+		s.collect(s.broker.Endpoint, protocol, "keep_alive: 3s")
+		s.send(10_000)
+		s.sink.Stop()
+		s.send(10_000)
+		time.Sleep(20 * time.Second) // The outage itself.
+		s.sink.Start()
+		s.requireAll()
+		assert.Empty(t, s.collector.LogLines("Lost the connection"))
+		assert.Less(t, len(s.collector.LogLines("retrying")), 4)
+	})
+}
+
+func TestNothingIsLostThroughABrokerRestart(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		s := newNumberStream(t, "persistence true")
+		s.collect(s.broker.Endpoint, protocol)
+		s.send(10_000)
+		s.broker.Stop()
+		s.collector.WaitLog("Cannot connect to the broker", "check that the broker runs")
+		assert.Zero(t, s.collector.Metric("connected"))
+		s.broker.Start()
+		s.send(10_000)
+		s.collector.WaitMetric(1, "connected")
+		s.requireAll()
+	})
+}
+
+func TestNothingIsLostThroughCutConnections(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		s := newNumberStream(t)
+		proxy := testenv.StartProxy(t, s.broker.Addr)
+		s.collect(proxy.Endpoint, protocol)
+		for cuts := 1; cuts <= 20; cuts++ {
+			s.send(1000)
+			proxy.Cut()
+			s.collector.WaitLogCount(1+cuts, testenv.Subscribed)
+		}
+		s.requireAll()
+	})
+}
+
+func TestReloadsAndRestartsNeitherLoseNorDouble(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		for _, qos := range []byte{1, 2} {
+			s := newNumberStream(t)
+			s.qos = qos
+			s.collect(s.broker.Endpoint, protocol, fmt.Sprint("qos: ", qos))
+			for range 20 {
+				s.send(1000)
+				s.collector.Reload()
+			}
+			for range 3 {
+				s.send(1000)
+				s.collector.Restart()
+			}
+			assert.Zero(t, s.requireAll(), "QoS %d", qos)
+		}
+	})
+}
+
+// Mosquitto leaves 20 messages unacknowledged, so each export carries at most that many.
+func BenchmarkWindowOf20(b *testing.B) {
+	for _, version := range []string{"5", "3.1.1"} {
+		b.Run(version, func(b *testing.B) {
+			const burst = 20_000
+			s := newNumberStream(b, "max_inflight_messages 20")
+			s.sink = testenv.StartCountingSink(b)
+			s.collect(s.broker.Endpoint, "protocol_version: "+version, "max_in_flight: 20")
+			for b.Loop() {
+				s.send(burst)
+				s.sink.WaitPoints(s.sent)
+			}
+			b.ReportMetric(float64(s.sent)/b.Elapsed().Seconds(), "messages/s")
+		})
+	}
+}
