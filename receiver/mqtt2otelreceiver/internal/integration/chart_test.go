@@ -1,0 +1,115 @@
+//go:build integration
+
+package integration
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
+)
+
+// startAPIServer runs Kubernetes without nodes, and points helm and kubectl at it.
+func startAPIServer(t *testing.T) {
+	t.Helper()
+	dir, etcd, peer := t.TempDir(), "http://"+testenv.FreeAddr(t), "http://"+testenv.FreeAddr(t)
+	testenv.NewProcess(t, "etcd", "--data-dir", filepath.Join(dir, "etcd"), "--listen-client-urls", etcd, "--advertise-client-urls", etcd,
+		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer).Start()
+
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	require.NoError(t, err)
+	keyFile := testenv.WriteFile(t, "key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
+	token, addr := rand.Text(), testenv.FreeAddr(t)
+	host, port, _ := net.SplitHostPort(addr)
+	testenv.NewProcess(t, "kube-apiserver", "--etcd-servers", etcd, "--cert-dir", dir,
+		"--bind-address", host, "--advertise-address", host, "--secure-port", port, "--endpoint-reconciler-type", "none",
+		"--token-auth-file", testenv.WriteFile(t, "tokens.csv", token+",admin,admin,system:masters\n"),
+		"--service-account-key-file", keyFile, "--service-account-signing-key-file", keyFile,
+		"--service-account-issuer", "https://"+addr, "--service-cluster-ip-range", "10.0.0.0/24").Start()
+
+	t.Setenv("HOME", dir)
+	t.Setenv("KUBECONFIG", testenv.WriteFile(t, "kubeconfig", fmt.Sprintf(`
+clusters: [{name: test, cluster: {server: "https://%s", certificate-authority: %q}}]
+users: [{name: test, user: {token: %q}}]
+contexts: [{name: test, context: {cluster: test, user: test}}]
+current-context: test
+`, addr, filepath.Join(dir, "apiserver.crt"), token)))
+	testenv.Wait(t, "kube-apiserver", func() bool { return exec.Command("kubectl", "get", "--raw", "/readyz").Run() == nil })
+}
+
+// installedEnv does the kubelet's work on the environment of the first pod.
+func installedEnv(t *testing.T, namespace string) []string {
+	t.Helper()
+	var variables []struct {
+		Name, Value string
+		ValueFrom   struct {
+			FieldRef     struct{ FieldPath string }
+			SecretKeyRef struct{ Name, Key string }
+		}
+	}
+	require.NoError(t, json.Unmarshal([]byte(installed(t, namespace, "statefulset/mqtt2otel", "jsonpath={.spec.template.spec.containers[0].env}")), &variables))
+	fields := map[string]string{"status.podIP": "127.0.0.1", "metadata.name": "mqtt2otel-0"}
+	var env []string
+	for _, v := range variables {
+		value := v.Value + fields[v.ValueFrom.FieldRef.FieldPath]
+		if secret := v.ValueFrom.SecretKeyRef; secret.Name != "" {
+			value = installed(t, namespace, "secret/"+secret.Name, "go-template={{.data."+secret.Key+" | base64decode}}")
+		}
+		env = append(env, v.Name+"="+value)
+	}
+	return env
+}
+
+func installed(t *testing.T, namespace, object, output string) string {
+	t.Helper()
+	return runTool(t, "", "kubectl", "get", "--namespace", namespace, object, "--output", output)
+}
+
+func TestChartInstallsAndItsConfigRuns(t *testing.T) {
+	chart := os.Getenv("MQTT2OTEL_CHART")
+	if chart == "" {
+		t.Skip("MQTT2OTEL_CHART does not name the folder of the opentelemetry-collector chart")
+	}
+	startAPIServer(t)
+	// YAML would read this password as the number 66.
+	const password = "0102"
+	passwords := testenv.WriteFile(t, "passwords", "collector:"+password+"\n")
+	runTool(t, "", "mosquitto_passwd", "-U", passwords)
+
+	for namespace, replicas := range map[string]string{"single": "1", "scale-out": "3"} {
+		t.Run(namespace, func(t *testing.T) {
+			broker, sink := testenv.StartMosquitto(t, "password_file "+passwords), testenv.StartSink(t)
+			runTool(t, "", "kubectl", "create", "namespace", namespace)
+			runTool(t, "", "kubectl", "label", "namespace", namespace, "pod-security.kubernetes.io/warn=restricted")
+			runTool(t, "", "kubectl", "create", "secret", "generic", "mqtt2otel", "--namespace", namespace,
+				"--from-literal", "username=collector", "--from-literal", "password="+password)
+			install := []string{
+				"helm", "install", "mqtt2otel", chart, "--namespace", namespace,
+				"--set", "extraEnvs[0].value=" + broker.Endpoint, "--set", "extraEnvs[1].value=" + sink.Addr,
+			}
+			for _, file := range allValues[namespace] {
+				install = append(install, "--values", kubernetesExample(t, file))
+			}
+			assert.NotRegexp(t, "(?i)warn", runTool(t, "", install...))
+			assert.Equal(t, replicas+" /otelcol-mqtt storage", installed(t, namespace, "statefulset/mqtt2otel",
+				"jsonpath={.spec.replicas} {.spec.template.spec.containers[0].command[0]} {.spec.volumeClaimTemplates[0].metadata.name}"))
+
+			config := installed(t, namespace, "configmap/mqtt2otel-statefulset", "jsonpath={.data.relay}")
+			assert.YAMLEq(t, configInValues(t, allValues[namespace]), config)
+			assertServes(t, startPod(t, config, installedEnv(t, namespace)), broker.Addr, sink)
+			broker.WaitLog("as mqtt2otel-0 ", "u'collector'")
+		})
+	}
+}
