@@ -1,3 +1,4 @@
+//nolint:thelper // What eachProtocol runs is a test.
 package mqtt2otelreceiver
 
 import (

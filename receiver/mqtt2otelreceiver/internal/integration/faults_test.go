@@ -1,5 +1,6 @@
 //go:build integration
 
+//nolint:thelper // What eachProtocol runs is a test.
 package integration
 
 import (

@@ -58,9 +58,8 @@ func newNumberStream(tb testing.TB, brokerConfig ...string) *numberStream {
 	return &numberStream{t: tb, broker: testenv.StartMosquitto(tb, append(brokerConfig, unlimitedQueue)...), sink: testenv.StartSink(tb), qos: 1}
 }
 
-func (s *numberStream) collect(endpoint string, lines ...string) *numberStream {
+func (s *numberStream) collect(endpoint string, lines ...string) {
 	s.collector = testenv.StartCollector(s.t, sinkConfig(s.sink, endpoint, append(lines, gaugeRules("n/#"))...))
-	return s
 }
 
 // send returns when the broker has the messages, at which time most are still to be delivered.
