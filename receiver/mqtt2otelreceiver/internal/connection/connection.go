@@ -128,7 +128,10 @@ func (c *Connection) open(ctx context.Context) (*link, error) {
 	if err != nil {
 		return nil, explainDial(err)
 	}
-	l := &link{conn: wire.New(socket, wire.Settings{Properties: c.set.MQTT5, PayloadLimit: c.set.PayloadLimit, Receive: c.set.Receive})}
+	l := &link{conn: wire.New(socket, wire.Settings{
+		Properties: c.set.MQTT5, Bare: !c.set.Endpoint.scheme.tls && !c.set.Endpoint.scheme.webSocket,
+		PayloadLimit: c.set.PayloadLimit, Receive: c.set.Receive,
+	})}
 	if c.set.MQTT5 {
 		l.client = newClient5(&c.set, l.conn.Client())
 	} else {

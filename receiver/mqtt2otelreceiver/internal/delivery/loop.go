@@ -19,11 +19,6 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/wire"
 )
 
-// pace is the least time between batches of a trickle, in which an export costs
-// far more than its messages. A message after a quiet spell does not wait, nor
-// do those that fill the broker's window.
-const pace = 4 * time.Millisecond
-
 // Engine is what a Loop needs of the rule engine.
 type Engine interface {
 	Process(msg *message.Message)
@@ -96,11 +91,12 @@ func (l *Loop) run(ctx context.Context) {
 	if interval := l.set.Engine.TickInterval(); interval > 0 {
 		ticks = time.Tick(interval)
 	}
-	paced := time.NewTimer(pace)
+	paced := time.NewTimer(wire.Pace)
 	var lastBatch time.Time
 	for ctx.Err() == nil {
 		state, now := l.set.Buffer.State(), time.Now()
-		early := pace - now.Sub(lastBatch)
+		// A message after a quiet spell does not wait.
+		early := wire.Pace - now.Sub(lastBatch)
 		switch {
 		case state.Waiting && (state.Due || early <= 0):
 			lastBatch = now

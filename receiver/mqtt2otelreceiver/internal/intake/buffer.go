@@ -36,7 +36,7 @@ type Buffer struct {
 	// qos0Bytes is the sum over qos0, and waitingBytes the part of all lanes that is not yet taken.
 	qos0Bytes, waitingBytes int
 	arrivals                uint64
-	// urgent is true if no more may come before what waits is dealt with.
+	// urgent is true if what waits must not wait for more.
 	urgent, closed bool
 }
 
@@ -118,8 +118,7 @@ func (b *Buffer) putAcked(p *wire.Publish, consumer int) {
 	}
 	// After Close it goes unacknowledged, and the broker keeps it.
 	if !b.closed {
-		b.urgent = b.urgent || p.FillsWindow
-		b.push(&b.acked, e)
+		b.push(&b.acked, e, p.Urgent)
 	}
 }
 
@@ -145,7 +144,7 @@ func (b *Buffer) putQoS0(p *wire.Publish, consumer int) {
 		b.drops.report(oldest.Consumer, &oldest.Message, why, now)
 	}
 	b.qos0Bytes += cost
-	b.push(own, &Entry{Message: p.Message, Consumer: consumer, cost: cost})
+	b.push(own, &Entry{Message: p.Message, Consumer: consumer, cost: cost}, p.Urgent)
 }
 
 // fullest returns the QoS 0 lane that holds most and has a message to give up.
@@ -159,7 +158,8 @@ func (b *Buffer) fullest() *lane {
 	return fullest
 }
 
-func (b *Buffer) push(l *lane, e *Entry) {
+func (b *Buffer) push(l *lane, e *Entry, urgent bool) {
+	b.urgent = b.urgent || urgent
 	b.arrivals++
 	e.arrival = b.arrivals
 	l.push(e)

@@ -32,6 +32,8 @@ var ErrSilent = errors.New("the broker sent nothing for two keep-alive periods")
 type Settings struct {
 	// Properties is true for MQTT 5, whose packets have them.
 	Properties bool
+	// Bare is true without TLS or WebSocket. Only then does a read take all that has arrived.
+	Bare bool
 	// PayloadLimit is the size of the largest payload that is held.
 	PayloadLimit int
 	// Receive gets the messages of one read, and must not keep the slice.

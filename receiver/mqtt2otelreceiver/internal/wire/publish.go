@@ -36,8 +36,9 @@ type Publish struct {
 	// Size is the length of topic, properties and payload; with a fault, that of the part at fault.
 	Size  int
 	Fault Fault
-	// FillsWindow is true if the broker may send no more until it has acknowledgements.
-	FillsWindow bool
+	// Urgent is true if it must not wait for others: it has waited for Pace
+	// already, or the broker may send no more until it has acknowledgements.
+	Urgent bool
 }
 
 // layout is where the parts of a PUBLISH end, counted from the end of its fixed header.
@@ -94,7 +95,11 @@ func (r *reader) readPublish(head header) error {
 
 	r.now = r.now.Add(1)
 	p.Message.Received = r.now
-	p.FillsWindow = qos > 0 && r.window.add(r.conn.acknowledged.Load(), r.now)
+	p.Urgent = r.rested
+	if qos > 0 {
+		r.lastAcked = r.now
+		p.Urgent = r.window.add(r.conn.acknowledged.Load(), r.now) || r.rested
+	}
 	r.pending = append(r.pending, p)
 	return nil
 }

@@ -11,8 +11,15 @@ import (
 	"github.com/eclipse/paho.golang/packets"
 )
 
-// readBuffer holds the longest topic with the longest properties, and so bounds control packets too.
-const readBuffer = 256 << 10
+const (
+	// Pace is how long the messages of a trickle may gather. One by one, they
+	// cost several times more in wake-ups and exports than in rules.
+	Pace = 4 * time.Millisecond
+	// trickle is the size of a read from which it is a flood.
+	trickle = 32 << 10
+	// readBuffer holds the longest topic with the longest properties, and so bounds control packets too.
+	readBuffer = 256 << 10
+)
 
 // DisconnectError ends a connection that an MQTT 5 broker closed with a reason.
 type DisconnectError struct {
@@ -33,6 +40,11 @@ type reader struct {
 	now     time.Time
 	pending []Publish
 	window  window
+	// lastSize is that of the last read, and rested is true if a rest came before it.
+	lastSize int
+	rested   bool
+	// lastAcked is the arrival time of the last QoS 1 or 2 message.
+	lastAcked time.Time
 }
 
 func newReader(conn *Conn, set Settings) *reader {
@@ -44,7 +56,12 @@ func newReader(conn *Conn, set Settings) *reader {
 
 // Read fills the buffer. It is the last chance to hand over what was parsed before a wait.
 func (r *reader) Read(p []byte) (int, error) {
+	// A rest could stall the broker's window, so it is for connections with QoS 0 alone.
+	r.rested = r.set.Bare && len(r.pending) > 0 && r.lastSize < trickle && r.now.Sub(r.lastAcked) > time.Second
 	r.handOver()
+	if r.rested {
+		time.Sleep(Pace)
+	}
 	if keepAlive := time.Duration(r.conn.keepAlive.Load()); keepAlive > 0 {
 		r.watchdog.Reset(2 * keepAlive)
 	}
@@ -53,6 +70,7 @@ func (r *reader) Read(p []byte) (int, error) {
 		r.now = now
 	}
 	r.watchdog.Stop()
+	r.lastSize = n
 	return n, err
 }
 

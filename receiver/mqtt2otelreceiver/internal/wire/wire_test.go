@@ -200,6 +200,26 @@ func TestSilenceEndsAConnectionButAPauseDoesNot(t *testing.T) {
 	})
 }
 
+func TestOnlyABareQoS0TrickleRestsBetweenReads(t *testing.T) {
+	for name, tc := range map[string]struct {
+		bare bool
+		msg  message.Message
+		rest time.Duration
+	}{
+		"trickle": {true, message.Message{Topic: "a"}, Pace},
+		"TLS":     {false, message.Message{Topic: "a"}, 0},
+		"QoS 1":   {true, message.Message{Topic: "a", QoS: 1}, 0},
+		"flood":   {true, message.Message{Topic: "a", Payload: strings.Repeat("x", trickle)}, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			reads := io.MultiReader(bytes.NewReader(encode(t, true, tc.msg)), bytes.NewReader(encode(t, true, message.Message{Topic: "a"})))
+			got, _ := play(&tape{in: reads}, Settings{Properties: true, Bare: tc.bare, PayloadLimit: trickle})
+			assert.Equal(t, tc.rest, got[1].Message.Received.Sub(got[0].Message.Received).Round(time.Millisecond), name)
+			assert.Equal(t, tc.rest > 0, got[1].Urgent, name)
+		})
+	}
+}
+
 func TestWindowIsFullAtTheMostEverInFlight(t *testing.T) {
 	var w window
 	now := time.Now()
