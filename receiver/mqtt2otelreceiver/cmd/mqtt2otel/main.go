@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -23,6 +24,6 @@ func newRootCommand() *cobra.Command {
 		Version:      version,
 		SilenceUsage: true,
 	}
-	root.AddCommand(newHiveMQCommand())
+	root.AddCommand(newTryCommand(time.Now), newHiveMQCommand())
 	return root
 }

@@ -1,0 +1,46 @@
+# The health of a mosquitto broker, from its $SYS topics.
+#   mqtt2otel try --config examples/mosquitto.yaml --messages examples/messages/mosquitto.jsonl
+
+receivers:
+  mqtt2otel:
+    endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
+    error_handling:
+      # Each topic is a reading of its own, so a few odd ones must not switch the rule off.
+      deactivate_rules: false
+      deactivate_items: false
+      retry_after: 5m
+    metrics:
+      # The broker publishes a value only when it changes, so all are held.
+      - name: levels
+        topics:
+          - {filter: "$SYS/broker/clients/connected", vars: {name: clients, unit: "{client}"}}
+          - {filter: "$SYS/broker/subscriptions/count", vars: {name: subscriptions, unit: "{subscription}"}}
+          - {filter: "$SYS/broker/store/messages/count", vars: {name: messages.stored, unit: "{message}"}}
+          - {filter: "$SYS/broker/store/messages/bytes", vars: {name: store.size, unit: By}}
+        items:
+          - {name_from: 'Concat(["mosquitto", vars["name"]], ".")', unit_from: 'vars["unit"]', hold: 720h}
+      - name: totals
+        topics:
+          - {filter: "$SYS/broker/publish/messages/received", vars: {name: messages.received, unit: "{message}"}}
+          - {filter: "$SYS/broker/publish/messages/sent", vars: {name: messages.sent, unit: "{message}"}}
+          - {filter: "$SYS/broker/publish/messages/dropped", vars: {name: messages.dropped, unit: "{message}"}}
+          - {filter: "$SYS/broker/bytes/received", vars: {name: network.received, unit: By}}
+          - {filter: "$SYS/broker/bytes/sent", vars: {name: network.sent, unit: By}}
+        items:
+          - {name_from: 'Concat(["mosquitto", vars["name"]], ".")', unit_from: 'vars["unit"]', type: total, hold: 720h}
+      - name: uptime
+        topics: ["$SYS/broker/uptime"]
+        decode: {format: dissect, pattern: "%{seconds} seconds"}
+        items:
+          - {name: mosquitto.uptime, unit: s, value: 'data["seconds"]'}
+
+exporters:
+  otlp_grpc:
+    endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
+    tls: {insecure: true}
+    sending_queue:
+      batch: {flush_timeout: 200ms, min_size: 8192, max_size: 8192}
+
+service:
+  pipelines:
+    metrics: {receivers: [mqtt2otel], exporters: [otlp_grpc]}

@@ -1,0 +1,48 @@
+# PLC gateways: tag lists with quality flags in JSON, and reports in XML.
+#   mqtt2otel try --config examples/plc-gateway.yaml --messages examples/messages/plc-gateway.jsonl
+
+receivers:
+  mqtt2otel:
+    endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
+    error_handling:
+      # Many devices share these rules, so a few bad ones must not switch them off.
+      deactivate_rules: false
+      deactivate_items: false
+      failures_before_block: 3
+      retry_after: 5m
+    metrics:
+      - name: tags
+        topics: ["plant/{line}/gateway"]
+        for_each: 'data["values"]'
+        where: 'element.value["q"] == true'
+        timestamp: {value: 'element.value["t"]', unit: ms}
+        attributes:
+          - {key: tag, value: 'element.value["id"]'}
+        items:
+          - name: plc.tag
+            value: 'element.value["v"]'
+            # Some tags hold text.
+            optional: true
+            overrides:
+              - {where: 'HasSuffix(element.value["id"], "Temp")', name: plc.temperature, unit: Cel}
+              - {where: 'HasSuffix(element.value["id"], "Count")', name: plc.pieces, unit: "{piece}", type: total}
+      - name: reports
+        topics: ["plant/{line}/xml"]
+        decode: {format: xml}
+        for_each: 'data["Report"]["Reading"]'
+        timestamp: {value: 'data["Report"]["@time"]'}
+        items:
+          - name_from: 'Concat(["plc", element.value["@name"]], ".")'
+            unit_from: 'element.value["@unit"]'
+            value: 'element.value["#text"]'
+
+exporters:
+  otlp_grpc:
+    endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
+    tls: {insecure: true}
+    sending_queue:
+      batch: {flush_timeout: 200ms, min_size: 8192, max_size: 8192}
+
+service:
+  pipelines:
+    metrics: {receivers: [mqtt2otel], exporters: [otlp_grpc]}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/trial"
+)
+
+var errRulesFailed = errors.New("not everything worked")
+
+type tryFlags struct {
+	configs    []string
+	message    message.Message
+	properties []string
+	file       string
+	output     string
+}
+
+func newTryCommand(now func() time.Time) *cobra.Command {
+	var f tryFlags
+	cmd := &cobra.Command{
+		Use:   "try --config URI (--topic TOPIC --payload PAYLOAD | --messages FILE)",
+		Short: "Run rules on sample messages, with no broker",
+		Long: `Runs the rules of a Collector config on sample messages. For each message it shows
+the rules that matched, what each item gave, and why anything gave nothing.
+The exit status is 1 if anything failed.
+
+A file of messages has one JSON object a line: topic, payload or payload_base64, and
+optionally retain, user_properties (a list of pairs), qos, content_type and received.`,
+		Example: `  mqtt2otel try --config config.yaml --topic tele/plug/SENSOR --payload '{"ENERGY":{"Power":45}}'
+  mqtt2otel try --config examples/tasmota.yaml --messages examples/messages/tasmota.jsonl`,
+		Args:                  cobra.NoArgs,
+		DisableFlagsInUseLine: true,
+		RunE:                  func(cmd *cobra.Command, _ []string) error { return f.run(cmd, now) },
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.configs, "config", nil, "the config's `URI`, as the Collector takes it: a path, or mqtt2otel:Manifest.yaml")
+	flags.StringVar(&f.message.Topic, "topic", "", "the topic of one message")
+	flags.StringVar(&f.message.Payload, "payload", "", "its payload")
+	flags.BoolVar(&f.message.Retained, "retain", false, "send it as a retained message")
+	flags.StringArrayVar(&f.properties, "user-property", nil, "give it a user property, as `key=value`")
+	flags.StringVar(&f.file, "messages", "", "a `file` of messages, or - for standard input")
+	flags.StringVar(&f.output, "output", "report", "report, or otlp for OTLP/JSON lines with the report on standard error")
+	cmd.MarkFlagsOneRequired("config")
+	cmd.MarkFlagsOneRequired("topic", "messages")
+	cmd.MarkFlagsRequiredTogether("topic", "payload")
+	for _, single := range []string{"topic", "retain", "user-property"} {
+		cmd.MarkFlagsMutuallyExclusive(single, "messages")
+	}
+	return cmd
+}
+
+func (f *tryFlags) run(cmd *cobra.Command, now func() time.Time) error {
+	set := trial.Settings{Report: cmd.OutOrStdout(), Now: now, Logger: warningLogger(cmd.ErrOrStderr())}
+	switch f.output {
+	case "report":
+	case "otlp":
+		set.OTLP, set.Report = cmd.OutOrStdout(), cmd.ErrOrStderr()
+	default:
+		return fmt.Errorf("--output: %q is neither report nor otlp", f.output)
+	}
+	receivers, err := loadReceivers(cmd.Context(), f.configs)
+	if err != nil {
+		return err
+	}
+	t, err := trial.New(receivers, set)
+	if err != nil {
+		return err
+	}
+	if f.file == "" {
+		err = f.sendOne(t)
+	} else {
+		err = f.sendFile(t, cmd.InOrStdin())
+	}
+	if err != nil {
+		return err
+	}
+	failures, err := t.Finish()
+	if err == nil && failures > 0 {
+		// The report has said it all.
+		cmd.SilenceErrors = true
+		return errRulesFailed
+	}
+	return err
+}
+
+func (f *tryFlags) sendOne(t *trial.Trial) error {
+	for _, property := range f.properties {
+		key, value, ok := strings.Cut(property, "=")
+		if !ok {
+			return fmt.Errorf("--user-property: %q is not key=value", property)
+		}
+		f.message.UserProperties = append(f.message.UserProperties, message.UserProperty{Key: key, Value: value})
+	}
+	if err := trial.CheckTopic(f.message.Topic); err != nil {
+		return err
+	}
+	return t.Send(f.message)
+}
+
+func (f *tryFlags) sendFile(t *trial.Trial, input io.Reader) error {
+	if f.file != "-" {
+		file, err := os.Open(f.file)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		input = file
+	}
+	for msg, err := range trial.ReadMessages(input) {
+		if err != nil {
+			err = t.Reject(err)
+		} else {
+			err = t.Send(msg)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func warningLogger(out io.Writer) *zap.Logger {
+	encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{
+		LevelKey: "level", MessageKey: "message", EncodeLevel: zapcore.LowercaseLevelEncoder, ConsoleSeparator: ": ",
+	})
+	return zap.New(zapcore.NewCore(encoder, zapcore.AddSync(out), zap.WarnLevel))
+}

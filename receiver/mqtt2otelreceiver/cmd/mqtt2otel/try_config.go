@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/confmap"
+	"go.opentelemetry.io/collector/confmap/provider/envprovider"
+	"go.opentelemetry.io/collector/confmap/provider/fileprovider"
+	"go.opentelemetry.io/collector/confmap/provider/yamlprovider"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/trial"
+)
+
+// loadReceivers resolves a config as the Collector does, and returns its mqtt2otel receivers.
+func loadReceivers(ctx context.Context, uris []string) (_ []trial.Receiver, err error) {
+	resolver, err := confmap.NewResolver(confmap.ResolverSettings{
+		URIs:          uris,
+		DefaultScheme: "env",
+		ProviderFactories: []confmap.ProviderFactory{
+			fileprovider.NewFactory(), envprovider.NewFactory(), yamlprovider.NewFactory(),
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, resolver.Shutdown(ctx)) }()
+	conf, err := resolver.Resolve(ctx)
+	if err == nil {
+		conf, err = conf.Sub("receivers")
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	factory := mqtt2otelreceiver.NewFactory()
+	var receivers []trial.Receiver
+	for _, id := range slices.Sorted(maps.Keys(conf.ToStringMap())) {
+		if kind, _, _ := strings.Cut(id, "/"); kind != factory.Type().String() {
+			continue
+		}
+		cfg := factory.CreateDefaultConfig().(*mqtt2otelreceiver.Config)
+		section, err := conf.Sub(id)
+		if err == nil {
+			err = section.Unmarshal(cfg)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("receiver %s: %w", id, err)
+		}
+		receivers = append(receivers, trial.Receiver{ID: id, Rules: cfg.Rules})
+	}
+	if len(receivers) == 0 {
+		return nil, fmt.Errorf("the config has no %s under receivers", factory.Type())
+	}
+	return receivers, nil
+}

@@ -1,0 +1,1 @@
+../../examples/zigbee2mqtt.yaml
