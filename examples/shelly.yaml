@@ -10,6 +10,8 @@ receivers:
       deactivate_items: false
       failures_before_block: 3
       retry_after: 5m
+    # The two kinds of filter overlap in theory, and would otherwise be merged into +/+/+.
+    subscriptions: ["shellies/#", "+/status/+"]
     metrics:
       - name: gen1_power
         topics: ["shellies/{device}/relay/{channel}/power"]

@@ -94,6 +94,9 @@ func (r *LogRule) Unmarshal(conf *confmap.Conf) error {
 
 // UnmarshalScalar implements confmap.ScalarUnmarshaler.
 func (t *Topic) UnmarshalScalar(value confmap.ScalarValue) error {
+	if _, isDecoded := value.GetRaw().(Topic); isDecoded {
+		return confmap.ErrValueNotApplicable
+	}
 	return t.Filter.UnmarshalScalar(value)
 }
 

@@ -15,13 +15,14 @@ type Text string
 type Expression string
 
 // List is a list for which a lone scalar stands for one entry. It is never split at commas.
+// confmap decodes that entry a second time, so T must take a value of its own type.
 type List[T any] []T
 
 // UnmarshalScalar implements confmap.ScalarUnmarshaler.
 func (t *Text) UnmarshalScalar(value confmap.ScalarValue) error {
 	switch raw := value.GetRaw().(type) {
 	case nil:
-	case string, bool, int, int64, uint64:
+	case string, bool, int, int64, uint64, Text, Expression:
 		*t = Text(fmt.Sprint(raw))
 	case float64:
 		*t = Text(strconv.FormatFloat(raw, 'f', -1, 64))

@@ -23,7 +23,7 @@ func mathConverters() []factory {
 		binary("Max", doubles(math.Max)),
 		binary("BitAnd", integers(func(x, y int64) tree.Value { return tree.NewInt(x & y) })),
 		binary("BitOr", integers(func(x, y int64) tree.Value { return tree.NewInt(x | y) })),
-		binary("BitXor", integers(func(x, y int64) tree.Value { return tree.NewInt(x ^ y) })),
+		binary("BitXOR", integers(func(x, y int64) tree.Value { return tree.NewInt(x ^ y) })),
 		binary("ShiftLeft", integers(func(x, n int64) tree.Value { return tree.NewInt(x << uint64(n)) })),
 		binary("ShiftRight", integers(func(x, n int64) tree.Value { return tree.NewInt(x >> uint64(n)) })),
 		binary("Bit", integers(func(x, n int64) tree.Value { return tree.NewBool(x>>uint64(n)&1 == 1) })),

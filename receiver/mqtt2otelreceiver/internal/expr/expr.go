@@ -15,6 +15,8 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/tree"
 )
 
+var bareWords = regexp.MustCompile(`^\p{Lu}[\pL\pN _-]*$`)
+
 var plainPath = regexp.MustCompile(`^\s*[a-z_.]+(\[\s*("(\\.|[^\\"])*"|\d+)\s*\])*\s*$`)
 
 // Compiler compiles the expressions of one configuration.
@@ -95,10 +97,10 @@ func (c *Compiler) parser(scope Scope, found func(*path)) (ottl.Parser[*Env], er
 }
 
 func withSyntaxHint(source config.Expression, err error) error {
-	switch message := err.Error(); {
-	case strings.ContainsAny(string(source), "'“”‘’") && strings.Contains(message, "lexer"):
+	switch {
+	case strings.ContainsAny(string(source), "'“”‘’") && strings.Contains(err.Error(), "lexer"):
 		return fmt.Errorf("%w (text in an expression takes straight double quotes)", err)
-	case strings.Contains(message, "enum symbol") || strings.Contains(message, "unexpected token") && !strings.ContainsAny(string(source), `"([`):
+	case bareWords.MatchString(string(source)):
 		return fmt.Errorf(`%w (fixed text needs quotes of its own, as in '"%s"')`, err, source)
 	}
 	return err

@@ -13,16 +13,16 @@ func (s *Store) accumulate(state *series, r *Reading) error {
 	if math.IsInf(sum.value().Float(), 0) {
 		return ErrOverflow
 	}
+	if !state.value.unsent {
+		s.changed = append(s.changed, state)
+	}
+	sum.unsent = true
 	state.value = sum
 	if d := state.distribution; d != nil {
 		value := r.Value.Float()
 		bucket, _ := slices.BinarySearch(*d.Bounds, value)
 		d.Counts[bucket]++
 		d.Min, d.Max = min(d.Min, value), max(d.Max, value)
-	}
-	if !state.changed {
-		state.changed = true
-		s.changed = append(s.changed, state)
 	}
 	return nil
 }
@@ -34,7 +34,7 @@ func (s *Store) Pending() int { return len(s.changed) }
 func (s *Store) Flush() {
 	for _, state := range s.changed {
 		// Two batches can share an arrival time, but two points of a series cannot.
-		state.newest, state.changed = max(state.seen, state.newest+1), false
+		state.newest, state.value.unsent = max(state.seen, state.newest+1), false
 		s.emit(state, state.start, state.newest, state.value.value())
 		if s.out.Delta {
 			state.start, state.value = state.newest, number{isInt: true}

@@ -10,6 +10,8 @@ import (
 type number struct {
 	bits  uint64
 	isInt bool
+	// unsent marks a sum that is listed for the next Flush. Here it fills padding, and costs no memory.
+	unsent bool
 }
 
 func numberOf(v tree.Value) number {

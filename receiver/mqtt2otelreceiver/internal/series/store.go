@@ -92,7 +92,6 @@ type series struct {
 	value               number
 	distribution        *batch.Distribution
 	hold                *hold
-	changed             bool
 }
 
 // NewStore returns a Store of at most limit series, which adds its points to out.
@@ -212,7 +211,7 @@ func (s *Store) Tick(now pcommon.Timestamp) {
 	}
 	s.lastSweep = now
 	for _, state := range s.series {
-		if state.hold == nil && !state.changed && now >= state.seen+pcommon.Timestamp(s.idle) {
+		if state.hold == nil && !state.value.unsent && now >= state.seen+pcommon.Timestamp(s.idle) {
 			s.remove(state)
 		}
 	}

@@ -84,7 +84,8 @@ func (r *report) step(step engine.Step) {
 		r.open("rule " + step.Rule)
 		return
 	}
-	if step.Failure != nil {
+	// A sparse payload would list its keys under every optional item, and bury the hints that matter.
+	if step.Failure != nil && (step.Reason != engine.SkipOptional || !strings.Contains(step.Failure.Detail, " has the keys ")) {
 		l.detail = step.Failure.Detail
 	}
 	r.current().steps = append(r.current().steps, l)
