@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/collector/featuregate"
 	"go.opentelemetry.io/collector/receiver"
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 )
 
 // resumeDelay is how long a signal waits, under partial reloads, to learn
@@ -100,7 +101,8 @@ func (m *member) Shutdown(ctx context.Context) error {
 	}
 	err := g.stop(ctx)
 	g.members = slices.DeleteFunc(g.members, func(other *member) bool { return other == m })
-	if len(g.members) > 0 && g.members[0].host != nil && partialReloads() {
+	// Only a partial reload stops one signal and keeps the other.
+	if len(g.members) > 0 && g.members[0].host != nil && gateEnabled("service.partialReload") {
 		g.resumeLater(g.members[0])
 	}
 	return err
@@ -116,7 +118,7 @@ func (g *group) start(ctx context.Context, lead *member) error {
 			next.logs = m.logs
 		}
 	}
-	running, err := startReceiver(ctx, lead.set, lead.cfg, lead.host, next)
+	running, err := startReceiver(ctx, withoutSignal(lead.set), lead.cfg, lead.host, next)
 	if err != nil {
 		return err
 	}
@@ -172,10 +174,25 @@ func (g *group) forgetIfEmpty() {
 	}
 }
 
-// partialReloads reports whether the Collector may stop one signal of a receiver and keep the other.
-func partialReloads() (enabled bool) {
+// withoutSignal takes the name of one signal off the telemetry of a receiver that serves both.
+func withoutSignal(set receiver.Settings) receiver.Settings {
+	set.Logger = set.Logger.WithOptions(zap.WrapCore(dropSignal[zapcore.Core]))
+	set.MeterProvider, set.TracerProvider = dropSignal(set.MeterProvider), dropSignal(set.TracerProvider)
+	return set
+}
+
+// dropSignal calls a method that the Collector's providers have, and for which its own helper is internal.
+func dropSignal[P any](provider P) P {
+	if injector, ok := any(provider).(interface{ DropInjectedAttributes(...string) P }); ok {
+		return injector.DropInjectedAttributes("otelcol.signal")
+	}
+	return provider
+}
+
+// gateEnabled reads a feature gate that the Collector does not export.
+func gateEnabled(id string) (enabled bool) {
 	featuregate.GlobalRegistry().VisitAll(func(gate *featuregate.Gate) {
-		enabled = enabled || gate.ID() == "service.partialReload" && gate.IsEnabled()
+		enabled = enabled || gate.ID() == id && gate.IsEnabled()
 	})
 	return enabled
 }

@@ -38,6 +38,8 @@ type Settings struct {
 	Logs    consumer.Logs
 	Retry   configretry.BackOffConfig
 	Report  *receiverhelper.ObsReport
+	// Pooled is true if the Collector recycles data after each attempt, even a refused one.
+	Pooled bool
 
 	Logger *zap.Logger
 	Limit  *ratelog.Limiter

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
@@ -49,7 +50,7 @@ func (l *Loop) export(ctx context.Context) outcome {
 }
 
 func (l *Loop) consumeMetrics(ctx context.Context, batch pmetric.Metrics) error {
-	if l.set.Retry.Enabled && l.set.Metrics.Capabilities().MutatesData {
+	if l.needsCopy(l.set.Metrics.Capabilities()) {
 		original := batch
 		batch = pmetric.NewMetrics()
 		original.CopyTo(batch)
@@ -61,7 +62,7 @@ func (l *Loop) consumeMetrics(ctx context.Context, batch pmetric.Metrics) error 
 }
 
 func (l *Loop) consumeLogs(ctx context.Context, batch plog.Logs) error {
-	if l.set.Retry.Enabled && l.set.Logs.Capabilities().MutatesData {
+	if l.needsCopy(l.set.Logs.Capabilities()) {
 		original := batch
 		batch = plog.NewLogs()
 		original.CopyTo(batch)
@@ -70,6 +71,11 @@ func (l *Loop) consumeLogs(ctx context.Context, batch plog.Logs) error {
 	err := l.discreet(l.set.Logs.ConsumeLogs(ctx, batch))
 	l.set.Report.EndLogsOp(ctx, format, records, err)
 	return err
+}
+
+// needsCopy reports whether an attempt could spoil the data for a retry.
+func (l *Loop) needsCopy(next consumer.Capabilities) bool {
+	return l.set.Retry.Enabled && (next.MutatesData || l.set.Pooled)
 }
 
 // discreet hides the text of an error from the pipeline, which may quote data, unless details are allowed.

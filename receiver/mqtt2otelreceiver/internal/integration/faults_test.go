@@ -45,6 +45,7 @@ func TestNothingIsLostThroughAnExporterOutage(t *testing.T) {
 		s.requireAll()
 		assert.Empty(t, s.collector.LogLines("Lost the connection"))
 		assert.Less(t, len(s.collector.LogLines("retrying")), 4)
+		assert.Empty(t, s.collector.LogLines("retrying", "otelcol.signal"), "the receiver serves both signals")
 	})
 }
 
@@ -96,7 +97,41 @@ func TestReloadsAndRestartsNeitherLoseNorDouble(t *testing.T) {
 	})
 }
 
-// Mosquitto leaves 20 messages unacknowledged, so each export carries at most that many.
+func TestExporterSettingsThatSurviveAnOutageAndAKill(t *testing.T) {
+	t.Parallel()
+	const exporter = "--config=yaml:exporters::otlp_grpc: "
+	for name, args := range map[string][]string{
+		"wait_for_result": {exporter + "{sending_queue: {enabled: true, wait_for_result: true}}"},
+		"pooled data":     {"--feature-gates=pdata.useProtoPooling"},
+		"file_storage": {
+			exporter + "{sending_queue: {enabled: true, storage: file_storage, queue_size: 2, num_consumers: 1}, retry_on_failure: {enabled: true, max_elapsed_time: 0s}}",
+			"--set=extensions.file_storage.directory=" + t.TempDir(), "--set=service.extensions=[file_storage]",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newNumberStream(t)
+			s.collector = testenv.StartCollector(t, sinkConfig(s.sink, s.broker.Endpoint, "max_in_flight: 20", gaugeRules("n/#")), args...)
+			s.sink.Stop()
+			s.send(200)
+			testenv.Wait(t, "a retry", func() bool {
+				return s.collector.Metric("otelcol_receiver_refused_metric_points") > 20
+			})
+			s.collector.Kill()
+			s.sink.Start()
+			s.collector.Start()
+			seen := map[float64]bool{}
+			testenv.Wait(t, "every message, in any order", func() bool {
+				for _, point := range s.sink.WaitPoints(s.sent) {
+					seen[point.Value] = true
+				}
+				return len(seen) == s.sent
+			})
+		})
+	}
+}
+
+// With 20 messages in flight, each export carries at most that many.
 func BenchmarkWindowOf20(b *testing.B) {
 	for _, version := range []string{"5", "3.1.1"} {
 		b.Run(version, func(b *testing.B) {
