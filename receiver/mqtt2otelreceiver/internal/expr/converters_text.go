@@ -1,0 +1,100 @@
+package expr
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/dissect"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/tree"
+)
+
+var (
+	wordPattern   = regexp.MustCompile(`[^ _.-][^ _.\p{Lu}-]*`)
+	numberPattern = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+)
+
+type patternArguments struct {
+	Text    getter
+	Pattern string
+}
+
+func textConverters() []factory {
+	return []factory{
+		newConverter("Extract", extract),
+		newConverter("Dissect", dissectText),
+		newConverter("Recase", recase),
+		newConverter("ParseScalar", func(args *struct{ Text getter }) (exprFunc, error) { return mapValue(args.Text, parseScalar), nil }),
+	}
+}
+
+func extract(args *patternArguments) (exprFunc, error) {
+	pattern, err := regexp.Compile(args.Pattern)
+	if err != nil {
+		return nil, err
+	}
+	group := min(pattern.NumSubexp(), 1)
+	return mapValue(args.Text, func(_ *Env, v tree.Value) (tree.Value, error) {
+		if match := pattern.FindStringSubmatch(v.String()); match != nil {
+			return tree.NewText(match[group]), nil
+		}
+		return tree.NewText(""), nil
+	}), nil
+}
+
+func dissectText(args *patternArguments) (exprFunc, error) {
+	parser, err := dissect.Compile(args.Pattern)
+	if err != nil {
+		return nil, err
+	}
+	return mapValue(args.Text, func(_ *Env, v tree.Value) (tree.Value, error) {
+		var captures tree.Builder
+		captures.Begin(tree.Map)
+		fields, _ := parser.Match(v.String()) // Text that does not fit has no fields.
+		for _, field := range fields {
+			captures.Put(field.Name, tree.NewText(field.Value))
+		}
+		return captures.Value(), nil
+	}), nil
+}
+
+func recase(args *struct {
+	Text  getter
+	Style string
+},
+) (exprFunc, error) {
+	style, known := map[string]struct {
+		separator               string
+		capitalFirst, capitalOn bool
+	}{
+		"camel": {"", false, true}, "pascal": {"", true, true},
+		"snake": {"_", false, false}, "kebab": {"-", false, false}, "train": {"-", true, true},
+	}[args.Style]
+	if !known {
+		return nil, fmt.Errorf("%q is not one of camel, pascal, snake, kebab, train", args.Style)
+	}
+	return mapValue(args.Text, func(_ *Env, v tree.Value) (tree.Value, error) {
+		words := wordPattern.FindAllString(v.String(), -1)
+		for i, word := range words {
+			words[i] = strings.ToLower(word)
+			if i == 0 && style.capitalFirst || i > 0 && style.capitalOn {
+				initial, size := utf8.DecodeRuneInString(words[i])
+				words[i] = string(unicode.ToUpper(initial)) + words[i][size:]
+			}
+		}
+		return tree.NewText(strings.Join(words, style.separator)), nil
+	}), nil
+}
+
+func parseScalar(_ *Env, v tree.Value) (tree.Value, error) {
+	switch trimmed := strings.TrimSpace(v.String()); {
+	case v.Kind() != tree.Text:
+	case strings.EqualFold(trimmed, "true"), strings.EqualFold(trimmed, "false"):
+		return tree.NewBool(strings.EqualFold(trimmed, "true")), nil
+	case numberPattern.MatchString(trimmed):
+		return tree.Separators{}.Number(v)
+	}
+	return v, nil
+}
