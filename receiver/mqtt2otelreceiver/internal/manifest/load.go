@@ -1,0 +1,142 @@
+package manifest
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// maxFileSize bounds a manifest, and each of its imports.
+const maxFileSize = 16 << 20
+
+// Document is the result of reading a manifest. Its Report says whether that worked.
+type Document struct {
+	Manifest Manifest
+	Report   Report
+	// Legacy is set for a manifest that lists its connections as version 0.7 did.
+	Legacy bool
+	Digest Digest
+}
+
+// Digest changes with the content of a manifest and its imports.
+type Digest [sha256.Size]byte
+
+type loader struct {
+	*Document
+	digest    hash.Hash
+	nodes     int
+	importing bool
+}
+
+// Load reads the manifest at path, with its imports.
+func Load(path string) *Document {
+	l := loader{Document: &Document{}, digest: sha256.New()}
+	if root := l.read(path, Place{}); root != nil {
+		top := Place{file: path, line: max(root.Line, 1)}
+		l.decode(root, reflect.ValueOf(&l.Manifest).Elem(), top, nil)
+		if l.Report.Err() == nil && !l.Manifest.Version.IsSet() {
+			l.Report.Errorf(top, "Version: is required; write Version: 1.0")
+		}
+	}
+	// An import that cannot be read leaves no other trace.
+	fmt.Fprint(l.digest, l.Report.Err())
+	l.digest.Sum(l.Digest[:0])
+	return l.Document
+}
+
+// read returns a file's YAML, or nil after reporting why not.
+func (l *loader) read(path string, at Place) *yaml.Node {
+	content, err := readFile(path)
+	if err != nil {
+		l.Report.Errorf(at, "%v", err)
+		return nil
+	}
+	fmt.Fprintf(l.digest, "%q %d %s", path, len(content), content)
+
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}
+	for {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root
+		case err != nil:
+			l.Report.Errorf(at, "%s: %v", path, err)
+			return nil
+		case isEmpty(document.Content[0]):
+		case !isEmpty(root):
+			l.Report.Errorf(Place{file: path, line: document.Line}, "a file holds one YAML document")
+			return nil
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if len(content) > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxFileSize>>20)
+	}
+	return content, err
+}
+
+// importInto appends to list the items of the files that pattern names.
+func (l *loader) importInto(list reflect.Value, pattern string, at Place) {
+	if l.importing {
+		l.Report.Errorf(at, "an imported file cannot import others")
+		return
+	}
+	l.importing = true
+	defer func() { l.importing = false }()
+
+	paths, err := matchingFiles(pattern)
+	if err != nil {
+		l.Report.Errorf(at, "%v", err)
+	} else if len(paths) == 0 {
+		l.Report.Warnf(at, "no file matches %q", pattern)
+	}
+	for _, path := range paths {
+		if root := l.read(path, at); root != nil {
+			l.decode(root, list, Place{file: path, line: root.Line}, nil)
+		}
+	}
+}
+
+// matchingFiles expands * and ? in a file name. Like a shell it passes over
+// hidden files, which editors and Kubernetes leave beside the real ones.
+func matchingFiles(pattern string) ([]string, error) {
+	dir, name := filepath.Split(pattern)
+	if !strings.ContainsAny(name, "*?") {
+		return []string{pattern}, nil
+	}
+	entries, err := os.ReadDir(filepath.Clean(dir))
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, entry := range entries {
+		matches, err := filepath.Match(strings.ReplaceAll(name, "[", "[[]"), entry.Name())
+		if err != nil {
+			return nil, err
+		}
+		if hidden := entry.Name()[0] == '.' && name[0] != '.'; matches && !hidden && !entry.IsDir() {
+			paths = append(paths, dir+entry.Name())
+		}
+	}
+	return paths, nil
+}

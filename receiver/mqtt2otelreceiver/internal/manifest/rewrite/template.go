@@ -1,0 +1,83 @@
+package rewrite
+
+import (
+	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
+)
+
+// Template rewrites text with $name and $(expression) in it.
+func (s Scope) Template(text manifest.Text) Value {
+	r := rewriter{Scope: s, at: text.Place}
+	var parts []Value
+	for rest := text.Value; rest != ""; {
+		before, after, found := strings.Cut(rest, "$")
+		parts, rest = append(parts, Literal(before)), after
+		if !found {
+			break
+		}
+		var part Value
+		switch {
+		case strings.HasPrefix(rest, "("):
+			part, rest = r.embeddedExpression(rest)
+		case s.Legacy:
+			part, rest = r.longestVariable(rest)
+		default:
+			part, rest = r.variableUpToSpace(rest)
+		}
+		parts = append(parts, part)
+	}
+	return Join(parts...)
+}
+
+// embeddedExpression reads from an opening parenthesis to its partner.
+func (r *rewriter) embeddedExpression(text string) (v Value, rest string) {
+	var expression []byte
+	for i, depth, quoted := 1, 1, false; i < len(text); i++ {
+		switch char := text[i]; {
+		case char == '\'':
+			quoted = !quoted
+		case quoted && char == '\\' && i+1 < len(text):
+			i++
+		case quoted:
+		case char == '(':
+			depth++
+		case char == ')':
+			if depth--; depth == 0 {
+				return r.rewrite(r.parse(string(expression))), text[i+1:]
+			}
+		}
+		expression = append(expression, text[i])
+	}
+	return r.fail("$( is not closed"), ""
+}
+
+func (r *rewriter) variableUpToSpace(text string) (v Value, rest string) {
+	name, _, _ := strings.Cut(text, " ")
+	if name == "" {
+		return Literal("$"), text
+	}
+	v, ok := r.variable(name, false)
+	if !ok {
+		v = Literal("")
+		if r.Filter != "" {
+			r.Report.Warnf(r.at, "$%s is empty, since the subscription %q has no such variable", name, r.Filter)
+		}
+	}
+	return v, text[len(name):]
+}
+
+// longestVariable is the plain substitution of version 0.7, where a name needs no space after it.
+func (r *rewriter) longestVariable(text string) (v Value, rest string) {
+	var name string
+	for _, pair := range r.Variables {
+		if key := pair.Key.Value; len(key) > len(name) && strings.HasPrefix(text, key) {
+			name = key
+		}
+	}
+	v, ok := r.variable(name, false)
+	if !ok {
+		v = Literal("$")
+	}
+	return v, text[len(name):]
+}

@@ -1,0 +1,118 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
+)
+
+// keyedValue is an attribute whose key is known before any message arrives.
+type keyedValue struct {
+	key      string
+	value    rewrite.Value
+	optional bool
+	// own marks an attribute of the rule itself, and not of its processor.
+	own bool
+	// level is the wildcard of the filter that gives the value, counted from 1. 0 is none.
+	level int
+}
+
+// addUserProperties must come first, so that a publisher cannot replace what the manifest sets.
+func (b *builder) addUserProperties() {
+	if b.inherited.CreateAttributesFromUserProperties.Or(true) {
+		b.addAttributesFrom(rewrite.Path("user_properties"))
+	}
+}
+
+func (b *builder) addAttributesFrom(v rewrite.Value) {
+	b.rule.AttributesFrom = append(b.rule.AttributesFrom, quoted(v.Expression()))
+}
+
+// configuredAttributes returns the attributes of a rule, its processor and its topic, each key once.
+func (b *builder) configuredAttributes(source manifest.Rule) []keyedValue {
+	var all []keyedValue
+	for i, pair := range slices.Concat(b.parent.Attributes, source.Attributes) {
+		key, value := b.scope.Template(pair.Key), b.scope.Template(pair.Value)
+		if text, fixed := key.Fixed(); fixed {
+			all = append(all, keyedValue{key: text, value: value, own: i >= len(b.parent.Attributes)})
+		} else {
+			b.addAttributesFrom(rewrite.Entry(key, value))
+		}
+	}
+	return overlay(slices.Concat(all, b.topicAttributes(b.parent.TopicAttributes), b.topicAttributes(source.TopicAttributes)))
+}
+
+// overlay keeps the last attribute of each key. An optional one falls back to the one before.
+func overlay(attributes []keyedValue) []keyedValue {
+	earlier := map[string]keyedValue{}
+	for i, a := range attributes {
+		if below, ok := earlier[a.key]; ok && a.optional {
+			attributes[i].value, attributes[i].optional = rewrite.Try(a.value, below.value), below.optional
+		}
+		earlier[a.key] = attributes[i]
+	}
+	return lastOfEach(attributes, func(a keyedValue) string { return a.key })
+}
+
+// topicAttributes lays a pattern such as _/site/id/% over the subscription's filter.
+func (b *builder) topicAttributes(pattern manifest.Text) []keyedValue {
+	keys, open := strings.Split(pattern.Value, "/"), false
+	if end := slices.IndexFunc(keys, func(key string) bool { return key == "%" || isBlank(key) }); end >= 0 {
+		keys, open = keys[:end], true
+	}
+	filter := b.subscription.filter
+	levels, fixed, grows := strings.Split(filter, "/"), rewrite.FixedLevels(filter), strings.HasSuffix(filter, "#")
+	if fixed > len(keys) && !open || fixed < len(keys) && !grows {
+		return nil
+	}
+	operator := "=="
+	if open {
+		operator = ">="
+	}
+	fits := rewrite.Compare(rewrite.Call("Len", rewrite.Path("topic_levels")), operator, rewrite.Literal(int64(len(keys))))
+
+	var found []keyedValue
+	for i, key := range keys {
+		a := keyedValue{key: key, value: rewrite.TopicLevel(i)}
+		switch {
+		case key == "_":
+			continue
+		case grows && (!open || fixed < len(keys)):
+			a.value, a.optional = rewrite.If(fits, a.value, rewrite.Path("nil")), true
+		case levels[i] == "+":
+			a.level = i + 1
+		}
+		found = append(found, a)
+	}
+	return found
+}
+
+// capture turns into named wildcards the attributes that can be, and returns the others.
+func (b *builder) capture(attributes []keyedValue) []keyedValue {
+	levels := strings.Split(b.subscription.filter, "/")
+	others := slices.DeleteFunc(slices.Clone(attributes), func(a keyedValue) bool {
+		wildcard := "{" + a.key + "}"
+		pattern, err := topic.ParsePattern(wildcard)
+		if a.level == 0 || levels[a.level-1] != "+" || err != nil || pattern.Filter != "+" || a.key[0] == '_' {
+			return false
+		}
+		levels[a.level-1] = wildcard
+		return true
+	})
+	b.rule.Topics[0].Filter = quoted(strings.Join(levels, "/"))
+	return others
+}
+
+func (a keyedValue) attribute() attribute {
+	if text, ok := a.value.Constant().(string); ok {
+		return literalAttribute(a.key, text)
+	}
+	return attribute{Key: a.key, Value: quoted(a.value.Expression()), Optional: a.optional}
+}
+
+func literalAttribute(key, value string) attribute { return attribute{Key: key, Literal: &value} }
+
+func attributeKey(a attribute) string { return a.Key }

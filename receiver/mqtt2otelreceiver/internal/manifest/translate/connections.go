@@ -1,0 +1,164 @@
+package translate
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
+)
+
+const (
+	// defaultBrokerPort is not MQTT's 1883, but it is what manifests get.
+	defaultBrokerPort = 1813
+	defaultOTLPPort   = 4317
+)
+
+var tlsVersions = map[string]string{"Tls": "1.0", "Tls11": "1.1", "Tls12": "1.2", "Tls13": "1.3"}
+
+// newReceiver returns a receiver without rules.
+func (t *translator) newReceiver(id string, broker manifest.Broker, connection manifest.Connection) *receiver {
+	endpoint := broker.Endpoint
+	protocol := strings.ToLower(endpoint.Protocol.Value)
+	secure := endpoint.EnableTLS.Or(true) || protocol == "wss"
+	scheme := "tcp"
+	switch webSockets := endpoint.ConnectionType.Value == "WebSockets"; {
+	case webSockets && secure:
+		scheme = "wss"
+	case webSockets:
+		scheme = "ws"
+	case secure:
+		scheme = "tls"
+	}
+	if !endpoint.Port.IsSet() {
+		t.report.Warnf(broker.Place, "has no Endpoint.Port, so it is %d; brokers mostly listen on 1883 or 8883", defaultBrokerPort)
+	}
+	r := &receiver{
+		Endpoint: scheme + "://" + t.address(broker.Place, endpoint.Endpoint, defaultBrokerPort),
+		Username: endpoint.Username.Value,
+		Password: endpoint.Password.Value,
+		Lookups:  map[string][]lookup{},
+	}
+	if broker.ClientPrefix.Value != "" {
+		// The suffix is not random, so that the session outlasts a reload.
+		host, _ := os.Hostname() // Without a host name the ID is still valid.
+		r.ClientID = fmt.Sprintf("%s-%.4x", broker.ClientPrefix.Value, sha256.Sum256([]byte(host+"/"+id)))
+	}
+	switch endpoint.ProtocolVersion.Value {
+	case "V310":
+		t.report.Warnf(endpoint.ProtocolVersion.Place, "the receiver speaks MQTT 3.1.1 in place of 3.1")
+		fallthrough
+	case "V311":
+		r.ProtocolVersion = "3.1.1"
+	}
+	if secure {
+		r.TLS = tlsClient{CAFile: endpoint.CAFile.Value, MinVersion: tlsVersions[endpoint.TLSVersion.Value]}
+		t.certificates = append(t.certificates, certificates{r.TLS, endpoint.CAFile.Place})
+	} else if unused := endpoint.CAFile.Else(endpoint.TLSVersion); unused.IsSet() {
+		t.report.Warnf(unused.Place, "has no effect, since EnableTls is false")
+	}
+	if connection.TemporalityPreference.Value == "Delta" {
+		r.Temporality = "delta"
+	}
+	return r
+}
+
+// newExporter returns an exporter and its component type.
+func (t *translator) newExporter(connection manifest.Connection) (exporter, string) {
+	endpoint := connection.Endpoint
+	scheme := "http"
+	if endpoint.EnableTLS.Value {
+		scheme = "https"
+	}
+	switch scheme = strings.ToLower(endpoint.Protocol.Or(scheme)); {
+	case scheme != "http" && scheme != "https":
+		t.report.Errorf(endpoint.Protocol.Place, "expected http or https")
+	case scheme == "http" && endpoint.EnableTLS.Value:
+		t.report.Warnf(endpoint.EnableTLS.Place, "the connection is not encrypted, since Protocol is http")
+	}
+	address := t.address(connection.Place, endpoint.Endpoint, defaultOTLPPort)
+	e := exporter{
+		Endpoint: scheme + "://" + address,
+		Headers:  t.headers(endpoint.Headers),
+		Timeout:  milliseconds(max(endpoint.BatchTimeoutInMs.Value, connection.PeriodicExportTimeoutInMs.Value)),
+	}
+	if path := endpoint.ClientCertificatePath; path.Value != "" {
+		extension := strings.ToLower(filepath.Ext(path.Value))
+		if extension == ".pfx" || extension == ".p12" || endpoint.ClientCertificatePassword.Value != "" {
+			t.report.Errorf(path.Place, "the Collector needs certificate and key in one PEM file without a password; "+
+				"make it with: openssl pkcs12 -in client.pfx -out client.pem -noenc")
+		}
+		e.TLS = tlsClient{CertFile: path.Value, KeyFile: path.Value}
+		t.certificates = append(t.certificates, certificates{e.TLS, path.Place})
+	}
+	if connection.OtlpExportProtocol.Value != "Grpc" {
+		return e, "otlp_http"
+	}
+	if strings.Contains(address, "/") {
+		t.report.Errorf(endpoint.Address.Place, "a gRPC address has no path")
+	}
+	e.Endpoint, e.TLS.Insecure = address, scheme == "http"
+	return e, "otlp_grpc"
+}
+
+// address returns host:port, followed by the path if Address has one.
+func (t *translator) address(connection manifest.Place, endpoint manifest.Endpoint, defaultPort int) string {
+	if !endpoint.Address.IsSet() {
+		t.report.Warnf(connection, "has no Endpoint.Address, so it is localhost")
+	}
+	port := endpoint.Port.Or(defaultPort)
+	if port == 0 || port > math.MaxUint16 {
+		t.report.Errorf(endpoint.Port.Place, "expected a port from 1 to %d", math.MaxUint16)
+	}
+	host, path, hasPath := strings.Cut(strings.TrimSpace(endpoint.Address.Or("localhost")), "/")
+	host = strings.Trim(host, "[]")
+	address := net.JoinHostPort(host, strconv.Itoa(port))
+	if hasPath && path != "" {
+		address += "/" + path
+	}
+	parsed, err := url.Parse("//" + address)
+	if err != nil || host == "" || parsed.Hostname() != host || strings.Contains(host, ":") && net.ParseIP(host) == nil {
+		t.report.Errorf(endpoint.Address.Place, "expected a host name or IP address, without protocol and port")
+	}
+	return address
+}
+
+// headers reads name=value pairs between commas, as in OTEL_EXPORTER_OTLP_HEADERS.
+func (t *translator) headers(text manifest.Text) map[string]string {
+	headers := map[string]string{}
+	for pair := range strings.SplitSeq(text.Value, ",") {
+		if strings.TrimSpace(pair) == "" {
+			continue
+		}
+		name, value, found := strings.Cut(pair, "=")
+		name = strings.TrimSpace(name)
+		value, err := url.PathUnescape(strings.TrimSpace(value))
+		if !found || err != nil || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			t.report.Errorf(text.Place, "expected name=value pairs between commas, with %% written as %%25")
+		}
+		headers[name] = value
+	}
+	return headers
+}
+
+func resourceAttributes(connection manifest.Connection) []attribute {
+	attributes := []attribute{
+		literalAttribute("service.name", connection.ServiceName.Or("mqtt2otel")),
+		literalAttribute("service.version", connection.ServiceVersion.Or(defaultVersion)),
+	}
+	if namespace := connection.ServiceNamespace.Value; namespace != "" {
+		attributes = append(attributes, literalAttribute("service.namespace", namespace))
+	}
+	return attributes
+}
+
+func milliseconds(n int) time.Duration { return time.Duration(n) * time.Millisecond }

@@ -1,0 +1,124 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
+)
+
+const (
+	timestampKey = "otel_timestamp"
+	// levelTable cannot be a mapping's name, since ConfigKey escapes the colon.
+	levelTable   = "log:levels"
+	defaultLevel = "Information"
+)
+
+// levelSpellings lists the texts of each level. Any other is defaultLevel.
+var levelSpellings = []struct{ level, texts string }{
+	{"Trace", "T TRC TRACE"},
+	{"Debug", "D DBG DEBUG"},
+	{"Warning", "W WRN WARN WARNING"},
+	{"Error", "E ERR ERROR"},
+	{"Critical", "C CTL CRIT CRITICAL A ALT ALRT ALERT F FTL FATAL"},
+}
+
+func (b *builder) buildLog(log manifest.Log) {
+	b.transform(b.subscription.transform, log.Transform)
+	b.rule.Retained = "accept"
+	b.rule.Scope.Name = log.CategoryName.Or("mqtt2otel")
+	b.rule.MinSeverity = b.manifest.OtelConnections[b.route.connection].MinimumLogLevel.Or(defaultLevel)
+	b.addUserProperties()
+
+	var fields *rewrite.Fields
+	var derived []keyedValue
+	if log.PayloadType.Value == "Json" {
+		fields = new(b.scope.Fields())
+		derived = b.useFields(*fields, log.MessageKey.Or("otel_message"))
+	} else if !isBlank(log.Filter.Value) {
+		b.rule.Body = quoted(rewrite.Text(b.scope.Expression(log.Filter)).Expression())
+	} else {
+		b.rule.Body = quoted(b.scope.PayloadText().Expression())
+	}
+	configured := b.configuredAttributes(log.Rule)
+	for _, a := range b.capture(overlay(slices.Concat(derived, configured))) {
+		b.rule.Attributes = append(b.rule.Attributes, a.attribute())
+	}
+
+	// Text that is no level or time must not count as a failure, which would block the topic's good ones.
+	b.rule.Severity = quoted(rewrite.Literal(defaultLevel).Expression())
+	if level, ok := b.anyAttribute(log.LogLevelKey.Or("otel_loglevel"), configured, fields); ok {
+		known := rewrite.Call("Lookup", rewrite.Literal(levelTable), rewrite.Call("ToUpperCase", level))
+		b.rule.Severity = quoted(rewrite.Try(known, rewrite.Literal(defaultLevel)).Expression())
+		b.lookups[levelTable] = levelRows()
+	}
+	if time, ok := b.anyAttribute(timestampKey, configured, fields); ok {
+		b.rule.Timestamp.Value = quoted(rewrite.Try(rewrite.Time(time), rewrite.Path("received_time")).Expression())
+	}
+}
+
+func (b *builder) transform(transforms ...manifest.Text) {
+	transforms = slices.DeleteFunc(transforms, func(t manifest.Text) bool { return isBlank(t.Value) })
+	for i, transform := range transforms {
+		b.scope = b.scope.Transform(transform, i == len(transforms)-1)
+	}
+	b.rule.ForEach = quoted(b.scope.ForEach())
+}
+
+// useFields makes one field the body and the others attributes. It returns those that are listed one by one.
+func (b *builder) useFields(fields rewrite.Fields, messageKey string) []keyedValue {
+	key := rewrite.Literal(messageKey)
+	b.rule.Where = where(rewrite.Not(fields.IsNull(key)))
+	b.rule.Body = quoted(rewrite.Try(rewrite.Text(fields.Get(key)), fields.Input).Expression())
+	b.addAttributesFrom(fields.Plain(messageKey))
+
+	var derived []keyedValue
+	for _, field := range fields.Derived {
+		if name, fixed := field.Key.Fixed(); !fixed {
+			b.addAttributesFrom(field.Entry())
+		} else if name != messageKey {
+			derived = append(derived, keyedValue{key: name, value: field.Value, optional: true})
+		}
+	}
+	return derived
+}
+
+// anyAttribute returns the value that a record's attribute has, wherever it comes from.
+func (b *builder) anyAttribute(key string, configured []keyedValue, fields *rewrite.Fields) (rewrite.Value, bool) {
+	var sources []rewrite.Value
+	if i := slices.IndexFunc(configured, func(a keyedValue) bool { return a.key == key }); i >= 0 {
+		if !configured[i].optional {
+			return configured[i].value, true
+		}
+		sources = append(sources, configured[i].value)
+	}
+	if fields != nil {
+		sources = append(sources, fields.Get(rewrite.Literal(key)))
+	}
+	if b.inherited.CreateAttributesFromUserProperties.Or(true) {
+		sources = append(sources, rewrite.Path("user_properties").At(rewrite.Literal(key)))
+	}
+	if len(sources) == 0 {
+		return rewrite.Value{}, false
+	}
+	return rewrite.Coalesce(sources...), true
+}
+
+func levelRows() []lookup {
+	var rows []lookup
+	for _, spelling := range levelSpellings {
+		for text := range strings.FieldsSeq(spelling.texts) {
+			rows = append(rows, lookup{From: text, To: spelling.level})
+		}
+	}
+	return rows
+}
+
+// where leaves out a condition that always holds.
+func where(condition rewrite.Value) quoted {
+	if condition.Constant() == true {
+		return ""
+	}
+	return quoted(condition.Condition())
+}

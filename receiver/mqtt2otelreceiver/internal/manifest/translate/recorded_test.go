@@ -1,0 +1,102 @@
+package translate
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
+)
+
+// recordedCase is one of mqtt2otel's published examples, with the output that it gave there.
+type recordedCase struct {
+	Manifest     string
+	ValidateOnly bool `json:"validate_only"`
+	Messages     []struct{ Topic, Payload string }
+	Expected     []struct {
+		Metrics []recordedMetric
+		Logs    []struct {
+			Body, Level, Category string
+			Timestamp             time.Time
+			Attributes            map[string]any
+		}
+	}
+}
+
+type recordedMetric struct {
+	Name, Description, Unit, Type, Scope string
+	ScopeVersion                         string         `json:"scope_version"`
+	ScopeAttributes                      map[string]any `json:"scope_attributes"`
+	Points                               []struct {
+		Value      float64
+		Attributes map[string]any
+	}
+}
+
+func TestRecordedCases(t *testing.T) {
+	folder := testenv.Path(t, "..", "shared", "data", "manifest-cases")
+	paths, err := filepath.Glob(filepath.Join(folder, "*.json"))
+	require.NoError(t, err)
+	if len(paths) == 0 {
+		t.Skipf("mqtt2otel's recorded examples are not in %s", folder)
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			content, err := os.ReadFile(path)
+			require.NoError(t, err)
+			var c recordedCase
+			require.NoError(t, json.Unmarshal(content, &c))
+			c.check(t)
+		})
+	}
+}
+
+func (c recordedCase) check(t *testing.T) {
+	t.Helper()
+	for _, line := range []string{version, brokers, connections} {
+		if key, _, _ := strings.Cut(line, " "); !regexp.MustCompile("(?m)^" + key).MatchString(c.Manifest) {
+			c.Manifest += "\n" + line
+		}
+	}
+	if strings.Contains(c.Manifest, "Traces:") {
+		_, err := Document(load(t, c.Manifest))
+		assert.Regexp(t, `Manifest.yaml:\d+: Traces: traces and responses cannot be carried over`, err)
+		return
+	}
+	r := start(t, c.Manifest)
+	if c.ValidateOnly {
+		return
+	}
+	for i, m := range c.Messages {
+		got, want := r.send(m.Topic, m.Payload), c.Expected[i]
+		assert.Zero(t, got.failures)
+		require.Len(t, got.points, len(want.Metrics))
+		for j, metric := range want.Metrics {
+			metric.check(t, got.points[j])
+		}
+		require.Len(t, got.records, len(want.Logs))
+		for j, log := range want.Logs {
+			assert.Equal(t, record{log.Body, log.Level, log.Category, log.Timestamp, log.Attributes}, got.records[j])
+		}
+	}
+}
+
+func (m recordedMetric) check(t *testing.T, got point) {
+	t.Helper()
+	require.Len(t, m.Points, 1)
+	assert.Equal(t, []string{m.Name, m.Description, m.Unit, m.Type}, []string{got.name, got.description, got.unit, got.kind})
+	assert.InDelta(t, m.Points[0].Value, got.value, 1e-6*max(got.value, -got.value))
+	assert.Equal(t, m.Points[0].Attributes, got.attributes)
+	if m.Scope != "" {
+		assert.Equal(t, fmt.Sprint(m.Scope, m.ScopeVersion, m.ScopeAttributes),
+			fmt.Sprint(got.scope.Name(), got.scope.Version(), got.scope.Attributes().AsRaw()))
+	}
+}

@@ -1,0 +1,69 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
+)
+
+// feed is a subscription with all that it inherits.
+type feed struct {
+	filter, sharedGroup string
+	broker              int
+	variables           []manifest.Pair
+	transform           manifest.Text
+}
+
+// subscriptions lists a processor's own subscriptions, then those of its groups.
+func (t *translator) subscriptions(processor manifest.Processor) []feed {
+	var result []feed
+	mqtt := processor.Mqtt
+	for _, own := range mqtt.Subscriptions {
+		result = append(result, t.subscription(own, own.Topic.Value, mqtt.Source))
+	}
+	for _, reference := range mqtt.SubscriptionGroups {
+		i := slices.IndexFunc(t.manifest.SubscriptionGroups, func(g manifest.Group) bool { return g.Label() == reference.Label() })
+		if i < 0 {
+			t.report.Warnf(reference.Place, "there is no subscription group named %q", reference.Label())
+			continue
+		}
+		group := t.manifest.SubscriptionGroups[i]
+		for _, member := range group.Subscriptions {
+			parts := []string{reference.ParentPath.Value, member.Topic.Value, reference.SubPath.Value}
+			filter := strings.Join(slices.DeleteFunc(parts, isBlank), "/")
+			result = append(result, t.subscription(member, filter, inherit(group.Source, mqtt.Source)))
+		}
+	}
+	return result
+}
+
+func (t *translator) subscription(s manifest.Subscription, filter string, parent manifest.Source) feed {
+	source := inherit(s.Source, parent)
+	result := feed{
+		filter: filter, variables: source.Variables, transform: source.Transform,
+		broker: find(t.report, t.manifest.MqttConnections, source.BrokerConnection),
+	}
+	if shared, ok := strings.CutPrefix(filter, "$share/"); ok {
+		result.sharedGroup, result.filter, _ = strings.Cut(shared, "/")
+	}
+	if !s.Topic.IsSet() {
+		t.report.Errorf(s.Place, "Topic is required; quote one that starts with #")
+	} else if err := topic.ValidateFilter(result.filter); err != nil {
+		t.report.Errorf(s.Topic.Place, "%q: %v", filter, err)
+	} else if strings.ContainsAny(filter, "{}") {
+		t.report.Errorf(s.Topic.Place, "%q: the receiver reads braces as a named wildcard; write + for that level", filter)
+	}
+	return result
+}
+
+func inherit(child, parent manifest.Source) manifest.Source {
+	return manifest.Source{
+		Variables:        slices.Concat(parent.Variables, child.Variables),
+		Transform:        child.Transform.Else(parent.Transform),
+		BrokerConnection: child.BrokerConnection.Else(parent.BrokerConnection),
+	}
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
