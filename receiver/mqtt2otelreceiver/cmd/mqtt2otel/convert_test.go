@@ -1,0 +1,34 @@
+package main
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
+)
+
+func TestConvertKeepsWarningsAndErrorsOutOfTheConfig(t *testing.T) {
+	const manifest = "Version: 1.0\nMqttConnections: [{ReconnectDelayInMs: 1}]\nOtelConnections: [{Name: o}]\n"
+	convert := func(text string) (stdout, stderr string, err error) {
+		var out, errOut bytes.Buffer
+		command := newConvertCommand()
+		command.SilenceUsage = true
+		command.SetOut(&out)
+		command.SetErr(&errOut)
+		command.SetArgs([]string{testenv.WriteFile(t, "m.yaml", text)})
+		err = command.Execute()
+		return out.String(), errOut.String(), err
+	}
+	stdout, stderr, err := convert(manifest)
+	require.NoError(t, err)
+	assert.Regexp(t, "^receivers:\n", stdout)
+	assert.Contains(t, stderr, "m.yaml:2: ReconnectDelayInMs: has no effect")
+
+	stdout, stderr, err = convert(manifest + "Bogus: 1")
+	require.Error(t, err)
+	assert.Empty(t, stdout)
+	assert.Contains(t, stderr, "m.yaml:4: Bogus: unknown key")
+}

@@ -1,0 +1,64 @@
+package manifestprovider
+
+import (
+	"context"
+	"time"
+
+	"go.opentelemetry.io/collector/confmap"
+	"go.uber.org/zap"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
+)
+
+// pollInterval is how often the files are read. Reading by name sees what file
+// events miss: a rename, a swapped symlink, a new import, a network mount.
+const pollInterval = time.Second
+
+// watch calls onChange once, when the manifest has a valid content other than running.
+func (p *provider) watch(path string, running manifest.Digest, onChange confmap.WatcherFunc) confmap.CloseFunc {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if p.awaitValidChange(ctx, path, running) {
+			p.logger.Info("The manifest changed; reloading", zap.String("path", path))
+			onChange(&confmap.ChangeEvent{})
+		}
+	}()
+	return func(closing context.Context) error {
+		cancel()
+		select {
+		case <-done:
+			return nil
+		case <-closing.Done():
+			return closing.Err()
+		}
+	}
+}
+
+func (p *provider) awaitValidChange(ctx context.Context, path string, running manifest.Digest) bool {
+	timer := p.clock.NewTimer(pollInterval)
+	defer timer.Stop()
+	for previous, logged := running, ""; ; timer.Reset(pollInterval) {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-timer.Chan():
+		}
+		document := manifest.Load(path)
+		// A file that is half written may well be valid, so wait until it stays the same.
+		if document.Digest != previous || document.Digest == running {
+			previous, logged = document.Digest, ""
+			continue
+		}
+		// A broken manifest is checked again, since a certificate that it lacks may yet appear.
+		_, err := startable(ctx, document)
+		if err == nil {
+			return true
+		}
+		if err.Error() != logged {
+			logged = err.Error()
+			p.logInvalid(path, err)
+		}
+	}
+}
