@@ -55,7 +55,7 @@ A whole drop line, in quotes, may stand for the ID.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			drop := hivemq.ParsePasted(args[0])
 			if drop.Consumer == "" {
-				return errors.New("the consumer ID is empty")
+				return errors.New("the argument is neither a consumer ID nor a whole drop line")
 			}
 			configs, err := flags.prepare(cmd.ErrOrStderr())
 			if err != nil {

@@ -48,14 +48,16 @@ func TestHiveMQDropsReport(t *testing.T) {
 
 func TestHiveMQConsumer(t *testing.T) {
 	t.Chdir(hiveMQTestdata)
+	twoBars := base32.StdEncoding.EncodeToString([]byte("mapping-01|a|b"))
 	for id, want := range map[string][]string{
 		hiveMQSampleID: {"Google Cloud Pub/Sub mapping mapping-01", "+/MyData/#", "pubsub/conf/config.xml:11 (filter on line 15)"},
 		"nv4s23lror2c25dpfvvws3tfonuxgllsn52xizl4nvyxi5bporxxa2ldf5qq====": {"Amazon Kinesis route my-mqtt-to-kinesis-route", "mqtt/topic/a", "kinesis/conf/config.xml:5"},
 		"kafka-extension_mapping01":                                        {"Kafka mapping mapping01", "fleet/+/position", "kafka/conf/config.xml:11"},
 		"my-bridge-1":                                                      {"Bridge my-bridge-1", "bridge/conf/config.xml:6"},
 		"my-bridge-2":                                                      {"No entry fits this ID", "is a guess"},
-		base32.StdEncoding.EncodeToString([]byte("mapping-01|a|b")): {"entry mapping-01|a with filter b", "config.xml:11 has that id, but not that filter"},
-		hiveMQClientDrop("my-bridge-1", "t"):                        {"MQTT client my-bridge-1"},
+		twoBars:                                                            {"entry mapping-01|a with filter b", "config.xml:11 has that id, but not that filter"},
+
+		hiveMQClientDrop("my-bridge-1", "t"): {"MQTT client my-bridge-1"},
 	} {
 		text, _, err := runHiveMQ("", "consumer", id, "--extensions", "extensions")
 		require.NoError(t, err)
@@ -144,7 +146,7 @@ func TestHiveMQRefusals(t *testing.T) {
 		"drops .":                   "is a directory",
 		"drops --output yaml":       `--output is text or json, not "yaml"`,
 		"drops --top -1":            "--top",
-		"consumer ,":                "the consumer ID is empty",
+		"consumer ,":                "neither a consumer ID",
 		"consumer x -e absent/conf": "absent/conf",
 	} {
 		stdout, _, err := runHiveMQ("", strings.Fields(args)...)

@@ -95,13 +95,16 @@ func parseDrop(line string) (Drop, bool) {
 }
 
 // ParsePasted reads what an operator pasted: a whole drop line, or a
-// consumer ID, perhaps with the label, quotes or comma around it.
+// consumer ID, perhaps with the label, quotes or comma around it. Consumer is empty if there is neither.
 func ParsePasted(text string) Drop {
-	if drop, err := ParseLine(text); err == nil {
+	drop, err := ParseLine(text)
+	if err == nil {
 		return drop
 	}
 	if _, after, found := strings.Cut(text, "consumer: "); found {
 		text = after
+	} else if errors.Is(err, ErrDamagedLine) {
+		return Drop{}
 	}
 	text, _, _ = strings.Cut(text, ", topic:")
 	return Drop{Kind: KindConsumer, Consumer: strings.Trim(text, " \t\r\n,\"'`")}

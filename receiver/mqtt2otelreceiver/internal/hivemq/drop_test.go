@@ -132,4 +132,5 @@ func TestParsePasted(t *testing.T) {
 		assert.Equal(t, pubSubID, drop.Consumer, text)
 		assert.Equal(t, KindConsumer, drop.Kind, text)
 	}
+	assert.Empty(t, ParsePasted(publishHead+"client: dash-7, top").Consumer)
 }

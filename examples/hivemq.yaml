@@ -1,0 +1,69 @@
+# HiveMQ's event.log, forwarded to logs/hivemq/<node>/event with one or many lines a message.
+# Gives a log record for each dropped message, a counter of drops, and gauges of QoS 0 memory.
+# docs/hivemq.md shows how to forward the file.
+#   mqtt2otel try --config examples/hivemq.yaml --messages examples/messages/hivemq.jsonl
+
+receivers:
+  mqtt2otel:
+    endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
+    error_handling:
+      # All lines of a node share one topic, so one bad message must not block the rest.
+      block_topics: false
+    logs:
+      - name: hivemq_drop_records
+        topics: &topics ["logs/hivemq/{node}/event"]
+        decode: &decode
+          format: hivemq_event_log
+          # A copy of HiveMQ's extensions folder, to name the config entry behind a consumer ID.
+          extensions: ${env:HIVEMQ_EXTENSIONS:-}
+        # event.log has the broker's local time with no offset. In a container that is often UTC.
+        timestamp: &timestamp {value: 'data["time"]', location: Europe/Berlin}
+        severity: '"warn"'
+        attributes_from: ['Omit(data, ["time"])']
+    metrics:
+      - name: hivemq_drop_metrics
+        topics: *topics
+        decode: *decode
+        timestamp: *timestamp
+        attributes:
+          - {key: kind, value: 'data["kind"]'}
+          - {key: extension, value: 'data["extension"]', optional: true}
+          - {key: entry_id, value: 'data["entry_id"]', optional: true}
+          - {key: topic_filter, value: 'data["topic_filter"]', optional: true}
+        items:
+          - name: hivemq.messages.dropped
+            description: Messages that the broker dropped.
+            unit: "{message}"
+            type: counter
+            value_type: int
+            attributes:
+              - {key: reason, value: 'data["reason_code"]'}
+          # For other reasons, size and max are those of a packet.
+          - name: hivemq.qos0.memory.usage
+            description: QoS 0 memory in use when a message was dropped.
+            unit: By
+            where: 'data["reason_code"] == "qos_0_memory_exceeded"'
+            value: 'data["size"]'
+            value_type: int
+            attributes:
+              - {key: consumer, value: 'data["consumer"]'}
+          - name: hivemq.qos0.memory.limit
+            description: QoS 0 memory allowed when a message was dropped.
+            unit: By
+            where: 'data["reason_code"] == "qos_0_memory_exceeded"'
+            value: 'data["max"]'
+            value_type: int
+            attributes:
+              - {key: consumer, value: 'data["consumer"]'}
+
+exporters:
+  otlp_grpc:
+    endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
+    tls: {insecure: true}
+    sending_queue:
+      batch: {flush_timeout: 200ms, min_size: 8192, max_size: 8192}
+
+service:
+  pipelines:
+    logs: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
+    metrics: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
