@@ -1,0 +1,35 @@
+# The config that `make run` uses.
+#   mqtt2otel try --config examples/demo.yaml --messages examples/messages/demo.jsonl
+
+receivers:
+  mqtt2otel:
+    endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
+    error_handling:
+      retry_after: 1m
+    metrics:
+      - name: plugs
+        topics: ["tele/{device}/SENSOR"]
+        items:
+          - {name: plug.power, unit: W, value: 'data["ENERGY"]["Power"]'}
+          - {name: plug.energy, unit: kWh, type: total, value: 'data["ENERGY"]["Total"]', optional: true}
+      - name: rooms
+        topics: ["home/{room}/temperature"]
+        decode: {format: text}
+        items:
+          - {name: room.temperature, unit: Cel}
+    logs:
+      - name: bridge
+        topics: ["zigbee2mqtt/bridge/logging"]
+        decode: {format: json}
+        body: 'data["message"]'
+        severity: 'data["level"]'
+
+exporters:
+  otlp_http:
+    endpoint: ${env:OTLP_ENDPOINT:-http://localhost:4318}
+    compression: none
+
+service:
+  pipelines:
+    metrics: {receivers: [mqtt2otel], exporters: [otlp_http]}
+    logs: {receivers: [mqtt2otel], exporters: [otlp_http]}
