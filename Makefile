@@ -12,7 +12,7 @@ export CGO_ENABLED := 0
 RACE := $(if $(shell command -v "$$(go env CC)"),-race)
 TEST := CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE)
 
-.PHONY: build collector cli run test integration lint generate check-generated check-versions clean
+.PHONY: build collector cli demo run test fuzz integration lint generate check-generated check-versions clean
 
 build: collector cli
 
@@ -22,15 +22,26 @@ collector: $(TOOLS)/builder
 cli:
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/mqtt2otel $(RECEIVER)/cmd/mqtt2otel
 
-run: collector
+demo: collector
 	go build -o bin/demo $(RECEIVER)/cmd/demo
+
+run: demo
 	@exec bin/demo
 
 test:
 	$(TEST) ./...
 
+# Runs each fuzz target for a while. `make test` runs only their seeds.
+FUZZTIME ?= 20s
+fuzz:
+	@set -e; for dir in $$(grep -rl '^func Fuzz' $(RECEIVER) | xargs -n1 dirname | sort -u); do \
+		for target in $$(go test -list '^Fuzz' $$dir | grep '^Fuzz'); do \
+			echo "$$dir $$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$dir; \
+		done; \
+	done
+
 # Needs mosquitto 2.0.20 or later and its clients on the PATH.
-integration: build $(TOOLS)/nats-server
+integration: build demo $(TOOLS)/nats-server
 	$(TEST) -tags integration -count=1 -timeout 40m $(RECEIVER)/internal/integration/...
 
 lint: $(TOOLS)/golangci-lint

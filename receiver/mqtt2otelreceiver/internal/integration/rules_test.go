@@ -1,0 +1,152 @@
+//go:build integration
+
+package integration
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
+)
+
+// publishCase sends the first message of a golden case with mosquitto_pub.
+func publishCase(t *testing.T, broker *testenv.Mosquitto, name string) {
+	t.Helper()
+	lines, err := os.ReadFile(testenv.Path(t, "testdata", name, "messages.jsonl"))
+	require.NoError(t, err)
+	msg := gjson.ParseBytes(lines)
+	host, port, err := net.SplitHostPort(broker.Addr)
+	require.NoError(t, err)
+	pub := testenv.NewProcess(t, "mosquitto_pub", "-h", host, "-p", port, "-q", "1", "-t", msg.Get("topic").Str, "-m", msg.Get("payload").Str)
+	pub.Start()
+	require.Zero(t, pub.Wait(), pub.Logs())
+}
+
+func startExample(t *testing.T, name string) (*testenv.Mosquitto, *testenv.Sink) {
+	t.Helper()
+	broker, sink := testenv.StartMosquitto(t), testenv.StartSink(t)
+	collector := testenv.NewCollector(t, "", "--config", testenv.Path(t, "examples", name))
+	collector.Env = []string{"MQTT_ENDPOINT=" + broker.Endpoint, "OTLP_ENDPOINT=" + sink.Addr}
+	collector.Start()
+	return broker, sink
+}
+
+func TestTasmotaExample(t *testing.T) {
+	t.Parallel()
+	broker, sink := startExample(t, "tasmota.yaml")
+	publishCase(t, broker, "tasmota-local-time")
+	at := pcommon.NewTimestampFromTime(time.Date(2026, 3, 14, 9, 26, 40, 0, time.UTC))
+	device := map[string]string{"device": "plug-kiln"}
+	assert.ElementsMatch(t, []testenv.Point{
+		{Name: "tasmota.power", Unit: "W", Value: 1840, Time: at, Attributes: device},
+		{Name: "tasmota.voltage", Unit: "V", Value: 231, Time: at, Attributes: device},
+		{Name: "tasmota.energy", Unit: "kWh", Value: 412.538, Time: at, Attributes: device},
+	}, sink.WaitPoints(3))
+
+	sink.Reset()
+	before := time.Now()
+	publishCase(t, broker, "tasmota-unset-clock")
+	power := sink.WaitPoints(2)[0]
+	assert.Equal(t, 12.0, power.Value)
+	assert.WithinRange(t, power.Time.AsTime(), before, time.Now())
+
+	sink.Reset()
+	publishCase(t, broker, "tasmota-on-off")
+	values := map[string]float64{}
+	for _, point := range sink.WaitPoints(3) {
+		values[point.Name] = point.Value
+	}
+	assert.Equal(t, map[string]float64{"tasmota.relay.on": 0, "tasmota.uptime": 183845, "tasmota.wifi.quality": 74}, values)
+}
+
+func TestZigbee2MQTTExample(t *testing.T) {
+	t.Parallel()
+	broker, sink := startExample(t, "zigbee2mqtt.yaml")
+	before := time.Now()
+	publishCase(t, broker, "zigbee-bridge-log")
+	records := sink.WaitRecords(1)
+	require.Len(t, records, 1)
+	assert.Equal(t, plog.SeverityNumberError, records[0].SeverityNumber())
+	assert.Equal(t, "lamp-porch gave no answer\nafter 3 tries", records[0].Body().Str())
+	assert.WithinRange(t, records[0].ObservedTimestamp().AsTime(), before, time.Now())
+}
+
+func TestPrometheusGetsTotalsCountersAndHistograms(t *testing.T) {
+	t.Parallel()
+	for _, temporality := range []string{"cumulative", "delta"} {
+		broker, address := testenv.StartMosquitto(t), testenv.FreeAddr(t)
+		testenv.StartCollector(t, `
+receivers:
+  mqtt2otel:
+    endpoint: `+broker.Endpoint+`
+    temporality: `+temporality+`
+    metrics:
+      - name: meter
+        topics: [meter]
+        items: [{name: energy, type: total}, {name: readings, type: counter}, {name: sizes, type: histogram, buckets: [10, 100]}]
+exporters:
+  prometheus: {endpoint: "`+address+`"}
+service:
+  pipelines:
+    metrics: {receivers: [mqtt2otel], exporters: [prometheus]}`)
+		publisher := testenv.NewPublisher(t, broker.Addr)
+		publisher.Publish("meter", "90")
+		publisher.Publish("meter", "120")
+		awaitScrape(t, address, "energy_total 120", "readings_total 2")
+		publisher.Publish("meter", "5")
+		awaitScrape(t, address, "energy_total 5", "readings_total 3", "sizes_count 3", "sizes_sum 215",
+			`sizes_bucket le="10" 1`, `sizes_bucket le="100" 2`, `sizes_bucket le="+Inf" 3`)
+	}
+}
+
+// awaitScrape waits for samples, which are spelled with no label but le.
+func awaitScrape(t *testing.T, address string, samples ...string) {
+	t.Helper()
+	labels := regexp.MustCompile(`\{.*?(,le="[^"]*")?\}`)
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	testenv.Wait(t, strings.Join(samples, ", "), func() bool {
+		response, err := client.Get("http://" + address + "/metrics")
+		require.NoError(t, err)
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		require.NoError(t, err)
+		scraped := strings.ReplaceAll(labels.ReplaceAllString(string(body), "$1"), ",le", " le")
+		for _, sample := range samples {
+			if !strings.Contains(scraped, "\n"+sample+"\n") {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func TestValidateNamesRuleItemAndKey(t *testing.T) {
+	t.Parallel()
+	for keys, want := range map[string][]string{
+		`topics: ["a/#/b"], items: [{name: power}]`:                                  {`rule "plugs": topics[0]`},
+		`topics: [a], items: [{name: power, value: 'data["x" +'}]`:                   {`rule "plugs": item "power": value`},
+		`topics: [a], timestamp: {value: data, location: Berlin}, items: [{name: p}]`: {`rule "plugs": timestamp.location`},
+		`topics: [a], items: [{name: power, units: W}]`:                              {`rule "plugs"`, `item "power"`, "invalid keys: units"},
+	} {
+		output, status := testenv.RunCollector(t, "validate", "--config", testenv.WriteFile(t, "config.yaml", `
+receivers: {mqtt2otel: {metrics: [{name: plugs, `+keys+`}]}}
+exporters: {debug: {}}
+service: {pipelines: {metrics: {receivers: [mqtt2otel], exporters: [debug]}}}`))
+		assert.Equal(t, 1, status, keys)
+		for _, part := range want {
+			assert.Contains(t, output, part)
+		}
+	}
+}
