@@ -27,3 +27,6 @@ providers:
   - gomod: go.opentelemetry.io/collector/confmap/provider/envprovider v1.71.0
   - gomod: go.opentelemetry.io/collector/confmap/provider/fileprovider v1.71.0
   - gomod: go.opentelemetry.io/collector/confmap/provider/yamlprovider v1.71.0
+  - gomod: github.com/mqtt2otel/collector v0.0.0
+    import: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/manifestprovider
+    path: .

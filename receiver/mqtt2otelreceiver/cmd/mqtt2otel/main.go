@@ -24,6 +24,6 @@ func newRootCommand() *cobra.Command {
 		Version:      version,
 		SilenceUsage: true,
 	}
-	root.AddCommand(newTryCommand(time.Now), newHiveMQCommand())
+	root.AddCommand(newTryCommand(time.Now), newConvertCommand(), newHiveMQCommand())
 	return root
 }

@@ -69,7 +69,7 @@ func (f *tryFlags) run(cmd *cobra.Command, now func() time.Time) error {
 	default:
 		return fmt.Errorf("--output: %q is neither report nor otlp", f.output)
 	}
-	receivers, err := loadReceivers(cmd.Context(), f.configs)
+	receivers, err := loadReceivers(cmd.Context(), f.configs, set.Logger)
 	if err != nil {
 		return err
 	}

@@ -12,19 +12,22 @@ import (
 	"go.opentelemetry.io/collector/confmap/provider/envprovider"
 	"go.opentelemetry.io/collector/confmap/provider/fileprovider"
 	"go.opentelemetry.io/collector/confmap/provider/yamlprovider"
+	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/trial"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/manifestprovider"
 )
 
 // loadReceivers resolves a config as the Collector does, and returns its mqtt2otel receivers.
-func loadReceivers(ctx context.Context, uris []string) (_ []trial.Receiver, err error) {
+func loadReceivers(ctx context.Context, uris []string, logger *zap.Logger) (_ []trial.Receiver, err error) {
 	resolver, err := confmap.NewResolver(confmap.ResolverSettings{
 		URIs:          uris,
 		DefaultScheme: "env",
 		ProviderFactories: []confmap.ProviderFactory{
-			fileprovider.NewFactory(), envprovider.NewFactory(), yamlprovider.NewFactory(),
+			fileprovider.NewFactory(), envprovider.NewFactory(), yamlprovider.NewFactory(), manifestprovider.NewFactory(),
 		},
+		ProviderSettings: confmap.ProviderSettings{Logger: logger},
 	})
 	if err != nil {
 		return nil, err

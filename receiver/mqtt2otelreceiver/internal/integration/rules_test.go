@@ -135,10 +135,10 @@ func awaitScrape(t *testing.T, address string, samples ...string) {
 func TestValidateNamesRuleItemAndKey(t *testing.T) {
 	t.Parallel()
 	for keys, want := range map[string][]string{
-		`topics: ["a/#/b"], items: [{name: power}]`:                                  {`rule "plugs": topics[0]`},
-		`topics: [a], items: [{name: power, value: 'data["x" +'}]`:                   {`rule "plugs": item "power": value`},
+		`topics: ["a/#/b"], items: [{name: power}]`:                                   {`rule "plugs": topics[0]`},
+		`topics: [a], items: [{name: power, value: 'data["x" +'}]`:                    {`rule "plugs": item "power": value`},
 		`topics: [a], timestamp: {value: data, location: Berlin}, items: [{name: p}]`: {`rule "plugs": timestamp.location`},
-		`topics: [a], items: [{name: power, units: W}]`:                              {`rule "plugs"`, `item "power"`, "invalid keys: units"},
+		`topics: [a], items: [{name: power, units: W}]`:                               {`rule "plugs"`, `item "power"`, "invalid keys: units"},
 	} {
 		output, status := testenv.RunCollector(t, "validate", "--config", testenv.WriteFile(t, "config.yaml", `
 receivers: {mqtt2otel: {metrics: [{name: plugs, `+keys+`}]}}
