@@ -43,6 +43,12 @@ func (p *Payload) Get(path []tree.Step) (tree.Value, error) {
 	return p.document.Get(path, p.Decoder.Dialect()), p.err
 }
 
+// TakeEffort returns what Get has cost since the last call, in about the time that a byte takes to scan.
+func (p *Payload) TakeEffort() (effort int) {
+	effort, p.document.Effort = p.document.Effort, 0
+	return effort
+}
+
 // IsNoReading reports whether the payload was read and is, as a whole, no reading.
 func (p *Payload) IsNoReading() bool {
 	return p.isDecoded && p.document.Get(nil, tree.Exact).IsNoReading()

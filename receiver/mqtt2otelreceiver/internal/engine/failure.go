@@ -81,6 +81,8 @@ func evalFailure(key string, err error) *Failure {
 	switch _, isPayload := errors.AsType[*expr.PayloadError](err); {
 	case !isPayload:
 		return newFailure(CauseExpression, key, err)
+	case errors.Is(err, expr.ErrReadLimit):
+		return fixedFailure(CauseLimit, key, expr.ErrReadLimit.Error()).endingRule()
 	case errors.Is(err, decode.ErrTooDeep):
 		return newFailure(CauseTooDeep, "decode", nil).endingRule()
 	default:
@@ -88,8 +90,15 @@ func evalFailure(key string, err error) *Failure {
 	}
 }
 
+// maxHints bounds the hints of one run, since each scans a part of the payload.
+const maxHints = 32
+
 func (r *run) absent(key string, miss expr.Miss) *Failure {
-	return &Failure{Cause: CauseAbsent, Key: key, Summary: miss.String(), Detail: miss.Hint(&r.env)}
+	failure := fixedFailure(CauseAbsent, key, miss.String())
+	if r.hints++; r.hints <= maxHints {
+		failure.Detail = miss.Hint(&r.env)
+	}
+	return failure
 }
 
 // Reason is why something gave nothing, where that is no failure.

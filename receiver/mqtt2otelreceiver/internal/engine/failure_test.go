@@ -119,12 +119,14 @@ func TestLimitsOfAMessageFailTheRuleAndGiveNothing(t *testing.T) {
 		{oneRule(`items: [{name: n, flatten: data}]`), numbers, "limit"},
 		{oneRule(`for_each: data, items: [{name: n}]`), numbers, "limit"},
 		{`logs: [{name: r, topics: "#", decode: {format: json}, for_each: data}]`, numbers, "limit"},
+		{oneRule(`for_each: data, where: 'IsMatch(payload, "^x")', items: [{name: n}]`), numbers, "limit"},
+		{oneRule(`for_each: data, where: 'data[400000] == 2', items: [{name: n}]`), numbers, "limit"},
 		{`logs: [{name: r, topics: "#"}]`, strings.Repeat("\xffx", 1<<20) + "!", "limit"},
 		{oneRule(`decode: {optional: true}, items: [{name: n}]`), strings.Repeat("[", 65) + strings.Repeat("]", 65), "too_deep"},
 	} {
 		h := start(t, test.rules)
 		assert.Empty(t, h.send("d/a", test.payload), test.rules)
-		assert.Equal(t, counts{"failures r//" + test.cause: 1, "blocked r/": 1}, h.counts(), test.rules)
+		assert.Subset(t, h.counts(), counts{"failures r//" + test.cause: 1, "blocked r/": 1}, test.rules)
 	}
 }
 

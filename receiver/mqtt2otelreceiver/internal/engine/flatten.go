@@ -124,8 +124,11 @@ func (w *walk) name(last int) string {
 func (r *run) visitLeaf(v tree.Value, last int) *Failure {
 	it := r.walk.item
 	isText := v.Kind() == tree.Text || v.Kind() == tree.Time
-	if isText && !r.env.Payload.Decoder.Untyped() && !r.tracing() {
-		return nil
+	if isText && !r.env.Payload.Decoder.Untyped() {
+		if r.tracing() {
+			r.at.leaf = r.walk.name(last)
+		}
+		return r.pass(it.unit, SkipNotNumeric, nil)
 	}
 	r.at.leaf = r.walk.name(last)
 	u := it.unit
@@ -135,10 +138,6 @@ func (r *run) visitLeaf(v tree.Value, last int) *Failure {
 		}
 	}
 	if isText {
-		if !r.env.Payload.Decoder.Untyped() {
-			r.trace(u, Step{Skipped: true, Reason: SkipNotNumeric})
-			return nil
-		}
 		// Digits with the wrong separators are a reading that we must not pass over in silence.
 		if number, err := r.env.Separators.Number(v); err == nil {
 			v = number

@@ -36,6 +36,7 @@ type run struct {
 	records []stagedRecord
 	// outputs and outputSize count towards the limits of one message.
 	outputs, outputSize int
+	hints               int
 
 	attributes []attribute.Pair
 	walk       walk
@@ -129,12 +130,12 @@ func (r *run) finish(failure *Failure) {
 }
 
 func (r *run) release() {
-	r.elements, r.outputs, r.outputSize = 0, 0, 0
+	r.elements, r.outputs, r.outputSize, r.hints = 0, 0, 0, 0
 	r.points, r.records, r.attributes = emptied(r.points), emptied(r.records), emptied(r.attributes)
 	if len(r.leafOrder) > 0 {
 		r.leaves, r.leafOrder = map[leafKey]*unit{}, nil
 	}
-	r.env.Release()
+	r.env.Renew()
 }
 
 // emptied keeps a buffer for the next message, unless a large one has blown it up.

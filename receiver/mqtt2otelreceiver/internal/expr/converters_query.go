@@ -33,6 +33,9 @@ func queryXML(args *queryArguments) (exprFunc, error) {
 		if err != nil {
 			return nil, env.failPayload(err)
 		}
+		if err := env.spend(len(env.Message.Payload)); err != nil {
+			return nil, err
+		}
 		result := query.Evaluate(xmlquery.CreateXPathNavigator(document))
 		nodes, isNodes := result.(*xpath.NodeIterator)
 		if !isNodes {
@@ -54,6 +57,9 @@ func queryData(args *queryArguments) (exprFunc, error) {
 	miss := fmt.Sprintf("JSONPath(%q) matches nothing", args.Path)
 	return func(_ context.Context, env *Env) (any, error) {
 		data, err := readData(env, nil)
+		if err == nil {
+			err = env.spend(data.Len())
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -27,8 +27,8 @@ type Env struct {
 	ItemValue                tree.Value
 
 	evaluation
-	// copies spares a loop over elements from copying the same container for each.
-	copies map[*path]containerCopy
+	// bytesRead counts towards maxRead.
+	bytesRead int
 }
 
 // evaluation is what one run of an expression leaves behind. OTTL rewraps
@@ -45,11 +45,6 @@ type evaluation struct {
 	payloadErr   *PayloadError
 }
 
-type containerCopy struct {
-	of    tree.Value
-	value any
-}
-
 // PayloadError is a fault of the payload as a whole, whichever expression read it first.
 type PayloadError struct {
 	error
@@ -57,16 +52,26 @@ type PayloadError struct {
 
 func (e *PayloadError) Unwrap() error { return e.error }
 
+// maxRead bounds the work of one rule on one message. Without it, an expression
+// that reads a large value for each of many elements would take quadratic time.
+const maxRead = 64 << 20
+
+// ErrReadLimit is the PayloadError for passing maxRead.
+var ErrReadLimit = errors.New("the rule reads more than 64 MiB of one message, counting each time that it reads a value")
+
 var errEnded = errors.New("a value is absent or null")
 
 // Miss tells what was absent, after an expression gave an absent value.
 func (e *Env) Miss() Miss { return e.miss }
 
-// Release drops what was kept for the message at hand.
-func (e *Env) Release() {
-	if len(e.copies) > 0 {
-		clear(e.copies)
+// Renew starts the count of what is read anew, for the next rule or message.
+func (e *Env) Renew() { e.bytesRead = 0 }
+
+func (e *Env) spend(bytes int) error {
+	if e.bytesRead += bytes; e.bytesRead > maxRead {
+		return e.failPayload(ErrReadLimit)
 	}
+	return nil
 }
 
 func (e *Env) failPayload(err error) error {

@@ -3,6 +3,7 @@ package expr
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -93,7 +94,9 @@ func (c *Compiler) parser(scope Scope, found func(*path)) (ottl.Parser[*Env], er
 		}
 		found(p)
 		return p, nil
-	}, component.TelemetrySettings{Logger: zap.NewNop()})
+	}, component.TelemetrySettings{Logger: zap.NewNop()}, ottl.WithEnumParser[*Env](func(*ottl.EnumSymbol) (*ottl.Enum, error) {
+		return nil, errors.New("a word in capitals is not a path")
+	}))
 }
 
 func withSyntaxHint(source config.Expression, err error) error {

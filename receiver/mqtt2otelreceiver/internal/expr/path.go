@@ -111,10 +111,13 @@ func (p *path) read(ctx context.Context, env *Env) (tree.Value, error) {
 		}
 	}
 	v, err := p.get(env, steps)
+	if err != nil {
+		return v, err
+	}
 	if v.Kind() == tree.Absent {
 		env.miss = Miss{path: p}
 	}
-	return v, err
+	return v, env.spend(v.Len() + env.Payload.TakeEffort())
 }
 
 // Get implements ottl.Getter.
@@ -123,20 +126,7 @@ func (p *path) Get(ctx context.Context, env *Env) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !v.IsContainer() {
-		return env.give(v)
-	}
-	if known := env.copies[p]; known.of == v {
-		return known.value, nil
-	}
-	value, err := env.give(v)
-	if err == nil {
-		if env.copies == nil {
-			env.copies = map[*path]containerCopy{}
-		}
-		env.copies[p] = containerCopy{of: v, value: value}
-	}
-	return value, err
+	return env.give(v)
 }
 
 // Set implements ottl.Setter.

@@ -69,6 +69,8 @@ const (
 // once however many paths lead through it.
 type Document struct {
 	nodes []node
+	// Effort adds up the keys compared and the bytes scanned in spite of the index.
+	Effort int
 }
 
 type node struct {
@@ -93,6 +95,7 @@ func (d *Document) Get(path []Step, dialect Dialect) Value {
 	for i := range path {
 		step := &path[i]
 		if !d.nodes[at].value.takes(*step) || !d.index(at) {
+			d.Effort += d.nodes[at].value.Len()
 			return d.nodes[at].value.Get(path[i:], dialect)
 		}
 		if at = d.member(at, step); at < 0 {
@@ -110,6 +113,7 @@ func (d *Document) member(at int, step *Step) int {
 		}
 		return first + step.Index
 	}
+	d.Effort += end - first
 	for i := end - 1; i >= first; i-- {
 		if d.nodes[i].key == step.Key {
 			return i

@@ -68,6 +68,9 @@ func (v Value) IsContainer() bool { return v.kind >= List }
 // IsNil reports whether v is absent or null.
 func (v Value) IsNil() bool { return v.kind <= Null }
 
+// Len returns the bytes of text that v refers to, which is what it costs to read it all.
+func (v Value) Len() int { return len(v.text) }
+
 // Bool returns a Bool's value.
 func (v Value) Bool() bool { return v.bits != 0 }
 

@@ -35,7 +35,7 @@ var skipTexts = map[engine.Reason]string{
 	engine.SkipNoElements:      "for_each has no elements",
 	engine.SkipMismatch:        "the payload is of another kind, and is skipped",
 	engine.SkipOptional:        "optional",
-	engine.SkipNotNumeric:      "text, passed over",
+	engine.SkipNotNumeric:      "text, which flatten passes over",
 	engine.SkipDropped:         "dropped by an override",
 	engine.SkipSeverity:        "below min_severity",
 	engine.SkipImplausibleTime: "before 2000 or over a day ahead, so the arrival time is used",
