@@ -3,6 +3,7 @@
 package manifestprovider
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -24,7 +25,7 @@ const scheme = "mqtt2otel"
 // good one stays.
 func NewFactory() confmap.ProviderFactory {
 	return confmap.NewProviderFactory(func(settings confmap.ProviderSettings) confmap.Provider {
-		return newProvider(settings.Logger, clockwork.NewRealClock())
+		return newProvider(cmp.Or(settings.Logger, zap.NewNop()), clockwork.NewRealClock())
 	})
 }
 

@@ -27,7 +27,7 @@ func (l *loader) decode(node *yaml.Node, target reflect.Value, at Place, choices
 	if l.nodes >= maxNodes || node.Tag == nullTag {
 		return
 	}
-	if placed, ok := target.Addr().Interface().(interface{ moveTo(Place) }); ok {
+	if placed, ok := reflect.TypeAssert[interface{ moveTo(Place) }](target.Addr()); ok {
 		placed.moveTo(at)
 	}
 	switch value := target.Addr().Interface().(type) {

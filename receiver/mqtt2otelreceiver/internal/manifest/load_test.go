@@ -70,10 +70,10 @@ func TestErrors(t *testing.T) {
 		v + "BlockedTopicLimit: -1":             "m.yaml:2: BlockedTopicLimit: expected a whole number",
 		v + "LogMessageDetails: maybe":          "m.yaml:2: LogMessageDetails: expected true or false",
 		v + "Mappings: [ImportFrom: gone.yaml]": "m.yaml:2: ImportFrom: open gone.yaml",
-		v + "Mappings: [ImportFrom: bad.yaml]":  "bad.yaml:2: Nmae: unknown key",
+		v + "Mappings: [ImportFrom: bad.yaml]":  "bad.yaml:2: Title: unknown key",
 		v + "Mappings: [ImportFrom: nest.yaml]": "nest.yaml:1: ImportFrom: an imported file cannot import others",
 	} {
-		d := loadFiles(t, "m.yaml", text, "bad.yaml", "- Name: a\n- Nmae: b", "nest.yaml", "- ImportFrom: nest.yaml")
+		d := loadFiles(t, "m.yaml", text, "bad.yaml", "- Name: a\n- Title: b", "nest.yaml", "- ImportFrom: nest.yaml")
 		assert.ErrorContains(t, d.Report.Err(), want)
 	}
 }

@@ -2,10 +2,13 @@ package rewrite
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
 var (
+	// commonDateFormat matches the formats that ParseTime reads without being told.
+	commonDateFormat = regexp.MustCompile(`^[oOsurRtT]$|^yyyy-MM-dd'?T'?HH:mm`)
 	// standardDateFormats are .NET's one-letter formats when no culture is set.
 	standardDateFormats = map[string]string{
 		"d": "MM/dd/yyyy", "D": "dddd, dd MMMM yyyy", "f": "dddd, dd MMMM yyyy HH:mm", "F": "dddd, dd MMMM yyyy HH:mm:ss",
@@ -24,8 +27,7 @@ func (r *rewriter) parseDateTime(a []Value) Value {
 		return Time(a[0])
 	}
 	format := r.fixed(a[1], "a date format")
-	// ParseTime reads these forms without being told.
-	if len(format) == 1 && strings.Contains("oOsurRtT", format) || strings.HasPrefix(strings.ReplaceAll(format, "'", ""), "yyyy-MM-ddTHH:mm") {
+	if commonDateFormat.MatchString(format) {
 		return Time(a[0])
 	}
 	if custom, ok := standardDateFormats[format]; ok {
@@ -52,7 +54,7 @@ func strptimeLayout(format string) (string, error) {
 		case char == "f" || char == "F":
 			layout.WriteString("%f")
 			format = format[len(run):]
-		case strings.Contains("yMdHhmstzKg", char):
+		case strings.ContainsAny(char, "yMdHhmstzKg"):
 			directive, ok := dateDirectives[run]
 			if !ok {
 				return "", fmt.Errorf("%s in a date format has no equal in the Collector", run)

@@ -5,10 +5,10 @@ package rewrite
 
 // If returns then or otherwise, and evaluates only that one.
 func If(condition, then, otherwise Value) Value {
-	switch {
-	case condition.constant == true:
+	switch condition.constant {
+	case true:
 		return then
-	case condition.constant == false:
+	case false:
 		return otherwise
 	}
 	chosen := call(commonKind(then, otherwise), "If", Boolean(condition), then, otherwise)

@@ -14,11 +14,11 @@ var (
 )
 
 func (r *rewriter) jsonPath(a []Value) Value {
-	query := strings.TrimSpace(r.fixed(a[0], "a JSON path"))
-	rest, rooted := strings.CutPrefix(query, "$")
+	rest, rooted := strings.CutPrefix(strings.TrimSpace(r.fixed(a[0], "a JSON path")), "$")
 	if !rooted && !strings.HasPrefix(rest, "[") && !strings.HasPrefix(rest, ".") {
 		rest = "." + rest
 	}
+	query := "$" + rest
 	var steps []Value
 	for match := jsonStep.FindStringSubmatch(rest); match != nil; match = jsonStep.FindStringSubmatch(rest) {
 		step := Literal(match[1] + match[2] + match[3])
@@ -42,12 +42,9 @@ func (r *rewriter) jsonPath(a []Value) Value {
 }
 
 // looseJSONPath finds quoted text, and what Json.NET takes and RFC 9535 does not.
-var looseJSONPath = regexp.MustCompile(`'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*"|(?:^|[$@\].*\pL\pN_])\.\.?[\pL\pN_]+-[\pL\pN_-]+|===|!==|<>`)
+var looseJSONPath = regexp.MustCompile(`'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*"|\.\.?[\pL_][\pL\pN_]*-[\pL\pN_-]+|===|!==|<>`)
 
 func standardJSONPath(query string) string {
-	if !strings.HasPrefix(query, "$") {
-		query = "$." + query
-	}
 	return looseJSONPath.ReplaceAllStringFunc(query, func(found string) string {
 		switch found[0] {
 		case '\'', '"':
@@ -57,11 +54,10 @@ func standardJSONPath(query string) string {
 		case '!', '<':
 			return "!="
 		}
-		dot := strings.LastIndexByte(found, '.')
-		if found[dot-1] == '.' {
-			return found[:dot+1] + "['" + found[dot+1:] + "']"
+		if name, descends := strings.CutPrefix(found, ".."); descends {
+			return "..['" + name + "']"
 		}
-		return found[:dot] + "['" + found[dot+1:] + "']"
+		return "['" + found[1:] + "']"
 	})
 }
 

@@ -88,7 +88,7 @@ var results = map[string]string{
 	"Round(Asin(1) + Acos(0.5) * 10 + Atan(1) * 100, 2)": "90.58",
 
 	"JsonPath('$.a-b[1].v')": "2", `JsonPath("$['a-b'][0]['id']")`: "x", `JsonPath("$.a-b[?(@.id === 'y')].v")`: "2",
-	"JsonPath('$..word')": "abc", "JSONPATH('int', '$.s') / 2": "3.5", "JsonPath(Var('path'))": "7", "Const('float', '1.5') * 2": "3",
+	"JsonPath('$..word')": "abc", "JsonPath('..a-b[-1].id')": "y", "JSONPATH('int', '$.s') / 2": "3.5", "JsonPath(Var('path'))": "7", "Const('float', '1.5') * 2": "3",
 	`RegEx('word: "(\w+)')`: "abc", `RegEx('\d{4}')`: "2026", "RegEx('zzz')": "",
 	"Var('room')": "outer", "UserProperty('k')": "first", "UserProperty('K')": "",
 	"TopicPath('[0]')": "a", "TopicPath('b')": "c", "TopicPath('/b//[1]')": "d", "TopicPath('[9]')": "", "TopicPath('z')": "", "TopicPath('d')": "",

@@ -24,12 +24,12 @@ type step struct {
 	retypes bool
 }
 
-// overrides translates a metric's actions, converter and formatter.
+// overrides translates a metric's actions, converter and formatter. It also returns the value after them.
 //
 // An override sees the result of those before it, but an action sees the item
 // as it was read, and only the last converter and formatter apply. So name and
 // value change together, in one override after all the others.
-func (b *builder) overrides(metric manifest.Metric, value rewrite.Value) []override {
+func (b *builder) overrides(metric manifest.Metric, value rewrite.Value) ([]override, rewrite.Value) {
 	name := rewrite.TextPath("item.name")
 	b.scope = b.withItem(metric, name, value)
 	var result []override
@@ -42,19 +42,26 @@ func (b *builder) overrides(metric manifest.Metric, value rewrite.Value) []overr
 		steps = append(steps, step{Shape: action.Then.Shape, name: action.Then.Name, when: when, retypes: action.Then.SignalDataType.IsSet()})
 		result = appendOverride(result, when, b.override(metric, action))
 	}
-	result = appendOverride(result, exportsNothing(steps), override{Drop: true})
+	nothing := exportsNothing(steps)
+	if nothing.Constant() == true {
+		b.report.Warnf(metric.Place, "the metric is never exported, since its SignalDataType is no number")
+	}
+	result = appendOverride(result, nothing, override{Drop: true})
 
 	change, value := b.nameAndValue(metric, steps, name, value)
-	result = appendOverride(result, changesNameOrValue(steps), change)
+	return appendOverride(result, changesNameOrValue(steps), change), value
+}
+
+// dropText passes over text, which is no failure for a metric without a type.
+func (b *builder) dropText(metric manifest.Metric, value rewrite.Value) []override {
 	if metric.SignalDataType.Value != defaultDataType || value.IsNumeric() {
-		return result
+		return nil
 	}
 	if value.IsText() {
 		b.report.Warnf(metric.Place, "the value is text, so the metric is never exported; set SignalDataType")
-		return append(result, override{Drop: true})
+		return []override{{Drop: true}}
 	}
-	// Without a type, text is passed over and is no failure.
-	return appendOverride(result, rewrite.Test("IsString", rewrite.Path("item.value")), override{Drop: true})
+	return appendOverride(nil, rewrite.Test("IsString", rewrite.Path("item.value")), override{Drop: true})
 }
 
 func appendOverride(overrides []override, when rewrite.Value, o override) []override {

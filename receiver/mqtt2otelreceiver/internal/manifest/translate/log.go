@@ -33,12 +33,16 @@ func (b *builder) buildLog(log manifest.Log) {
 
 	var fields *rewrite.Fields
 	var derived []keyedValue
-	if log.PayloadType.Value == "Json" {
+	switch {
+	case log.PayloadType.Value == "Json":
+		if log.Filter.IsSet() {
+			b.report.Warnf(log.Filter.Place, "has no effect, since PayloadType is Json")
+		}
 		fields = new(b.scope.Fields())
 		derived = b.useFields(*fields, log.MessageKey.Or("otel_message"))
-	} else if !isBlank(log.Filter.Value) {
+	case !isBlank(log.Filter.Value):
 		b.rule.Body = quoted(rewrite.Text(b.scope.Expression(log.Filter)).Expression())
-	} else {
+	default:
 		b.rule.Body = quoted(b.scope.PayloadText().Expression())
 	}
 	configured := b.configuredAttributes(log.Rule)

@@ -41,7 +41,10 @@ func (b *builder) buildMetric(metric manifest.Metric) {
 			b.rule.Attributes = append(b.rule.Attributes, a.attribute())
 		}
 	}
-	it.Overrides = b.overrides(metric, b.readValue(metric, &it))
+	overrides, value := b.overrides(metric, b.readValue(metric, &it))
+	if it.Overrides = overrides; it.Flatten == "" {
+		it.Overrides = append(it.Overrides, b.dropText(metric, value)...)
+	}
 	b.rule.Items = []item{it}
 }
 
@@ -52,7 +55,7 @@ func (b *builder) readValue(metric manifest.Metric, it *item) rewrite.Value {
 	case format == "Json" && isPlainFlatten(metric):
 		it.Flatten, it.Separator = quoted(b.scope.Fields().Plain().Expression()), ifSet(metric.ParseAs.Separator)
 		it.NameOnly = metric.ParseAs.NameOnly.Value
-		return rewrite.Number(rewrite.Path("item.value")).As("item.value")
+		return rewrite.Path("item.value")
 	case format == "Json", format == "Xml":
 		value = b.eachLeaf(metric)
 		it.Shape.NameFrom = `element.value["name"]`
@@ -62,12 +65,12 @@ func (b *builder) readValue(metric manifest.Metric, it *item) rewrite.Value {
 			source.Value = "Payload()"
 		}
 		value = b.scope.Expression(source)
-		if isBlank(metric.Name.Value) {
+		if isBlank(metric.Name.Value) && !metric.NameFormatter.IsSet() && len(metric.Actions) == 0 {
 			b.report.Errorf(metric.Place, "a metric needs a Name or ParseAs")
 		}
-		var name *string
-		if name, it.Shape.NameFrom = textOrExpression(b.scope.Template(metric.Name)); name != nil {
-			it.Shape.Name = *name
+		name := b.scope.Template(metric.Name)
+		if it.Shape.Name, _ = name.Constant().(string); it.Shape.Name == "" {
+			it.Shape.NameFrom = quoted(name.Expression())
 		}
 	}
 	dataType := metric.SignalDataType.Value
@@ -155,7 +158,7 @@ func (b *builder) metricScope() scope {
 	return result
 }
 
-// textOrExpression returns one of the two forms that a name, a unit or a description has.
+// textOrExpression returns one of the two forms that a unit or a description has.
 func textOrExpression(v rewrite.Value) (*string, quoted) {
 	if text, ok := v.Constant().(string); ok {
 		return &text, ""

@@ -36,6 +36,8 @@ func TestMetrics(t *testing.T) {
 			[]string{"m.b=1 W by a"},
 		},
 		{"a key from the message", `Name: m, Attributes: [{Key: "k$(Payload())", Value: 010}]`, "1", []string{"m=1 k1:010"}},
+		{"only a formatter", `NameFormatter: "TopicPath('a')"`, "1", []string{"b=1"}},
+		{"a boolean leaf", `ParseAs: {Type: Json}, Actions: [{When: ["[Value] == true"], Then: {Unit: up}}]`, "{a: true}", []string{"a=1 up"}},
 		{"a formatter", `Name: AbCd, NameFormatter: "'x.' + ToSnakeCase([Name])"`, "1", []string{"x.ab_cd=1"}},
 
 		{"json", `Name: unused, ParseAs: {Type: Json, Separator: _}`, `{a: [{t: 1}, 2], s: "3", n: null, b: true}`, []string{"a_0_t=1", "a_1=2", "b=1"}},

@@ -127,13 +127,14 @@ func (b *builder) finish() draft {
 // processor runs once for each subscription that matches and a rule only once,
 // so filters that overlap stay apart.
 func combine(drafts []draft, next draft) []draft {
-	for i, d := range drafts {
+	for i := range drafts {
+		d := &drafts[i]
 		same := next.rule
 		same.Topics = d.rule.Topics
 		overlaps := slices.ContainsFunc(d.filters, func(filter string) bool { return subscription.Overlap(filter, next.filters[0]) })
 		if d.route == next.route && !overlaps && reflect.DeepEqual(d.rule, same) {
-			drafts[i].rule.Topics = append(d.rule.Topics, next.rule.Topics...)
-			drafts[i].filters = append(d.filters, next.filters...)
+			d.rule.Topics = append(d.rule.Topics, next.rule.Topics...)
+			d.filters = append(d.filters, next.filters...)
 			return drafts
 		}
 	}
