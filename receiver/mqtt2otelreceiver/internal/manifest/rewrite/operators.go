@@ -93,7 +93,7 @@ func add(a, b Value) Value {
 	switch {
 	case a.words || b.words:
 		return Join(a, b)
-	case a.kind == timeKind || a.kind == durationKind:
+	case a.isTemporal() || b.isTemporal():
 		return timeArithmetic(a, "+", b)
 	}
 	total := arithmetic(Number(a), "+", Number(b))
@@ -106,10 +106,7 @@ func add(a, b Value) Value {
 }
 
 func subtract(a, b Value) Value {
-	if b.kind == timeKind {
-		a = Time(a)
-	}
-	if a.kind == timeKind || a.kind == durationKind {
+	if a.isTemporal() || b.isTemporal() {
 		return timeArithmetic(a, "-", b)
 	}
 	return arithmetic(Number(a), "-", Number(b))
@@ -127,7 +124,14 @@ func divide(a, b Value) Value {
 	return arithmetic(a, "/", b)
 }
 
+// timeArithmetic reads an operand that is neither a time nor a duration as a time.
 func timeArithmetic(a Value, operator string, b Value) Value {
+	if !a.isTemporal() {
+		a = Time(a)
+	}
+	if !b.isTemporal() {
+		b = Time(b)
+	}
 	result := arithmetic(a, operator, b)
 	if result.kind = timeKind; a.kind == b.kind {
 		result.kind = durationKind

@@ -109,6 +109,7 @@ var results = map[string]string{
 	"AddSeconds(AddMinutes(AddHours(#2026/01/31#, -1), 2), 3)":        "2026-01-30T23:02:03Z",
 	"#2026/01/31# + #20:42:00#":                                       "2026-01-31T20:42:00Z",
 	"ConvertTimezone(JsonPath('$.t'), 'Europe/Berlin', 'Asia/Tokyo')": "2026-01-31T23:42:00Z",
+	"JsonPath('$.t') + #01:00:00#":                                    "2026-01-31T16:42:00Z",
 	"ToString(#2026/01/31#)":                                          "01/31/2026 00:00:00",
 }
 

@@ -91,6 +91,8 @@ func (v Value) isNumber() bool {
 	return v.kind == intKind || v.kind == doubleKind || v.kind == numberKind
 }
 
+func (v Value) isTemporal() bool { return v.kind == timeKind || v.kind == durationKind }
+
 func (v Value) asCondition() source {
 	switch {
 	case v.condition.text != "":
