@@ -57,6 +57,8 @@ func (s *Settings) explainLoss(err error) error {
 		return errors.New(ownID)
 	case explained:
 		return fmt.Errorf("%w: %s; %s", err, s.reason(disconnect.Packet.Reason(), disconnect.Packet.ReasonCode, disconnect.Packet.Properties.ReasonString), checkBroker)
+	case errors.Is(err, wire.ErrNotMQTT):
+		return fmt.Errorf("%w; %s", err, checkBroker)
 	case errors.Is(err, wire.ErrSilent):
 		return fmt.Errorf("%w; check the network between here and the broker", err)
 	case errors.Is(err, errNoAnswer):

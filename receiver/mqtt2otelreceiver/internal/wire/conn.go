@@ -25,8 +25,12 @@ const (
 	closeTimeout = 2 * time.Second
 )
 
-// ErrSilent ends a connection on which not even the answers to pings arrive.
-var ErrSilent = errors.New("the broker sent nothing for two keep-alive periods")
+var (
+	// ErrSilent ends a connection on which not even the answers to pings arrive.
+	ErrSilent = errors.New("the broker sent nothing for two keep-alive periods")
+	// ErrNotMQTT ends a connection whose packets cannot be read.
+	ErrNotMQTT = errors.New("the peer sent something that is not valid MQTT")
+)
 
 // Settings configure a Conn.
 type Settings struct {
@@ -120,7 +124,7 @@ func (c *Conn) forward() error {
 	for {
 		head, err := peekHeader(in)
 		if err != nil {
-			return errNotMQTT // Without a DISCONNECT, a client hangs up only on what it cannot read.
+			return ErrNotMQTT // Without a DISCONNECT, a client hangs up only on what it cannot read.
 		}
 		packet := make([]byte, head.packetSize())
 		if _, err := io.ReadFull(in, packet); err != nil {
@@ -167,8 +171,6 @@ func (h header) packetSize() int {
 // maxVarint is the most bytes that MQTT gives to a length.
 const maxVarint = 4
 
-var errNotMQTT = errors.New("the peer sent something that is not valid MQTT")
-
 func peekHeader(in *bufio.Reader) (header, error) {
 	for size := 2; size <= 1+maxVarint; size++ {
 		b, err := in.Peek(size)
@@ -179,5 +181,5 @@ func peekHeader(in *bufio.Reader) (header, error) {
 			return header{kind: b[0] >> 4, flags: b[0] & 0x0f, size: size, remaining: int(remaining)}, nil
 		}
 	}
-	return header{}, errNotMQTT
+	return header{}, ErrNotMQTT
 }

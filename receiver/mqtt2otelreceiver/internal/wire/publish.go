@@ -60,7 +60,7 @@ func (r *reader) readPublish(head header) error {
 	}
 	end, ok := measure(body, qos, r.set.Properties)
 	if !ok || end.properties > head.remaining {
-		return errNotMQTT
+		return ErrNotMQTT
 	}
 
 	p := Publish{Message: message.Message{QoS: qos, Retained: head.flags&1 != 0}, Size: head.remaining}

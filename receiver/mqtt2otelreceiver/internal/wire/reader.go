@@ -105,7 +105,7 @@ func (r *reader) run() error {
 
 func (r *reader) readControl(head header) error {
 	if head.packetSize() > readBuffer {
-		return errNotMQTT
+		return ErrNotMQTT
 	}
 	packet, err := r.in.Peek(head.packetSize())
 	if err != nil {
@@ -118,7 +118,7 @@ func (r *reader) readControl(head header) error {
 		}
 	case packets.PUBREL:
 		if head.remaining < 2 {
-			return errNotMQTT
+			return ErrNotMQTT
 		}
 		r.conn.write(appendAck(nil, packets.PUBCOMP, binary.BigEndian.Uint16(packet[head.size:])))
 	case packets.DISCONNECT:
@@ -131,7 +131,7 @@ func (r *reader) readControl(head header) error {
 		return &DisconnectError{Packet: disconnect}
 	case packets.PINGRESP:
 	default:
-		return errNotMQTT
+		return ErrNotMQTT
 	}
 	_, err = r.in.Discard(len(packet))
 	return err

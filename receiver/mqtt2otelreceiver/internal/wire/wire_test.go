@@ -140,7 +140,7 @@ func TestBrokenFramesEndTheConnection(t *testing.T) {
 		"a client's packet":   "\xc0\x00",
 	} {
 		got, end := play(&tape{in: strings.NewReader(input)}, Settings{Properties: true, PayloadLimit: 100})
-		assert.ErrorIs(t, end, errNotMQTT, name)
+		assert.ErrorIs(t, end, ErrNotMQTT, name)
 		assert.Empty(t, got, name)
 	}
 }
