@@ -8,6 +8,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gocritic
     - misspell
@@ -22,6 +23,20 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    depguard:
+      rules:
+        # See docs/architecture.md.
+        engine:
+          files:
+            - "**/internal/{attribute,batch,blocking,config,decode,dissect,engine,expr,hivemq,series,timestamp,topic,tree}/*.go"
+          deny:
+            - {pkg: github.com/eclipse, desc: the engine knows nothing of MQTT clients}
+            - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/wire, desc: the engine knows nothing of connections}
+            - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest, desc: the engine knows nothing of manifests}
+        shipped:
+          files: ["!$test", "!**/internal/testenv/*.go", "!**/cmd/{demo,bench}/*.go"]
+          deny:
+            - {pkg: github.com/mochi-mqtt, desc: the embedded broker stays out of the shipped binaries}
     misspell:
       ignore-rules: [mosquitto]
     testifylint:

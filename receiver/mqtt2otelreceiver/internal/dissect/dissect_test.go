@@ -1,6 +1,7 @@
 package dissect
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,4 +36,27 @@ func TestCompileErrors(t *testing.T) {
 		_, err := Compile(pattern)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func FuzzMatch(f *testing.F) {
+	f.Add("%{a->} [%{+a/1}] %{*k}=%{&k}", "x  [y] k=v")
+	f.Add("%{%{}", "")
+	f.Add("%{a},%{?b},%{}", ",,")
+	f.Fuzz(func(t *testing.T, pattern, text string) {
+		parser, err := Compile(pattern)
+		if err != nil {
+			return
+		}
+		values, ok := parser.split(text)
+		if _, matched := parser.Match(text); !matched {
+			require.False(t, ok)
+			return
+		}
+		// Without padding, the captures and the literals between them are the start of the text.
+		rebuilt := parser.prefix
+		for i, key := range parser.keys {
+			rebuilt += values[i] + key.delimiter
+		}
+		require.True(t, strings.Contains(pattern, "->") || strings.HasPrefix(text, rebuilt))
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl/ottlfuncs"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/decode"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/tree"
 )
 
 type (
@@ -31,7 +32,8 @@ func converters(tables lookupTables, maxDepth int) map[string]factory {
 		}
 	}
 	maps.Copy(all, ottl.CreateFactoryMap(slices.Concat(
-		mathConverters(), valueConverters(), queryConverters(), extraConverters(), []factory{lookupConverter(tables)},
+		mathConverters(), logicConverters(), textConverters(), timeConverters(), mapConverters(),
+		queryConverters(), []factory{lookupConverter(tables)},
 	)...))
 	return all
 }
@@ -47,14 +49,14 @@ func newConverter[A any](name string, create func(*A) (exprFunc, error)) factory
 // since those parsers recurse and a stack overflow ends the process.
 func limitDepth(standard factory, check func(string) error) factory {
 	return ottl.NewFactory(standard.Name(), standard.CreateDefaultArguments(),
-		func(context ottl.FunctionContext, args ottl.Arguments) (exprFunc, error) {
+		func(function ottl.FunctionContext, args ottl.Arguments) (exprFunc, error) {
 			// The argument types are not exported, though their fields are.
 			for _, field := range reflect.ValueOf(args).Elem().Fields() {
 				if document, ok := field.Addr().Interface().(*ottl.StringGetter[*Env]); ok {
 					*document = checkedDocument{*document, check}
 				}
 			}
-			return standard.CreateFunction(context, args)
+			return standard.CreateFunction(function, args)
 		})
 }
 
@@ -72,4 +74,26 @@ func (c checkedDocument) Get(ctx context.Context, env *Env) (string, error) {
 		return "", env.failPayload(err)
 	}
 	return text, nil
+}
+
+// mapValue returns a converter that applies f to one argument, and passes a nil on.
+func mapValue(argument getter, f func(*Env, tree.Value) (tree.Value, error)) exprFunc {
+	return func(ctx context.Context, env *Env) (any, error) {
+		v, err := env.read(ctx, argument)
+		if err == nil && !v.IsNil() {
+			v, err = f(env, v)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return env.give(v)
+	}
+}
+
+// valueOr returns an optional argument, or fallback if it is not given.
+func valueOr[T any](argument ottl.Optional[T], fallback T) T {
+	if argument.IsEmpty() {
+		return fallback
+	}
+	return argument.Get()
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func logicConverters() []factory {
-	return []factory{newConverter("If", choose), newConverter("Compare", compare), newConverter("Try", attempt)}
+	return []factory{newConverter("If", choose), newConverter("Compare", compare), newConverter("Try", attempt), newConverter("Coalesce", coalesce)}
 }
 
 func choose(args *struct{ Condition, Then, Otherwise getter }) (exprFunc, error) {
@@ -70,24 +70,26 @@ func attempt(args *struct{ Value, Fallback getter }) (exprFunc, error) {
 	}, nil
 }
 
-// mapValue returns a converter that applies f to one argument, and passes a nil on.
-func mapValue(argument getter, f func(*Env, tree.Value) (tree.Value, error)) exprFunc {
-	return func(ctx context.Context, env *Env) (any, error) {
-		v, err := env.read(ctx, argument)
-		if err == nil && !v.IsNil() {
-			v, err = f(env, v)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return env.give(v)
+// coalesce stands in for OTTL's, in whose arguments a nil would end the whole expression.
+func coalesce(args *struct{ Values []getter }) (exprFunc, error) {
+	if len(args.Values) == 0 {
+		return nil, errors.New("needs at least one value")
 	}
+	return func(ctx context.Context, env *Env) (any, error) {
+		var none tree.Value
+		for _, argument := range args.Values {
+			v, err := env.read(ctx, argument)
+			if err != nil {
+				return nil, err
+			}
+			if !v.IsNil() {
+				return env.give(v)
+			}
+			if v.Kind() == tree.Null {
+				none = v
+			}
+		}
+		return env.give(none)
+	}, nil
 }
 
-// valueOr returns an optional argument, or fallback if it is not given.
-func valueOr[T any](argument ottl.Optional[T], fallback T) T {
-	if argument.IsEmpty() {
-		return fallback
-	}
-	return argument.Get()
-}

@@ -3,6 +3,7 @@ package expr
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 const maxLeafNames = 16 << 20
 
 func mapConverters() []factory {
-	return []factory{newConverter("Entry", entry), newConverter("Merge", merge), newConverter("Leaves", leaves)}
+	return []factory{newConverter("Entry", entry), newConverter("Merge", merge), newConverter("Omit", omit), newConverter("Leaves", leaves)}
 }
 
 // orderedMap keeps a key where it first came, with the value that came last.
@@ -75,6 +76,26 @@ func merge(args *struct{ Maps []getter }) (exprFunc, error) {
 		}
 		return env.give(b.Value())
 	}, nil
+}
+
+func omit(args *struct {
+	Map  getter
+	Keys []string
+},
+) (exprFunc, error) {
+	return mapValue(args.Map, func(_ *Env, v tree.Value) (tree.Value, error) {
+		if v.Kind() != tree.Map {
+			return v, fmt.Errorf("the converter Omit takes a map, not %s", v.Kind())
+		}
+		var rest tree.Builder
+		rest.Begin(tree.Map)
+		for key, member := range v.Members() {
+			if !slices.Contains(args.Keys, key) {
+				rest.Put(key, member)
+			}
+		}
+		return rest.Value(), nil
+	}), nil
 }
 
 func leaves(args *struct {

@@ -1,15 +1,22 @@
 package expr
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl"
+
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/dissect"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/tree"
 )
+
+// maxReplaced bounds the result of Replace, whose arguments may all come from a message.
+const maxReplaced = 16 << 20
 
 var (
 	wordPattern   = regexp.MustCompile(`[^ _.-][^ _.\p{Lu}-]*`)
@@ -23,11 +30,36 @@ type patternArguments struct {
 
 func textConverters() []factory {
 	return []factory{
+		newConverter("Contains", contains),
+		newConverter("Replace", replace),
 		newConverter("Extract", extract),
 		newConverter("Dissect", dissectText),
 		newConverter("Recase", recase),
 		newConverter("ParseScalar", func(args *struct{ Text getter }) (exprFunc, error) { return mapValue(args.Text, parseScalar), nil }),
 	}
+}
+
+func contains(args *struct{ Text, Part ottl.StringLikeGetter[*Env] }) (exprFunc, error) {
+	return func(ctx context.Context, env *Env) (any, error) {
+		text, hasText, textErr := args.Text.Get(ctx, env)
+		part, hasPart, partErr := args.Part.Get(ctx, env)
+		return hasText && hasPart && strings.Contains(text, part), errors.Join(textErr, partErr)
+	}, nil
+}
+
+func replace(args *struct{ Text, Old, New ottl.StringGetter[*Env] }) (exprFunc, error) {
+	return func(ctx context.Context, env *Env) (any, error) {
+		text, textErr := args.Text.Get(ctx, env)
+		old, oldErr := args.Old.Get(ctx, env)
+		replacement, newErr := args.New.Get(ctx, env)
+		if err := errors.Join(textErr, oldErr, newErr); err != nil {
+			return nil, err
+		}
+		if strings.Count(text, old)*len(replacement) > maxReplaced {
+			return nil, fmt.Errorf("the result of Replace would pass %d bytes", maxReplaced)
+		}
+		return strings.ReplaceAll(text, old, replacement), nil
+	}, nil
 }
 
 func extract(args *patternArguments) (exprFunc, error) {

@@ -50,10 +50,7 @@ func (t *Trie) Match(topic string, buf []int) []int {
 }
 
 func (t *Trie) descend(topic string, wildcards bool, ids []int) []int {
-	level, deeper, more := topic, "", false
-	if slash := strings.IndexByte(topic, '/'); slash >= 0 {
-		level, deeper, more = topic[:slash], topic[slash+1:], true
-	}
+	level, deeper, more := strings.Cut(topic, "/")
 	children := [2]*Trie{t.literal[level]}
 	if wildcards {
 		ids = append(ids, t.rest...)
