@@ -23,7 +23,8 @@ func TestItems(t *testing.T) {
 	}{
 		"default is for absent only": {
 			`items: [{name: a, value: 'data["a"] * 2', default: 7}, {name: b, value: 'data["b"]', default: 7}, {name: c, value: 'data["c"]', default: 7, optional: true}]`,
-			`{"b":null,"c":"?"}`, lines{"a 7"},
+			`{"b":null,"c":"?"}`,
+			lines{"a 7"},
 		},
 		"int rounds half to even": {
 			`for_each: data, items: [{name: n, value_type: int}]`, `[0.5,1.5,"2.5",-3.5]`, lines{"n int(0)", "n int(2)", "n int(2)", "n int(-4)"},
@@ -38,7 +39,8 @@ func TestItems(t *testing.T) {
 		},
 		"for_each over rows": {
 			`decode: {format: csv, delimiter: ";", decimal_separator: ","}, for_each: data, items: [{name: t, value: 'element.value["t"]'}]`,
-			"id;t\n1;20,5\n2;\n3;21", lines{"t 20.5", "t 21"},
+			"id;t\n1;20,5\n2;\n3;21",
+			lines{"t 20.5", "t 21"},
 		},
 		"flatten": {
 			`items: [{name: p, flatten: data, separator: _}]`, `{"a":{"b":1,"on":true},"l":[2,{"c":3}],"s":"4","n":null}`,
@@ -59,7 +61,8 @@ func TestItems(t *testing.T) {
 				{where: 'HasSuffix(item.name, "F")', name: temp, value: '(item.value - 32) * 5 / 9', attributes: [{key: was, value: item.name}]},
 				{where: 'item.name == "temp" and item.value == 100', unit: Cel, remove_attributes: raw},
 				{where: 'item.name == "bare"', clear_attributes: true}]}]`,
-			`{"secret":1,"boilerF":212,"other":2,"bare":3}`, lines{"temp{was=boilerF} 100 Cel", "other{raw=true} 2", "bare 3"},
+			`{"secret":1,"boilerF":212,"other":2,"bare":3}`,
+			lines{"temp{was=boilerF} 100 Cel", "other{raw=true} 2", "bare 3"},
 		},
 		"an override may turn text into a number": {
 			`items: [{name: mode, overrides: [{where: 'item.value == "heat"', value: 2}]}]`, `"heat"`, lines{"mode 2"},

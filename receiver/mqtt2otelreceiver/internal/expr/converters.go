@@ -52,7 +52,7 @@ func limitDepth(standard factory, check func(string) error) factory {
 		func(function ottl.FunctionContext, args ottl.Arguments) (exprFunc, error) {
 			// The argument types are not exported, though their fields are.
 			for _, field := range reflect.ValueOf(args).Elem().Fields() {
-				if document, ok := field.Addr().Interface().(*ottl.StringGetter[*Env]); ok {
+				if document, ok := reflect.TypeAssert[*ottl.StringGetter[*Env]](field.Addr()); ok {
 					*document = checkedDocument{*document, check}
 				}
 			}

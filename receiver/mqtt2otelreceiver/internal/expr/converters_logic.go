@@ -92,4 +92,3 @@ func coalesce(args *struct{ Values []getter }) (exprFunc, error) {
 		return env.give(none)
 	}, nil
 }
-

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/tree"
@@ -30,10 +31,10 @@ func (m Miss) Hint(env *Env) string {
 	if m.path == nil || m.path.computed != nil {
 		return ""
 	}
-	for known := len(m.path.steps) - 1; known >= 0; known-- {
+	for known, step := range slices.Backward(m.path.steps) {
 		parent := path{root: m.path.root, steps: m.path.steps[:known]}
 		if v, _ := m.path.get(env, parent.steps); v.Kind() != tree.Absent {
-			return describe(parent.String(), v, m.path.steps[known])
+			return describe(parent.String(), v, step)
 		}
 	}
 	return ""

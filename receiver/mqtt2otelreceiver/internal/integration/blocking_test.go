@@ -156,7 +156,7 @@ logs:
 	}
 	p.outcome(t)
 	p.collector.Stop()
-	for _, cause := range strings.Fields("decode too_deep absent not_numeric expression bad_name bad_timestamp bad_severity negative limit") {
+	for cause := range strings.FieldsSeq("decode too_deep absent not_numeric expression bad_name bad_timestamp bad_severity negative limit") {
 		assert.NotEmpty(t, p.collector.LogLines(`"cause": "`+cause+`"`), cause)
 	}
 	assert.NotContains(t, p.collector.Logs(), marker)
