@@ -41,20 +41,15 @@ func (l *Loop) export(ctx context.Context) outcome {
 		}
 	}
 	for _, batch := range metrics {
-		send("metrics", func() error { return l.consumeMetrics(ctx, batch) })
+		send("metrics", attempts(ctx, batch, l.needsCopy(l.set.Metrics), metricsCodec, l.consumeMetrics))
 	}
 	for _, batch := range logs {
-		send("logs", func() error { return l.consumeLogs(ctx, batch) })
+		send("logs", attempts(ctx, batch, l.needsCopy(l.set.Logs), logsCodec, l.consumeLogs))
 	}
 	return worst
 }
 
 func (l *Loop) consumeMetrics(ctx context.Context, batch pmetric.Metrics) error {
-	if l.needsCopy(l.set.Metrics.Capabilities()) {
-		original := batch
-		batch = pmetric.NewMetrics()
-		original.CopyTo(batch)
-	}
 	ctx, points := l.set.Report.StartMetricsOp(ctx), batch.DataPointCount()
 	err := l.discreet(l.set.Metrics.ConsumeMetrics(ctx, batch))
 	l.set.Report.EndMetricsOp(ctx, format, points, err)
@@ -62,11 +57,6 @@ func (l *Loop) consumeMetrics(ctx context.Context, batch pmetric.Metrics) error 
 }
 
 func (l *Loop) consumeLogs(ctx context.Context, batch plog.Logs) error {
-	if l.needsCopy(l.set.Logs.Capabilities()) {
-		original := batch
-		batch = plog.NewLogs()
-		original.CopyTo(batch)
-	}
 	ctx, records := l.set.Report.StartLogsOp(ctx), batch.LogRecordCount()
 	err := l.discreet(l.set.Logs.ConsumeLogs(ctx, batch))
 	l.set.Report.EndLogsOp(ctx, format, records, err)
@@ -74,8 +64,8 @@ func (l *Loop) consumeLogs(ctx context.Context, batch plog.Logs) error {
 }
 
 // needsCopy reports whether an attempt could spoil the data for a retry.
-func (l *Loop) needsCopy(next consumer.Capabilities) bool {
-	return l.set.Retry.Enabled && (next.MutatesData || l.set.Pooled)
+func (l *Loop) needsCopy(next interface{ Capabilities() consumer.Capabilities }) bool {
+	return l.set.Retry.Enabled && (next.Capabilities().MutatesData || l.set.Pooled)
 }
 
 // discreet hides the text of an error from the pipeline, which may quote data, unless details are allowed.

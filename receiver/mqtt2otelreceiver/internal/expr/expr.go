@@ -68,6 +68,9 @@ func (c *Compiler) Expression(source config.Expression, scope Scope) (*Expressio
 	if err != nil {
 		return nil, withSyntaxHint(source, err)
 	}
+	if x.plain != nil {
+		x.general = nil
+	}
 	return x, nil
 }
 
