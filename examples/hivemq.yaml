@@ -61,7 +61,8 @@ exporters:
     endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
     tls: {insecure: true}
     sending_queue:
-      batch: {flush_timeout: 200ms, min_size: 8192, max_size: 8192}
+      # By bytes, so that no request passes the 4 MiB that gRPC servers take.
+      batch: {flush_timeout: 200ms, sizer: bytes, min_size: 250000, max_size: 4000000}
 
 service:
   pipelines:
