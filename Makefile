@@ -1,7 +1,7 @@
 # Needs Go and make. Tools are pinned in .tools/, outside the main go.mod.
 
 RECEIVER := ./receiver/mqtt2otelreceiver
-TOOLS    := $(CURDIR)/bin/tools
+TOOLS    := bin/tools
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 # As ocb builds, so that everything shares one build cache.
@@ -62,12 +62,12 @@ clean:
 	rm -rf bin dist
 
 $(TOOLS)/builder $(TOOLS)/mdatagen: .tools/collector/go.mod
-	go -C .tools/collector build -o $@ go.opentelemetry.io/collector/cmd/$(@F)
+	go -C .tools/collector build -o ../../$@ go.opentelemetry.io/collector/cmd/$(@F)
 
 $(TOOLS)/golangci-lint: .tools/lint/go.mod
-	go -C .tools/lint build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+	go -C .tools/lint build -o ../../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 
 $(TOOLS)/nats-server: .tools/nats/go.mod
-	go -C .tools/nats build -o $@ github.com/nats-io/nats-server/v2
+	go -C .tools/nats build -o ../../$@ github.com/nats-io/nats-server/v2
 
 include .ci/deploy.mk

@@ -36,4 +36,4 @@ bench-profile: $(TOOLS)/builder $(TOOLS)/telegraf
 	go run $(RECEIVER)/cmd/bench -collector bin/profile/otelcol-mqtt -profile -keep bin/profile/runs -runs 1 $(BENCH)
 
 $(TOOLS)/telegraf: .ci/deploy.mk
-	GOBIN=$(TOOLS) go install -tags $(TELEGRAF_TAGS) github.com/influxdata/telegraf/cmd/telegraf@$(TELEGRAF_VERSION)
+	GOBIN="$(CURDIR)/$(TOOLS)" go install -tags $(TELEGRAF_TAGS) github.com/influxdata/telegraf/cmd/telegraf@$(TELEGRAF_VERSION)

@@ -35,6 +35,12 @@ alternateConfig:
       storage: file_storage
       limits:
         buffer_memory: 134217728 # 128 MiB; see resources
+      # Many devices share these rules, so a few bad ones must not switch them off.
+      error_handling:
+        deactivate_rules: false
+        deactivate_items: false
+        failures_before_block: 3
+        retry_after: 5m
       metrics:
         - name: plugs
           topics: ["tele/{device}/SENSOR"]

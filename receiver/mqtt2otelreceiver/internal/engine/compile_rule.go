@@ -34,10 +34,11 @@ type rule struct {
 	decodeIsOptional bool
 	separators       tree.Separators
 
-	forEach    *expr.Expression
-	where      *expr.Condition
-	timestamp  part
-	timeParser *timestamp.Parser
+	forEach *expr.Expression
+	// where is asked before the payload is taken apart, unless it reads the element: then it is elementWhere.
+	where, elementWhere *expr.Condition
+	timestamp           part
+	timeParser          *timestamp.Parser
 
 	attributesFrom, attributes []attributeSource
 	resource, scopeAttributes  []attributeSource
@@ -109,7 +110,9 @@ func (s site) rule(position string, cfg config.Rule, defaultFormat, defaultRetai
 
 	r.forEach = s.expression("for_each", cfg.ForEach)
 	s.scope.HasElement = cfg.ForEach != ""
-	r.where = s.condition(cfg.Where)
+	if r.where = s.condition(cfg.Where); r.where != nil && r.where.UsesElement() {
+		r.where, r.elementWhere = nil, r.where
+	}
 	r.timestamp = r.newPart("timestamp", s.expression("timestamp.value", cfg.Timestamp.Value))
 	r.timeParser, err = timestamp.NewParser(cfg.Timestamp)
 	s.within("timestamp.").check(err)

@@ -32,8 +32,10 @@ func TestItems(t *testing.T) {
 		"a missing value excuses its name": {
 			`items: [{name_from: 'data["n"]', unit_from: 'data["u"]', value: 'data["v"]', optional: true}]`, `{}`, nil,
 		},
-		"a null name is no reading": {`items: [{name_from: 'Concat(["x", data["n"]], ".")', value: 1}]`, `{"n":null}`, nil},
-		"for_each over a scalar":    {`for_each: data, items: [{name: n, attributes: [{key: k, value: element.key}]}]`, `4`, lines{"n{k=0} 4"}},
+		"a null name is no reading":                          {`items: [{name_from: 'Concat(["x", data["n"]], ".")', value: 1}]`, `{"n":null}`, nil},
+		"where spares for_each a payload that is not for it": {`where: 'topic != "d/a"', for_each: data, items: [{name: n}]`, `ON`, nil},
+		"an optional format selects payloads":                {`decode: {format: xml, optional: true}, items: [{name: n, type: counter}]`, `{}`, nil},
+		"for_each over a scalar":                             {`for_each: data, items: [{name: n, attributes: [{key: k, value: element.key}]}]`, `4`, lines{"n{k=0} 4"}},
 		"for_each over a lone element": {
 			`decode: {format: xml}, for_each: 'data["r"]["v"]', items: [{name_from: 'element.value["@n"]'}]`, `<r><v n="x">4</v></r>`, lines{"x 4"},
 		},

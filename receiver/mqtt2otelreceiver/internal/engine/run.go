@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -12,8 +11,6 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/expr"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/series"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/timestamp"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/tree"
 )
 
 // maxOutput bounds the bytes that one rule makes of one message, since for_each can repeat a large value.
@@ -171,160 +168,6 @@ func (r *run) evaluateSafely() (failure *Failure) {
 		}
 	}
 	return nil
-}
-
-func (r *run) evaluateDocument() *Failure {
-	if r.rule.forEach == nil {
-		return r.evaluateElement()
-	}
-	collection, err := r.rule.forEach.Eval(&r.env)
-	if err != nil {
-		return evalFailure("for_each", err)
-	}
-	before := r.elements
-	if failure := r.evaluateCollection(collection); failure != nil || r.elements > before {
-		return failure
-	}
-	var excused *Failure
-	if collection.Kind() == tree.Absent && r.tracing() {
-		excused = r.absent("for_each", r.env.Miss())
-	}
-	r.endHoldsIfNoReading()
-	r.rule.unit.succeeded = true
-	r.skip(r.rule.unit, SkipNoElements, excused)
-	return nil
-}
-
-func (r *run) evaluateCollection(collection tree.Value) *Failure {
-	isMarkup := r.env.Payload.Decoder.Dialect() == tree.Markup
-	switch {
-	case collection.IsNil() || collection == tree.NewText(""):
-		return nil
-	case !collection.IsContainer() || isMarkup && collection.Kind() == tree.Map:
-		return r.evaluateMember(tree.NewInt(0), collection)
-	}
-	var index int64
-	for name, member := range collection.Members() {
-		key := tree.NewText(name)
-		if collection.Kind() == tree.List {
-			key = tree.NewInt(index)
-		}
-		if failure := r.evaluateMember(key, member); failure != nil {
-			return failure
-		}
-		index++
-	}
-	return nil
-}
-
-func (r *run) evaluateMember(key, value tree.Value) *Failure {
-	r.env.ElementKey, r.env.ElementValue = key, value
-	if r.tracing() {
-		r.at.element = key.String()
-	}
-	return r.evaluateElement()
-}
-
-func (r *run) evaluateElement() *Failure {
-	r.elements++
-	failure := r.evaluateRule()
-	if failure == nil {
-		r.rule.unit.succeeded = true
-	}
-	return r.charge(r.rule.unit, failure)
-}
-
-func (r *run) evaluateRule() *Failure {
-	if holds, failure := r.holds(r.rule.where, r.rule.unit); !holds {
-		return failure
-	}
-	var f frame
-	var failure *Failure
-	if f.attributes, failure = r.ruleAttributes(); failure != nil {
-		return failure
-	}
-	if f.origin, failure = r.origin(); failure != nil {
-		return failure
-	}
-	if f.time, failure = r.eventTime(); failure != nil {
-		return failure
-	}
-	if r.rule.log != nil {
-		return r.evaluateLog(&f)
-	}
-	for _, item := range r.rule.items {
-		if item.unit.admitted {
-			if failure := r.charge(item.unit, r.evaluateItem(item, &f)); failure != nil {
-				return failure
-			}
-		}
-	}
-	return nil
-}
-
-// holds evaluates a where, which may be unset.
-func (r *run) holds(where *expr.Condition, u *unit) (bool, *Failure) {
-	if where == nil {
-		return true, nil
-	}
-	holds, err := where.Eval(&r.env)
-	if err != nil {
-		return false, evalFailure("where", err)
-	}
-	if !holds {
-		r.skip(u, SkipWhere, nil)
-	}
-	return holds, nil
-}
-
-// require evaluates an expression that may give null, but for which absent is a failure.
-func (r *run) require(key string, x *expr.Expression) (tree.Value, *Failure) {
-	v, err := x.Eval(&r.env)
-	switch {
-	case err != nil:
-		return tree.Value{}, evalFailure(key, err)
-	case v.Kind() == tree.Absent:
-		return v, r.absent(key, r.env.Miss())
-	}
-	return v, nil
-}
-
-// part is an expression that counts as an item, and has a default to fall to.
-type part struct {
-	value *expr.Expression
-	unit  *unit
-}
-
-// evaluatePart hands a part's value, unless it is null, to use. It returns only a failure that ends the rule.
-func (r *run) evaluatePart(p part, use func(tree.Value) *Failure) *Failure {
-	if p.value == nil || !p.unit.admitted {
-		return nil
-	}
-	v, failure := r.require(p.unit.stats.Label, p.value)
-	if failure == nil && v.Kind() != tree.Null {
-		failure = use(v)
-	}
-	p.unit.succeeded = p.unit.succeeded || failure == nil
-	return r.charge(p.unit, failure)
-}
-
-func (r *run) eventTime() (pcommon.Timestamp, *Failure) {
-	at := r.arrival.Time
-	failure := r.evaluatePart(r.rule.timestamp, func(v tree.Value) *Failure {
-		if v.IsNoReading() {
-			return nil
-		}
-		switch t, err := r.rule.timeParser.Parse(v, r.env.Message.Received); {
-		case err == nil:
-			at = pcommon.NewTimestampFromTime(t)
-		case errors.Is(err, timestamp.ErrImplausible):
-			r.skip(r.rule.timestamp.unit, SkipImplausibleTime, nil)
-		default:
-			return newFailure(CauseTimestamp, "timestamp", err)
-		}
-		return nil
-	})
-	return at, failure
 }
 
 // reserve counts one point or record against the limits of a message.

@@ -64,6 +64,12 @@ var errEnded = errors.New("a value is absent or null")
 // Miss tells what was absent, after an expression gave an absent value.
 func (e *Env) Miss() Miss { return e.miss }
 
+// Decode decodes the payload, as reading data would.
+func (e *Env) Decode() error {
+	_, err := readData(e, nil)
+	return err
+}
+
 // Renew starts the count of what is read anew, for the next rule or message.
 func (e *Env) Renew() { e.bytesRead = 0 }
 

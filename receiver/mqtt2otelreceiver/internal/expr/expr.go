@@ -50,7 +50,8 @@ type Expression struct {
 
 // Condition gives true or false.
 type Condition struct {
-	condition *ottl.Condition[*Env]
+	condition   *ottl.Condition[*Env]
+	usesElement bool
 }
 
 // Expression compiles source.
@@ -76,7 +77,8 @@ func (c *Compiler) Expression(source config.Expression, scope Scope) (*Expressio
 
 // Condition compiles source.
 func (c *Compiler) Condition(source config.Expression, scope Scope) (*Condition, error) {
-	parser, err := c.parser(scope, func(*path) {})
+	usesElement := false
+	parser, err := c.parser(scope, func(p *path) { usesElement = usesElement || strings.HasPrefix(p.root, "element.") })
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +88,7 @@ func (c *Compiler) Condition(source config.Expression, scope Scope) (*Condition,
 	} else if err != nil {
 		return nil, withSyntaxHint(source, err)
 	}
-	return &Condition{condition}, nil
+	return &Condition{condition: condition, usesElement: usesElement}, nil
 }
 
 func (c *Compiler) parser(scope Scope, found func(*path)) (ottl.Parser[*Env], error) {
@@ -114,6 +116,9 @@ func withSyntaxHint(source config.Expression, err error) error {
 
 // UsesItem reports whether the expression reads item.name or item.value.
 func (x *Expression) UsesItem() bool { return x.usesItem }
+
+// UsesElement reports whether the condition reads element.key or element.value.
+func (c *Condition) UsesElement() bool { return c.usesElement }
 
 // Eval gives an absent or null value if one ended the expression. An error
 // may quote the message, and is a *PayloadError if the payload does not decode.

@@ -6,7 +6,6 @@ package integration
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -35,12 +34,12 @@ func TestNothingIsLostThroughKills(t *testing.T) {
 
 func TestNothingIsLostThroughAnExporterOutage(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
-		s := newNumberStream(t)
+		s := newNumberStream(t, logPackets)
 		s.collect(s.broker.Endpoint, protocol, "keep_alive: 3s")
 		s.send(10_000)
 		s.sink.Stop()
 		s.send(10_000)
-		time.Sleep(20 * time.Second) // The outage itself.
+		s.awaitPings(8) // An outage of over 20 s.
 		s.sink.Start()
 		s.requireAll()
 		assert.Empty(t, s.collector.LogLines("Lost the connection"))

@@ -51,11 +51,11 @@ func TestAQoS0FloodStaysWithinItsLimit(t *testing.T) {
 
 func TestAFullBufferPausesReadingWithoutAPingTimeout(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
-		s := newNumberStream(t, "max_inflight_messages 1000")
+		s := newNumberStream(t, "max_inflight_messages 1000", logPackets)
 		s.collect(s.broker.Endpoint, protocol, "keep_alive: 2s", "limits: {buffer_memory: 40000}")
 		s.sink.Stop()
 		s.send(2000)
-		time.Sleep(7 * time.Second) // Over three keep-alive periods.
+		s.awaitPings(5) // Twice as long as silence is borne.
 		assert.InEpsilon(t, 10_000, s.collector.Metric("buffer_bytes"), 0.05)
 		s.sink.Start()
 		assert.Zero(t, s.requireAll())

@@ -92,3 +92,12 @@ func (s *numberStream) requireAll() (doubled int) {
 	s.t.Logf("%d messages, none lost, %d doubled", s.sent, doubled)
 	return doubled
 }
+
+// logPackets is the line of the broker's config that awaitPings needs.
+const logPackets = "log_type all"
+
+// awaitPings waits until the broker has had count more pings.
+func (s *numberStream) awaitPings(count int) {
+	const ping = "Received PINGREQ"
+	s.broker.WaitLogCount(len(s.broker.LogLines(ping))+count, ping)
+}
