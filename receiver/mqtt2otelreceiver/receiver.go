@@ -90,7 +90,6 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	r.delivery = delivery.Start(delivery.Settings{
 		Buffer: buffer, Drops: drops, Engine: rules,
 		Metrics: next.metrics, Logs: next.logs, Retry: cfg.ErrorBackOff, Report: report,
-		Pooled: gateEnabled("pdata.useProtoPooling"),
 		Logger: set.Logger, Limit: r.limit, LogDetails: cfg.logDetails(),
 	})
 	// The context of Start ends with the call.

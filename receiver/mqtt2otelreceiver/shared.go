@@ -102,7 +102,7 @@ func (m *member) Shutdown(ctx context.Context) error {
 	err := g.stop(ctx)
 	g.members = slices.DeleteFunc(g.members, func(other *member) bool { return other == m })
 	// Only a partial reload stops one signal and keeps the other.
-	if len(g.members) > 0 && g.members[0].host != nil && gateEnabled("service.partialReload") {
+	if len(g.members) > 0 && g.members[0].host != nil && reloadsArePartial() {
 		g.resumeLater(g.members[0])
 	}
 	return err
@@ -189,10 +189,10 @@ func dropSignal[P any](provider P) P {
 	return provider
 }
 
-// gateEnabled reads a feature gate that the Collector does not export.
-func gateEnabled(id string) (enabled bool) {
+// reloadsArePartial reads a feature gate that the Collector does not export.
+func reloadsArePartial() (enabled bool) {
 	featuregate.GlobalRegistry().VisitAll(func(gate *featuregate.Gate) {
-		enabled = enabled || gate.ID() == id && gate.IsEnabled()
+		enabled = enabled || gate.ID() == "service.partialReload" && gate.IsEnabled()
 	})
 	return enabled
 }

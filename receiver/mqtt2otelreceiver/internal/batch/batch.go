@@ -2,6 +2,7 @@
 package batch
 
 import (
+	"slices"
 	"unique"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -40,25 +41,64 @@ func (s Source) copyScopeTo(scope pcommon.InstrumentationScope) {
 	s.ScopeAttributes.Set(nil).CopyTo(scope.Attributes())
 }
 
-// pages is a run of batches, of which the last is open.
-type pages[T any] struct {
-	batches     []T
-	size, count int
+// Batch builds the pdata of one batch, anew at each call, so that a retry gets
+// data that no consumer has touched. It is good until more is added to its source.
+type Batch[T any] func() T
+
+// Build builds each of batches once.
+func Build[T any](batches []Batch[T]) []T {
+	built := make([]T, len(batches))
+	for i, build := range batches {
+		built[i] = build()
+	}
+	return built
+}
+
+// journal holds entries for batches, of which the last is open. Its memory is used again after take.
+type journal[Entry, T any] struct {
+	entries    []Entry
+	attributes []attribute.Pair
+	batches    []Batch[T]
+	// size is that of the open batch.
+	size int
 }
 
 // fits reports whether the open batch has room for size more bytes.
-func (p *pages[T]) fits(size int) bool { return len(p.batches) > 0 && p.size+size <= MaxSize }
+func (j *journal[Entry, T]) fits(size int) bool { return len(j.batches) > 0 && j.size+size <= MaxSize }
 
-func (p *pages[T]) open(batch T) {
-	p.batches, p.size = append(p.batches, batch), 0
+func (j *journal[Entry, T]) open(batch Batch[T]) {
+	if len(j.batches) == 0 {
+		j.entries, j.attributes = reused(j.entries), reused(j.attributes)
+	}
+	j.batches, j.size = append(j.batches, batch), 0
 }
 
-func (p *pages[T]) last() T { return p.batches[len(p.batches)-1] }
+// reused empties a buffer, and lets go of one that a single large message has blown up.
+func reused[T any](buffer []T) []T {
+	if cap(buffer) > 4*fullCount {
+		return nil
+	}
+	clear(buffer)
+	return buffer[:0]
+}
 
-func (p *pages[T]) full() bool { return len(p.batches) > 1 || p.count >= fullCount }
+// keep copies a set, unless it is the last one again, as it is for most points of a message.
+func (j *journal[Entry, T]) keep(set attribute.Set) attribute.Set {
+	if start := len(j.attributes) - len(set); start < 0 || !slices.Equal(j.attributes[start:], set) {
+		j.attributes = append(j.attributes, set...)
+	}
+	return j.attributes[len(j.attributes)-len(set):]
+}
 
-func (p *pages[T]) take() []T {
-	batches := p.batches
-	*p = pages[T]{}
+func (j *journal[Entry, T]) full(pending int) bool {
+	if len(j.batches) > 0 {
+		pending += len(j.entries)
+	}
+	return len(j.batches) > 1 || pending >= fullCount
+}
+
+func (j *journal[Entry, T]) take() []Batch[T] {
+	batches := j.batches
+	j.batches = nil
 	return batches
 }

@@ -27,53 +27,67 @@ func (r *Record) ownSize() int {
 
 // Logs gathers records. The zero value is ready.
 type Logs struct {
-	pages     pages[plog.Logs]
-	resources map[attribute.Key]plog.ResourceLogs
-	scopes    map[Origin]plog.LogRecordSlice
+	journal journal[Record, plog.Logs]
+	// origins holds those of the open batch, and end where it ends in the journal.
+	origins map[Origin]bool
+	end     *int
 }
 
 // Add copies a record into the batch.
 func (b *Logs) Add(record *Record) {
-	size := record.ownSize()
-	records, known := b.scopes[record.Origin]
-	if !known || !b.pages.fits(size) {
-		if size += originSize(record.Origin); !b.pages.fits(size) {
-			b.resources, b.scopes = map[attribute.Key]plog.ResourceLogs{}, map[Origin]plog.LogRecordSlice{}
-			b.pages.open(plog.NewLogs())
+	j, size := &b.journal, record.ownSize()
+	if !b.origins[record.Origin] || !j.fits(size) {
+		if size += originSize(record.Origin); !j.fits(size) {
+			b.open()
 		}
-		records = b.newScope(record.Origin)
+		b.origins[record.Origin] = true
 	}
-	b.pages.size += size
-	b.pages.count++
+	j.entries = append(j.entries, *record)
+	j.entries[len(j.entries)-1].Attributes = j.keep(record.Attributes)
+	j.size += size
+	*b.end = len(j.entries)
+}
 
-	dest := records.AppendEmpty()
-	dest.SetTimestamp(record.Time)
-	dest.SetObservedTimestamp(record.Observed)
-	dest.SetSeverityNumber(record.Severity)
-	dest.SetSeverityText(record.SeverityText)
-	record.Body.CopyTo(dest.Body())
-	record.Attributes.CopyTo(dest.Attributes())
+func (b *Logs) open() {
+	var start, end int
+	b.journal.open(func() plog.Logs { return buildLogs(b.journal.entries[start:end]) })
+	start, b.end, b.origins = len(b.journal.entries), &end, map[Origin]bool{}
 }
 
 // Full reports whether the batch should be taken now.
-func (b *Logs) Full() bool { return b.pages.full() }
+func (b *Logs) Full() bool { return b.journal.full(0) }
 
 // Take returns what was gathered, and starts anew.
-func (b *Logs) Take() []plog.Logs {
-	b.resources, b.scopes = nil, nil
-	return b.pages.take()
+func (b *Logs) Take() []Batch[plog.Logs] { return b.journal.take() }
+
+func buildLogs(records []Record) plog.Logs {
+	built := plog.NewLogs()
+	resources, scopes := map[attribute.Key]plog.ResourceLogs{}, map[Origin]plog.ScopeLogs{}
+	for i := range records {
+		record := &records[i]
+		scope, known := scopes[record.Origin]
+		if !known {
+			source := record.Origin.Value()
+			resource, known := resources[source.Resource]
+			if !known {
+				resource = built.ResourceLogs().AppendEmpty()
+				source.Resource.Set(nil).CopyTo(resource.Resource().Attributes())
+				resources[source.Resource] = resource
+			}
+			scope = resource.ScopeLogs().AppendEmpty()
+			source.copyScopeTo(scope.Scope())
+			scopes[record.Origin] = scope
+		}
+		record.copyTo(scope.LogRecords().AppendEmpty())
+	}
+	return built
 }
 
-func (b *Logs) newScope(origin Origin) plog.LogRecordSlice {
-	source := origin.Value()
-	resource, known := b.resources[source.Resource]
-	if !known {
-		resource = b.pages.last().ResourceLogs().AppendEmpty()
-		source.Resource.Set(nil).CopyTo(resource.Resource().Attributes())
-		b.resources[source.Resource] = resource
-	}
-	dest := resource.ScopeLogs().AppendEmpty()
-	source.copyScopeTo(dest.Scope())
-	b.scopes[origin] = dest.LogRecords()
-	return dest.LogRecords()
+func (r *Record) copyTo(dest plog.LogRecord) {
+	dest.SetTimestamp(r.Time)
+	dest.SetObservedTimestamp(r.Observed)
+	dest.SetSeverityNumber(r.Severity)
+	dest.SetSeverityText(r.SeverityText)
+	r.Body.CopyTo(dest.Body())
+	r.Attributes.CopyTo(dest.Attributes())
 }

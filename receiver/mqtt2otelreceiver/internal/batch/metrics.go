@@ -1,125 +1,78 @@
 package batch
 
 import (
-	"go.opentelemetry.io/collector/pdata/pcommon"
+	"slices"
+
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/tree"
 )
-
-// Type is an item's type.
-type Type uint8
-
-// The types.
-const (
-	Gauge Type = iota
-	Total
-	Counter
-	Histogram
-)
-
-func (t Type) String() string { return [...]string{"gauge", "total", "counter", "histogram"}[t] }
-
-// Accumulates reports whether values of the type are added up.
-func (t Type) Accumulates() bool { return t >= Counter }
-
-// Metric is all that the points of one OTLP metric share.
-type Metric struct {
-	Origin                  Origin
-	Name, Unit, Description string
-	Type                    Type
-	// Monotonic is false for every type but the sums.
-	Monotonic bool
-}
-
-// Size is an upper bound of the bytes that the metric takes without points.
-func (m *Metric) Size() int {
-	return originSize(m.Origin) + framing + len(m.Name) + len(m.Unit) + len(m.Description)
-}
-
-// Point is one data point.
-type Point struct {
-	Attributes  attribute.Set
-	Start, Time pcommon.Timestamp
-	// Value is a number, a histogram's sum, or null for no recorded value.
-	Value        tree.Value
-	Distribution *Distribution
-}
-
-// Distribution is what a histogram's point has beside its sum.
-type Distribution struct {
-	Bounds   *[]float64
-	Counts   []uint64
-	Min, Max float64
-}
-
-// Size is an upper bound of the bytes that the point takes.
-func (p *Point) Size() int {
-	size := framing + p.Attributes.Size()
-	if p.Distribution != nil {
-		size += framing + 16*len(p.Distribution.Counts)
-	}
-	return size
-}
 
 // Metrics gathers points. The zero value is ready, and cumulative.
 type Metrics struct {
 	// Delta is the temporality of counters and histograms.
 	Delta bool
 
-	pages     pages[pmetric.Metrics]
-	resources map[attribute.Key]pmetric.ResourceMetrics
-	scopes    map[Origin]*metricScope
-	// recent spares most points the lookup in scopes.
+	journal journal[linkedPoint, pmetric.Metrics]
+	// scopes indexes the open batch, and recent spares most points a lookup in it.
+	scopes map[Origin]*metricScope
 	recent *metricScope
+	// order lists the open batch's scopes as they came.
+	order *[]*metricScope
+}
+
+// linkedPoint leads to the next point of its metric.
+type linkedPoint struct {
+	Point
+	next int
 }
 
 type metricScope struct {
-	origin  Origin
-	metrics pmetric.MetricSlice
-	byName  map[string]*metricSlot
+	origin Origin
+	slots  []*metricSlot
+	byName map[string]*metricSlot
 }
 
 type metricSlot struct {
-	metric     Metric
-	numbers    pmetric.NumberDataPointSlice
-	histograms pmetric.HistogramDataPointSlice
+	metric Metric
+	// first and last are positions in the journal.
+	first, last, count int
 	// sameName leads to a metric that differs in more than its name.
 	sameName *metricSlot
 }
 
 // Add copies a point into the batch.
 func (b *Metrics) Add(metric *Metric, point *Point) {
-	size := point.Size()
+	j, size := &b.journal, point.Size()
 	slot := b.find(metric)
-	if slot == nil || !b.pages.fits(size) {
-		if size += metric.Size(); !b.pages.fits(size) {
-			b.forget()
-			b.pages.open(pmetric.NewMetrics())
+	if slot == nil || !j.fits(size) {
+		if size += metric.Size(); !j.fits(size) {
+			order := new([]*metricScope)
+			b.scopes, b.recent, b.order = map[Origin]*metricScope{}, nil, order
+			j.open(func() pmetric.Metrics { return b.build(*order) })
 		}
 		slot = b.newSlot(metric)
 	}
-	b.pages.size += size
-	b.pages.count++
-	if point.Distribution != nil {
-		point.copyToHistogram(slot.histograms.AppendEmpty())
-	} else {
-		point.copyToNumber(slot.numbers.AppendEmpty())
+	position := len(j.entries)
+	j.entries = append(j.entries, linkedPoint{Point: *point})
+	j.size += size
+	kept := &j.entries[position]
+	kept.Attributes = j.keep(point.Attributes)
+	if d := point.Distribution; d != nil {
+		kept.Distribution = &Distribution{Bounds: d.Bounds, Counts: slices.Clone(d.Counts), Min: d.Min, Max: d.Max}
 	}
+	j.entries[slot.last].next = position
+	slot.last = position
+	slot.count++
 }
 
 // Full reports whether the batch should be taken now, counting points that are yet to be added.
-func (b *Metrics) Full(pending int) bool { return b.pages.full() || b.pages.count+pending >= fullCount }
+func (b *Metrics) Full(pending int) bool { return b.journal.full(pending) }
 
 // Take returns what was gathered, and starts anew.
-func (b *Metrics) Take() []pmetric.Metrics {
-	b.forget()
-	return b.pages.take()
-}
-
-func (b *Metrics) forget() {
-	b.resources, b.scopes, b.recent = nil, nil, nil
+func (b *Metrics) Take() []Batch[pmetric.Metrics] {
+	b.scopes, b.recent, b.order = nil, nil, nil
+	return b.journal.take()
 }
 
 func (b *Metrics) find(metric *Metric) *metricSlot {
@@ -135,12 +88,42 @@ func (b *Metrics) find(metric *Metric) *metricSlot {
 	return slot
 }
 
+// newSlot is for the point that the journal gets next.
 func (b *Metrics) newSlot(metric *Metric) *metricSlot {
-	scope := b.scope(metric.Origin)
-	slot := &metricSlot{metric: *metric, sameName: scope.byName[metric.Name]}
-	scope.byName[metric.Name] = slot
+	scope := b.scopes[metric.Origin]
+	if scope == nil {
+		scope = &metricScope{origin: metric.Origin, byName: map[string]*metricSlot{}}
+		b.scopes[metric.Origin], *b.order = scope, append(*b.order, scope)
+	}
+	position := len(b.journal.entries)
+	slot := &metricSlot{metric: *metric, first: position, last: position, sameName: scope.byName[metric.Name]}
+	scope.byName[metric.Name], scope.slots = slot, append(scope.slots, slot)
+	return slot
+}
 
-	dest := scope.metrics.AppendEmpty()
+// build goes metric by metric, which lays the points out in memory as exporters will read them.
+func (b *Metrics) build(scopes []*metricScope) pmetric.Metrics {
+	built := pmetric.NewMetrics()
+	resources := map[attribute.Key]pmetric.ResourceMetrics{}
+	for _, scope := range scopes {
+		source := scope.origin.Value()
+		resource, known := resources[source.Resource]
+		if !known {
+			resource = built.ResourceMetrics().AppendEmpty()
+			source.Resource.Set(nil).CopyTo(resource.Resource().Attributes())
+			resources[source.Resource] = resource
+		}
+		dest := resource.ScopeMetrics().AppendEmpty()
+		source.copyScopeTo(dest.Scope())
+		for _, slot := range scope.slots {
+			b.buildMetric(slot, dest.Metrics().AppendEmpty())
+		}
+	}
+	return built
+}
+
+func (b *Metrics) buildMetric(slot *metricSlot, dest pmetric.Metric) {
+	metric := &slot.metric
 	dest.SetName(metric.Name)
 	dest.SetUnit(metric.Unit)
 	dest.SetDescription(metric.Description)
@@ -150,63 +133,27 @@ func (b *Metrics) newSlot(metric *Metric) *metricSlot {
 	}
 	switch metric.Type {
 	case Gauge:
-		slot.numbers = dest.SetEmptyGauge().DataPoints()
+		fill(dest.SetEmptyGauge().DataPoints(), b.journal.entries, slot, (*Point).copyToNumber)
 	case Histogram:
 		dest.SetEmptyHistogram().SetAggregationTemporality(temporality)
-		slot.histograms = dest.Histogram().DataPoints()
+		fill(dest.Histogram().DataPoints(), b.journal.entries, slot, (*Point).copyToHistogram)
 	default:
 		dest.SetEmptySum().SetAggregationTemporality(temporality)
 		dest.Sum().SetIsMonotonic(metric.Monotonic)
-		slot.numbers = dest.Sum().DataPoints()
-	}
-	return slot
-}
-
-func (b *Metrics) scope(origin Origin) *metricScope {
-	if scope := b.scopes[origin]; scope != nil {
-		return scope
-	}
-	if b.scopes == nil {
-		b.resources, b.scopes = map[attribute.Key]pmetric.ResourceMetrics{}, map[Origin]*metricScope{}
-	}
-	source := origin.Value()
-	resource, known := b.resources[source.Resource]
-	if !known {
-		resource = b.pages.last().ResourceMetrics().AppendEmpty()
-		source.Resource.Set(nil).CopyTo(resource.Resource().Attributes())
-		b.resources[source.Resource] = resource
-	}
-	dest := resource.ScopeMetrics().AppendEmpty()
-	source.copyScopeTo(dest.Scope())
-	scope := &metricScope{origin: origin, metrics: dest.Metrics(), byName: map[string]*metricSlot{}}
-	b.scopes[origin] = scope
-	return scope
-}
-
-func (p *Point) copyToNumber(dest pmetric.NumberDataPoint) {
-	p.Attributes.CopyTo(dest.Attributes())
-	dest.SetStartTimestamp(p.Start)
-	dest.SetTimestamp(p.Time)
-	switch p.Value.Kind() {
-	case tree.Double:
-		dest.SetDoubleValue(p.Value.Float())
-	case tree.Int:
-		dest.SetIntValue(p.Value.Int())
-	default:
-		dest.SetFlags(pmetric.DefaultDataPointFlags.WithNoRecordedValue(true))
+		fill(dest.Sum().DataPoints(), b.journal.entries, slot, (*Point).copyToNumber)
 	}
 }
 
-func (p *Point) copyToHistogram(dest pmetric.HistogramDataPoint) {
-	p.Attributes.CopyTo(dest.Attributes())
-	dest.SetStartTimestamp(p.Start)
-	dest.SetTimestamp(p.Time)
-	dest.SetSum(p.Value.Float())
-	dest.SetMin(p.Distribution.Min)
-	dest.SetMax(p.Distribution.Max)
-	dest.ExplicitBounds().FromRaw(*p.Distribution.Bounds)
-	dest.BucketCounts().FromRaw(p.Distribution.Counts)
-	for _, count := range p.Distribution.Counts {
-		dest.SetCount(dest.Count() + count)
+type pointSlice[P any] interface {
+	EnsureCapacity(int)
+	AppendEmpty() P
+}
+
+func fill[P any](dest pointSlice[P], points []linkedPoint, slot *metricSlot, copyTo func(*Point, P)) {
+	dest.EnsureCapacity(slot.count)
+	position := slot.first
+	for range slot.count {
+		copyTo(&points[position].Point, dest.AppendEmpty())
+		position = points[position].next
 	}
 }

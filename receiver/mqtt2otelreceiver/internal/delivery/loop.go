@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"go.uber.org/zap"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/batch"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/ratelog"
@@ -23,7 +24,7 @@ import (
 type Engine interface {
 	Process(msg *message.Message)
 	Full() bool
-	Flush() ([]pmetric.Metrics, []plog.Logs)
+	Flush() ([]batch.Batch[pmetric.Metrics], []batch.Batch[plog.Logs])
 	Tick(now time.Time)
 	TickInterval() time.Duration
 }
@@ -38,8 +39,6 @@ type Settings struct {
 	Logs    consumer.Logs
 	Retry   configretry.BackOffConfig
 	Report  *receiverhelper.ObsReport
-	// Pooled is true if the Collector recycles data after each attempt, even a refused one.
-	Pooled bool
 
 	Logger *zap.Logger
 	Limit  *ratelog.Limiter

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+	"unique"
 
 	"github.com/eclipse/paho.golang/packets"
 	"github.com/stretchr/testify/assert"
@@ -26,6 +27,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/batch"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
@@ -43,15 +45,15 @@ func (e *countingEngine) Tick(time.Time)            { e.count++ }
 func (e *countingEngine) Full() bool                { return e.count >= 3 }
 func (*countingEngine) TickInterval() time.Duration { return time.Hour }
 
-func (e *countingEngine) Flush() ([]pmetric.Metrics, []plog.Logs) {
-	metrics, logs := pmetric.NewMetrics(), plog.NewLogs()
-	points := metrics.ResourceMetrics().AppendEmpty().ScopeMetrics().AppendEmpty().Metrics().AppendEmpty().SetEmptyGauge().DataPoints()
-	records := logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords()
+func (e *countingEngine) Flush() ([]batch.Batch[pmetric.Metrics], []batch.Batch[plog.Logs]) {
+	var metrics batch.Metrics
+	var logs batch.Logs
+	origin := unique.Make(batch.Source{})
 	for ; e.count > 0; e.count-- {
-		points.AppendEmpty()
-		records.AppendEmpty()
+		metrics.Add(&batch.Metric{Origin: origin}, &batch.Point{})
+		logs.Add(&batch.Record{Origin: origin})
 	}
-	return []pmetric.Metrics{metrics}, []plog.Logs{logs}
+	return metrics.Take(), logs.Take()
 }
 
 // rig is a Loop between a broker on a pipe and pipelines that empty what they get. It needs a synctest bubble.

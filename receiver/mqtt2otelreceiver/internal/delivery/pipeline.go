@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
@@ -40,11 +39,11 @@ func (l *Loop) export(ctx context.Context) outcome {
 			worst = result
 		}
 	}
-	for _, batch := range metrics {
-		send("metrics", attempts(ctx, batch, l.needsCopy(l.set.Metrics), metricsCodec, l.consumeMetrics))
+	for _, build := range metrics {
+		send("metrics", func() error { return l.consumeMetrics(ctx, build()) })
 	}
-	for _, batch := range logs {
-		send("logs", attempts(ctx, batch, l.needsCopy(l.set.Logs), logsCodec, l.consumeLogs))
+	for _, build := range logs {
+		send("logs", func() error { return l.consumeLogs(ctx, build()) })
 	}
 	return worst
 }
@@ -61,11 +60,6 @@ func (l *Loop) consumeLogs(ctx context.Context, batch plog.Logs) error {
 	err := l.discreet(l.set.Logs.ConsumeLogs(ctx, batch))
 	l.set.Report.EndLogsOp(ctx, format, records, err)
 	return err
-}
-
-// needsCopy reports whether an attempt could spoil the data for a retry.
-func (l *Loop) needsCopy(next interface{ Capabilities() consumer.Capabilities }) bool {
-	return l.set.Retry.Enabled && (next.Capabilities().MutatesData || l.set.Pooled)
 }
 
 // discreet hides the text of an error from the pipeline, which may quote data, unless details are allowed.

@@ -108,17 +108,27 @@ func BenchmarkSeries(b *testing.B) {
 
 func bytesPerSeries(tb testing.TB, item string, count int) float64 {
 	tb.Helper()
-	h := start(tb, "metrics: ["+plugRule("tele", "{name: plug.energy, unit: kWh, "+item+"}")+"]")
-	before := heapInUse()
-	for i := range count {
-		if h.put(fmt.Sprintf("tele/device-%06d/SENSOR", i), "1"); h.Full() {
-			h.Flush()
-		}
-	}
-	h.Flush()
-	grown := heapInUse() - before
+	h, bytes := growthPerTopic(tb, item, count)
 	require.EqualValues(tb, count, h.Series())
-	return float64(grown) / float64(count)
+	return bytes
+}
+
+// growthPerTopic returns the memory that an item keeps for each of count topics.
+func growthPerTopic(tb testing.TB, item string, count int) (*harness, float64) {
+	tb.Helper()
+	h := start(tb, "metrics: ["+plugRule("tele", "{name: plug.energy, unit: kWh, "+item+"}")+","+plugRule("warm", "{name: n}")+"]")
+	sendTo := func(prefix string, topics int) int64 {
+		for i := range topics {
+			if h.put(fmt.Sprintf("%s/device-%06d/SENSOR", prefix, i), "1"); h.Full() {
+				h.Flush()
+			}
+		}
+		h.Flush()
+		return heapInUse()
+	}
+	// One full batch first, since its buffer is kept and is the same for any number of topics.
+	before := sendTo("warm", 8192)
+	return h, float64(sendTo("tele", count)-before) / float64(count)
 }
 
 func heapInUse() int64 {

@@ -107,7 +107,8 @@ func (e *Engine) Process(msg *message.Message) {
 func (e *Engine) Full() bool { return e.metrics.Full(e.store.Pending()) || e.logs.Full() }
 
 // Flush returns all output since its last call, in batches that each stay under 4 MiB.
-func (e *Engine) Flush() ([]pmetric.Metrics, []plog.Logs) {
+// They can be built until the next call of Process or Tick.
+func (e *Engine) Flush() ([]batch.Batch[pmetric.Metrics], []batch.Batch[plog.Logs]) {
 	e.store.Flush()
 	return e.metrics.Take(), e.logs.Take()
 }

@@ -119,8 +119,8 @@ func TestLimitsOfAMessageFailTheRuleAndGiveNothing(t *testing.T) {
 		{oneRule(`items: [{name: n, flatten: data}]`), numbers, "limit"},
 		{oneRule(`for_each: data, items: [{name: n}]`), numbers, "limit"},
 		{`logs: [{name: r, topics: "#", decode: {format: json}, for_each: data}]`, numbers, "limit"},
-		{oneRule(`for_each: data, where: 'IsMatch(payload, "^x")', items: [{name: n}]`), numbers, "limit"},
-		{oneRule(`for_each: data, where: 'data[400000] == 2', items: [{name: n}]`), numbers, "limit"},
+		{oneRule(`for_each: data, where: 'HasPrefix(payload, String(element.key))', items: [{name: n}]`), numbers, "limit"},
+		{oneRule(`for_each: data, where: 'data[400000] > element.value', items: [{name: n}]`), numbers, "limit"},
 		{`logs: [{name: r, topics: "#"}]`, strings.Repeat("\xffx", 1<<20) + "!", "limit"},
 		{oneRule(`decode: {optional: true}, items: [{name: n}]`), strings.Repeat("[", 65) + strings.Repeat("]", 65), "too_deep"},
 	} {

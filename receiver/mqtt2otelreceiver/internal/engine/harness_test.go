@@ -10,9 +10,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.uber.org/goleak"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/batch"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configtest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
@@ -54,6 +56,12 @@ func (h *harness) after(d time.Duration) []string {
 	h.now = h.now.Add(d)
 	h.Tick(h.now)
 	return h.output()
+}
+
+// Flush builds the batches, as delivery would.
+func (h *harness) Flush() ([]pmetric.Metrics, []plog.Logs) {
+	metrics, logs := h.Engine.Flush()
+	return batch.Build(metrics), batch.Build(logs)
 }
 
 func (h *harness) output() (lines []string) {

@@ -211,3 +211,14 @@ func TestFaultsNameRuleItemAndKey(t *testing.T) {
 		assert.ErrorContains(t, err, want, rules)
 	}
 }
+
+func TestBatchIsBuiltAnewEachTime(t *testing.T) {
+	h := start(t, "temporality: delta\n"+oneRule(`items: [{name: h, type: histogram, buckets: [1]}]`)+"\nlogs: [{name: l, topics: '#'}]")
+	h.put("d/a", "2")
+	metrics, logs := h.Engine.Flush()
+	metrics[0]().ResourceMetrics().RemoveIf(func(pmetric.ResourceMetrics) bool { return true })
+	logs[0]().ResourceLogs().RemoveIf(func(plog.ResourceLogs) bool { return true })
+	again := metrics[0]().ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics().At(0)
+	assert.Equal(t, lines{"h count=1 sum=2 min=2 max=2 [0 1]"}, h.points(again))
+	assert.Equal(t, 1, logs[0]().LogRecordCount())
+}

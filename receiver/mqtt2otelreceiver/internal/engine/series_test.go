@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -127,16 +126,9 @@ func TestSeriesRefuseWhatTheyCannotKeep(t *testing.T) {
 }
 
 func TestPlainGaugesKeepNothing(t *testing.T) {
-	h := start(t, oneRule(`items: [{name: g}]`))
+	h, bytes := growthPerTopic(t, "type: gauge", 100_000)
+	assert.Less(t, bytes, 1.0)
 	assert.False(t, h.KeepsState())
-	before := heapInUse()
-	for i := range 100_000 {
-		if h.put(fmt.Sprint("d/", i), "1"); h.Full() {
-			h.Flush()
-		}
-	}
-	h.Flush()
-	assert.Less(t, heapInUse()-before, int64(100_000), "under a byte for each topic")
 	assert.Zero(t, h.Series())
 }
 

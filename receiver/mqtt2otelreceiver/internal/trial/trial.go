@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.uber.org/zap"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/batch"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/engine"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
@@ -76,7 +77,8 @@ func (t *Trial) Send(msg message.Message) error {
 		}
 		s.engine.Tick(msg.Received)
 		s.engine.Process(&msg)
-		metrics, logs := s.engine.Flush()
+		metricBatches, logBatches := s.engine.Flush()
+		metrics, logs := batch.Build(metricBatches), batch.Build(logBatches)
 		t.report.endedHolds(metrics)
 		if err := t.writeOTLP(metrics, logs); err != nil {
 			return err
@@ -102,8 +104,8 @@ func (t *Trial) writeOTLP(metrics []pmetric.Metrics, logs []plog.Logs) error {
 }
 
 func writeLines[T any](out io.Writer, batches []T, marshal func(T) ([]byte, error)) error {
-	for _, batch := range batches {
-		line, err := marshal(batch)
+	for _, data := range batches {
+		line, err := marshal(data)
 		if err != nil {
 			return err
 		}

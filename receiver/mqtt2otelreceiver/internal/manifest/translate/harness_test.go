@@ -127,8 +127,8 @@ func (r running) failures() (count int) {
 
 func (r running) flush() (out output) {
 	metrics, logs := r.engine.Flush()
-	for _, batch := range metrics {
-		for _, resource := range batch.ResourceMetrics().All() {
+	for _, build := range metrics {
+		for _, resource := range build().ResourceMetrics().All() {
 			for _, scope := range resource.ScopeMetrics().All() {
 				for _, metric := range scope.Metrics().All() {
 					out.points = append(out.points, points(metric, point{
@@ -139,8 +139,8 @@ func (r running) flush() (out output) {
 			}
 		}
 	}
-	for _, batch := range logs {
-		for _, resource := range batch.ResourceLogs().All() {
+	for _, build := range logs {
+		for _, resource := range build().ResourceLogs().All() {
 			for _, scope := range resource.ScopeLogs().All() {
 				for _, log := range scope.LogRecords().All() {
 					out.records = append(out.records, newRecord(log, scope.Scope().Name()))
