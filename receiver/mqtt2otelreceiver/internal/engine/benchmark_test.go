@@ -117,18 +117,22 @@ func bytesPerSeries(tb testing.TB, item string, count int) float64 {
 func growthPerTopic(tb testing.TB, item string, count int) (*harness, float64) {
 	tb.Helper()
 	h := start(tb, "metrics: ["+plugRule("tele", "{name: plug.energy, unit: kWh, "+item+"}")+","+plugRule("warm", "{name: n}")+"]")
-	sendTo := func(prefix string, topics int) int64 {
+	sendTo := func(prefix string, topics int) {
 		for i := range topics {
 			if h.put(fmt.Sprintf("%s/device-%06d/SENSOR", prefix, i), "1"); h.Full() {
 				h.Flush()
 			}
 		}
 		h.Flush()
+	}
+	// The buffers of a batch are kept whatever the number of topics, so both readings have them in the same state.
+	settledHeap := func() int64 {
+		sendTo("warm", 2*8192)
 		return heapInUse()
 	}
-	// One full batch first, since its buffer is kept and is the same for any number of topics.
-	before := sendTo("warm", 8192)
-	return h, float64(sendTo("tele", count)-before) / float64(count)
+	before := settledHeap()
+	sendTo("tele", count)
+	return h, float64(settledHeap()-before) / float64(count)
 }
 
 func heapInUse() int64 {

@@ -127,7 +127,7 @@ func TestSeriesRefuseWhatTheyCannotKeep(t *testing.T) {
 
 func TestPlainGaugesKeepNothing(t *testing.T) {
 	h, bytes := growthPerTopic(t, "type: gauge", 100_000)
-	assert.Less(t, bytes, 1.0)
+	assert.InDelta(t, 0, bytes, 1)
 	assert.False(t, h.KeepsState())
 	assert.Zero(t, h.Series())
 }
