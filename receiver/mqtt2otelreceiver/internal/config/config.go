@@ -1,5 +1,6 @@
 // Package config holds the YAML shape of the rules, their limits and their error handling.
 // The engine checks the meaning of these values when it compiles them.
+// Keys of rules have omitempty because the Collector keeps a marshaled copy of the config.
 package config
 
 import (

@@ -5,13 +5,13 @@ import "time"
 // ErrorHandling says what failures lead to. A nil field inherits: a rule's from
 // the receiver's, and the receiver's from the default.
 type ErrorHandling struct {
-	BlockTopics         *bool          `mapstructure:"block_topics"`
-	DeactivateItems     *bool          `mapstructure:"deactivate_items"`
-	DeactivateRules     *bool          `mapstructure:"deactivate_rules"`
-	BlockedTopicLimit   *int           `mapstructure:"blocked_topic_limit"`
-	FailuresBeforeBlock *int           `mapstructure:"failures_before_block"`
-	RetryAfter          *time.Duration `mapstructure:"retry_after"`
-	LogMessageDetails   *bool          `mapstructure:"log_message_details"`
+	BlockTopics         *bool          `mapstructure:"block_topics,omitempty"`
+	DeactivateItems     *bool          `mapstructure:"deactivate_items,omitempty"`
+	DeactivateRules     *bool          `mapstructure:"deactivate_rules,omitempty"`
+	BlockedTopicLimit   *int           `mapstructure:"blocked_topic_limit,omitempty"`
+	FailuresBeforeBlock *int           `mapstructure:"failures_before_block,omitempty"`
+	RetryAfter          *time.Duration `mapstructure:"retry_after,omitempty"`
+	LogMessageDetails   *bool          `mapstructure:"log_message_details,omitempty"`
 }
 
 // Policy is an ErrorHandling with every key settled.

@@ -8,52 +8,52 @@ import (
 
 // Shape holds the keys of an item that an override can replace.
 type Shape struct {
-	Name            string     `mapstructure:"name"`
-	NameFrom        Expression `mapstructure:"name_from"`
-	Unit            *Text      `mapstructure:"unit"`
-	UnitFrom        Expression `mapstructure:"unit_from"`
-	Description     *string    `mapstructure:"description"`
-	DescriptionFrom Expression `mapstructure:"description_from"`
-	Value           Expression `mapstructure:"value"`
+	Name            string     `mapstructure:"name,omitempty"`
+	NameFrom        Expression `mapstructure:"name_from,omitempty"`
+	Unit            *Text      `mapstructure:"unit,omitempty"`
+	UnitFrom        Expression `mapstructure:"unit_from,omitempty"`
+	Description     *string    `mapstructure:"description,omitempty"`
+	DescriptionFrom Expression `mapstructure:"description_from,omitempty"`
+	Value           Expression `mapstructure:"value,omitempty"`
 	// ValueType is double or int.
-	ValueType string `mapstructure:"value_type"`
+	ValueType string `mapstructure:"value_type,omitempty"`
 	// Type is gauge, total, counter or histogram.
-	Type       string      `mapstructure:"type"`
-	Monotonic  *bool       `mapstructure:"monotonic"`
-	Buckets    []float64   `mapstructure:"buckets"`
-	Attributes []Attribute `mapstructure:"attributes"`
+	Type       string      `mapstructure:"type,omitempty"`
+	Monotonic  *bool       `mapstructure:"monotonic,omitempty"`
+	Buckets    []float64   `mapstructure:"buckets,omitempty"`
+	Attributes []Attribute `mapstructure:"attributes,omitempty"`
 }
 
 // Item gives a point for each message or, with Flatten, for each leaf of a tree.
 type Item struct {
 	Shape          Shape         `mapstructure:",squash"`
-	Where          Expression    `mapstructure:"where"`
-	Flatten        Expression    `mapstructure:"flatten"`
-	Separator      *string       `mapstructure:"separator"`
-	NameOnly       bool          `mapstructure:"name_only"`
-	Optional       bool          `mapstructure:"optional"`
-	Default        *float64      `mapstructure:"default"`
-	ResetTolerance float64       `mapstructure:"reset_tolerance"`
-	Hold           time.Duration `mapstructure:"hold"`
-	HoldInterval   time.Duration `mapstructure:"hold_interval"`
-	Overrides      []Override    `mapstructure:"overrides"`
+	Where          Expression    `mapstructure:"where,omitempty"`
+	Flatten        Expression    `mapstructure:"flatten,omitempty"`
+	Separator      *string       `mapstructure:"separator,omitempty"`
+	NameOnly       bool          `mapstructure:"name_only,omitempty"`
+	Optional       bool          `mapstructure:"optional,omitempty"`
+	Default        *float64      `mapstructure:"default,omitempty"`
+	ResetTolerance float64       `mapstructure:"reset_tolerance,omitempty"`
+	Hold           time.Duration `mapstructure:"hold,omitempty"`
+	HoldInterval   time.Duration `mapstructure:"hold_interval,omitempty"`
+	Overrides      []Override    `mapstructure:"overrides,omitempty"`
 }
 
 // Override changes or drops the points of an item for which Where holds.
 type Override struct {
 	Shape            Shape      `mapstructure:",squash"`
-	Where            Expression `mapstructure:"where"`
-	Drop             bool       `mapstructure:"drop"`
-	ClearAttributes  bool       `mapstructure:"clear_attributes"`
-	RemoveAttributes List[Text] `mapstructure:"remove_attributes"`
-	Log              Note       `mapstructure:"log"`
+	Where            Expression `mapstructure:"where,omitempty"`
+	Drop             bool       `mapstructure:"drop,omitempty"`
+	ClearAttributes  bool       `mapstructure:"clear_attributes,omitempty"`
+	RemoveAttributes List[Text] `mapstructure:"remove_attributes,omitempty"`
+	Log              Note       `mapstructure:"log,omitempty"`
 }
 
 // Note is a line in the Collector's own log.
 type Note struct {
-	Message Expression `mapstructure:"message"`
+	Message Expression `mapstructure:"message,omitempty"`
 	// Level is debug, info, warn or error.
-	Level string `mapstructure:"level"`
+	Level string `mapstructure:"level,omitempty"`
 }
 
 // Unmarshal implements confmap.Unmarshaler, to name the item in errors.

@@ -8,78 +8,78 @@ import (
 
 // Rule holds the keys that metric rules and log rules share.
 type Rule struct {
-	Name   string      `mapstructure:"name"`
-	Topics List[Topic] `mapstructure:"topics"`
+	Name   string      `mapstructure:"name,omitempty"`
+	Topics List[Topic] `mapstructure:"topics,omitempty"`
 	// Retained is accept or ignore.
-	Retained           string           `mapstructure:"retained"`
-	Decode             Decode           `mapstructure:"decode"`
-	ForEach            Expression       `mapstructure:"for_each"`
-	Where              Expression       `mapstructure:"where"`
-	Timestamp          Timestamp        `mapstructure:"timestamp"`
-	Attributes         []Attribute      `mapstructure:"attributes"`
-	AttributesFrom     List[Expression] `mapstructure:"attributes_from"`
-	ResourceAttributes []Attribute      `mapstructure:"resource_attributes"`
-	Scope              Scope            `mapstructure:"scope"`
-	ErrorHandling      ErrorHandling    `mapstructure:"error_handling"`
+	Retained           string           `mapstructure:"retained,omitempty"`
+	Decode             Decode           `mapstructure:"decode,omitempty"`
+	ForEach            Expression       `mapstructure:"for_each,omitempty"`
+	Where              Expression       `mapstructure:"where,omitempty"`
+	Timestamp          Timestamp        `mapstructure:"timestamp,omitempty"`
+	Attributes         []Attribute      `mapstructure:"attributes,omitempty"`
+	AttributesFrom     List[Expression] `mapstructure:"attributes_from,omitempty"`
+	ResourceAttributes []Attribute      `mapstructure:"resource_attributes,omitempty"`
+	Scope              Scope            `mapstructure:"scope,omitempty"`
+	ErrorHandling      ErrorHandling    `mapstructure:"error_handling,omitempty"`
 }
 
 // MetricRule turns a message into points, by its items.
 type MetricRule struct {
 	Rule  Rule   `mapstructure:",squash"`
-	Items []Item `mapstructure:"items"`
+	Items []Item `mapstructure:"items,omitempty"`
 }
 
 // LogRule turns a message into a log record.
 type LogRule struct {
 	Rule        Rule       `mapstructure:",squash"`
-	Body        Expression `mapstructure:"body"`
-	Severity    Expression `mapstructure:"severity"`
-	MinSeverity Text       `mapstructure:"min_severity"`
+	Body        Expression `mapstructure:"body,omitempty"`
+	Severity    Expression `mapstructure:"severity,omitempty"`
+	MinSeverity Text       `mapstructure:"min_severity,omitempty"`
 }
 
 // Topic is a topic pattern, typed alone or with variables.
 type Topic struct {
-	Filter Text            `mapstructure:"filter"`
-	Vars   map[string]Text `mapstructure:"vars"`
+	Filter Text            `mapstructure:"filter,omitempty"`
+	Vars   map[string]Text `mapstructure:"vars,omitempty"`
 }
 
 // Decode says how a payload becomes `data`.
 type Decode struct {
-	Format           string `mapstructure:"format"`
-	Pattern          string `mapstructure:"pattern"`
-	Charset          string `mapstructure:"charset"`
-	DecimalSeparator string `mapstructure:"decimal_separator"`
-	GroupSeparator   string `mapstructure:"group_separator"`
-	Delimiter        string `mapstructure:"delimiter"`
-	Columns          []Text `mapstructure:"columns"`
+	Format           string `mapstructure:"format,omitempty"`
+	Pattern          string `mapstructure:"pattern,omitempty"`
+	Charset          string `mapstructure:"charset,omitempty"`
+	DecimalSeparator string `mapstructure:"decimal_separator,omitempty"`
+	GroupSeparator   string `mapstructure:"group_separator,omitempty"`
+	Delimiter        string `mapstructure:"delimiter,omitempty"`
+	Columns          []Text `mapstructure:"columns,omitempty"`
 	// Extensions is the folder of HiveMQ extension configs.
-	Extensions string `mapstructure:"extensions"`
+	Extensions string `mapstructure:"extensions,omitempty"`
 	// Optional skips a payload that does not fit, in place of failing.
-	Optional bool `mapstructure:"optional"`
+	Optional bool `mapstructure:"optional,omitempty"`
 }
 
 // Timestamp says where a message's time is and how it is written.
 type Timestamp struct {
-	Value    Expression `mapstructure:"value"`
-	Layout   string     `mapstructure:"layout"`
-	Location string     `mapstructure:"location"`
-	Unit     string     `mapstructure:"unit"`
+	Value    Expression `mapstructure:"value,omitempty"`
+	Layout   string     `mapstructure:"layout,omitempty"`
+	Location string     `mapstructure:"location,omitempty"`
+	Unit     string     `mapstructure:"unit,omitempty"`
 }
 
 // Attribute is a key with either an expression or a literal.
 type Attribute struct {
-	Key   string     `mapstructure:"key"`
-	Value Expression `mapstructure:"value"`
+	Key   string     `mapstructure:"key,omitempty"`
+	Value Expression `mapstructure:"value,omitempty"`
 	// Literal is any YAML scalar, and keeps its type.
-	Literal  any  `mapstructure:"literal"`
-	Optional bool `mapstructure:"optional"`
+	Literal  any  `mapstructure:"literal,omitempty"`
+	Optional bool `mapstructure:"optional,omitempty"`
 }
 
 // Scope is the instrumentation scope of a rule's output.
 type Scope struct {
-	Name       string      `mapstructure:"name"`
-	Version    string      `mapstructure:"version"`
-	Attributes []Attribute `mapstructure:"attributes"`
+	Name       string      `mapstructure:"name,omitempty"`
+	Version    string      `mapstructure:"version,omitempty"`
+	Attributes []Attribute `mapstructure:"attributes,omitempty"`
 }
 
 // Unmarshal implements confmap.Unmarshaler, to name the rule in errors.
