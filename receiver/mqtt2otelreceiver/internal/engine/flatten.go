@@ -51,7 +51,7 @@ func (r *run) flattenItem(it *item, f *frame) *Failure {
 			return failure
 		}
 	}
-	if prefix != "" && root.IsContainer() && !strings.HasSuffix(prefix, it.flatten.separator) {
+	if prefix != "" && root.IsContainer() && strings.TrimRight(prefix, "._-/:") == prefix {
 		prefix += it.flatten.separator
 	}
 	r.walk = walk{item: it, frame: f, path: append(r.walk.path[:0], prefix...), prefix: len(prefix)}

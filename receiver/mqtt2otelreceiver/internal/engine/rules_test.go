@@ -48,8 +48,9 @@ func TestItems(t *testing.T) {
 			`items: [{name: p, flatten: data, separator: _}]`, `{"a":{"b":1,"on":true},"l":[2,{"c":3}],"s":"4","n":null}`,
 			lines{"p_a_b 1", "p_a_on 1", "p_l_0 2", "p_l_1_c 3"},
 		},
-		"flatten a scalar":       {`items: [{name: p, flatten: data}]`, `5`, lines{"p 5"}},
-		"flatten with name_only": {`items: [{flatten: data, name_only: true}]`, `{"a":{"t":1,"l":[2]},"b":{"t":3}}`, lines{"t 3", "l.0 2"}},
+		"flatten with a prefix that ends itself": {`items: [{name: p_, flatten: data}]`, `{"a":{"b":1}}`, lines{"p_a.b 1"}},
+		"flatten a scalar":                       {`items: [{name: p, flatten: data}]`, `5`, lines{"p 5"}},
+		"flatten with name_only":                 {`items: [{flatten: data, name_only: true}]`, `{"a":{"t":1,"l":[2]},"b":{"t":3}}`, lines{"t 3", "l.0 2"}},
 		"flatten XML": {
 			`decode: {format: xml}, items: [{flatten: data}]`, `<r id="x"><t max="9">1.5</t><s>ON</s><w>word</w></r>`,
 			lines{"r.t.@max 9", "r.t 1.5", "r.s 1"},

@@ -62,6 +62,9 @@ func TestIntegersStayExact(t *testing.T) {
 	assert.Equal(t, NewInt(-9007199254740993), FromJSON("-9007199254740993"))
 	assert.Equal(t, NewText("18446744073709551557"), FromJSON("18446744073709551557"))
 	assert.Equal(t, Double, FromJSON("1e30").Kind())
+	rebuilt, err := FromAny([]any{1e30})
+	require.NoError(t, err)
+	assert.Equal(t, 1e30, rebuilt.Get(steps("0"), Exact).Float())
 }
 
 func TestWholeNumbersAreIntegersInOutputButDoublesInExpressions(t *testing.T) {
