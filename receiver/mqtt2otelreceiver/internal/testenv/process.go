@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -95,11 +94,6 @@ func (p *Process) Wait() int {
 // PID is the process ID of the latest run.
 func (p *Process) PID() int {
 	return p.cmd.Process.Pid
-}
-
-// CPUTime is the user and system time of a run that has ended.
-func (p *Process) CPUTime() time.Duration {
-	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
 }
 
 // PeakMemory is the running program's highest resident size in bytes. It needs Linux.

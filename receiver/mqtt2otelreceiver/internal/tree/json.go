@@ -94,8 +94,8 @@ func (b *Builder) Add(v Value) {
 		b.json = gjson.AppendJSONString(b.json, v.text)
 	case v.IsNil() || v.kind == Double && !isFinite(v.Float()):
 		b.json = append(b.json, "null"...)
-	case v.kind == Double && math.Abs(v.Float()) >= maxExact:
-		// Plain digits would be read back as a big integer.
+	case v.kind == Double && math.Abs(v.Float()) >= math.MaxInt64:
+		// Plain digits would be read back as an integer too big to be a number.
 		b.json = strconv.AppendFloat(b.json, v.Float(), 'e', -1, 64)
 	default:
 		b.json = append(b.json, v.String()...)
