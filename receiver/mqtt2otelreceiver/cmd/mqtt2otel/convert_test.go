@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,14 +12,7 @@ import (
 func TestConvertKeepsWarningsAndErrorsOutOfTheConfig(t *testing.T) {
 	const manifest = "Version: 1.0\nMqttConnections: [{ReconnectDelayInMs: 1}]\nOtelConnections: [{Name: o}]\n"
 	convert := func(text string) (stdout, stderr string, err error) {
-		var out, errOut bytes.Buffer
-		command := newConvertCommand()
-		command.SilenceUsage = true
-		command.SetOut(&out)
-		command.SetErr(&errOut)
-		command.SetArgs([]string{testenv.WriteFile(t, "m.yaml", text)})
-		err = command.Execute()
-		return out.String(), errOut.String(), err
+		return execute(newConvertCommand(), "", testenv.WriteFile(t, "m.yaml", text))
 	}
 	stdout, stderr, err := convert(manifest)
 	require.NoError(t, err)

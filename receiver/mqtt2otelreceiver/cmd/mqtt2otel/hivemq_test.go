@@ -19,15 +19,7 @@ const (
 )
 
 func runHiveMQ(stdin string, args ...string) (stdout, stderr string, err error) {
-	var out, errOut strings.Builder
-	cmd := newHiveMQCommand()
-	cmd.SilenceUsage = true
-	cmd.SetArgs(args)
-	cmd.SetIn(strings.NewReader(stdin))
-	cmd.SetOut(&out)
-	cmd.SetErr(&errOut)
-	err = cmd.Execute()
-	return out.String(), errOut.String(), err
+	return execute(newHiveMQCommand(), stdin, args...)
 }
 
 func hiveMQClientDrop(client, topic string) string {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"flag"
 	"os"
 	"path/filepath"
@@ -21,15 +20,7 @@ const moduleRoot = "../../../.."
 var arrival = time.Date(2026, 3, 14, 9, 26, 45, 0, time.UTC)
 
 func runTry(stdin string, args ...string) (stdout, stderr string, err error) {
-	var out, errOut bytes.Buffer
-	cmd := newTryCommand(func() time.Time { return arrival })
-	cmd.SilenceUsage = true
-	cmd.SetArgs(args)
-	cmd.SetIn(strings.NewReader(stdin))
-	cmd.SetOut(&out)
-	cmd.SetErr(&errOut)
-	err = cmd.Execute()
-	return out.String(), errOut.String(), err
+	return execute(newTryCommand(func() time.Time { return arrival }), stdin, args...)
 }
 
 // TestGoldenCases runs each folder of testdata/ from the module's root, as a user runs the examples.
