@@ -13,6 +13,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/pdata/pmetric/pmetricotlp"
 	"google.golang.org/grpc"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/pdatawalk"
 )
 
 // patience is how long a run waits for the next point.
@@ -52,13 +54,9 @@ func (s *sink) Export(_ context.Context, request pmetricotlp.ExportRequest) (pme
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.last = time.Now()
-	for _, resource := range request.Metrics().ResourceMetrics().All() {
-		for _, scope := range resource.ScopeMetrics().All() {
-			for _, metric := range scope.Metrics().All() {
-				if metric.Type() == pmetric.MetricTypeGauge {
-					s.count(metric)
-				}
-			}
+	for metric := range pdatawalk.Metrics(request.Metrics()) {
+		if metric.Type() == pmetric.MetricTypeGauge {
+			s.count(metric)
 		}
 	}
 	select {

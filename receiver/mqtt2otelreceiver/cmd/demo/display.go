@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/pdatawalk"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/printable"
 )
 
@@ -54,12 +55,8 @@ func receive[T any](unmarshal func([]byte) (T, error), show func(T)) http.Handle
 }
 
 func (d display) showMetrics(batch pmetric.Metrics) {
-	for _, resource := range batch.ResourceMetrics().All() {
-		for _, scope := range resource.ScopeMetrics().All() {
-			for _, metric := range scope.Metrics().All() {
-				d.showMetric(metric)
-			}
-		}
+	for metric := range pdatawalk.Metrics(batch) {
+		d.showMetric(metric)
 	}
 }
 
@@ -67,18 +64,12 @@ func (d display) showMetric(metric pmetric.Metric) {
 	show := func(value string, attributes pcommon.Map) {
 		d.print("metric", "%-17s %-12s %s", metric.Name(), value+" "+metric.Unit(), spell(attributes))
 	}
-	points := pmetric.NewNumberDataPointSlice()
-	switch metric.Type() {
-	case pmetric.MetricTypeGauge:
-		points = metric.Gauge().DataPoints()
-	case pmetric.MetricTypeSum:
-		points = metric.Sum().DataPoints()
-	default:
+	if metric.Type() == pmetric.MetricTypeHistogram {
 		for _, point := range metric.Histogram().DataPoints().All() {
 			show(fmt.Sprintf("%d values, in sum %v", point.Count(), point.Sum()), point.Attributes())
 		}
 	}
-	for _, point := range points.All() {
+	for _, point := range pdatawalk.NumberPoints(metric).All() {
 		switch point.ValueType() {
 		case pmetric.NumberDataPointValueTypeDouble:
 			show(fmt.Sprint(point.DoubleValue()), point.Attributes())

@@ -17,6 +17,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/batch"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configtest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/pdatawalk"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -66,14 +67,8 @@ func (h *harness) Flush() ([]pmetric.Metrics, []plog.Logs) {
 
 func (h *harness) output() (lines []string) {
 	metrics, logs := h.Flush()
-	for _, batch := range metrics {
-		for _, resource := range batch.ResourceMetrics().All() {
-			for _, scope := range resource.ScopeMetrics().All() {
-				for _, metric := range scope.Metrics().All() {
-					lines = append(lines, h.points(metric)...)
-				}
-			}
-		}
+	for metric := range pdatawalk.Metrics(metrics...) {
+		lines = append(lines, h.points(metric)...)
 	}
 	for _, batch := range logs {
 		for _, record := range batch.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().All() {
@@ -99,13 +94,7 @@ func (h *harness) points(metric pmetric.Metric) (lines []string) {
 		}
 		return lines
 	}
-	var points pmetric.NumberDataPointSlice
-	if metric.Type() == pmetric.MetricTypeGauge {
-		points = metric.Gauge().DataPoints()
-	} else {
-		points = metric.Sum().DataPoints()
-	}
-	for _, p := range points.All() {
+	for _, p := range pdatawalk.NumberPoints(metric).All() {
 		value := fmt.Sprint(p.DoubleValue())
 		if p.Flags().NoRecordedValue() {
 			value = "ended"

@@ -4,6 +4,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/pdatawalk"
 )
 
 // Point is a data point of a gauge or a sum, in a form that is easy to compare.
@@ -18,37 +20,17 @@ type Point struct {
 // Points lists the points of all gauges and sums in batches.
 func Points(batches []pmetric.Metrics) []Point {
 	var points []Point
-	for _, batch := range batches {
-		for _, resource := range batch.ResourceMetrics().All() {
-			for _, scope := range resource.ScopeMetrics().All() {
-				for _, metric := range scope.Metrics().All() {
-					points = appendPoints(points, metric)
-				}
+	for metric := range pdatawalk.Metrics(batches...) {
+		for _, number := range pdatawalk.NumberPoints(metric).All() {
+			point := Point{
+				Name: metric.Name(), Unit: metric.Unit(), Time: number.Timestamp(),
+				Value: number.DoubleValue() + float64(number.IntValue()), Attributes: map[string]string{},
 			}
+			for key, value := range number.Attributes().All() {
+				point.Attributes[key] = value.AsString()
+			}
+			points = append(points, point)
 		}
-	}
-	return points
-}
-
-func appendPoints(points []Point, metric pmetric.Metric) []Point {
-	var numbers pmetric.NumberDataPointSlice
-	switch metric.Type() {
-	case pmetric.MetricTypeGauge:
-		numbers = metric.Gauge().DataPoints()
-	case pmetric.MetricTypeSum:
-		numbers = metric.Sum().DataPoints()
-	default:
-		return points
-	}
-	for _, number := range numbers.All() {
-		point := Point{
-			Name: metric.Name(), Unit: metric.Unit(), Time: number.Timestamp(),
-			Value: number.DoubleValue() + float64(number.IntValue()), Attributes: map[string]string{},
-		}
-		for key, value := range number.Attributes().All() {
-			point.Attributes[key] = value.AsString()
-		}
-		points = append(points, point)
 	}
 	return points
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/batch"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/engine"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/pdatawalk"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/tree"
@@ -159,29 +160,11 @@ func unmatchedHint(missed string, consumers []engine.Consumer) string {
 // endedSeries names the metric of each point that has no recorded value.
 func endedSeries(batches []pmetric.Metrics) []string {
 	var names []string
-	for _, metrics := range batches {
-		for _, resource := range metrics.ResourceMetrics().All() {
-			for _, scope := range resource.ScopeMetrics().All() {
-				for _, metric := range scope.Metrics().All() {
-					names = appendEnded(names, metric)
-				}
+	for metric := range pdatawalk.Metrics(batches...) {
+		for _, point := range pdatawalk.NumberPoints(metric).All() {
+			if point.Flags().NoRecordedValue() {
+				names = append(names, metric.Name())
 			}
-		}
-	}
-	return names
-}
-
-func appendEnded(names []string, metric pmetric.Metric) []string {
-	points := pmetric.NewNumberDataPointSlice()
-	switch metric.Type() {
-	case pmetric.MetricTypeGauge:
-		points = metric.Gauge().DataPoints()
-	case pmetric.MetricTypeSum:
-		points = metric.Sum().DataPoints()
-	}
-	for _, point := range points.All() {
-		if point.Flags().NoRecordedValue() {
-			names = append(names, metric.Name())
 		}
 	}
 	return names
