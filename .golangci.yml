@@ -26,13 +26,13 @@ linters:
     depguard:
       rules:
         # See docs/architecture.md.
-        engine:
+        rules:
           files:
-            - "**/internal/{attribute,batch,blocking,config,decode,dissect,engine,expr,hivemq,series,timestamp,topic,tree}/*.go"
+            - "**/internal/rules/**"
           deny:
-            - {pkg: github.com/eclipse, desc: the engine knows nothing of MQTT clients}
-            - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/wire, desc: the engine knows nothing of connections}
-            - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest, desc: the engine knows nothing of manifests}
+            - {pkg: github.com/eclipse, desc: rules know nothing of MQTT clients}
+            - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt, desc: rules know nothing of connections}
+            - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest, desc: rules know nothing of manifests}
         shipped:
           files: ["!$test", "!**/internal/testenv/*.go", "!**/cmd/{demo,bench}/*.go"]
           deny:

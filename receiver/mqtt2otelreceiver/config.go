@@ -17,9 +17,8 @@ import (
 	"go.opentelemetry.io/collector/config/configtls"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/connection"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/engine"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/subscription"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
@@ -83,15 +82,15 @@ func createDefaultConfig() component.Config {
 // Validate reports every error that can be found without a broker, those of the rules included.
 func (c *Config) Validate() error {
 	rules, err := engine.New(c.Rules, engine.Settings{Metrics: true, Logs: true})
-	var consumers []engine.Consumer
+	var consumers []engine.RuleFilter
 	if err == nil {
-		consumers = rules.Consumers()
+		consumers = rules.Filters()
 	}
 	return errors.Join(c.checkEndpoint(), c.checkSession(), c.checkBackOff(), c.checkSubscriptions(consumers), err)
 }
 
 func (c *Config) checkEndpoint() error {
-	endpoint, err := connection.ParseEndpoint(c.Endpoint)
+	endpoint, err := mqtt.ParseEndpoint(c.Endpoint)
 	if err != nil {
 		return fmt.Errorf("endpoint: %w", err)
 	}
@@ -137,7 +136,7 @@ func (c *Config) checkBackOff() error {
 	)
 }
 
-func (c *Config) checkSubscriptions(consumers []engine.Consumer) error {
+func (c *Config) checkSubscriptions(consumers []engine.RuleFilter) error {
 	errs := []error{check(isMQTTText(c.SharedGroup) && !strings.ContainsAny(c.SharedGroup, "/+#"), "shared_group", "must be a name without /, + or #")}
 	for i, filter := range c.Subscriptions {
 		key := fmt.Sprintf("subscriptions[%d]", i)
@@ -152,7 +151,7 @@ func (c *Config) checkSubscriptions(consumers []engine.Consumer) error {
 	reached := map[string]bool{}
 	for _, consumer := range consumers {
 		reached[consumer.Rule] = reached[consumer.Rule] ||
-			slices.ContainsFunc(c.Subscriptions, func(filter string) bool { return subscription.Overlap(filter, consumer.Filter) })
+			slices.ContainsFunc(c.Subscriptions, func(filter string) bool { return topic.Overlap(filter, consumer.Filter) })
 	}
 	for _, rule := range slices.Sorted(maps.Keys(reached)) {
 		errs = append(errs, check(reached[rule], "subscriptions", fmt.Sprintf("none brings a topic of rule %q", rule)))

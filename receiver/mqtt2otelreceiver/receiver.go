@@ -13,15 +13,14 @@ import (
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/connection"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/diagnostics"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/engine"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/health"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/intake"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/ratelog"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/subscription"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/diagnostics"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
 )
 
 // drainTimeout bounds the delivery of waiting messages at shutdown. The Collector sets no deadline.
@@ -36,7 +35,7 @@ type consumers struct {
 // mqttReceiver is one run of the receiver. A reload makes a new one, with nothing blocked and every count at 0.
 type mqttReceiver struct {
 	status    health.Status
-	limit     *ratelog.Limiter
+	limit     *safelog.Limiter
 	store     storage.Client
 	telemetry *metadata.TelemetryBuilder
 	delivery  *delivery.Loop
@@ -46,7 +45,7 @@ type mqttReceiver struct {
 }
 
 func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host component.Host, next consumers) (*mqttReceiver, error) {
-	r := &mqttReceiver{limit: ratelog.New(set.Logger)}
+	r := &mqttReceiver{limit: safelog.NewLimiter(set.Logger)}
 	rules, err := engine.New(cfg.Rules, engine.Settings{
 		Metrics:  next.metrics != nil,
 		Logs:     next.logs != nil,
@@ -74,14 +73,14 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	}
 
 	var names []string
-	for _, consumer := range rules.Consumers() {
+	for _, consumer := range rules.Filters() {
 		names = append(names, consumer.String())
 	}
 	drops := intake.NewDrops(names, set.Logger, r.limit)
 	buffer := intake.NewBuffer(cfg.Rules.Limits, rules.Route, drops)
 	session.Receive, session.Status = buffer.Put, &r.status
-	session.Ledger = subscription.NewLedger(set.ID, session.ClientID, r.store)
-	broker := connection.New(session)
+	session.Ledger = mqtt.NewLedger(set.ID, session.ClientID, r.store)
+	broker := mqtt.New(session)
 	if err := errors.Join(diagnostics.RegisterMetrics(r.telemetry, rules), r.registerMetrics(broker, buffer, drops)); err != nil {
 		r.telemetry.Shutdown()
 		return nil, errors.Join(err, r.store.Close(ctx))
@@ -114,7 +113,7 @@ func (r *mqttReceiver) shutdown(ctx context.Context) error {
 }
 
 func (r *mqttReceiver) summarize(ctx context.Context) {
-	for ticks := time.Tick(ratelog.SummaryInterval); ; {
+	for ticks := time.Tick(safelog.SummaryInterval); ; {
 		select {
 		case <-ticks:
 			r.limit.Summarize()
@@ -124,7 +123,7 @@ func (r *mqttReceiver) summarize(ctx context.Context) {
 	}
 }
 
-func (r *mqttReceiver) registerMetrics(broker *connection.Connection, buffer *intake.Buffer, drops *intake.Drops) error {
+func (r *mqttReceiver) registerMetrics(broker *mqtt.Connection, buffer *intake.Buffer, drops *intake.Drops) error {
 	observe := func(read func() int64) metric.Int64Callback {
 		return func(_ context.Context, observer metric.Int64Observer) error {
 			observer.Observe(read())

@@ -11,14 +11,14 @@ import (
 	"go.opentelemetry.io/collector/receiver"
 	"go.uber.org/zap"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/connection"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/engine"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/subscription"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
 // sessionSettings returns those settings of the connection that follow from the config.
-func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, rules *engine.Engine) (connection.Settings, error) {
-	session := connection.Settings{
+func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, rules *engine.Engine) (mqtt.Settings, error) {
+	session := mqtt.Settings{
 		MQTT5:         cfg.ProtocolVersion == mqtt5,
 		ClientID:      cfg.ClientID,
 		Username:      cfg.Username,
@@ -33,7 +33,7 @@ func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, ru
 		LogDetails:    cfg.logDetails(),
 	}
 	var err error
-	if session.Endpoint, err = connection.ParseEndpoint(cfg.Endpoint); err != nil {
+	if session.Endpoint, err = mqtt.ParseEndpoint(cfg.Endpoint); err != nil {
 		return session, fmt.Errorf("endpoint: %w", err)
 	}
 	if session.Endpoint.TLS() {
@@ -64,21 +64,21 @@ func planFilters(logger *zap.Logger, cfg *Config, rules *engine.Engine) []string
 			"so replicas write conflicting totals, counters, histograms and held values to the same series")
 	}
 	if len(cfg.Subscriptions) > 0 {
-		if apart, _ := subscription.Plan(cfg.Subscriptions); len(apart) < len(cfg.Subscriptions) {
+		if apart, _ := topic.Plan(cfg.Subscriptions); len(apart) < len(cfg.Subscriptions) {
 			logger.Warn("Some subscriptions overlap, so the broker may send a message more than once", zap.Strings("without_overlap", apart))
 		}
-		return subscription.Shared(cfg.SharedGroup, cfg.Subscriptions)
+		return topic.Shared(cfg.SharedGroup, cfg.Subscriptions)
 	}
 	var wanted []string
-	for _, consumer := range rules.Consumers() {
+	for _, consumer := range rules.Filters() {
 		wanted = append(wanted, consumer.Filter)
 	}
-	filters, merges := subscription.Plan(wanted)
+	filters, merges := topic.Plan(wanted)
 	for _, merge := range merges {
 		logger.Info("Merged two filters that overlap, so that no message comes twice",
 			zap.Strings("filters", []string{merge.First, merge.Second}), zap.String("into", merge.Into))
 	}
-	return subscription.Shared(cfg.SharedGroup, filters)
+	return topic.Shared(cfg.SharedGroup, filters)
 }
 
 func openStorage(ctx context.Context, host component.Host, extension *component.ID, receiver component.ID) (storage.Client, error) {

@@ -14,7 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric/pmetricotlp"
 	"google.golang.org/grpc"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/pdatawalk"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
 // patience is how long a run waits for the next point.
@@ -54,7 +54,7 @@ func (s *sink) Export(_ context.Context, request pmetricotlp.ExportRequest) (pme
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.last = time.Now()
-	for metric := range pdatawalk.Metrics(request.Metrics()) {
+	for metric := range output.EachMetric(request.Metrics()) {
 		if metric.Type() == pmetric.MetricTypeGauge {
 			s.count(metric)
 		}

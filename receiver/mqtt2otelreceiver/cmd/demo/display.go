@@ -14,8 +14,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/pdatawalk"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/printable"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
 // maxInput bounds a request or a log line from the Collector.
@@ -29,7 +29,7 @@ type display struct {
 func newDisplay(out io.Writer) display { return display{log.New(out, "", log.Ltime)} }
 
 func (d display) print(kind, format string, args ...any) {
-	d.out.Printf("%-9s  %s", kind, printable.Text(fmt.Sprintf(format, args...)))
+	d.out.Printf("%-9s  %s", kind, safelog.Text(fmt.Sprintf(format, args...)))
 }
 
 // backend takes OTLP over HTTP.
@@ -55,7 +55,7 @@ func receive[T any](unmarshal func([]byte) (T, error), show func(T)) http.Handle
 }
 
 func (d display) showMetrics(batch pmetric.Metrics) {
-	for metric := range pdatawalk.Metrics(batch) {
+	for metric := range output.EachMetric(batch) {
 		d.showMetric(metric)
 	}
 }
@@ -69,7 +69,7 @@ func (d display) showMetric(metric pmetric.Metric) {
 			show(fmt.Sprintf("%d values, in sum %v", point.Count(), point.Sum()), point.Attributes())
 		}
 	}
-	for _, point := range pdatawalk.NumberPoints(metric).All() {
+	for _, point := range output.NumberPoints(metric).All() {
 		switch point.ValueType() {
 		case pmetric.NumberDataPointValueTypeDouble:
 			show(fmt.Sprint(point.DoubleValue()), point.Attributes())

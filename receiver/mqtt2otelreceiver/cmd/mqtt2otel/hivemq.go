@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/printable"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 )
 
 // hiveMQFlags are those of every hivemq command.
@@ -78,7 +78,7 @@ func (f *hiveMQFlags) prepare(stderr io.Writer) (*hivemq.Configs, error) {
 	}
 	configs, warnings, err := hivemq.LoadConfigs(f.extensions)
 	for _, warning := range warnings {
-		fmt.Fprintf(stderr, "Warning: %s: %s\n", printable.Text(warning.Path), printable.Text(warning.Cause))
+		fmt.Fprintf(stderr, "Warning: %s: %s\n", safelog.Text(warning.Path), safelog.Text(warning.Cause))
 	}
 	return configs, err
 }

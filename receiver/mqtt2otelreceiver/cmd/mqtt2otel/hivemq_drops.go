@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/printable"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 )
 
 // bigLogSize is the size from which reading a file, if gzipped, takes long enough to show progress.
@@ -62,7 +62,7 @@ func readEventLog(cmd *cobra.Command, summary *hivemq.Summary, name string) (err
 			err = pathErr.Err
 		}
 		if err != nil {
-			err = fmt.Errorf("cannot read all of %s: %w", printable.Text(name), err)
+			err = fmt.Errorf("cannot read all of %s: %w", safelog.Text(name), err)
 		}
 	}()
 	log := cmd.InOrStdin()
@@ -79,7 +79,7 @@ func readEventLog(cmd *cobra.Command, summary *hivemq.Summary, name string) (err
 	if size := fileSize(log); size >= bigLogSize && isTerminalStream(cmd.ErrOrStderr()) {
 		bar := progressbar.NewOptions64(size,
 			progressbar.OptionSetWriter(cmd.ErrOrStderr()),
-			progressbar.OptionSetDescription(printable.Text(name)),
+			progressbar.OptionSetDescription(safelog.Text(name)),
 			progressbar.OptionShowBytes(true),
 			progressbar.OptionThrottle(100*time.Millisecond),
 			progressbar.OptionClearOnFinish())

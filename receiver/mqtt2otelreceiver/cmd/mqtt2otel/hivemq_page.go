@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/printable"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 )
 
 const (
@@ -36,7 +36,7 @@ type hiveMQPage struct {
 
 // line is the only way onto the page, so that no text from a file can drive the terminal.
 func (p *hiveMQPage) line(format string, args ...any) {
-	p.WriteString(printable.Text(fmt.Sprintf(format, args...)) + "\n")
+	p.WriteString(safelog.Text(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // field writes the lines that are not empty under one label.

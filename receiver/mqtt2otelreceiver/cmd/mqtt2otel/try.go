@@ -12,8 +12,9 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/try"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/trial"
 )
 
 var errRulesFailed = errors.New("not everything worked")
@@ -61,7 +62,7 @@ optionally retain, user_properties (a list of pairs), qos, content_type and rece
 }
 
 func (f *tryFlags) run(cmd *cobra.Command, now func() time.Time) error {
-	set := trial.Settings{Report: cmd.OutOrStdout(), Now: now, Logger: warningLogger(cmd.ErrOrStderr())}
+	set := try.Settings{Report: cmd.OutOrStdout(), Now: now, Logger: warningLogger(cmd.ErrOrStderr())}
 	switch f.output {
 	case "report":
 	case "otlp":
@@ -73,7 +74,7 @@ func (f *tryFlags) run(cmd *cobra.Command, now func() time.Time) error {
 	if err != nil {
 		return err
 	}
-	t, err := trial.New(receivers, set)
+	t, err := try.New(receivers, set)
 	if err != nil {
 		return err
 	}
@@ -94,7 +95,7 @@ func (f *tryFlags) run(cmd *cobra.Command, now func() time.Time) error {
 	return err
 }
 
-func (f *tryFlags) sendOne(t *trial.Trial) error {
+func (f *tryFlags) sendOne(t *try.Trial) error {
 	for _, property := range f.properties {
 		key, value, ok := strings.Cut(property, "=")
 		if !ok {
@@ -102,13 +103,13 @@ func (f *tryFlags) sendOne(t *trial.Trial) error {
 		}
 		f.message.UserProperties = append(f.message.UserProperties, message.UserProperty{Key: key, Value: value})
 	}
-	if err := trial.CheckTopic(f.message.Topic); err != nil {
+	if err := messages.CheckTopic(f.message.Topic); err != nil {
 		return err
 	}
 	return t.Send(f.message)
 }
 
-func (f *tryFlags) sendFile(t *trial.Trial, input io.Reader) error {
+func (f *tryFlags) sendFile(t *try.Trial, input io.Reader) error {
 	if f.file != "-" {
 		file, err := os.Open(f.file)
 		if err != nil {
@@ -117,7 +118,7 @@ func (f *tryFlags) sendFile(t *trial.Trial, input io.Reader) error {
 		defer file.Close()
 		input = file
 	}
-	for msg, err := range trial.ReadMessages(input) {
+	for msg, err := range messages.Read(input) {
 		if err != nil {
 			err = t.Reject(err)
 		} else {

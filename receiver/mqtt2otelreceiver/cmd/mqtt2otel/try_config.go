@@ -15,12 +15,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/trial"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/try"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/manifestprovider"
 )
 
 // loadReceivers resolves a config as the Collector does, and returns its mqtt2otel receivers.
-func loadReceivers(ctx context.Context, uris []string, logger *zap.Logger) (_ []trial.Receiver, err error) {
+func loadReceivers(ctx context.Context, uris []string, logger *zap.Logger) (_ []try.Receiver, err error) {
 	resolver, err := confmap.NewResolver(confmap.ResolverSettings{
 		URIs:          uris,
 		DefaultScheme: "env",
@@ -42,7 +42,7 @@ func loadReceivers(ctx context.Context, uris []string, logger *zap.Logger) (_ []
 	}
 
 	factory := mqtt2otelreceiver.NewFactory()
-	var receivers []trial.Receiver
+	var receivers []try.Receiver
 	for _, id := range slices.Sorted(maps.Keys(conf.ToStringMap())) {
 		if kind, _, _ := strings.Cut(id, "/"); kind != factory.Type().String() {
 			continue
@@ -55,7 +55,7 @@ func loadReceivers(ctx context.Context, uris []string, logger *zap.Logger) (_ []
 		if err != nil {
 			return nil, fmt.Errorf("receiver %s: %w", id, err)
 		}
-		receivers = append(receivers, trial.Receiver{ID: id, Rules: cfg.Rules})
+		receivers = append(receivers, try.Receiver{ID: id, Rules: cfg.Rules})
 	}
 	if len(receivers) == 0 {
 		return nil, fmt.Errorf("the config has no %s under receivers", factory.Type())

@@ -13,18 +13,18 @@ import (
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"go.uber.org/zap"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/batch"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/intake"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/ratelog"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/wire"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
 // Engine is what a Loop needs of the rule engine.
 type Engine interface {
 	Process(msg *message.Message)
 	Full() bool
-	Flush() ([]batch.Batch[pmetric.Metrics], []batch.Batch[plog.Logs])
+	Flush() ([]output.Batch[pmetric.Metrics], []output.Batch[plog.Logs])
 	Tick(now time.Time)
 	TickInterval() time.Duration
 }
@@ -41,7 +41,7 @@ type Settings struct {
 	Report  *receiverhelper.ObsReport
 
 	Logger *zap.Logger
-	Limit  *ratelog.Limiter
+	Limit  *safelog.Limiter
 	// LogDetails allows the pipeline's errors in logs and spans.
 	LogDetails bool
 }

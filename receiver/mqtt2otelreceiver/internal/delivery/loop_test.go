@@ -27,12 +27,12 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/batch"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/intake"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/ratelog"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/wire"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
 // countingEngine gives a point and a record for each message and each tick, and is full at three.
@@ -45,13 +45,13 @@ func (e *countingEngine) Tick(time.Time)            { e.count++ }
 func (e *countingEngine) Full() bool                { return e.count >= 3 }
 func (*countingEngine) TickInterval() time.Duration { return time.Hour }
 
-func (e *countingEngine) Flush() ([]batch.Batch[pmetric.Metrics], []batch.Batch[plog.Logs]) {
-	var metrics batch.Metrics
-	var logs batch.Logs
-	origin := unique.Make(batch.Source{})
+func (e *countingEngine) Flush() ([]output.Batch[pmetric.Metrics], []output.Batch[plog.Logs]) {
+	var metrics output.Metrics
+	var logs output.Logs
+	origin := unique.Make(output.Source{})
 	for ; e.count > 0; e.count-- {
-		metrics.Add(&batch.Metric{Origin: origin}, &batch.Point{})
-		logs.Add(&batch.Record{Origin: origin})
+		metrics.Add(&output.Metric{Origin: origin}, &output.Point{})
+		logs.Add(&output.Record{Origin: origin})
 	}
 	return metrics.Take(), logs.Take()
 }
@@ -75,7 +75,7 @@ func newRig(t *testing.T, refuse func(ctx context.Context) error, adjust func(*S
 	core, logs := observer.New(zap.DebugLevel)
 	r := &rig{t: t, logs: logs, start: time.Now()}
 	set := Settings{
-		Engine: &countingEngine{}, Logger: zap.New(core), Limit: ratelog.New(zap.New(core)), LogDetails: true,
+		Engine: &countingEngine{}, Logger: zap.New(core), Limit: safelog.NewLimiter(zap.New(core)), LogDetails: true,
 		Retry: configretry.BackOffConfig{Enabled: true, InitialInterval: time.Second, MaxInterval: time.Minute, Multiplier: 2},
 	}
 	r.drops = intake.NewDrops([]string{"rule|#"}, set.Logger, set.Limit)

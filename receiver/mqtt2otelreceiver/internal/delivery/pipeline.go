@@ -10,9 +10,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.uber.org/zap"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/intake"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/printable"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/ratelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 )
 
 // format is what the standard receiver metrics call our input.
@@ -50,20 +49,20 @@ func (l *Loop) export(ctx context.Context) outcome {
 
 func (l *Loop) consumeMetrics(ctx context.Context, batch pmetric.Metrics) error {
 	ctx, points := l.set.Report.StartMetricsOp(ctx), batch.DataPointCount()
-	err := l.discreet(l.set.Metrics.ConsumeMetrics(ctx, batch))
+	err := l.redact(l.set.Metrics.ConsumeMetrics(ctx, batch))
 	l.set.Report.EndMetricsOp(ctx, format, points, err)
 	return err
 }
 
 func (l *Loop) consumeLogs(ctx context.Context, batch plog.Logs) error {
 	ctx, records := l.set.Report.StartLogsOp(ctx), batch.LogRecordCount()
-	err := l.discreet(l.set.Logs.ConsumeLogs(ctx, batch))
+	err := l.redact(l.set.Logs.ConsumeLogs(ctx, batch))
 	l.set.Report.EndLogsOp(ctx, format, records, err)
 	return err
 }
 
-// discreet hides the text of an error from the pipeline, which may quote data, unless details are allowed.
-func (l *Loop) discreet(err error) error {
+// redact hides the text of an error from the pipeline, which may quote data, unless details are allowed.
+func (l *Loop) redact(err error) error {
 	if err == nil || l.set.LogDetails {
 		return err
 	}
@@ -113,12 +112,12 @@ func (l *Loop) retry(ctx context.Context, signal string, attempt func() error) o
 }
 
 func (l *Loop) log(text, signal string, err error) {
-	if !l.set.Limit.AllowAbout(ratelog.Subject{Who: signal, What: text}, time.Now()) {
+	if !l.set.Limit.AllowAbout(safelog.Subject{Who: signal, What: text}, time.Now()) {
 		return
 	}
 	if err == nil {
 		l.set.Logger.Info(text, zap.String("signal", signal))
 		return
 	}
-	l.set.Logger.Warn(text, zap.String("signal", signal), zap.String("error", printable.Text(err.Error())))
+	l.set.Logger.Warn(text, zap.String("signal", signal), zap.String("error", safelog.Text(err.Error())))
 }

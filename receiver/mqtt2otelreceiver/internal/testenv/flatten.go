@@ -5,7 +5,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/pdatawalk"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
 // Point is a data point of a gauge or a sum, in a form that is easy to compare.
@@ -20,8 +20,8 @@ type Point struct {
 // Points lists the points of all gauges and sums in batches.
 func Points(batches []pmetric.Metrics) []Point {
 	var points []Point
-	for metric := range pdatawalk.Metrics(batches...) {
-		for _, number := range pdatawalk.NumberPoints(metric).All() {
+	for metric := range output.EachMetric(batches...) {
+		for _, number := range output.NumberPoints(metric).All() {
 			point := Point{
 				Name: metric.Name(), Unit: metric.Unit(), Time: number.Timestamp(),
 				Value: number.DoubleValue() + float64(number.IntValue()), Attributes: map[string]string{},

@@ -21,7 +21,7 @@ type Process struct {
 
 	t      T
 	argv   []string
-	output output
+	output transcript
 	cmd    *exec.Cmd
 	exited chan struct{}
 }
@@ -154,18 +154,18 @@ func (p *Process) awaitLog(text string, action func()) {
 	p.WaitLogCount(before+1, text)
 }
 
-type output struct {
+type transcript struct {
 	mu   sync.Mutex
 	text strings.Builder
 }
 
-func (o *output) Write(b []byte) (int, error) {
+func (o *transcript) Write(b []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.text.Write(b)
 }
 
-func (o *output) String() string {
+func (o *transcript) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.text.String()

@@ -11,7 +11,7 @@ type Proxy struct {
 	// Endpoint is its tcp:// URL.
 	Endpoint string
 
-	sent  output
+	sent  transcript
 	mu    sync.Mutex
 	conns []net.Conn
 }

@@ -8,9 +8,9 @@ import (
 	"sync"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/expr"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/ncalc"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
 )
 
 // maxOutput bounds the OTTL of one expression, in bytes. Some functions repeat an argument, so it could grow fast.

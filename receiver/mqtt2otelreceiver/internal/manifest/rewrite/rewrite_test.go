@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/decode"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/expr"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/ncalc"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
 )
 
 const document = `{n: 7, s: "7", word: "abc", on: true, none: null, 'a-b': [{id: 'x', v: 1}, {id: 'y', v: 2}], t: "2026-01-31T15:42:00"}`

@@ -19,9 +19,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/engine"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
 )
 
 // These tests run the engine alone, and connect to nothing.

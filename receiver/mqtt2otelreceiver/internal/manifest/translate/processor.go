@@ -7,7 +7,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/subscription"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
 // draft is a manifest's rule, translated for one subscription or for several that give the same.
@@ -131,7 +131,7 @@ func combine(drafts []draft, next draft) []draft {
 		d := &drafts[i]
 		same := next.rule
 		same.Topics = d.rule.Topics
-		overlaps := slices.ContainsFunc(d.filters, func(filter string) bool { return subscription.Overlap(filter, next.filters[0]) })
+		overlaps := slices.ContainsFunc(d.filters, func(filter string) bool { return topic.Overlap(filter, next.filters[0]) })
 		if d.route == next.route && !overlaps && reflect.DeepEqual(d.rule, same) {
 			d.rule.Topics = append(d.rule.Topics, next.rule.Topics...)
 			d.filters = append(d.filters, next.filters...)

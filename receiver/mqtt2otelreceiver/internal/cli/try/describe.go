@@ -1,0 +1,170 @@
+package try
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/attribute"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
+)
+
+const (
+	// payloadPreview is the number of characters that tell one message from the next.
+	payloadPreview  = 80
+	maxFiltersShown = 8
+)
+
+var skipTexts = map[engine.Reason]string{
+	engine.SkipBlocked:         "blocked for this topic by an earlier failure",
+	engine.SkipDeactivated:     "deactivated by earlier failures",
+	engine.SkipRetained:        "a retained message is not taken",
+	engine.SkipNoReading:       "no reading",
+	engine.SkipWhere:           "where is false",
+	engine.SkipNoElements:      "for_each has no elements",
+	engine.SkipMismatch:        "the payload is of another kind, and is skipped",
+	engine.SkipOptional:        "optional",
+	engine.SkipNotNumeric:      "text, which flatten passes over",
+	engine.SkipDropped:         "dropped by an override",
+	engine.SkipSeverity:        "below min_severity",
+	engine.SkipImplausibleTime: "before 2000 or over a day ahead, so the arrival time is used",
+	engine.SkipSeriesLimit:     "a new series past limits.series is dropped",
+}
+
+func describeMessage(msg *message.Message) string {
+	text := msg.Topic
+	if msg.Retained {
+		text += " (retained)"
+	}
+	if msg.Payload == "" {
+		return text + "  (empty)"
+	}
+	preview := fmt.Sprintf("%.*s", payloadPreview, msg.Payload)
+	if len(preview) < len(msg.Payload) {
+		preview += "…"
+	}
+	return text + "  " + preview
+}
+
+func label(place engine.Place) string {
+	if name := cmp.Or(place.Leaf, place.Item); name != "" {
+		return name + ": "
+	}
+	return ""
+}
+
+func describeSkip(reason engine.Reason, excused *engine.Failure) string {
+	if excused == nil || reason == engine.SkipMismatch {
+		return skipTexts[reason]
+	}
+	return skipTexts[reason] + "; " + excused.Summary
+}
+
+func describeFailure(failure *engine.Failure, item string) string {
+	if slices.Contains([]string{"", "value", "decode", item}, failure.Key) {
+		return failure.Summary
+	}
+	return failure.Key + ": " + failure.Summary
+}
+
+func describeReading(r *series.Reading, arrival time.Time) string {
+	operator := map[output.Type]string{output.Gauge: "=", output.Total: "=", output.Counter: "+=", output.Histogram: "observes"}[r.Metric.Type]
+	parts := []string{strings.TrimSpace(strings.Join([]string{r.Metric.Name, operator, r.Value.String(), r.Metric.Unit}, " "))}
+	if r.Metric.Type == output.Total {
+		parts[0] += " (total)"
+	}
+	parts = append(parts, describeAttributes(r.Attributes), describeResource(r.Metric.Origin))
+	return joinParts(append(parts, describeTime(r.Time, pcommon.NewTimestampFromTime(arrival))))
+}
+
+func describeRecord(r *output.Record) string {
+	text := "log " + describeValue(r.Body)
+	if r.Severity != 0 {
+		text = strings.ToUpper(r.Severity.String()) + " " + text
+	}
+	return joinParts([]string{text, describeResource(r.Origin), describeTime(r.Time, r.Observed)})
+}
+
+func joinParts(parts []string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")
+}
+
+// describeTime leaves out the arrival time, which says nothing about the rule.
+func describeTime(t, arrival pcommon.Timestamp) string {
+	if t == arrival {
+		return ""
+	}
+	return "at " + t.AsTime().Format(time.RFC3339Nano)
+}
+
+func describeResource(origin output.Origin) string {
+	if resource := origin.Value().Resource; resource != "" {
+		return "resource " + describeAttributes(resource.Set(nil))
+	}
+	return ""
+}
+
+func describeAttributes(set attribute.Set) string {
+	if len(set) == 0 {
+		return ""
+	}
+	pairs := make([]string, len(set))
+	for i, pair := range set {
+		pairs[i] = pair.Key + "=" + describeValue(pair.Value)
+	}
+	return "{" + strings.Join(pairs, ", ") + "}"
+}
+
+func describeValue(v value.Value) string {
+	if v.Kind() == value.Text {
+		return strconv.Quote(v.String())
+	}
+	return v.String()
+}
+
+// unmatchedHint names a filter that misses by letter case or an outer slash, or else lists the filters.
+func unmatchedHint(missed string, consumers []engine.RuleFilter) string {
+	loosely := func(text string) string { return strings.ToLower(strings.Trim(text, "/ ")) }
+	var filters []string
+	for _, consumer := range consumers {
+		var trie topic.Trie
+		trie.Add(loosely(consumer.Filter), 0)
+		if len(trie.Match(loosely(missed), nil)) > 0 {
+			return fmt.Sprintf("%s of rule %s comes close: letter case, and slashes and spaces at the ends, all count", consumer.Filter, consumer.Rule)
+		}
+		if !slices.Contains(filters, consumer.Filter) {
+			filters = append(filters, consumer.Filter)
+		}
+	}
+	switch {
+	case len(filters) == 0:
+		return "there are no rules"
+	case len(filters) > maxFiltersShown:
+		filters = append(filters[:maxFiltersShown], "…")
+	}
+	return "the rules take " + strings.Join(filters, ", ")
+}
+
+// endedSeries names the metric of each point that has no recorded value.
+func endedSeries(batches []pmetric.Metrics) []string {
+	var names []string
+	for metric := range output.EachMetric(batches...) {
+		for _, point := range output.NumberPoints(metric).All() {
+			if point.Flags().NoRecordedValue() {
+				names = append(names, metric.Name())
+			}
+		}
+	}
+	return names
+}

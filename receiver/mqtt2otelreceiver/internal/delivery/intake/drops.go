@@ -1,0 +1,83 @@
+package intake
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	"go.uber.org/zap"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
+)
+
+// Reason is why a message was dropped.
+type Reason int
+
+// The reasons. Those of limits bear the limit's name.
+const (
+	QoS0Memory Reason = iota
+	BufferMemory
+	PayloadSize
+	PropertiesSize
+	PropertiesMalformed
+	Refused
+	RetriesEnded
+	Shutdown
+	reasons
+)
+
+func (r Reason) String() string {
+	return [reasons]string{
+		"qos0_memory", "buffer_memory", "payload_size", "properties_size", "properties_malformed",
+		"refused", "retries_ended", "shutdown",
+	}[r]
+}
+
+// Drops counts and logs dropped messages. It is safe for concurrent use.
+type Drops struct {
+	consumers []string
+	counts    [][reasons]atomic.Int64
+	logger    *zap.Logger
+	limit     *safelog.Limiter
+}
+
+// NewDrops returns the counts of the named consumers.
+func NewDrops(consumers []string, logger *zap.Logger, limit *safelog.Limiter) *Drops {
+	return &Drops{consumers: consumers, counts: make([][reasons]atomic.Int64, len(consumers)), logger: logger, limit: limit}
+}
+
+// Count counts a drop that the caller logs.
+func (d *Drops) Count(consumer int, reason Reason) {
+	d.counts[consumer][reason].Add(1)
+}
+
+// Observe is the callback of the messages_dropped metric.
+func (d *Drops) Observe(_ context.Context, observer metric.Int64Observer) error {
+	for consumer, name := range d.consumers {
+		for reason := range reasons {
+			if count := d.counts[consumer][reason].Load(); count > 0 {
+				observer.Observe(count, metric.WithAttributes(attribute.Stringer("reason", reason), attribute.String("consumer", name)))
+			}
+		}
+	}
+	return nil
+}
+
+// excess is a limit that was passed, and by what.
+type excess struct {
+	reason    Reason
+	size, max int
+}
+
+// report counts a drop, and logs it if the rate limit allows.
+func (d *Drops) report(consumer int, msg *message.Message, why excess, now time.Time) {
+	d.Count(consumer, why.reason)
+	if d.limit.AllowAbout(safelog.Subject{Who: d.consumers[consumer], What: why.reason.String()}, now) {
+		d.logger.Warn("Dropped a message",
+			zap.String("consumer", d.consumers[consumer]), zap.String("topic", safelog.Text(msg.Topic)), zap.Uint8("qos", msg.QoS),
+			zap.Stringer("reason", why.reason), zap.Int("size", why.size), zap.Int("max", why.max))
+	}
+}

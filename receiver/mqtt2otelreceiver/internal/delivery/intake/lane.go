@@ -1,0 +1,61 @@
+package intake
+
+import (
+	"unsafe"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
+)
+
+// NoConsumer marks an entry that only waits for its turn to be acknowledged.
+const NoConsumer = -1
+
+// Entry is a message in the buffer.
+type Entry struct {
+	Message message.Message
+	Receipt wire.Receipt
+	// Consumer is whom it is charged to, or NoConsumer.
+	Consumer int
+
+	arrival uint64
+	cost    int
+	next    *Entry
+}
+
+const (
+	entryCost    = int(unsafe.Sizeof(Entry{}))
+	propertyCost = int(unsafe.Sizeof(message.UserProperty{}))
+)
+
+// cost is the memory that a message holds while it waits.
+func cost(p *wire.Publish) int {
+	return entryCost + p.Size + propertyCost*len(p.Message.UserProperties)
+}
+
+// lane is a queue of entries.
+type lane struct {
+	head, tail *Entry
+	// bytes also counts the entries that were taken and are not yet released.
+	bytes int
+	// active is true while the lane is in Buffer.active.
+	active bool
+}
+
+func (l *lane) push(e *Entry) {
+	if l.head == nil {
+		l.head = e
+	} else {
+		l.tail.next = e
+	}
+	l.tail = e
+	l.bytes += e.cost
+}
+
+func (l *lane) pop() *Entry {
+	e := l.head
+	l.head, e.next = e.next, nil
+	if l.head == nil {
+		l.tail = nil
+	}
+	return e
+}

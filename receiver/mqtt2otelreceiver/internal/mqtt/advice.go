@@ -1,0 +1,101 @@
+package mqtt
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+
+	"github.com/eclipse/paho.golang/packets"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
+)
+
+const (
+	checkLogin    = "check username, password and the client certificate, and that the broker's access rules allow this client_id"
+	checkVersion  = "set protocol_version to one that the broker speaks, 5 or 3.1.1"
+	checkClientID = "set a client_id that the broker allows"
+	checkBroker   = "see the broker's log"
+)
+
+// errNoAnswer ends a connection on which a request was ignored.
+var errNoAnswer = errors.New("the broker did not answer")
+
+// explainDial adds to the error of a connection that did not open.
+func explainDial(err error) error {
+	advice := "check that the broker runs, and the scheme, host and port of endpoint"
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		advice = "set tls.ca_file to the authority that signed the broker's certificate, and use a host name that it lists"
+	} else if isTLSAlert(err) {
+		advice = "check tls.cert_file, tls.key_file and alpn"
+	}
+	return fmt.Errorf("%w; %s", err, advice)
+}
+
+// explainConnect adds to the error of a connection that opened, but was not accepted.
+func explainConnect(err error) error {
+	if refusal, ok := errors.AsType[*refusalError](err); ok {
+		return fmt.Errorf("%w; %s", err, refusal.advice)
+	}
+	// With TLS 1.3 a client learns only at its first read that its certificate was refused.
+	if isTLSAlert(err) {
+		return explainDial(err)
+	}
+	return fmt.Errorf("no MQTT session came about: %w; check that the scheme of endpoint fits the port, "+
+		"whether the broker wants a client certificate, and that it speaks this protocol_version", plain(err))
+}
+
+// explainLoss adds to the error that ended an accepted connection.
+func (s *Settings) explainLoss(err error) error {
+	ownID := fmt.Sprintf("another client uses the client ID %q; give each receiver and each replica a client_id of its own", s.ClientID)
+	disconnect, explained := errors.AsType[*wire.DisconnectError](err)
+	switch {
+	case takenOver(err):
+		return errors.New(ownID)
+	case explained:
+		return fmt.Errorf("%w: %s; %s", err, s.reason(disconnect.Packet.Reason(), disconnect.Packet.ReasonCode, disconnect.Packet.Properties.ReasonString), checkBroker)
+	case errors.Is(err, wire.ErrNotMQTT):
+		return fmt.Errorf("%w; %s", err, checkBroker)
+	case errors.Is(err, wire.ErrSilent):
+		return fmt.Errorf("%w; check the network between here and the broker", err)
+	case errors.Is(err, errNoAnswer):
+		return fmt.Errorf("%w; some brokers ignore a request for a qos that they lack, so try qos 1", err)
+	default:
+		// MQTT 3.1.1 has no way to tell of a takeover, and not every MQTT 5 broker does.
+		return fmt.Errorf("%w; if this repeats while the broker is up, probably %s", plain(err), ownID)
+	}
+}
+
+func takenOver(err error) bool {
+	disconnect, ok := errors.AsType[*wire.DisconnectError](err)
+	return ok && disconnect.Packet.ReasonCode == packets.DisconnectSessionTakenOver
+}
+
+func isTLSAlert(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "remote error"
+}
+
+func plain(err error) error {
+	if errors.Is(err, io.EOF) {
+		return errors.New("the broker closed the connection")
+	}
+	return err
+}
+
+// reason words an MQTT 5 reason code from paho's description of it. The broker's
+// own text could quote a message, so it counts as a detail.
+func (s *Settings) reason(description string, code byte, brokerText string) string {
+	name, _, _ := strings.Cut(description, " - ")
+	reason := strings.TrimSpace(fmt.Sprintf("%s (0x%02X)", name, code))
+	if s.LogDetails && brokerText != "" {
+		if s.Password != "" {
+			brokerText = strings.ReplaceAll(brokerText, string(s.Password), s.Password.String())
+		}
+		reason += ": " + safelog.Text(brokerText)
+	}
+	return reason
+}

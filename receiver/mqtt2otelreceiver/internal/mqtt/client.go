@@ -1,0 +1,42 @@
+package mqtt
+
+import (
+	"context"
+	"time"
+)
+
+// never stands in for the clients' own timeouts, which cannot know that reading is paused.
+const never = 365 * 24 * time.Hour
+
+// client speaks one protocol version on one connection.
+type client interface {
+	connect(ctx context.Context) (welcome, error)
+	// subscribe returns a grant for each filter. With replay false, retained
+	// messages are asked for only where the session lacked the filter.
+	subscribe(ctx context.Context, filters []string, qos byte, replay bool) ([]grant, error)
+	unsubscribe(ctx context.Context, filters []string) error
+	disconnect()
+}
+
+// welcome is what the broker said when it accepted the connection.
+type welcome struct {
+	sessionPresent bool
+	keepAlive      time.Duration
+	maxQoS         byte
+}
+
+// grant is the broker's answer for one filter.
+type grant struct {
+	qos byte
+	// refusal is empty if the filter was accepted.
+	refusal string
+}
+
+// refusalError is a refusal by the broker, with what the user can do about it.
+type refusalError struct {
+	reason, advice string
+}
+
+func (e *refusalError) Error() string {
+	return "the broker refused the connection: " + e.reason
+}

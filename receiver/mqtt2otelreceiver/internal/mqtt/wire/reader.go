@@ -1,0 +1,138 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"io"
+	"math"
+	"time"
+
+	"github.com/eclipse/paho.golang/packets"
+)
+
+const (
+	// Pace is how long the messages of a trickle may gather. One by one, they
+	// cost several times more in wake-ups and exports than in rules.
+	Pace = 4 * time.Millisecond
+	// trickle is the size of a read from which it is a flood.
+	trickle = 32 << 10
+	// readBuffer holds the longest topic with the longest properties, and so bounds control packets too.
+	readBuffer = 256 << 10
+)
+
+// DisconnectError ends a connection that an MQTT 5 broker closed with a reason.
+type DisconnectError struct {
+	Packet *packets.Disconnect
+}
+
+func (e *DisconnectError) Error() string {
+	return "the broker sent DISCONNECT"
+}
+
+// reader is the state of the one goroutine that reads the socket.
+type reader struct {
+	conn     *Conn
+	set      Settings
+	in       *bufio.Reader
+	watchdog *time.Timer
+	// now is the time of the last read, moved on by 1 ns for each message so that no two share a time.
+	now     time.Time
+	pending []Publish
+	window  window
+	// lastSize is that of the last read, and delayedRead is true if a rest came before it.
+	lastSize    int
+	delayedRead bool
+	// lastAcked is the arrival time of the last QoS 1 or 2 message.
+	lastAcked time.Time
+}
+
+func newReader(conn *Conn, set Settings) *reader {
+	r := &reader{conn: conn, set: set}
+	r.in = bufio.NewReaderSize(r, readBuffer)
+	r.watchdog = time.AfterFunc(math.MaxInt64, func() { conn.fail(ErrSilent) })
+	return r
+}
+
+// Read fills the buffer. It is the last chance to hand over what was parsed before a wait.
+func (r *reader) Read(p []byte) (int, error) {
+	// A rest could stall the broker's window, so it is for connections with QoS 0 alone.
+	r.delayedRead = r.set.Bare && len(r.pending) > 0 && r.lastSize < trickle && r.now.Sub(r.lastAcked) > time.Second
+	r.handOver()
+	if r.delayedRead {
+		time.Sleep(Pace)
+	}
+	if keepAlive := time.Duration(r.conn.keepAlive.Load()); keepAlive > 0 {
+		r.watchdog.Reset(2 * keepAlive)
+	}
+	n, err := r.conn.socket.Read(p)
+	if now := time.Now(); now.After(r.now) {
+		r.now = now
+	}
+	r.watchdog.Stop()
+	r.lastSize = n
+	return n, err
+}
+
+func (r *reader) handOver() {
+	if len(r.pending) == 0 {
+		return
+	}
+	r.conn.receiving.Store(true)
+	r.set.Receive(r.pending)
+	r.conn.receiving.Store(false)
+	clear(r.pending)
+	r.pending = r.pending[:0]
+}
+
+func (r *reader) run() error {
+	defer r.handOver()
+	for {
+		head, err := peekHeader(r.in)
+		if err != nil {
+			return err
+		}
+		if head.kind == packets.PUBLISH {
+			err = r.readPublish(head)
+		} else {
+			err = r.readControl(head)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r *reader) readControl(head header) error {
+	if head.packetSize() > readBuffer {
+		return ErrNotMQTT
+	}
+	packet, err := r.in.Peek(head.packetSize())
+	if err != nil {
+		return err
+	}
+	switch head.kind {
+	case packets.CONNACK, packets.SUBACK, packets.UNSUBACK:
+		if _, err := r.conn.pipe.Write(packet); err != nil {
+			return err
+		}
+	case packets.PUBREL:
+		if head.remaining < 2 {
+			return ErrNotMQTT
+		}
+		r.conn.write(appendAck(nil, packets.PUBCOMP, binary.BigEndian.Uint16(packet[head.size:])))
+	case packets.DISCONNECT:
+		// Some brokers send one in MQTT 3.1.1, where it has no reason.
+		if head.remaining == 0 {
+			return io.EOF
+		}
+		disconnect := &packets.Disconnect{Properties: &packets.Properties{}}
+		_ = disconnect.Unpack(bytes.NewBuffer(packet[head.size:])) // The code comes first, and is all that matters.
+		return &DisconnectError{Packet: disconnect}
+	case packets.PINGRESP:
+	default:
+		return ErrNotMQTT
+	}
+	_, err = r.in.Discard(len(packet))
+	return err
+}

@@ -1,0 +1,21 @@
+package safelog
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestText(t *testing.T) {
+	for in, want := range map[string]string{
+		`Tür "Süd"`:                             `Tür "Süd"`,
+		"a\nb\r\x1b[2J":                         `a\nb\r\x1b[2J`,
+		"\u009b\u202e\x7f":                      `\u009b\u202e\x7f`,
+		"\xff\xfe":                              `\xff\xfe`,
+		strings.Repeat("x", TextLimit):          strings.Repeat("x", TextLimit),
+		strings.Repeat("x", TextLimit-1) + "üx": strings.Repeat("x", TextLimit-1) + "…",
+	} {
+		assert.Equal(t, want, Text(in))
+	}
+}

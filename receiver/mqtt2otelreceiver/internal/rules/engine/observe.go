@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"sync/atomic"
+
+	"go.uber.org/zap/zapcore"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
+)
+
+// Observer hears of what an operator should know. It must not keep the message.
+type Observer interface {
+	// Settled is called once for each rule or item that failed on a message or changed its state.
+	Settled(Place, Verdict)
+	// Noted is called for an override's log key. The text may quote the message.
+	Noted(place Place, level zapcore.Level, text string)
+	// SeriesRefused is called for each new series past the limit.
+	SeriesRefused(Place)
+}
+
+// Place is a rule or an item at work on a message.
+type Place struct {
+	Message *message.Message
+	Policy  *config.Policy
+	Rule    string
+	// Item is the label, and empty for the rule itself.
+	Item string
+	// Leaf is the name of a flattened leaf, which is text from the message.
+	Leaf string
+}
+
+// Verdict is how a message went for a rule or an item.
+type Verdict struct {
+	// Failure is the first one, or nil after a success.
+	Failure       *Failure
+	Change        blocking.Change
+	BlockedTopics int
+	Gauges        *blocking.Gauges
+}
+
+// RuleStats are a rule's counters.
+type RuleStats struct {
+	Rule    string
+	Skipped [reasonCount]atomic.Int64
+	// Items starts with the rule itself, whose label is empty.
+	Items []*ItemStats
+}
+
+// ItemStats are the counters of the items that share a label.
+type ItemStats struct {
+	Label    string
+	Failures [causeCount]atomic.Int64
+	Gauges   blocking.Gauges
+}
+
+func (s *RuleStats) item(label string) *ItemStats {
+	for _, stats := range s.Items {
+		if stats.Label == label {
+			return stats
+		}
+	}
+	s.Items = append(s.Items, &ItemStats{Label: label})
+	return s.Items[len(s.Items)-1]
+}
+
+// Step is one thing that a rule did. If Reading, Record, Failure and Skipped are all unset, the rule matched.
+type Step struct {
+	Place
+	// Order sorts a rule's steps as they were evaluated; output is reported later than that.
+	Order int
+	// Element is the key of the element under for_each.
+	Element string
+
+	Reading *series.Reading
+	Record  *output.Record
+	Failure *Failure
+	// Skipped comes with a Reason, and perhaps with the Failure that optional excused.
+	Skipped bool
+	Reason  Reason
+}

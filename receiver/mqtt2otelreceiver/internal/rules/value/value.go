@@ -1,0 +1,118 @@
+// Package value is the one kind of value that every payload format decodes to.
+// Lists and maps stay JSON text and are read in place, so no tree is ever built.
+package value
+
+import (
+	"math"
+	"strconv"
+	"time"
+)
+
+// Kind is the type of a Value.
+type Kind uint8
+
+// The kinds. Absent is the zero value: a key that is not there.
+const (
+	Absent Kind = iota
+	Null
+	Bool
+	Double
+	Int
+	Text
+	Time
+	List
+	Map
+)
+
+func (k Kind) String() string {
+	return [...]string{"nothing", "null", "a boolean", "a number", "a number", "text", "a time", "a list", "a map"}[k]
+}
+
+// Value is a scalar, a list or a map. It is immutable.
+type Value struct {
+	// text is a Text's content, a container's JSON, or the digits that a number was sent with.
+	text string
+	bits uint64
+	kind Kind
+}
+
+// NewNull returns the null value.
+func NewNull() Value { return Value{kind: Null} }
+
+// NewText returns text, which must be valid UTF-8.
+func NewText(text string) Value { return Value{kind: Text, text: text} }
+
+// NewDouble returns a double.
+func NewDouble(f float64) Value { return Value{kind: Double, bits: math.Float64bits(f)} }
+
+// NewInt returns an integer.
+func NewInt(i int64) Value { return Value{kind: Int, bits: uint64(i)} }
+
+// NewBool returns a boolean.
+func NewBool(b bool) Value {
+	if b {
+		return Value{kind: Bool, bits: 1}
+	}
+	return Value{kind: Bool}
+}
+
+// NewTime returns a time. It is kept as text, which holds any year and the offset.
+func NewTime(t time.Time) Value { return Value{kind: Time, text: t.Format(time.RFC3339Nano)} }
+
+// Kind returns the value's type.
+func (v Value) Kind() Kind { return v.kind }
+
+// IsContainer reports whether v is a list or a map.
+func (v Value) IsContainer() bool { return v.kind >= List }
+
+// IsNil reports whether v is absent or null.
+func (v Value) IsNil() bool { return v.kind <= Null }
+
+// Len returns the bytes of text that v refers to, which is what it costs to read it all.
+func (v Value) Len() int { return len(v.text) }
+
+// Bool returns a Bool's value.
+func (v Value) Bool() bool { return v.bits != 0 }
+
+// Int returns an Int's value.
+func (v Value) Int() int64 { return int64(v.bits) }
+
+// Float returns a Double's or an Int's value.
+func (v Value) Float() float64 {
+	if v.kind == Int {
+		return float64(v.Int())
+	}
+	return math.Float64frombits(v.bits)
+}
+
+// String returns v as text: a container as JSON, and nil as nothing.
+func (v Value) String() string {
+	switch v.kind {
+	case Bool:
+		return strconv.FormatBool(v.Bool())
+	case Int:
+		return strconv.FormatInt(v.Int(), 10)
+	case Double:
+		return strconv.FormatFloat(v.Float(), 'f', -1, 64)
+	default:
+		return v.text
+	}
+}
+
+// Digits is String, except that a number is written as it was sent, with no digit rounded away.
+func (v Value) Digits() string {
+	if v.text != "" {
+		return v.text
+	}
+	return v.String()
+}
+
+// Whole returns a Double that has no fraction as an Int, and any other value as it is.
+func (v Value) Whole() Value {
+	if v.kind == Double {
+		if f := v.Float(); f == math.Trunc(f) && math.Abs(f) <= maxExact {
+			return NewInt(int64(f))
+		}
+	}
+	return v
+}

@@ -1,0 +1,93 @@
+package topic
+
+import (
+	"slices"
+	"strings"
+)
+
+// Merge says that two filters which overlap in part were replaced by one over both.
+type Merge struct {
+	First, Second, Into string
+}
+
+// Plan returns filters that match all that the given ones do, and of which no
+// two match the same topic. Some brokers send a message once for each match.
+func Plan(filters []string) (plan []string, merges []Merge) {
+	// Covered filters go first, or they could be merged for nothing.
+	for _, filter := range filters {
+		if !slices.ContainsFunc(plan, func(kept string) bool { return covers(kept, filter) }) {
+			plan = append(slices.DeleteFunc(plan, func(kept string) bool { return covers(filter, kept) }), filter)
+		}
+	}
+	filters, plan = plan, nil
+	for _, filter := range filters {
+		for {
+			i := slices.IndexFunc(plan, func(kept string) bool { return Overlap(kept, filter) })
+			if i < 0 {
+				break
+			}
+			wider := merge(plan[i], filter)
+			if wider != filter && wider != plan[i] {
+				merges = append(merges, Merge{First: plan[i], Second: filter, Into: wider})
+			}
+			plan, filter = slices.Delete(plan, i, i+1), wider
+		}
+		plan = append(plan, filter)
+	}
+	return plan, merges
+}
+
+// Shared returns the filters as a member of group subscribes to them. Without a group they stay as they are.
+func Shared(group string, filters []string) []string {
+	if group == "" {
+		return filters
+	}
+	shared := make([]string, len(filters))
+	for i, filter := range filters {
+		shared[i] = "$share/" + group + "/" + filter
+	}
+	return shared
+}
+
+// Overlap reports whether some topic matches both filters.
+func Overlap(a, b string) bool {
+	// A wildcard in the first level never matches a topic such as $SYS/x.
+	if strings.HasPrefix(a, "$") != strings.HasPrefix(b, "$") {
+		return false
+	}
+	for {
+		levelA, restA, moreA := strings.Cut(a, "/")
+		levelB, restB, moreB := strings.Cut(b, "/")
+		switch {
+		case levelA == "#" || levelB == "#":
+			return true
+		case levelA != levelB && levelA != "+" && levelB != "+":
+			return false
+		case !moreA || !moreB:
+			return moreA == moreB || restA == "#" || restB == "#"
+		}
+		a, b = restA, restB
+	}
+}
+
+// covers reports whether wide matches every topic that narrow does.
+func covers(wide, narrow string) bool {
+	return Overlap(wide, narrow) && merge(wide, narrow) == wide
+}
+
+// merge returns the narrowest filter that covers two which overlap.
+func merge(a, b string) string {
+	levelsA, levelsB := strings.Split(a, "/"), strings.Split(b, "/")
+	var levels []string
+	for i := range max(len(levelsA), len(levelsB)) {
+		switch {
+		case i == len(levelsA) || i == len(levelsB) || levelsA[i] == "#" || levelsB[i] == "#":
+			return strings.Join(append(levels, "#"), "/")
+		case levelsA[i] == levelsB[i]:
+			levels = append(levels, levelsA[i])
+		default:
+			levels = append(levels, "+")
+		}
+	}
+	return strings.Join(levels, "/")
+}

@@ -1,0 +1,61 @@
+package topic
+
+import (
+	"flag"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+)
+
+func TestPlan(t *testing.T) {
+	for _, tc := range []struct {
+		filters, plan string
+		merges        []Merge
+	}{
+		{filters: "a/+ b/+", plan: "a/+ b/+"},
+		{filters: "a/b a/+ a/b a/#", plan: "a/#"},
+		{filters: "a a/#", plan: "a/#"},
+		{filters: "# $SYS/#", plan: "# $SYS/#"},
+		{filters: "a/+/c a/b/+", plan: "a/+/+", merges: []Merge{{"a/+/c", "a/b/+", "a/+/+"}}},
+		{filters: "a/+ +/b/#", plan: "+/+/#", merges: []Merge{{"a/+", "+/b/#", "+/+/#"}}},
+		{filters: "a/x/y a/+/c a/b/+", plan: "a/+/+", merges: []Merge{{"a/+/c", "a/b/+", "a/+/+"}}},
+		{filters: "a/+/c a/b/+ a/#", plan: "a/#"},
+	} {
+		plan, merges := Plan(strings.Fields(tc.filters))
+		assert.Equal(t, strings.Fields(tc.plan), plan, tc.filters)
+		assert.Equal(t, tc.merges, merges, tc.filters)
+	}
+}
+
+// Every topic of up to four levels is tried, which tells apart any filters of up to three.
+func TestPlanBringsEachWantedTopicOnce(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
+	topics := []string{"a", "b", "c", "$s"}
+	for i := 0; strings.Count(topics[i], "/") < 3; i++ {
+		topics = append(topics, topics[i]+"/a", topics[i]+"/b", topics[i]+"/c")
+	}
+	filter := rapid.StringMatching(`#|(a|b|\+|\$s)(/(a|b|\+)){0,2}(/#)?`)
+	matches := func(filters []string, name string) int {
+		var trie Trie
+		for i, filter := range filters {
+			trie.Add(filter, i)
+		}
+		return len(trie.Match(name, nil))
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		filters := rapid.SliceOfN(filter, 2, 6).Draw(t, "filters")
+		plan, merges := Plan(filters)
+		overlap := false
+		for _, name := range topics {
+			wanted, copies := min(1, matches(filters, name)), matches(plan, name)
+			require.Contains(t, []int{wanted, 1}, copies, "%s under %q", name, plan)
+			require.True(t, len(merges) > 0 || copies == wanted, "%q is wider without a merge", plan)
+			overlap = overlap || matches(filters[:2], name) == 2
+		}
+		require.Equal(t, overlap, Overlap(filters[0], filters[1]))
+	})
+}
