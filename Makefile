@@ -70,4 +70,4 @@ $(TOOLS)/golangci-lint: .tools/lint/go.mod
 $(TOOLS)/nats-server: .tools/nats/go.mod
 	go -C .tools/nats build -o ../../$@ github.com/nats-io/nats-server/v2
 
-include .ci/deploy.mk
+include $(wildcard .ci/*.mk)

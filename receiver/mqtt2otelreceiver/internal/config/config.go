@@ -6,7 +6,10 @@ package config
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"time"
+
+	"go.opentelemetry.io/collector/pipeline"
 )
 
 // Rules is the part of the receiver's configuration that needs no broker.
@@ -19,6 +22,31 @@ type Rules struct {
 	ErrorHandling ErrorHandling            `mapstructure:"error_handling"`
 	Metrics       []MetricRule             `mapstructure:"metrics"`
 	Logs          []LogRule                `mapstructure:"logs"`
+	Traces        []TraceRule              `mapstructure:"traces,omitempty"`
+	Sparkplug     Sparkplug                `mapstructure:"sparkplug"`
+}
+
+// All yields the shared keys of every rule, with its signal.
+func (r *Rules) All() iter.Seq2[pipeline.Signal, *Rule] {
+	return func(yield func(pipeline.Signal, *Rule) bool) {
+		more := true
+		for i := range r.Metrics {
+			more = more && yield(pipeline.SignalMetrics, &r.Metrics[i].Rule)
+		}
+		for i := range r.Traces {
+			more = more && yield(pipeline.SignalTraces, &r.Traces[i].Rule)
+		}
+		for i := range r.Logs {
+			more = more && yield(pipeline.SignalLogs, &r.Logs[i].Rule)
+		}
+	}
+}
+
+// Sparkplug says whether the receiver may ask Sparkplug B nodes for their births.
+type Sparkplug struct {
+	RequestRebirth bool `mapstructure:"request_rebirth"`
+	// RebirthInterval is the least time between requests to one node.
+	RebirthInterval time.Duration `mapstructure:"rebirth_interval"`
 }
 
 // LookupEntry is one row of a lookup table.
@@ -38,6 +66,8 @@ type Limits struct {
 	Series            int           `mapstructure:"series"`
 	SeriesIdle        time.Duration `mapstructure:"series_idle"`
 	BlockedTopics     int           `mapstructure:"blocked_topics"`
+	OpenSpans         int           `mapstructure:"open_spans"`
+	SparkplugMemory   int           `mapstructure:"sparkplug_memory"`
 }
 
 // maxPayloadDepth keeps recursive parsers far from the end of the stack.
@@ -56,7 +86,10 @@ func Default() Rules {
 			Series:            250_000,
 			SeriesIdle:        time.Hour,
 			BlockedTopics:     10_000,
+			OpenSpans:         10_000,
+			SparkplugMemory:   64 << 20,
 		},
+		Sparkplug: Sparkplug{RebirthInterval: time.Minute},
 	}
 }
 

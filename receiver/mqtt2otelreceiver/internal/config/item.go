@@ -17,7 +17,7 @@ type Shape struct {
 	Value           Expression `mapstructure:"value,omitempty"`
 	// ValueType is double or int.
 	ValueType string `mapstructure:"value_type,omitempty"`
-	// Type is gauge, total, counter or histogram.
+	// Type is a series type, such as gauge or total.
 	Type       string      `mapstructure:"type,omitempty"`
 	Monotonic  *bool       `mapstructure:"monotonic,omitempty"`
 	Buckets    []float64   `mapstructure:"buckets,omitempty"`
@@ -36,7 +36,15 @@ type Item struct {
 	ResetTolerance float64       `mapstructure:"reset_tolerance,omitempty"`
 	Hold           time.Duration `mapstructure:"hold,omitempty"`
 	HoldInterval   time.Duration `mapstructure:"hold_interval,omitempty"`
-	Overrides      []Override    `mapstructure:"overrides,omitempty"`
+	// NumericText makes flatten read numbers inside the strings of a format that has types.
+	NumericText bool `mapstructure:"numeric_text,omitempty"`
+	// WrapsAt is the value at which the device's total starts again from 0.
+	WrapsAt float64 `mapstructure:"wraps_at,omitempty"`
+	// States lists the values of an item of type state.
+	States List[Text] `mapstructure:"states,omitempty"`
+	// Timeout is the silence after which an item of type presence is 0.
+	Timeout   time.Duration `mapstructure:"timeout,omitempty"`
+	Overrides []Override    `mapstructure:"overrides,omitempty"`
 }
 
 // Override changes or drops the points of an item for which Where holds.

@@ -1,19 +1,25 @@
 package config
 
 import (
+	"errors"
 	"fmt"
+	"time"
 
 	"go.opentelemetry.io/collector/confmap"
 )
 
-// Rule holds the keys that metric rules and log rules share.
+// Rule holds the keys that rules of every signal share.
 type Rule struct {
 	Name   string      `mapstructure:"name,omitempty"`
 	Topics List[Topic] `mapstructure:"topics,omitempty"`
 	// Retained is accept or ignore.
-	Retained           string           `mapstructure:"retained,omitempty"`
-	Decode             Decode           `mapstructure:"decode,omitempty"`
-	ForEach            Expression       `mapstructure:"for_each,omitempty"`
+	Retained string     `mapstructure:"retained,omitempty"`
+	Decode   Decode     `mapstructure:"decode,omitempty"`
+	ForEach  Expression `mapstructure:"for_each,omitempty"`
+	// NestedForEach holds the loops inside ForEach, which YAML gives as a list under for_each.
+	NestedForEach []Expression `mapstructure:"-"`
+	// Encoding is otlp_proto, otlp_json or the ID of an encoding extension.
+	Encoding           string           `mapstructure:"encoding,omitempty"`
 	Where              Expression       `mapstructure:"where,omitempty"`
 	Timestamp          Timestamp        `mapstructure:"timestamp,omitempty"`
 	Attributes         []Attribute      `mapstructure:"attributes,omitempty"`
@@ -35,6 +41,9 @@ type LogRule struct {
 	Body        Expression `mapstructure:"body,omitempty"`
 	Severity    Expression `mapstructure:"severity,omitempty"`
 	MinSeverity Text       `mapstructure:"min_severity,omitempty"`
+	// Span is the key, in SpanGroup, of the span whose IDs the record gets.
+	Span      Expression `mapstructure:"span,omitempty"`
+	SpanGroup string     `mapstructure:"span_group,omitempty"`
 }
 
 // Topic is a topic pattern, typed alone or with variables.
@@ -52,6 +61,13 @@ type Decode struct {
 	GroupSeparator   string `mapstructure:"group_separator,omitempty"`
 	Delimiter        string `mapstructure:"delimiter,omitempty"`
 	Columns          []Text `mapstructure:"columns,omitempty"`
+	SkipLines        int    `mapstructure:"skip_lines,omitempty"`
+	// Compression is gzip, zlib, deflate or zstd.
+	Compression string `mapstructure:"compression,omitempty"`
+	// Schema is a .proto file or a descriptor set, and Message the full name of a message in it.
+	Schema      string       `mapstructure:"schema,omitempty"`
+	Message     string       `mapstructure:"message,omitempty"`
+	ImportPaths List[string] `mapstructure:"import_paths,omitempty"`
 	// Extensions is the folder of HiveMQ extension configs.
 	Extensions string `mapstructure:"extensions,omitempty"`
 	// Optional skips a payload that does not fit, in place of failing.
@@ -64,6 +80,9 @@ type Timestamp struct {
 	Layout   string     `mapstructure:"layout,omitempty"`
 	Location string     `mapstructure:"location,omitempty"`
 	Unit     string     `mapstructure:"unit,omitempty"`
+	// MaxAhead and MaxBehind say how far from the arrival a time is believed.
+	MaxAhead  *time.Duration `mapstructure:"max_ahead,omitempty"`
+	MaxBehind *time.Duration `mapstructure:"max_behind,omitempty"`
 }
 
 // Attribute is a key with either an expression or a literal.
@@ -84,12 +103,29 @@ type Scope struct {
 
 // Unmarshal implements confmap.Unmarshaler, to name the rule in errors.
 func (r *MetricRule) Unmarshal(conf *confmap.Conf) error {
-	return named("rule", conf, conf.Unmarshal(r))
+	return unmarshalRule(conf, r, &r.Rule)
 }
 
 // Unmarshal implements confmap.Unmarshaler, to name the rule in errors.
 func (r *LogRule) Unmarshal(conf *confmap.Conf) error {
-	return named("rule", conf, conf.Unmarshal(r))
+	return unmarshalRule(conf, r, &r.Rule)
+}
+
+// unmarshalRule fills a rule of any kind, whose shared keys are common.
+func unmarshalRule(conf *confmap.Conf, rule any, common *Rule) error {
+	loops, isList := conf.Get("for_each").([]any)
+	if !isList {
+		return named("rule", conf, conf.Unmarshal(rule))
+	}
+	var listed struct {
+		ForEach []Expression `mapstructure:"for_each"`
+	}
+	conf.Delete("for_each")
+	err := errors.Join(conf.Unmarshal(rule), confmap.NewFromStringMap(map[string]any{"for_each": loops}).Unmarshal(&listed))
+	if len(listed.ForEach) > 0 {
+		common.ForEach, common.NestedForEach = listed.ForEach[0], listed.ForEach[1:]
+	}
+	return named("rule", conf, err)
 }
 
 // UnmarshalScalar implements confmap.ScalarUnmarshaler.

@@ -8,13 +8,17 @@ import "time"
 type Message struct {
 	Topic string
 	// Payload holds the bytes as sent, which need not be text.
-	Payload        string
-	ContentType    string
-	UserProperties []UserProperty
+	Payload string
+	// CorrelationData holds bytes, like Payload.
+	CorrelationData string
+	ContentType     string
+	UserProperties  []UserProperty
 	// Received is the arrival time. It is also the engine's clock.
 	Received time.Time
 	QoS      byte
 	Retained bool
+	// Duplicate is the DUP flag: the broker may have sent the message before.
+	Duplicate bool
 }
 
 // UserProperty is an MQTT 5 user property. Keys may repeat.

@@ -14,6 +14,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
 const document = `{n: 7, s: "7", word: "abc", on: true, none: null, 'a-b': [{id: 'x', v: 1}, {id: 'y', v: 2}], t: "2026-01-31T15:42:00"}`
@@ -50,13 +51,13 @@ func newEvaluation(t *testing.T, scope Scope, payload string) *evaluation {
 	decoder, err := decode.New(config.Decode{Format: "json5"}, decode.Settings{MaxDepth: 64})
 	require.NoError(t, err)
 	e := &evaluation{Compiler: compiler, env: expr.Env{
-		Payload: &decode.Payload{Decoder: decoder}, Vars: scope.Uses.Vars,
+		Payload: &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)}, Vars: scope.Uses.Vars,
 		Message: &message.Message{
 			Topic: "a/b/c/d", Received: time.Date(2026, 7, 1, 12, 0, 0, 0, time.UTC),
 			UserProperties: []message.UserProperty{{Key: "k", Value: "first"}, {Key: "k", Value: "second"}},
 		},
 	}}
-	e.env.Payload.Reset(payload)
+	e.env.Payload.Reset(&message.Message{Payload: payload})
 	for name := range scope.Uses.Vars {
 		e.scope.Vars = append(e.scope.Vars, name)
 	}

@@ -12,11 +12,13 @@ const TextLimit = 1024
 
 // Text cuts s to TextLimit bytes, and writes control characters, invisible ones
 // and invalid bytes as Go escapes.
-func Text(s string) string {
+func Text(s string) string { return escape(s, TextLimit) }
+
+func escape(s string, limit int) string {
 	var out strings.Builder
 	for i := 0; i < len(s); {
 		r, size := utf8.DecodeRuneInString(s[i:])
-		if i+size > TextLimit {
+		if i+size > limit {
 			out.WriteString("…")
 			break
 		}
@@ -29,4 +31,24 @@ func Text(s string) string {
 		i += size
 	}
 	return out.String()
+}
+
+// Error returns err with its text escaped as by Text, but whole and with its line breaks. It is nil for nil.
+func Error(err error) error {
+	if err == nil {
+		return nil
+	}
+	return escapedError{err}
+}
+
+type escapedError struct{ cause error }
+
+func (e escapedError) Unwrap() error { return e.cause }
+
+func (e escapedError) Error() string {
+	lines := strings.Split(e.cause.Error(), "\n")
+	for i, line := range lines {
+		lines[i] = escape(line, len(line))
+	}
+	return strings.Join(lines, "\n")
 }

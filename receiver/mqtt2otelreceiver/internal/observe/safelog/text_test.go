@@ -1,6 +1,8 @@
 package safelog
 
 import (
+	"errors"
+	"io"
 	"strings"
 	"testing"
 
@@ -18,4 +20,12 @@ func TestText(t *testing.T) {
 	} {
 		assert.Equal(t, want, Text(in))
 	}
+}
+
+func TestErrorIsEscapedWholeAndKeepsItsLines(t *testing.T) {
+	long := strings.Repeat("x", 2*TextLimit)
+	err := Error(errors.Join(io.EOF, errors.New("\x1b[2J\r"+long)))
+	assert.EqualError(t, err, "EOF\n"+`\x1b[2J\r`+long)
+	assert.ErrorIs(t, err, io.EOF)
+	assert.NoError(t, Error(nil))
 }

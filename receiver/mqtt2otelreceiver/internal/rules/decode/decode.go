@@ -42,6 +42,8 @@ type Part struct {
 // Settings is what a Decoder needs beside its keys.
 type Settings struct {
 	MaxDepth int
+	// MaxSize bounds a payload once it is decompressed.
+	MaxSize int
 	// Logger takes warnings about files that are read at the start.
 	Logger *zap.Logger
 }
@@ -113,7 +115,10 @@ func oneOf(text, choices string) (rune, bool) {
 	return r, size == len(text) && strings.ContainsRune(choices, r)
 }
 
-// IsEmpty reports whether a payload holds nothing but padding.
+// IsBinary reports whether payloads are bytes, of which none is padding.
+func (d *Decoder) IsBinary() bool { return false }
+
+// IsEmpty reports whether a text payload holds nothing but padding.
 func IsEmpty(payload string) bool {
 	return (payload == "" || payload[0] <= ' ') && strings.Trim(payload, padding) == ""
 }

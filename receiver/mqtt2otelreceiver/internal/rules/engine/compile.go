@@ -13,6 +13,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
 // compiler holds what the rules of one configuration share.
@@ -31,17 +32,14 @@ func New(cfg config.Rules, set Settings) (*Engine, error) {
 	if set.Logger == nil {
 		set.Logger = zap.NewNop()
 	}
-	e := &Engine{settings: set, limits: cfg.Limits}
+	e := &Engine{settings: set, limits: cfg.Limits, budget: value.NewBudget(cfg.Limits.PayloadSize)}
 	e.store = series.NewStore(&e.metrics, cfg.Limits.Series, cfg.Limits.SeriesIdle)
 	e.run = run{engine: e, leaves: map[leafKey]*unit{}}
 
 	expressions, err := expr.NewCompiler(cfg)
-	if err != nil {
-		return nil, err
-	}
 	c := &compiler{
 		engine: e, expressions: expressions,
-		sources: map[string]*source{}, names: map[string]bool{}, errs: []error{cfg.Limits.Check()},
+		sources: map[string]*source{}, names: map[string]bool{}, errs: []error{cfg.Limits.Check(), err},
 	}
 	top := site{compiler: c}
 	e.metrics.Delta = top.choice("temporality", cfg.Temporality, "cumulative", "delta") == "delta"
@@ -164,12 +162,12 @@ func (s site) source(cfg config.Decode) *source {
 	cfg.Optional, cfg.DecimalSeparator, cfg.GroupSeparator = false, "", ""
 	key := fmt.Sprintf("%#v", cfg)
 	if s.sources[key] == nil {
-		decoder, err := decode.New(cfg, decode.Settings{MaxDepth: s.engine.limits.PayloadDepth, Logger: s.engine.settings.Logger})
+		decoder, err := decode.New(cfg, decode.Settings{MaxDepth: s.engine.limits.PayloadDepth, MaxSize: s.engine.limits.PayloadSize, Logger: s.engine.settings.Logger})
 		if err != nil {
 			s.check(err)
 			return nil
 		}
-		s.sources[key] = &source{Payload: decode.Payload{Decoder: decoder}}
+		s.sources[key] = &source{Payload: decode.Payload{Decoder: decoder, Budget: s.engine.budget}}
 	}
 	return s.sources[key]
 }

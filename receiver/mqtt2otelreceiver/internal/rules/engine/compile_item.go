@@ -66,7 +66,7 @@ func (s site) singleItem(it *item, cfg *config.Item) {
 		value = cfg.Shape.Value
 	case cfg.Shape.Type == "counter":
 		value = "1"
-	case s.scope.HasElement:
+	case s.scope.Loops > 0:
 		value = "element.value"
 	default:
 		value = "data"

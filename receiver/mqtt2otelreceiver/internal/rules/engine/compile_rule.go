@@ -109,7 +109,9 @@ func (s site) rule(position string, cfg config.Rule, defaultFormat, defaultRetai
 	s.within("decode.").check(err)
 
 	r.forEach = s.expression("for_each", cfg.ForEach)
-	s.scope.HasElement = cfg.ForEach != ""
+	if cfg.ForEach != "" {
+		s.scope.Loops = 1
+	}
 	if r.where = s.condition(cfg.Where); r.where != nil && r.where.UsesElement() {
 		r.where, r.elementWhere = nil, r.where
 	}

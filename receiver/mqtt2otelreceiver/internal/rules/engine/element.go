@@ -64,7 +64,7 @@ func (r *run) evaluateCollection(collection value.Value) *Failure {
 }
 
 func (r *run) evaluateMember(key, member value.Value) *Failure {
-	r.env.ElementKey, r.env.ElementValue = key, member
+	r.env.Elements = append(r.env.Elements[:0], expr.Element{Key: key, Value: member})
 	if r.tracing() {
 		r.at.element = key.String()
 	}

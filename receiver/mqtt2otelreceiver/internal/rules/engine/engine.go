@@ -15,6 +15,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
@@ -44,6 +45,7 @@ type Engine struct {
 	metrics output.Metrics
 	logs    output.Logs
 	store   *series.Store
+	budget  *value.Budget
 
 	// sequence numbers the messages.
 	sequence uint64

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
 // Cause is the kind of a failure.
@@ -81,8 +82,8 @@ func evalFailure(key string, err error) *Failure {
 	switch _, isPayload := errors.AsType[*expr.PayloadError](err); {
 	case !isPayload:
 		return newFailure(CauseExpression, key, err)
-	case errors.Is(err, expr.ErrReadLimit):
-		return fixedFailure(CauseLimit, key, expr.ErrReadLimit.Error()).endingRule()
+	case errors.Is(err, value.ErrBudget):
+		return fixedFailure(CauseLimit, key, value.ErrBudget.Error()).endingRule()
 	case errors.Is(err, decode.ErrTooDeep):
 		return newFailure(CauseTooDeep, "decode", nil).endingRule()
 	default:

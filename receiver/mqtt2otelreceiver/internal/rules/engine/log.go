@@ -30,7 +30,11 @@ func (r *run) evaluateLog(f *frame) *Failure {
 		return failure
 	}
 	if record.Body.IsNil() {
-		record.Body = value.NewText(r.env.Payload.Text())
+		text, err := r.env.Payload.Text()
+		if err != nil {
+			return newFailure(CauseDecode, "decode", err).endingRule()
+		}
+		record.Body = value.NewText(text)
 	}
 	r.records = append(r.records, stagedRecord{Record: record, at: r.at})
 	r.at.order++

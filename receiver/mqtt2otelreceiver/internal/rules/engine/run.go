@@ -91,7 +91,7 @@ func (r *run) bind(route *route) {
 	source := r.rule.source
 	if source.sequence != r.engine.sequence {
 		source.sequence = r.engine.sequence
-		source.Reset(r.env.Message.Payload)
+		source.Reset(r.env.Message)
 	}
 	r.env.Payload, r.env.Separators = &source.Payload, r.rule.separators
 	r.env.Captures, r.env.Vars = route.pattern.Captures, route.vars
@@ -132,7 +132,7 @@ func (r *run) release() {
 	if len(r.leafOrder) > 0 {
 		r.leaves, r.leafOrder = map[leafKey]*unit{}, nil
 	}
-	r.env.Renew()
+	r.engine.budget.Renew()
 }
 
 // emptied keeps a buffer for the next message, unless a large one has blown it up.
@@ -157,15 +157,18 @@ func (r *run) evaluateSafely() (failure *Failure) {
 	if !payload.Decoder.Splits() {
 		return r.evaluateDocument()
 	}
-	parts := payload.Decoder.Split(r.env.Message.Payload)
-	if len(parts) == 0 {
-		r.skip(r.rule.unit, SkipMismatch, nil)
-	}
-	for _, part := range parts {
-		payload.ResetToPart(part)
+	documents := 0
+	for err := range payload.Documents() {
+		if err != nil {
+			return newFailure(CauseDecode, "decode", err).endingRule()
+		}
+		documents++
 		if failure := r.evaluateDocument(); failure != nil {
 			return failure
 		}
+	}
+	if documents == 0 {
+		r.skip(r.rule.unit, SkipMismatch, nil)
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func queryXML(args *queryArguments) (exprFunc, error) {
 	}
 	miss := fmt.Sprintf("XPath(%q) matches nothing (names have no namespace prefix here)", args.Path)
 	return func(_ context.Context, env *Env) (any, error) {
-		if value.NewText(env.Payload.Text()).IsNoReading() {
+		if text, _ := env.Payload.Text(); value.NewText(text).IsNoReading() {
 			return env.give(value.NewNull())
 		}
 		document, err := env.Payload.XML()

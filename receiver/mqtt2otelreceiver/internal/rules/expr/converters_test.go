@@ -12,6 +12,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
 // outcome gives an expression's result on a JSON payload as text: the value, its kind if it is nil, or the error.
@@ -25,8 +26,8 @@ func outcome(t *testing.T, source, payload string) string {
 	}
 	decoder, err := decode.New(config.Decode{Format: "json"}, decode.Settings{MaxDepth: 64})
 	require.NoError(t, err)
-	env := expr.Env{Payload: &decode.Payload{Decoder: decoder}, Message: &message.Message{Received: time.Date(2026, 7, 1, 23, 0, 0, 0, time.UTC)}}
-	env.Payload.Reset(payload)
+	env := expr.Env{Payload: &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)}, Message: &message.Message{Received: time.Date(2026, 7, 1, 23, 0, 0, 0, time.UTC)}}
+	env.Payload.Reset(&message.Message{Payload: payload})
 	switch v, err := compiled.Eval(&env); {
 	case err != nil:
 		return "failed: " + err.Error()

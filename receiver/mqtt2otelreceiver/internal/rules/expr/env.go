@@ -22,14 +22,20 @@ type Env struct {
 	Vars       map[string]string
 	Separators value.Separators
 
-	ElementKey, ElementValue value.Value
-	ItemName                 string
-	ItemValue                value.Value
+	// Elements has one entry for each level of for_each, the outermost first.
+	Elements  []Element
+	ItemName  string
+	ItemValue value.Value
 
 	evaluation
-	// bytesRead counts towards maxRead.
-	bytesRead int
 }
+
+// Element is a member of what for_each walks.
+type Element struct {
+	Key, Value value.Value
+}
+
+func (e *Env) element() *Element { return &e.Elements[len(e.Elements)-1] }
 
 // evaluation is what one run of an expression leaves behind. OTTL rewraps
 // errors on their way up, so the reason for an end is kept here.
@@ -52,13 +58,6 @@ type PayloadError struct {
 
 func (e *PayloadError) Unwrap() error { return e.error }
 
-// maxRead bounds the work of one rule on one message. Without it, an expression
-// that reads a large value for each of many elements would take quadratic time.
-const maxRead = 64 << 20
-
-// ErrReadLimit is the PayloadError for passing maxRead.
-var ErrReadLimit = errors.New("the rule reads more than 64 MiB of one message, counting each time that it reads a value")
-
 var errEnded = errors.New("a value is absent or null")
 
 // Miss tells what was absent, after an expression gave an absent value.
@@ -70,12 +69,9 @@ func (e *Env) Decode() error {
 	return err
 }
 
-// Renew starts the count of what is read anew, for the next rule or message.
-func (e *Env) Renew() { e.bytesRead = 0 }
-
-func (e *Env) spend(bytes int) error {
-	if e.bytesRead += bytes; e.bytesRead > maxRead {
-		return e.failPayload(ErrReadLimit)
+func (e *Env) spend(units int) error {
+	if err := e.Payload.Budget.Spend(units); err != nil {
+		return e.failPayload(err)
 	}
 	return nil
 }

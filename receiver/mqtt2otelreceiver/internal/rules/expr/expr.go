@@ -23,21 +23,23 @@ var plainPath = regexp.MustCompile(`^\s*[a-z_.]+(\[\s*("(\\.|[^\\"])*"|\d+)\s*\]
 // Compiler compiles the expressions of one configuration.
 type Compiler struct {
 	converters map[string]ottl.Factory[*Env]
+	// BytesReads counts the uses of payload_bytes in all that was compiled.
+	BytesReads int
 }
 
 // Scope says which paths exist where an expression stands.
 type Scope struct {
-	Captures, Vars      []string
-	HasElement, HasItem bool
+	Captures, Vars []string
+	// Loops is the number of levels of for_each around the expression.
+	Loops   int
+	HasItem bool
 }
 
 // NewCompiler returns a Compiler that knows the lookup tables and the depth limit of cfg.
+// It is usable even with an error, so that a bad table hides no other fault.
 func NewCompiler(cfg config.Rules) (*Compiler, error) {
 	tables, err := newLookupTables(cfg.Lookups)
-	if err != nil {
-		return nil, err
-	}
-	return &Compiler{converters: converters(tables, cfg.Limits.PayloadDepth)}, nil
+	return &Compiler{converters: converters(tables, cfg.Limits.PayloadDepth)}, err
 }
 
 // Expression gives a value.

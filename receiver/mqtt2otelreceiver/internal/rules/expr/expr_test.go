@@ -35,10 +35,10 @@ func setUp(t *testing.T, payload string) (*expr.Compiler, *expr.Env) {
 			Topic: "tele/plug/SENSOR", Payload: payload, QoS: 1, ContentType: "text/plain", Received: time.Unix(1773480400, 0),
 			UserProperties: []message.UserProperty{{Key: "a", Value: "1"}, {Key: "a", Value: "2"}},
 		},
-		Payload: &decode.Payload{Decoder: decoder}, Captures: pattern.Captures,
+		Payload: &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)}, Captures: pattern.Captures,
 		Vars: map[string]string{"site": "north"}, Separators: value.Separators{Decimal: ','},
 	}
-	env.Payload.Reset(payload)
+	env.Payload.Reset(&message.Message{Payload: payload})
 	return compiler, env
 }
 

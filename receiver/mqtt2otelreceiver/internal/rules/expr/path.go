@@ -63,7 +63,7 @@ func newPath(syntax ottl.Path[*Env], scope Scope) (*path, error) {
 
 func (p *path) checkScope(scope Scope) error {
 	switch {
-	case strings.HasPrefix(p.root, "element.") && !scope.HasElement:
+	case strings.HasPrefix(p.root, "element.") && scope.Loops == 0:
 		return fmt.Errorf("%s exists only under for_each", p.root)
 	case strings.HasPrefix(p.root, "item.") && !scope.HasItem:
 		return fmt.Errorf("%s exists only where an item has its name and value: in overrides, attributes, and for a flattened leaf", p.root)
@@ -117,7 +117,7 @@ func (p *path) read(ctx context.Context, env *Env) (value.Value, error) {
 	if v.Kind() == value.Absent {
 		env.miss = Miss{path: p}
 	}
-	return v, env.spend(v.Len() + env.Payload.TakeEffort())
+	return v, env.spend(v.Len())
 }
 
 // Get implements ottl.Getter.

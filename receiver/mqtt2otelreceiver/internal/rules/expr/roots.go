@@ -18,11 +18,11 @@ type root struct {
 
 var roots = map[string]root{
 	"data":            {get: readData, maxKeys: -1},
-	"element.value":   subtree(func(e *Env) value.Value { return e.ElementValue }),
+	"element.value":   subtree(func(e *Env) value.Value { return e.element().Value }),
 	"item.value":      subtree(func(e *Env) value.Value { return e.ItemValue }),
-	"element.key":     scalar(func(e *Env) value.Value { return e.ElementKey }),
+	"element.key":     scalar(func(e *Env) value.Value { return e.element().Key }),
 	"item.name":       text(func(e *Env) string { return e.ItemName }),
-	"payload":         text(func(e *Env) string { return e.Payload.Text() }),
+	"payload":         {get: readPayload},
 	"topic":           text(func(e *Env) string { return e.Message.Topic }),
 	"content_type":    text(func(e *Env) string { return e.Message.ContentType }),
 	"qos":             scalar(func(e *Env) value.Value { return value.NewInt(int64(e.Message.QoS)) }),
@@ -40,6 +40,14 @@ func readData(e *Env, steps []value.Step) (value.Value, error) {
 		return value.Value{}, e.failPayload(err)
 	}
 	return v, nil
+}
+
+func readPayload(e *Env, _ []value.Step) (value.Value, error) {
+	text, err := e.Payload.Text()
+	if err != nil {
+		return value.Value{}, e.failPayload(err)
+	}
+	return value.NewText(text), nil
 }
 
 func subtree(get func(*Env) value.Value) root {

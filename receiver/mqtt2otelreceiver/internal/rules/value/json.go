@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/base64"
 	"iter"
 	"math"
 	"strconv"
@@ -8,6 +9,10 @@ import (
 
 	"github.com/tidwall/gjson"
 )
+
+// bytesMark starts the JSON string, in base64, that stands for Bytes in a list or a map.
+// No payload can imitate it, since all text is valid UTF-8 and this byte is not.
+const bytesMark = "\xff"
 
 // FromJSON reads JSON that is known to be valid, UTF-8, trimmed and of limited depth.
 func FromJSON(json string) Value {
@@ -18,6 +23,10 @@ func FromJSON(json string) Value {
 func fromResult(r *gjson.Result) Value {
 	switch r.Type {
 	case gjson.String:
+		if encoded, isBytes := strings.CutPrefix(r.Str, bytesMark); isBytes {
+			raw, _ := base64.StdEncoding.DecodeString(encoded) // Builder wrote it.
+			return NewBytes(string(raw))
+		}
 		return NewText(r.Str)
 	case gjson.Number:
 		if math.Abs(r.Num) >= maxExact && !strings.ContainsAny(r.Raw, ".eE") {
@@ -92,6 +101,10 @@ func (b *Builder) Add(v Value) {
 	switch {
 	case v.kind == Text || v.kind == Time:
 		b.json = gjson.AppendJSONString(b.json, v.text)
+	case v.kind == Bytes:
+		b.json = append(base64.StdEncoding.AppendEncode(append(b.json, `"`+bytesMark...), []byte(v.text)), '"')
+	case v.IsContainer():
+		b.json = append(b.json, v.text...)
 	case v.IsNil() || v.kind == Double && !isFinite(v.Float()):
 		b.json = append(b.json, "null"...)
 	case v.kind == Double && math.Abs(v.Float()) >= math.MaxInt64:

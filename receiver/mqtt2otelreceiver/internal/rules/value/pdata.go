@@ -31,6 +31,8 @@ func (v Value) copyTo(dest pcommon.Value, number func(Value) Value) {
 		dest.SetInt(v.Int())
 	case Text, Time:
 		dest.SetStr(v.text)
+	case Bytes:
+		dest.SetEmptyBytes().FromRaw([]byte(v.text))
 	case List:
 		list := dest.SetEmptySlice()
 		for _, member := range v.Members() {
@@ -55,7 +57,7 @@ func (v Value) Size() int {
 				size += framing + len(key)
 			}
 		}
-	case v.kind == Text || v.kind == Time:
+	case v.kind == Text || v.kind == Time || v.kind == Bytes:
 		size += len(v.text)
 	}
 	return size
@@ -93,6 +95,8 @@ func (v Value) ToAny() any {
 		return v.Int()
 	case Text:
 		return v.text
+	case Bytes:
+		return []byte(v.text)
 	case Time:
 		if t, err := time.Parse(time.RFC3339Nano, v.text); err == nil {
 			return t

@@ -3,8 +3,10 @@
 package value
 
 import (
+	"encoding/base64"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -20,12 +22,13 @@ const (
 	Int
 	Text
 	Time
+	Bytes
 	List
 	Map
 )
 
 func (k Kind) String() string {
-	return [...]string{"nothing", "null", "a boolean", "a number", "a number", "text", "a time", "a list", "a map"}[k]
+	return [...]string{"nothing", "null", "a boolean", "a number", "a number", "text", "a time", "bytes", "a list", "a map"}[k]
 }
 
 // Value is a scalar, a list or a map. It is immutable.
@@ -41,6 +44,9 @@ func NewNull() Value { return Value{kind: Null} }
 
 // NewText returns text, which must be valid UTF-8.
 func NewText(text string) Value { return Value{kind: Text, text: text} }
+
+// NewBytes returns bytes, which need not be text.
+func NewBytes(raw string) Value { return Value{kind: Bytes, text: raw} }
 
 // NewDouble returns a double.
 func NewDouble(f float64) Value { return Value{kind: Double, bits: math.Float64bits(f)} }
@@ -74,6 +80,9 @@ func (v Value) Len() int { return len(v.text) }
 // Bool returns a Bool's value.
 func (v Value) Bool() bool { return v.bits != 0 }
 
+// Raw returns the content of Bytes.
+func (v Value) Raw() string { return v.text }
+
 // Int returns an Int's value.
 func (v Value) Int() int64 { return int64(v.bits) }
 
@@ -85,7 +94,7 @@ func (v Value) Float() float64 {
 	return math.Float64frombits(v.bits)
 }
 
-// String returns v as text: a container as JSON, and nil as nothing.
+// String returns v as text: bytes as base64, a container as JSON, and nil as nothing.
 func (v Value) String() string {
 	switch v.kind {
 	case Bool:
@@ -94,6 +103,10 @@ func (v Value) String() string {
 		return strconv.FormatInt(v.Int(), 10)
 	case Double:
 		return strconv.FormatFloat(v.Float(), 'f', -1, 64)
+	case Bytes:
+		return base64.StdEncoding.EncodeToString([]byte(v.text))
+	case List, Map:
+		return strings.ReplaceAll(v.text, bytesMark, "")
 	default:
 		return v.text
 	}
@@ -101,7 +114,7 @@ func (v Value) String() string {
 
 // Digits is String, except that a number is written as it was sent, with no digit rounded away.
 func (v Value) Digits() string {
-	if v.text != "" {
+	if v.kind == Double && v.text != "" {
 		return v.text
 	}
 	return v.String()
