@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 )
@@ -29,10 +30,10 @@ type step struct {
 // An override sees the result of those before it, but an action sees the item
 // as it was read, and only the last converter and formatter apply. So name and
 // value change together, in one override after all the others.
-func (b *builder) overrides(metric manifest.Metric, value rewrite.Value) ([]override, rewrite.Value) {
+func (b *builder) overrides(metric manifest.Metric, value rewrite.Value) ([]configyaml.Override, rewrite.Value) {
 	name := rewrite.TextPath("item.name")
 	b.scope = b.withItem(metric, name, value)
-	var result []override
+	var result []configyaml.Override
 	steps := []step{{Shape: metric.Shape, when: rewrite.Literal(true)}}
 	for _, action := range metric.Actions {
 		when := rewrite.Literal(true)
@@ -46,25 +47,25 @@ func (b *builder) overrides(metric manifest.Metric, value rewrite.Value) ([]over
 	if nothing.Constant() == true {
 		b.report.Warnf(metric.Place, "the metric is never exported, since its SignalDataType is no number")
 	}
-	result = appendOverride(result, nothing, override{Drop: true})
+	result = appendOverride(result, nothing, configyaml.Override{Drop: true})
 
 	change, value := b.nameAndValue(metric, steps, name, value)
 	return appendOverride(result, changesNameOrValue(steps), change), value
 }
 
 // dropText passes over text, which is no failure for a metric without a type.
-func (b *builder) dropText(metric manifest.Metric, value rewrite.Value) []override {
+func (b *builder) dropText(metric manifest.Metric, value rewrite.Value) []configyaml.Override {
 	if metric.SignalDataType.Value != defaultDataType || value.IsNumeric() {
 		return nil
 	}
 	if value.IsText() {
 		b.report.Warnf(metric.Place, "the value is text, so the metric is never exported; set SignalDataType")
-		return []override{{Drop: true}}
+		return []configyaml.Override{{Drop: true}}
 	}
-	return appendOverride(nil, rewrite.Test("IsString", rewrite.Path("item.value")), override{Drop: true})
+	return appendOverride(nil, rewrite.Test("IsString", rewrite.Path("item.value")), configyaml.Override{Drop: true})
 }
 
-func appendOverride(overrides []override, when rewrite.Value, o override) []override {
+func appendOverride(overrides []configyaml.Override, when rewrite.Value, o configyaml.Override) []configyaml.Override {
 	if when.Constant() == false || reflect.ValueOf(o).IsZero() {
 		return overrides
 	}
@@ -79,12 +80,12 @@ func (b *builder) withItem(metric manifest.Metric, name, value rewrite.Value) re
 }
 
 // override translates all of an action but what it does to name and value.
-func (b *builder) override(metric manifest.Metric, action manifest.Action) override {
+func (b *builder) override(metric manifest.Metric, action manifest.Action) configyaml.Override {
 	then := action.Then
 	if then.Ignore.Value {
-		return override{Drop: true, Log: b.logLine(then.Output)}
+		return configyaml.Override{Drop: true, Log: b.logLine(then.Output)}
 	}
-	o := override{Shape: b.shape(metric, then.Shape, then.Description), ClearAttributes: then.ClearAttributes.Value, Log: b.logLine(then.Output)}
+	o := configyaml.Override{Shape: b.shape(metric, then.Shape, then.Description), ClearAttributes: then.ClearAttributes.Value, Log: b.logLine(then.Output)}
 	if o.Shape.Monotonic == nil && (o.Shape.Type == "counter" || o.Shape.Type == "total") {
 		o.Shape.Monotonic = new(true)
 	}
@@ -101,19 +102,19 @@ func (b *builder) override(metric manifest.Metric, action manifest.Action) overr
 	return o
 }
 
-func (b *builder) logLine(output manifest.Output) logLine {
+func (b *builder) logLine(output manifest.Output) configyaml.LogLine {
 	if !output.IsSet() {
-		return logLine{}
+		return configyaml.LogLine{}
 	}
 	parts := []rewrite.Value{b.scope.Template(output.Message)}
 	for _, key := range slices.Sorted(maps.Keys(output.Attributes)) {
 		parts = append(parts, rewrite.Literal(" "+key+"="+output.Attributes[key].Value))
 	}
-	return logLine{Message: quoted(rewrite.Join(parts...).Expression()), Level: outputLevels[output.Level.Or(defaultLevel)]}
+	return configyaml.LogLine{Message: configyaml.Quoted(rewrite.Join(parts...).Expression()), Level: outputLevels[output.Level.Or(defaultLevel)]}
 }
 
 // nameAndValue returns the override that sets both, and the value after it.
-func (b *builder) nameAndValue(metric manifest.Metric, steps []step, name, value rewrite.Value) (override, rewrite.Value) {
+func (b *builder) nameAndValue(metric manifest.Metric, steps []step, name, value rewrite.Value) (configyaml.Override, rewrite.Value) {
 	// The condition of an only step that changes anything is the override's `where`, and need not be repeated.
 	changing := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return !s.changesNameOrValue() })
 	lone := len(changing) == 1
@@ -141,12 +142,12 @@ func (b *builder) nameAndValue(metric manifest.Metric, steps []step, name, value
 			newName = choose(s, rewrite.Text(scope.Expression(s.NameFormatter)), newName)
 		}
 	}
-	var o override
+	var o configyaml.Override
 	if newName.Expression() != name.Expression() {
-		o.Shape.NameFrom = quoted(newName.Expression())
+		o.Shape.NameFrom = configyaml.Quoted(newName.Expression())
 	}
 	if newValue.Expression() != value.Expression() {
-		o.Shape.Value = quoted(newValue.Expression())
+		o.Shape.Value = configyaml.Quoted(newValue.Expression())
 	}
 	return o, rewrite.If(changesNameOrValue(steps), newValue, value)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
@@ -28,7 +29,7 @@ func (b *builder) addUserProperties() {
 }
 
 func (b *builder) addAttributesFrom(v rewrite.Value) {
-	b.rule.AttributesFrom = append(b.rule.AttributesFrom, quoted(v.Expression()))
+	b.rule.AttributesFrom = append(b.rule.AttributesFrom, configyaml.Quoted(v.Expression()))
 }
 
 // configuredAttributes returns the attributes of a rule, its processor and its topic, each key once.
@@ -102,17 +103,19 @@ func (b *builder) capture(attributes []keyedValue) []keyedValue {
 		levels[a.level-1] = wildcard
 		return true
 	})
-	b.rule.Topics[0].Filter = quoted(strings.Join(levels, "/"))
+	b.rule.Topics[0].Filter = configyaml.Quoted(strings.Join(levels, "/"))
 	return others
 }
 
-func (a keyedValue) attribute() attribute {
+func (a keyedValue) attribute() configyaml.Attribute {
 	if text, ok := a.value.Constant().(string); ok {
 		return literalAttribute(a.key, text)
 	}
-	return attribute{Key: a.key, Value: quoted(a.value.Expression()), Optional: a.optional}
+	return configyaml.Attribute{Key: a.key, Value: configyaml.Quoted(a.value.Expression()), Optional: a.optional}
 }
 
-func literalAttribute(key, value string) attribute { return attribute{Key: key, Literal: &value} }
+func literalAttribute(key, value string) configyaml.Attribute {
+	return configyaml.Attribute{Key: key, Literal: &value}
+}
 
-func attributeKey(a attribute) string { return a.Key }
+func attributeKey(a configyaml.Attribute) string { return a.Key }

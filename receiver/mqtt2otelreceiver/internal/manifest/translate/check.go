@@ -8,11 +8,12 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 )
 
 // check reports at a place what the receiver would refuse in r.
-func (t *translator) check(r receiver, at manifest.Place) {
+func (t *translator) check(r configyaml.Receiver, at manifest.Place) {
 	// After an error, r holds stand-ins that would only cause more.
 	if t.report.Err() != nil {
 		return
@@ -22,7 +23,7 @@ func (t *translator) check(r receiver, at manifest.Place) {
 	}
 }
 
-func validate(r receiver) error {
+func validate(r configyaml.Receiver) error {
 	text, err := yaml.Marshal(r)
 	if err != nil {
 		return err
@@ -56,6 +57,6 @@ func (c *Config) CheckCertificates(ctx context.Context) error {
 }
 
 type certificates struct {
-	tlsClient
+	configyaml.TLS
 	at manifest.Place
 }

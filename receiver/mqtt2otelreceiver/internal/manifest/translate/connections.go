@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 )
 
@@ -26,7 +27,7 @@ const (
 var tlsVersions = map[string]string{"Tls": "1.0", "Tls11": "1.1", "Tls12": "1.2", "Tls13": "1.3"}
 
 // newReceiver returns a receiver without rules.
-func (t *translator) newReceiver(id string, broker manifest.Broker, connection manifest.Connection) *receiver {
+func (t *translator) newReceiver(id string, broker manifest.Broker, connection manifest.Connection) *configyaml.Receiver {
 	endpoint := broker.Endpoint
 	protocol := strings.ToLower(endpoint.Protocol.Value)
 	secure := endpoint.EnableTLS.Or(true) || protocol == "wss"
@@ -42,11 +43,11 @@ func (t *translator) newReceiver(id string, broker manifest.Broker, connection m
 	if !endpoint.Port.IsSet() {
 		t.report.Warnf(broker.Place, "has no Endpoint.Port, so it is %d; brokers mostly listen on 1883 or 8883", defaultBrokerPort)
 	}
-	r := &receiver{
-		Endpoint: scheme + "://" + t.address(broker.Place, endpoint.Endpoint, defaultBrokerPort),
-		Username: endpoint.Username.Value,
-		Password: endpoint.Password.Value,
-		Lookups:  map[string][]lookup{},
+	r := &configyaml.Receiver{
+		Endpoint: configyaml.Text(scheme + "://" + t.address(broker.Place, endpoint.Endpoint, defaultBrokerPort)),
+		Username: configyaml.Text(endpoint.Username.Value),
+		Password: configyaml.Text(endpoint.Password.Value),
+		Lookups:  map[string][]configyaml.Lookup{},
 	}
 	if broker.ClientPrefix.Value != "" {
 		// The suffix is not random, so that the session outlasts a reload.
@@ -61,7 +62,7 @@ func (t *translator) newReceiver(id string, broker manifest.Broker, connection m
 		r.ProtocolVersion = "3.1.1"
 	}
 	if secure {
-		r.TLS = tlsClient{CAFile: endpoint.CAFile.Value, MinVersion: tlsVersions[endpoint.TLSVersion.Value]}
+		r.TLS = configyaml.TLS{CAFile: endpoint.CAFile.Value, MinVersion: tlsVersions[endpoint.TLSVersion.Value]}
 		t.certificates = append(t.certificates, certificates{r.TLS, endpoint.CAFile.Place})
 	} else if unused := endpoint.CAFile.Else(endpoint.TLSVersion); unused.IsSet() {
 		t.report.Warnf(unused.Place, "has no effect, since EnableTls is false")
@@ -73,7 +74,7 @@ func (t *translator) newReceiver(id string, broker manifest.Broker, connection m
 }
 
 // newExporter returns an exporter and its component type.
-func (t *translator) newExporter(connection manifest.Connection) (exporter, string) {
+func (t *translator) newExporter(connection manifest.Connection) (configyaml.Exporter, string) {
 	endpoint := connection.Endpoint
 	scheme := "http"
 	if endpoint.EnableTLS.Value {
@@ -86,8 +87,8 @@ func (t *translator) newExporter(connection manifest.Connection) (exporter, stri
 		t.report.Warnf(endpoint.EnableTLS.Place, "the connection is not encrypted, since Protocol is http")
 	}
 	address := t.address(connection.Place, endpoint.Endpoint, defaultOTLPPort)
-	e := exporter{
-		Endpoint: scheme + "://" + address,
+	e := configyaml.Exporter{
+		Endpoint: configyaml.Text(scheme + "://" + address),
 		Headers:  t.headers(endpoint.Headers),
 		Timeout:  milliseconds(max(endpoint.BatchTimeoutInMs.Value, connection.PeriodicExportTimeoutInMs.Value)),
 	}
@@ -97,7 +98,7 @@ func (t *translator) newExporter(connection manifest.Connection) (exporter, stri
 			t.report.Errorf(path.Place, "the Collector needs certificate and key in one PEM file without a password; "+
 				"make it with: openssl pkcs12 -in client.pfx -out client.pem -noenc")
 		}
-		e.TLS = tlsClient{CertFile: path.Value, KeyFile: path.Value}
+		e.TLS = configyaml.TLS{CertFile: path.Value, KeyFile: path.Value}
 		t.certificates = append(t.certificates, certificates{e.TLS, path.Place})
 	}
 	if connection.OtlpExportProtocol.Value != "Grpc" {
@@ -106,7 +107,7 @@ func (t *translator) newExporter(connection manifest.Connection) (exporter, stri
 	if strings.Contains(address, "/") {
 		t.report.Errorf(endpoint.Address.Place, "a gRPC address has no path")
 	}
-	e.Endpoint, e.TLS.Insecure = address, scheme == "http"
+	e.Endpoint, e.TLS.Insecure = configyaml.Text(address), scheme == "http"
 	return e, "otlp_grpc"
 }
 
@@ -150,8 +151,8 @@ func (t *translator) headers(text manifest.Text) map[string]string {
 	return headers
 }
 
-func resourceAttributes(connection manifest.Connection) []attribute {
-	attributes := []attribute{
+func resourceAttributes(connection manifest.Connection) []configyaml.Attribute {
+	attributes := []configyaml.Attribute{
 		literalAttribute("service.name", connection.ServiceName.Or("mqtt2otel")),
 		literalAttribute("service.version", connection.ServiceVersion.Or(defaultVersion)),
 	}

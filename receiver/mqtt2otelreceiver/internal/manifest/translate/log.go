@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 )
@@ -41,9 +42,9 @@ func (b *builder) buildLog(log manifest.Log) {
 		fields = new(b.scope.Fields())
 		derived = b.useFields(*fields, log.MessageKey.Or("otel_message"))
 	case !isBlank(log.Filter.Value):
-		b.rule.Body = quoted(rewrite.Text(b.scope.Expression(log.Filter)).Expression())
+		b.rule.Body = configyaml.Quoted(rewrite.Text(b.scope.Expression(log.Filter)).Expression())
 	default:
-		b.rule.Body = quoted(b.scope.PayloadText().Expression())
+		b.rule.Body = configyaml.Quoted(b.scope.PayloadText().Expression())
 	}
 	configured := b.configuredAttributes(log.Rule)
 	for _, a := range b.capture(overlay(slices.Concat(derived, configured))) {
@@ -51,14 +52,14 @@ func (b *builder) buildLog(log manifest.Log) {
 	}
 
 	// Text that is no level or time must not count as a failure, which would block the topic's good ones.
-	b.rule.Severity = quoted(rewrite.Literal(defaultLevel).Expression())
+	b.rule.Severity = configyaml.Quoted(rewrite.Literal(defaultLevel).Expression())
 	if level, ok := b.anyAttribute(log.LogLevelKey.Or("otel_loglevel"), configured, fields); ok {
 		known := rewrite.Call("Lookup", rewrite.Literal(levelTable), rewrite.Call("ToUpperCase", level))
-		b.rule.Severity = quoted(rewrite.Try(known, rewrite.Literal(defaultLevel)).Expression())
+		b.rule.Severity = configyaml.Quoted(rewrite.Try(known, rewrite.Literal(defaultLevel)).Expression())
 		b.lookups[levelTable] = levelRows()
 	}
 	if time, ok := b.anyAttribute(timestampKey, configured, fields); ok {
-		b.rule.Timestamp.Value = quoted(rewrite.Try(rewrite.Time(time), rewrite.Path("received_time")).Expression())
+		b.rule.Timestamp.Value = configyaml.Quoted(rewrite.Try(rewrite.Time(time), rewrite.Path("received_time")).Expression())
 	}
 }
 
@@ -67,14 +68,14 @@ func (b *builder) transform(transforms ...manifest.Text) {
 	for i, transform := range transforms {
 		b.scope = b.scope.Transform(transform, i == len(transforms)-1)
 	}
-	b.rule.ForEach = quoted(b.scope.ForEach())
+	b.rule.ForEach = configyaml.Quoted(b.scope.ForEach())
 }
 
 // useFields makes one field the body and the others attributes. It returns those that are listed one by one.
 func (b *builder) useFields(fields rewrite.Fields, messageKey string) []keyedValue {
 	key := rewrite.Literal(messageKey)
 	b.rule.Where = where(rewrite.Not(fields.IsNull(key)))
-	b.rule.Body = quoted(rewrite.Try(rewrite.Text(fields.Get(key)), fields.Input).Expression())
+	b.rule.Body = configyaml.Quoted(rewrite.Try(rewrite.Text(fields.Get(key)), fields.Input).Expression())
 	b.addAttributesFrom(fields.Plain(messageKey))
 
 	var derived []keyedValue
@@ -109,20 +110,20 @@ func (b *builder) anyAttribute(key string, configured []keyedValue, fields *rewr
 	return rewrite.Coalesce(sources...), true
 }
 
-func levelRows() []lookup {
-	var rows []lookup
+func levelRows() []configyaml.Lookup {
+	var rows []configyaml.Lookup
 	for _, spelling := range levelSpellings {
 		for text := range strings.FieldsSeq(spelling.texts) {
-			rows = append(rows, lookup{From: text, To: spelling.level})
+			rows = append(rows, configyaml.Lookup{From: text, To: spelling.level})
 		}
 	}
 	return rows
 }
 
 // where leaves out a condition that always holds.
-func where(condition rewrite.Value) quoted {
+func where(condition rewrite.Value) configyaml.Quoted {
 	if condition.Constant() == true {
 		return ""
 	}
-	return quoted(condition.Condition())
+	return configyaml.Quoted(condition.Condition())
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 )
@@ -24,7 +25,7 @@ func (b *builder) buildMetric(metric manifest.Metric) {
 		metric.SignalDataType.Value = metric.SignalDataType.Or(defaultDataType)
 	}
 	b.rule.Scope = b.metricScope()
-	it := item{Shape: b.shape(metric, metric.Shape, metric.Description)}
+	it := configyaml.Item{Shape: b.shape(metric, metric.Shape, metric.Description)}
 	if it.Shape.Type == "gauge" {
 		it.Shape.Type = ""
 	}
@@ -45,15 +46,15 @@ func (b *builder) buildMetric(metric manifest.Metric) {
 	if it.Overrides = overrides; it.Flatten == "" {
 		it.Overrides = append(it.Overrides, b.dropText(metric, value)...)
 	}
-	b.rule.Items = []item{it}
+	b.rule.Items = []configyaml.Item{it}
 }
 
 // readValue sets where an item's name and value come from, and returns what `item.value` then is.
-func (b *builder) readValue(metric manifest.Metric, it *item) rewrite.Value {
+func (b *builder) readValue(metric manifest.Metric, it *configyaml.Item) rewrite.Value {
 	var value rewrite.Value
 	switch format := metric.ParseAs.Type.Value; {
 	case format == "Json" && isPlainFlatten(metric):
-		it.Flatten, it.Separator = quoted(b.scope.Fields().Plain().Expression()), ifSet(metric.ParseAs.Separator)
+		it.Flatten, it.Separator = configyaml.Quoted(b.scope.Fields().Plain().Expression()), ifSet(metric.ParseAs.Separator)
 		it.NameOnly = metric.ParseAs.NameOnly.Value
 		return rewrite.Path("item.value")
 	case format == "Json", format == "Xml":
@@ -70,16 +71,16 @@ func (b *builder) readValue(metric manifest.Metric, it *item) rewrite.Value {
 		}
 		name := b.scope.Template(metric.Name)
 		if it.Shape.Name, _ = name.Constant().(string); it.Shape.Name == "" {
-			it.Shape.NameFrom = quoted(name.Expression())
+			it.Shape.NameFrom = configyaml.Quoted(name.Expression())
 		}
 	}
 	dataType := metric.SignalDataType.Value
 	converted := convert(value, dataType)
-	it.Shape.Value = quoted(converted.Expression())
+	it.Shape.Value = configyaml.Quoted(converted.Expression())
 	// The item makes a number of its value by itself, which will do if nothing reads the value before.
 	unread := len(metric.Actions) == 0 && !metric.ValueConverter.IsSet() && !metric.NameFormatter.IsSet()
 	if unread && dataType != defaultDataType && dataType != "Bool" {
-		it.Shape.Value = quoted(rewrite.Reading(value).Expression())
+		it.Shape.Value = configyaml.Quoted(rewrite.Reading(value).Expression())
 	}
 	return converted.As("item.value")
 }
@@ -103,13 +104,13 @@ func (b *builder) eachLeaf(metric manifest.Metric) rewrite.Value {
 		b.rule.Decode.Format = "xml"
 		leaf = rewrite.Sniffed(leaf)
 	}
-	b.rule.ForEach = quoted(rewrite.Call("Leaves", arguments...).Expression())
+	b.rule.ForEach = configyaml.Quoted(rewrite.Call("Leaves", arguments...).Expression())
 	return leaf
 }
 
 // shape translates the keys that a metric and its actions share, as far as they are set.
-func (b *builder) shape(metric manifest.Metric, source manifest.Shape, description manifest.Text) shape {
-	var s shape
+func (b *builder) shape(metric manifest.Metric, source manifest.Shape, description manifest.Text) configyaml.Shape {
+	var s configyaml.Shape
 	if source.Unit.IsSet() {
 		s.Unit, s.UnitFrom = textOrExpression(b.scope.Template(source.Unit))
 	}
@@ -138,19 +139,19 @@ func (b *builder) shape(metric manifest.Metric, source manifest.Shape, descripti
 	return s
 }
 
-func (b *builder) metricScope() scope {
+func (b *builder) metricScope() configyaml.Scope {
 	name := b.inherited.OtelScope.Value
 	candidates := slices.DeleteFunc(slices.Clone(b.manifest.OtelScopes), func(s manifest.Scope) bool {
 		return find(b.report, b.manifest.OtelConnections, s.OtelConnection) != b.route.connection || name != "" && s.Label() != name
 	})
 	if len(candidates) == 0 {
-		return scope{Name: cmp.Or(name, "mqtt2otel"), Version: defaultVersion}
+		return configyaml.Scope{Name: cmp.Or(name, "mqtt2otel"), Version: defaultVersion}
 	}
 	declared := candidates[0]
 	if declared.ApplyDefaultAttributes.Value {
 		b.report.Warnf(declared.ApplyDefaultAttributes.Place, "has no effect: the attributes would give the version of another program")
 	}
-	result := scope{Name: declared.Label(), Version: declared.Version.Or(defaultVersion)}
+	result := configyaml.Scope{Name: declared.Label(), Version: declared.Version.Or(defaultVersion)}
 	for _, pair := range declared.Attributes {
 		result.Attributes = append(result.Attributes, literalAttribute(pair.Key.Value, pair.Value.Value))
 	}
@@ -159,9 +160,9 @@ func (b *builder) metricScope() scope {
 }
 
 // textOrExpression returns one of the two forms that a unit or a description has.
-func textOrExpression(v rewrite.Value) (*string, quoted) {
+func textOrExpression(v rewrite.Value) (*string, configyaml.Quoted) {
 	if text, ok := v.Constant().(string); ok {
 		return &text, ""
 	}
-	return nil, quoted(v.Expression())
+	return nil, configyaml.Quoted(v.Expression())
 }

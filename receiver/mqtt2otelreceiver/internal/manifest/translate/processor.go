@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
@@ -12,10 +13,10 @@ import (
 
 // draft is a manifest's rule, translated for one subscription or for several that give the same.
 type draft struct {
-	rule    rule
+	rule    configyaml.Rule
 	route   route
 	filters []string
-	lookups map[string][]lookup
+	lookups map[string][]configyaml.Lookup
 }
 
 // builder translates one of a manifest's rules for one subscription.
@@ -35,7 +36,7 @@ type processor struct {
 	name          string
 	subscriptions []feed
 	// lastMetric is the receiver that got the processor's latest metric rule, which further items may join.
-	lastMetric *receiver
+	lastMetric *configyaml.Receiver
 }
 
 func (t *translator) addProcessor(source manifest.Processor, name string) {
@@ -88,11 +89,11 @@ func (t *translator) newBuilder(p *processor, source manifest.Rule, s feed) *bui
 		draft: draft{
 			route:   route{broker: s.broker, connection: connection, sharedGroup: s.sharedGroup},
 			filters: []string{s.filter},
-			lookups: map[string][]lookup{},
-			rule: rule{
-				Topics:             []topicEntry{{Filter: quoted(s.filter), Vars: uses.Vars}},
+			lookups: map[string][]configyaml.Lookup{},
+			rule: configyaml.Rule{
+				Topics:             []configyaml.Topic{{Filter: configyaml.Quoted(s.filter), Vars: uses.Vars}},
 				ResourceAttributes: resourceAttributes(t.manifest.OtelConnections[connection]),
-				ErrorHandling: errorHandling{
+				ErrorHandling: configyaml.ErrorHandling{
 					BlockTopics:       ifSet(inherited.AllowRuleDeactivationByTopic),
 					DeactivateItems:   ifSet(inherited.AllowRuleDeactivationByItem),
 					DeactivateRules:   ifSet(inherited.AllowRuleDeactivation),
@@ -116,9 +117,9 @@ func (b *builder) finish() draft {
 		key := rewrite.ConfigKey(mapping.Label())
 
 		for _, entry := range mapping.Entries {
-			b.lookups[key] = append(b.lookups[key], lookup{From: entry.From.Value, To: entry.To.Value})
+			b.lookups[key] = append(b.lookups[key], configyaml.Lookup{From: entry.From.Value, To: entry.To.Value})
 		}
-		b.lookups[key] = lastOfEach(b.lookups[key], func(row lookup) string { return row.From })
+		b.lookups[key] = lastOfEach(b.lookups[key], func(row configyaml.Lookup) string { return row.From })
 	}
 	return b.draft
 }
@@ -144,7 +145,7 @@ func combine(drafts []draft, next draft) []draft {
 // place adds a draft to its receiver. A metric joins the rule before it if that differs only in its items.
 func (t *translator) place(p *processor, d draft, at manifest.Place) {
 	d.rule.Name = p.name
-	signal, alone := "metrics", receiver{Lookups: d.lookups, Metrics: []rule{d.rule}}
+	signal, alone := "metrics", configyaml.Receiver{Lookups: d.lookups, Metrics: []configyaml.Rule{d.rule}}
 	if d.rule.Items == nil {
 		signal, alone.Metrics, alone.Logs = "logs", nil, alone.Metrics
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
 )
@@ -26,7 +27,7 @@ type translator struct {
 	legacy   bool
 	report   *manifest.Report
 
-	out          collector
+	out          configyaml.Collector
 	certificates []certificates
 	// brokerNames and connectionNames are the parts of component IDs. An only one is empty.
 	brokerNames, connectionNames []string
@@ -67,24 +68,24 @@ func Document(document *manifest.Document) (*Config, error) {
 	if err := t.report.Err(); err != nil {
 		return nil, err
 	}
-	text, err := render(t.out)
+	text, err := configyaml.Render(t.out)
 	return &Config{YAML: text, certificates: t.certificates}, err
 }
 
 func newTranslator(document *manifest.Document) *translator {
 	t := &translator{
 		manifest: &document.Manifest, legacy: document.Legacy, report: &document.Report,
-		out:             collector{Receivers: map[string]*receiver{}, Processors: map[string]batch{}, Exporters: map[string]exporter{}},
+		out:             configyaml.Collector{Receivers: map[string]*configyaml.Receiver{}, Processors: map[string]configyaml.Batch{}, Exporters: map[string]configyaml.Exporter{}},
 		brokerNames:     componentNames(document.Manifest.MqttConnections, "broker"),
 		connectionNames: componentNames(document.Manifest.OtelConnections, "connection"),
 		receiverIDs:     map[route]string{}, exporterIDs: map[int]string{}, takenIDs: names{}, ruleNames: names{},
 	}
-	t.out.Service.Pipelines = map[string]pipeline{}
+	t.out.Service.Pipelines = map[string]configyaml.Pipeline{}
 	return t
 }
 
 // connect returns the receiver of a route, and leads one of its signals to the route's exporter.
-func (t *translator) connect(r route, signal string) *receiver {
+func (t *translator) connect(r route, signal string) *configyaml.Receiver {
 	connection, name := t.manifest.OtelConnections[r.connection], t.connectionNames[r.connection]
 	if t.receiverIDs[r] == "" {
 		id := componentID(metadata.Type.String(), t.takenIDs.unique(slug(t.brokerNames[r.broker]+" "+name+" "+r.sharedGroup)))
@@ -102,7 +103,7 @@ func (t *translator) connect(r route, signal string) *receiver {
 	}
 	if interval := connection.PeriodicExportIntervalInMs.Value; interval > 0 && signal == "metrics" {
 		p.Processors = []string{componentID("batch", name)}
-		t.out.Processors[p.Processors[0]] = batch{Timeout: milliseconds(interval)}
+		t.out.Processors[p.Processors[0]] = configyaml.Batch{Timeout: milliseconds(interval)}
 	}
 	p.Exporters = []string{t.exporterIDs[r.connection]}
 	t.out.Service.Pipelines[componentID(signal, name)] = p

@@ -1,0 +1,86 @@
+package configyaml
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// referenceTag marks, until it is printed, a value that the Collector is meant to expand.
+const referenceTag = "!reference"
+
+// Quoted is a topic or an expression, which is always printed in quotes.
+type Quoted string
+
+// MarshalYAML implements yaml.Marshaler.
+func (q Quoted) MarshalYAML() (any, error) {
+	return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.SingleQuotedStyle, Value: string(q)}, nil
+}
+
+// Setting is fixed text, or a reference to an environment variable.
+type Setting struct {
+	text        string
+	isReference bool
+}
+
+// Text returns a Setting that the Collector reads as exactly this text.
+func Text(text string) Setting { return Setting{text: text} }
+
+// Env returns a Setting that the Collector takes from a variable. The fallback may be empty.
+func Env(variable, fallback string) Setting {
+	return Setting{text: "${env:" + strings.TrimSuffix(variable+":-"+fallback, ":-") + "}", isReference: true}
+}
+
+// IsZero implements yaml.IsZeroer.
+func (s Setting) IsZero() bool { return s.text == "" }
+
+// MarshalYAML implements yaml.Marshaler.
+func (s Setting) MarshalYAML() (any, error) {
+	if s.isReference {
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: referenceTag, Value: s.text}, nil
+	}
+	return s.text, nil
+}
+
+// MarshalYAML implements yaml.Marshaler.
+func (t Topic) MarshalYAML() (any, error) {
+	if len(t.Vars) == 0 {
+		return t.Filter.MarshalYAML()
+	}
+	type withVars Topic
+	return withVars(t), nil
+}
+
+// Render prints a config.
+func Render(config Collector) ([]byte, error) {
+	var root yaml.Node
+	if err := root.Encode(config); err != nil {
+		return nil, err
+	}
+	tidy(&root)
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := encoder.Encode(&root)
+	return out.Bytes(), err
+}
+
+// tidy keeps confmap from expanding a $ in a value, and puts each attribute and table row on one line.
+func tidy(node *yaml.Node) {
+	if node.Tag == referenceTag {
+		node.Tag, node.Style = "", 0
+	} else if strings.Contains(node.Value, "$$") || strings.Contains(node.Value, "${") {
+		node.Value = strings.ReplaceAll(node.Value, "$", "$$")
+	}
+	for i, child := range node.Content {
+		if isKey := node.Kind == yaml.MappingNode && i%2 == 0; isKey {
+			continue
+		}
+		if node.Kind == yaml.SequenceNode && len(child.Content) > 0 && slices.Contains([]string{"key", "from"}, child.Content[0].Value) {
+			child.Style = yaml.FlowStyle
+		}
+		tidy(child)
+	}
+}
