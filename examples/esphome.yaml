@@ -2,7 +2,7 @@
 #   mqtt2otel try --config examples/esphome.yaml --messages examples/messages/esphome.jsonl
 
 receivers:
-  mqtt2otel:
+  mqtt2otel/esphome:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
     error_handling:
       # Many devices share these rules, so a few bad ones must not switch them off.
@@ -53,5 +53,5 @@ exporters:
 
 service:
   pipelines:
-    metrics: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
-    logs: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
+    metrics/esphome: {receivers: [mqtt2otel/esphome], exporters: [otlp_grpc]}
+    logs/esphome: {receivers: [mqtt2otel/esphome], exporters: [otlp_grpc]}

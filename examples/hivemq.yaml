@@ -4,7 +4,7 @@
 #   mqtt2otel try --config examples/hivemq.yaml --messages examples/messages/hivemq.jsonl
 
 receivers:
-  mqtt2otel:
+  mqtt2otel/hivemq:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
     error_handling:
       # All lines of a node share one topic, so one bad message must not block the rest.
@@ -66,5 +66,5 @@ exporters:
 
 service:
   pipelines:
-    logs: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
-    metrics: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
+    logs/hivemq: {receivers: [mqtt2otel/hivemq], exporters: [otlp_grpc]}
+    metrics/hivemq: {receivers: [mqtt2otel/hivemq], exporters: [otlp_grpc]}

@@ -2,7 +2,7 @@
 #   mqtt2otel try --config examples/mosquitto.yaml --messages examples/messages/mosquitto.jsonl
 
 receivers:
-  mqtt2otel:
+  mqtt2otel/mosquitto:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
     error_handling:
       # Each topic is a reading of its own, so a few odd ones must not switch the rule off.
@@ -44,4 +44,4 @@ exporters:
 
 service:
   pipelines:
-    metrics: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
+    metrics/mosquitto: {receivers: [mqtt2otel/mosquitto], exporters: [otlp_grpc]}

@@ -2,7 +2,7 @@
 #   mqtt2otel try --config examples/plc-gateway.yaml --messages examples/messages/plc-gateway.jsonl
 
 receivers:
-  mqtt2otel:
+  mqtt2otel/plc-gateway:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
     error_handling:
       # Many devices share these rules, so a few bad ones must not switch them off.
@@ -46,4 +46,4 @@ exporters:
 
 service:
   pipelines:
-    metrics: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
+    metrics/plc-gateway: {receivers: [mqtt2otel/plc-gateway], exporters: [otlp_grpc]}

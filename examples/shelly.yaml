@@ -2,7 +2,7 @@
 #   mqtt2otel try --config examples/shelly.yaml --messages examples/messages/shelly.jsonl
 
 receivers:
-  mqtt2otel:
+  mqtt2otel/shelly:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
     error_handling:
       # Many devices share these rules, so a few bad ones must not switch them off.
@@ -55,4 +55,4 @@ exporters:
 
 service:
   pipelines:
-    metrics: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
+    metrics/shelly: {receivers: [mqtt2otel/shelly], exporters: [otlp_grpc]}

@@ -2,7 +2,7 @@
 #   mqtt2otel try --config examples/tasmota.yaml --messages examples/messages/tasmota.jsonl
 
 receivers:
-  mqtt2otel:
+  mqtt2otel/tasmota:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
     error_handling:
       # Many devices share these rules, so a few bad ones must not switch them off.
@@ -52,4 +52,4 @@ exporters:
 
 service:
   pipelines:
-    metrics: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
+    metrics/tasmota: {receivers: [mqtt2otel/tasmota], exporters: [otlp_grpc]}

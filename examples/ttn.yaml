@@ -2,7 +2,7 @@
 #   mqtt2otel try --config examples/ttn.yaml --messages examples/messages/ttn.jsonl
 
 receivers:
-  mqtt2otel:
+  mqtt2otel/ttn:
     # Your cluster, such as tls://eu1.cloud.thethings.network:8883.
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
     username: ${env:TTN_APPLICATION:-orchard@ttn}
@@ -45,4 +45,4 @@ exporters:
 
 service:
   pipelines:
-    metrics: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
+    metrics/ttn: {receivers: [mqtt2otel/ttn], exporters: [otlp_grpc]}

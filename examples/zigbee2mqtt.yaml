@@ -2,7 +2,7 @@
 #   mqtt2otel try --config examples/zigbee2mqtt.yaml --messages examples/messages/zigbee2mqtt.jsonl
 
 receivers:
-  mqtt2otel:
+  mqtt2otel/zigbee2mqtt:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
     error_handling:
       # Many devices share these rules, so a few bad ones must not switch them off.
@@ -44,5 +44,5 @@ exporters:
 
 service:
   pipelines:
-    metrics: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
-    logs: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
+    metrics/zigbee2mqtt: {receivers: [mqtt2otel/zigbee2mqtt], exporters: [otlp_grpc]}
+    logs/zigbee2mqtt: {receivers: [mqtt2otel/zigbee2mqtt], exporters: [otlp_grpc]}
