@@ -1,17 +1,14 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
-	"unicode/utf16"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq/report"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 )
 
@@ -35,14 +32,6 @@ func newHiveMQCommand() *cobra.Command {
 	return cmd
 }
 
-// consumerExplanation is the report of the consumer command.
-type consumerExplanation struct {
-	Consumer string      `json:"consumer"`
-	Kind     hivemq.Kind `json:"kind"`
-	*hivemq.Identity
-	hivemq.Origin
-}
-
 func newHiveMQConsumerCommand(flags *hiveMQFlags) *cobra.Command {
 	return &cobra.Command{
 		Use:   "consumer ID",
@@ -61,9 +50,7 @@ A whole drop line, in quotes, may stand for the ID.`,
 			if err != nil {
 				return err
 			}
-			explanation := consumerExplanation{Consumer: drop.Consumer, Kind: drop.Kind}
-			explanation.Identity, explanation.Origin = configs.Explain(drop)
-			return flags.print(cmd.OutOrStdout(), explanation, func(page *hiveMQPage) { page.explanation(explanation) })
+			return flags.print(cmd.OutOrStdout(), report.Explain(configs, drop))
 		},
 	}
 }
@@ -83,33 +70,10 @@ func (f *hiveMQFlags) prepare(stderr io.Writer) (*hivemq.Configs, error) {
 	return configs, err
 }
 
-// print writes the report as JSON, or else the page that layOut makes of it.
-func (f *hiveMQFlags) print(stdout io.Writer, report any, layOut func(*hiveMQPage)) error {
+func (f *hiveMQFlags) print(stdout io.Writer, result interface{ Text() string }) error {
 	if f.output == "json" {
-		return writePrintableJSON(stdout, report)
+		return report.WriteJSON(stdout, result)
 	}
-	var page hiveMQPage
-	layOut(&page)
-	_, err := page.WriteTo(stdout)
-	return err
-}
-
-// writePrintableJSON also escapes the control and invisible characters that JSON allows as they are.
-func writePrintableJSON(out io.Writer, value any) error {
-	text, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	var safe bytes.Buffer
-	for _, char := range string(text) + "\n" {
-		if char == '\n' || strconv.IsPrint(char) {
-			safe.WriteRune(char)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, char) {
-			fmt.Fprintf(&safe, `\u%04x`, unit)
-		}
-	}
-	_, err = safe.WriteTo(out)
+	_, err := io.WriteString(stdout, result.Text())
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dustin/go-humanize"
 	"github.com/stretchr/testify/require"
 )
 
@@ -29,7 +30,7 @@ func BenchmarkHiveMQDrops(b *testing.B) {
 			for b.Loop() {
 				stdout, _, err := runHiveMQ("", "drops", path)
 				require.NoError(b, err)
-				require.True(b, strings.HasPrefix(stdout, countOf(lines, "drop")), stdout)
+				require.True(b, strings.HasPrefix(stdout, humanize.Comma(lines)+" drops"), stdout)
 			}
 			var memory runtime.MemStats
 			runtime.ReadMemStats(&memory)

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq/report"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 )
 
@@ -39,16 +39,16 @@ Without FILE, or for -, it reads standard input.`,
 			if err != nil {
 				return err
 			}
-			summary := hivemq.NewSummary()
+			summary := report.NewSummary()
 			var failures error
 			for _, file := range files {
 				failures = errors.Join(failures, readEventLog(cmd, summary, file))
 			}
-			report := summary.Report(configs, int(consumers), int(topics))
-			if failures != nil && report.Lines == 0 {
+			result := summary.Report(configs, int(consumers), int(topics))
+			if failures != nil && result.Lines == 0 {
 				return failures
 			}
-			return errors.Join(failures, flags.print(cmd.OutOrStdout(), report, func(page *hiveMQPage) { page.drops(report) }))
+			return errors.Join(failures, flags.print(cmd.OutOrStdout(), result))
 		},
 	}
 	cmd.Flags().Uint16Var(&consumers, "top", 20, "list this `number` of consumers")
@@ -56,7 +56,7 @@ Without FILE, or for -, it reads standard input.`,
 	return cmd
 }
 
-func readEventLog(cmd *cobra.Command, summary *hivemq.Summary, name string) (err error) {
+func readEventLog(cmd *cobra.Command, summary *report.Summary, name string) (err error) {
 	defer func() {
 		if pathErr, ok := errors.AsType[*os.PathError](err); ok {
 			err = pathErr.Err

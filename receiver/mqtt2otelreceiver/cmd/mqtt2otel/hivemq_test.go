@@ -126,6 +126,17 @@ func TestHiveMQReportsCannotDriveATerminal(t *testing.T) {
 	}
 }
 
+func TestHiveMQFileNamesCannotDriveATerminal(t *testing.T) {
+	const hostile = "a\x1b[2J\n\u009b"
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile(hostile+".xml", []byte("<"), 0o600))
+	for _, args := range [][]string{{"drops", hostile}, {"consumer", "x", "-e", hostile}, {"consumer", "x", "-e", "."}} {
+		_, stderr, _ := runHiveMQ("", args...)
+		assert.Contains(t, stderr, `a\x1b[2J\n\u009b`)
+		assert.Regexp(t, `^[ -~\n]+$`, stderr)
+	}
+}
+
 func TestHiveMQDropsGoesOnAfterAnUnreadableFile(t *testing.T) {
 	stdout, _, err := runHiveMQ("", "drops", "absent.log", filepath.Join(hiveMQTestdata, "event.log"))
 	assert.ErrorContains(t, err, "absent.log: no such file")

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html/charset"
-
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 var entryElements = map[string]Extension{
@@ -21,66 +21,80 @@ var entryElements = map[string]Extension{
 	"bridge":                 Bridge,
 }
 
-// entryElement lists all that is read from a config. The files also hold
-// passwords and keys, which stay out of reports by never being read.
-type entryElement struct {
-	ID            located   `xml:"id"`
-	Name          located   `xml:"name"`
-	Enabled       located   `xml:"enabled"`
-	Filters       []located `xml:"mqtt-topic-filters>mqtt-topic-filter"`
-	BridgeFilters []located `xml:"topics>topic>filter"`
-	Connection    located   `xml:"pubsub-connection"`
-	Region        located   `xml:"region"`
-	Cluster       located   `xml:"cluster-id"`
-}
-
 // located is an element's trimmed text and its line.
 type located struct {
 	text string
 	line int
 }
 
-// UnmarshalXML implements xml.Unmarshaler.
-func (l *located) UnmarshalXML(decoder *xml.Decoder, start xml.StartElement) error {
-	l.line, _ = decoder.InputPos()
-	err := decoder.DecodeElement(&l.text, &start)
-	l.text = strings.TrimSpace(l.text)
-	return err
+// entryElement lists all that is read from a config. The files also hold
+// passwords and keys, which stay out of reports by never being read.
+type entryElement struct {
+	extension Extension
+	// depth counts the elements around the entry's children.
+	depth       int
+	id, enabled located
+	filters     []located
+	target      string
+}
+
+// take keeps the text of the element at a path below the entry, if a report needs it.
+func (e *entryElement) take(path []string, value located) {
+	is := func(names ...string) bool { return slices.Equal(path, names) }
+	isID, isFilter := is("id"), is("mqtt-topic-filters", "mqtt-topic-filter")
+	if e.extension == Bridge {
+		isID, isFilter = is("name"), is("topics", "topic", "filter")
+	}
+	switch {
+	case value.text == "":
+	case isID:
+		e.id = value
+	case isFilter:
+		e.filters = append(e.filters, value)
+	case is("enabled"):
+		e.enabled = value
+	case is("pubsub-connection"), is("region"), is("cluster-id"):
+		e.target = path[0] + " " + value.text
+	}
+}
+
+// configReader follows the elements of one file. Unlike xml.Unmarshal, it limits their depth everywhere.
+type configReader struct {
+	// path has the names of the open elements, and texts what each holds so far.
+	path    []string
+	texts   []openText
+	current *entryElement
+	entries []*entryElement
+}
+
+type openText struct {
+	text []byte
+	line int
 }
 
 // parseConfig returns the entries of one file, or none if any of it is malformed.
-func parseConfig(file string, content []byte) ([]*Entry, error) {
-	decoder := xml.NewDecoder(withoutBOM(bytes.NewReader(content)))
-	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
-			return input, nil // decoded already, or the declaration would be unreadable
-		}
-		return charset.NewReaderLabel(label, input)
-	}
-	var entries []*Entry
-	var parents []string
+func parseConfig(content []byte) ([]*entryElement, error) {
+	decoder := newXMLDecoder(content)
+	var r configReader
 	for hasRoot := false; ; {
 		token, err := decoder.Token()
+		line, _ := decoder.InputPos()
 		switch token := token.(type) {
 		case xml.StartElement:
 			hasRoot = true
-			name := token.Name.Local
-			extension, isEntry := entryElements[name]
-			if !isEntry || len(parents) == 0 || parents[len(parents)-1] != name+"s" {
-				parents = append(parents, name)
-				break
+			r.open(token.Name.Local, line)
+		case xml.CharData:
+			if r.current != nil {
+				innermost := &r.texts[len(r.texts)-1]
+				innermost.text = append(innermost.text, token...)
 			}
-			var element entryElement
-			err = decoder.DecodeElement(&element, &token)
-			entries = append(entries, element.entries(extension, file)...)
 		case xml.EndElement:
-			parents = parents[:len(parents)-1]
+			r.close()
 		}
-		line, _ := decoder.InputPos()
 		switch {
 		case errors.Is(err, io.EOF) && hasRoot:
-			return entries, nil
-		case len(parents) > maxDepth:
+			return r.entries, nil
+		case len(r.path) > maxDepth:
 			return nil, fmt.Errorf("elements nested more than %d deep", maxDepth)
 		case err != nil:
 			// The library's error quotes the text at fault, which may be a password.
@@ -89,54 +103,38 @@ func parseConfig(file string, content []byte) ([]*Entry, error) {
 	}
 }
 
-// entries gives one Entry for each consumer ID that the element makes.
-func (e *entryElement) entries(extension Extension, file string) []*Entry {
-	id, filters := e.ID, e.Filters
-	if extension == Bridge {
-		id, filters = e.Name, e.BridgeFilters
+func (r *configReader) open(name string, line int) {
+	extension, isEntry := entryElements[name]
+	if isEntry && r.current == nil && len(r.path) > 0 && r.path[len(r.path)-1] == name+"s" {
+		r.current = &entryElement{extension: extension, depth: len(r.path) + 1}
 	}
-	if id.text == "" {
-		return nil
-	}
-	entry := Entry{
-		Origin:   Origin{Extension: extension, EntryID: id.text},
-		File:     file,
-		Line:     id.line,
-		Target:   e.target(),
-		Disabled: strings.EqualFold(e.Enabled.text, "false") || e.Enabled.text == "0",
-	}
-	seen := map[string]bool{"": true}
-	filters = slices.DeleteFunc(filters, func(filter located) bool {
-		repeated := seen[filter.text]
-		seen[filter.text] = true
-		return repeated
-	})
-	if extension == Kafka || extension == Bridge {
-		entry.matcher = &topic.Trie{}
-		for i, filter := range filters {
-			entry.Filters = append(entry.Filters, filter.text)
-			if topic.ValidateFilter(filter.text) == nil {
-				entry.matcher.Add(filter.text, i)
-			}
-		}
-		return []*Entry{&entry}
-	}
-	entries := make([]*Entry, len(filters))
-	for i, filter := range filters {
-		entry.Filter, entry.FilterLine = filter.text, filter.line
-		entries[i] = new(entry)
-	}
-	return entries
+	r.path, r.texts = append(r.path, name), append(r.texts, openText{line: line})
 }
 
-func (e *entryElement) target() string {
-	switch {
-	case e.Connection.text != "":
-		return "pubsub-connection " + e.Connection.text
-	case e.Region.text != "":
-		return "region " + e.Region.text
-	case e.Cluster.text != "":
-		return "cluster-id " + e.Cluster.text
+func (r *configReader) close() {
+	last := len(r.path) - 1
+	switch entry, closed := r.current, r.texts[last]; {
+	case entry == nil:
+	case len(r.path) > entry.depth:
+		entry.take(r.path[entry.depth:], located{string(bytes.TrimSpace(closed.text)), closed.line})
+	default:
+		if r.current = nil; entry.id.text != "" {
+			r.entries = append(r.entries, entry)
+		}
 	}
-	return ""
+	r.path, r.texts = r.path[:last], r.texts[:last]
+}
+
+func newXMLDecoder(content []byte) *xml.Decoder {
+	decoder := xml.NewDecoder(transform.NewReader(bytes.NewReader(content), unicode.BOMOverride(transform.Nop)))
+	declared := false
+	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
+		// Each further declaration would stack one more reader. UTF-16 is decoded already, by its BOM.
+		if declared || strings.HasPrefix(strings.ToLower(label), "utf-16") {
+			return input, nil
+		}
+		declared = true
+		return charset.NewReaderLabel(label, input)
+	}
+	return decoder
 }

@@ -34,6 +34,8 @@ const (
 	kafkaPrefix = "kafka-extension_"
 	// maxReadings bounds the ways in which an ID is split at its bars.
 	maxReadings = 16
+	// maxDecodedLength is that of the longest ID and filter that a config may have.
+	maxDecodedLength = 2*maxValueLength + len("|")
 )
 
 var unpadded = base32.StdEncoding.WithPadding(base32.NoPadding)
@@ -43,7 +45,7 @@ func decodeID(id string) string {
 	digits := strings.ToUpper(strings.TrimRight(id, "="))
 	data, err := unpadded.DecodeString(digits)
 	// The decoder forgives stray bits and lengths that no encoder writes.
-	if err != nil || !utf8.Valid(data) || unpadded.EncodeToString(data) != digits {
+	if err != nil || len(data) > maxDecodedLength || !utf8.Valid(data) || unpadded.EncodeToString(data) != digits {
 		return ""
 	}
 	return string(data)

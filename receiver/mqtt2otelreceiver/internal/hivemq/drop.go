@@ -47,6 +47,7 @@ var (
 const (
 	dropOpening    = "Outgoing"
 	dropMarker     = " was dropped. Receiving "
+	reasonLabel    = ", reason: "
 	publishSubject = "Outgoing publish message"
 	packetSubject  = "Outgoing MQTT packet"
 	// clientEvent opens the messages about connects and disconnects, which
@@ -84,7 +85,7 @@ func parseDrop(line string) (Drop, bool) {
 	head, rest, _ := strings.Cut(line, dropMarker)
 	label, rest, _ := strings.Cut(rest, ": ")
 	drop := Drop{Time: findTime(head), Kind: kinds[label]}
-	target, reason, ok := cutLast(rest, ", reason: ")
+	target, reason, ok := cutLast(rest, reasonLabel)
 	if strings.HasSuffix(head, publishSubject) {
 		ok = ok && drop.readPublish(target)
 	} else {

@@ -9,20 +9,21 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 )
 
 const (
 	// maxDepth bounds the nesting of folders, and of elements in a file.
-	maxDepth    = 64
-	maxFileSize = 4 << 20
-	maxPaths    = 100_000
-	maxEntries  = 50_000
+	maxDepth     = 64
+	maxFileSize  = 4 << 20
+	maxTotalSize = 16 << 20
+	maxPaths     = 50_000
+	// maxLinks is lower than maxPaths, since following a link takes a system call for each folder on its way.
+	maxLinks    = 2000
 	maxWarnings = 100
 )
 
-// Warning names a file or folder that was not used, and why.
+// Warning names a file or folder that was not used, or not all of it, and why.
 type Warning struct {
 	Path, Cause string
 }
@@ -30,26 +31,26 @@ type Warning struct {
 // LoadConfigs reads the XML files in a folder and below it, or a single file.
 // Only a root that does not exist is an error; all else that cannot be used is a warning.
 func LoadConfigs(root string) (*Configs, []Warning, error) {
-	info, err := os.Stat(root)
-	if err != nil {
-		return nil, nil, fmt.Errorf("cannot read the extension configs: %w", err)
-	}
 	l := loader{configs: newConfigs(), seen: map[string]bool{}}
-	if info.IsDir() {
-		l.visit(root, 0)
+	resolved, kind, err := l.follow(root)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot read the extension configs in %s: %w", safelog.Text(root), withoutPath(err))
+	}
+	if kind.IsDir() {
+		l.warn(root, l.visit(root, resolved, kind, 0))
 	} else {
-		l.warn(root, l.readFile(root, info))
+		l.warn(root, l.readFile(root, kind))
 	}
 	note := func(format string, args ...any) {
 		l.warnings = append(l.warnings, Warning{Path: root, Cause: fmt.Sprintf(format, args...)})
 	}
 	if l.unlisted > 0 {
-		note("%d more files or folders were skipped", l.unlisted)
+		note("%d more files, folders or entries were skipped", l.unlisted)
 	}
 	if l.full() {
-		note("the search ended at its limit of %d paths or %d entries; name a narrower folder", maxPaths, maxEntries)
+		note("the search ended at its limit of %d paths or %d links; name a narrower folder", maxPaths, maxLinks)
 	}
-	if l.entries == 0 {
+	if l.configs.size == 0 {
 		note("no Pub/Sub, Kinesis, Kafka or Bridge entries were found")
 	}
 	return l.configs, l.warnings, nil
@@ -57,88 +58,99 @@ func LoadConfigs(root string) (*Configs, []Warning, error) {
 
 type loader struct {
 	configs *Configs
-	// seen holds real paths, so that links neither loop nor give an entry twice.
-	seen                     map[string]bool
-	warnings                 []Warning
-	paths, entries, unlisted int
+	// seen holds resolved paths, so that links neither loop nor give an entry twice.
+	seen                              map[string]bool
+	warnings                          []Warning
+	paths, links, bytesRead, unlisted int
 }
 
 func (l *loader) full() bool {
-	return l.paths >= maxPaths || l.entries >= maxEntries
+	return l.paths >= maxPaths || l.links >= maxLinks
 }
 
-func (l *loader) visit(path string, depth int) {
+// visit reads a folder or an XML file. resolved is its path without links on the way.
+func (l *loader) visit(path, resolved string, kind fs.FileMode, depth int) (err error) {
 	l.paths++
-	isXML := strings.EqualFold(filepath.Ext(path), ".xml")
-	info, err := os.Stat(path)
+	if kind&fs.ModeSymlink != 0 {
+		if resolved, kind, err = l.follow(path); err != nil {
+			return err
+		}
+	}
+	if l.seen[resolved] || !kind.IsDir() && !strings.EqualFold(filepath.Ext(path), ".xml") {
+		return nil
+	}
+	l.seen[resolved] = true
 	switch {
-	case err != nil:
-		l.warn(path, err)
-	case !info.IsDir() && !isXML, !l.isNew(path):
-	case !info.IsDir():
-		l.warn(path, l.readFile(path, info))
+	case !kind.IsDir():
+		return l.readFile(path, kind)
 	case depth > maxDepth:
-		l.warn(path, fmt.Errorf("more than %d folders deep", maxDepth))
-	default:
-		l.warn(path, l.readFolder(path, depth))
+		return fmt.Errorf("more than %d folders deep", maxDepth)
 	}
-}
-
-func (l *loader) isNew(path string) bool {
-	target, err := filepath.Abs(path)
-	if err == nil {
-		target, err = filepath.EvalSymlinks(target)
-	}
-	l.warn(path, err)
-	isNew := err == nil && !l.seen[target]
-	l.seen[target] = true
-	return isNew
-}
-
-func (l *loader) readFolder(path string, depth int) error {
 	children, err := os.ReadDir(path)
 	for _, child := range children {
 		// Kubernetes keeps a volume's files in "..data" and links to them under their proper names.
-		if !l.full() && !strings.HasPrefix(child.Name(), "..") {
-			l.visit(filepath.Join(path, child.Name()), depth+1)
+		if name := child.Name(); !l.full() && !strings.HasPrefix(name, "..") {
+			childPath := filepath.Join(path, name)
+			l.warn(childPath, l.visit(childPath, filepath.Join(resolved, name), child.Type(), depth+1))
 		}
 	}
 	return err
 }
 
-func (l *loader) readFile(path string, info fs.FileInfo) error {
-	switch {
-	case !info.Mode().IsRegular():
-		return errors.New("not a regular file")
-	case info.Size() > maxFileSize:
-		return fmt.Errorf("larger than %d MiB", maxFileSize>>20)
+func (l *loader) follow(path string) (resolved string, kind fs.FileMode, err error) {
+	l.links++
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", 0, err
 	}
-	content, err := os.ReadFile(path)
+	if resolved, err = filepath.Abs(path); err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	return resolved, info.Mode(), err
+}
+
+func (l *loader) readFile(path string, kind fs.FileMode) error {
+	if !kind.IsRegular() {
+		return errors.New("not a regular file")
+	}
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	entries, err := parseConfig(path, content)
-	for _, entry := range entries[:min(len(entries), maxEntries-l.entries)] {
-		l.configs.add(entry)
-		l.entries++
+	defer file.Close()
+	switch info, err := file.Stat(); {
+	case err != nil:
+		return err
+	case info.Size() > maxFileSize:
+		return fmt.Errorf("larger than %d MiB", maxFileSize>>20)
+	case int(info.Size()) > maxTotalSize-l.bytesRead:
+		return fmt.Errorf("past the limit of %d MiB for all XML files; name a narrower folder", maxTotalSize>>20)
+	}
+	content, err := io.ReadAll(io.LimitReader(file, maxFileSize))
+	if err != nil {
+		return err
+	}
+	l.bytesRead += len(content)
+	elements, err := parseConfig(content)
+	for _, element := range elements {
+		l.warn(path, l.configs.add(element, path))
 	}
 	return err
 }
 
 func (l *loader) warn(path string, err error) {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
 	switch {
 	case err == nil:
 	case len(l.warnings) == maxWarnings:
 		l.unlisted++
 	default:
-		l.warnings = append(l.warnings, Warning{Path: path, Cause: "skipped: " + err.Error()})
+		l.warnings = append(l.warnings, Warning{Path: path, Cause: "skipped: " + withoutPath(err).Error()})
 	}
 }
 
-// withoutBOM gives UTF-8 for text that starts with a byte order mark, as Windows tools save it.
-func withoutBOM(input io.Reader) io.Reader {
-	return transform.NewReader(input, unicode.BOMOverride(transform.Nop))
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
 }

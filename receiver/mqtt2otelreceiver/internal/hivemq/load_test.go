@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -106,15 +107,65 @@ func TestListsAreBounded(t *testing.T) {
 		files[fmt.Sprint("bad", i, ".xml")] = "<"
 		files[fmt.Sprint("good", i, ".xml")] = pubSubXML("a", "b")
 	}
-	files["many.xml"] = "<bridges>" + strings.Repeat("<bridge><name>n</name></bridge>", maxEntries) + "</bridges>"
 	configs, warnings := loadFiles(t, files)
 
-	require.Len(t, warnings, maxWarnings+2)
-	assert.Equal(t, "3 more files or folders were skipped", warnings[maxWarnings].Cause)
-	assert.Contains(t, warnings[maxWarnings+1].Cause, "the search ended at its limit")
+	require.Len(t, warnings, maxWarnings+1)
+	assert.Equal(t, "3 more files, folders or entries were skipped", warnings[maxWarnings].Cause)
 	identity, _ := explain(configs, encodeID("a|b"))
 	assert.Len(t, identity.Matches, maxMatches)
 	assert.Equal(t, maxWarnings+3, identity.MatchCount)
+}
+
+// numbered repeats a format that has a place for the count.
+func numbered(format string, count int) string {
+	var out strings.Builder
+	for i := range count {
+		fmt.Fprintf(&out, format, i)
+	}
+	return out.String()
+}
+
+func TestCostlyConfigsStopAtALimitAndSpareTheOthers(t *testing.T) {
+	withFilters := func(element, id, filter string, count int) string {
+		return strings.Replace(entryXML(element, id, "f"), "<mqtt-topic-filter>",
+			numbered("<mqtt-topic-filter>"+filter+"</mqtt-topic-filter>", count)+"<mqtt-topic-filter>", 1)
+	}
+	const pubSub, kafka = "mqtt-to-pubsub-mapping", "mqtt-to-kafka-mapping"
+	for name, c := range map[string]struct{ content, want string }{
+		"long ID":              {withFilters(pubSub, strings.Repeat("i", 100_000), "%d", 5000), "limit of 4096 bytes"},
+		"ID times filters":     {withFilters(pubSub, strings.Repeat("i", maxValueLength), "%d", 20_000), "limit of 64 MiB"},
+		"deep filters":         {withFilters(kafka, "k", "%d"+strings.Repeat("/", 255), 1000), "limit of 64 MiB"},
+		"depth in an entry":    {"<bridges><bridge><name>" + strings.Repeat("<a>", 100_000), "more than 64 deep"},
+		"stacked declarations": {strings.Repeat(`<?xml version="1.0" encoding="latin1"?>`, 20_000), "malformed XML"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			configs, warnings := loadFiles(t, map[string]string{"bad.xml": c.content, "good.xml": pubSubXML("a", "b")})
+			runtime.ReadMemStats(&after)
+			assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(32<<20))
+			require.Len(t, warnings, 1)
+			assert.Contains(t, warnings[0].Cause, c.want)
+			identity, _ := explain(configs, encodeID("a|b"))
+			assert.Equal(t, Found, identity.Status)
+		})
+	}
+}
+
+func TestTheSearchHasLimitsAcrossFiles(t *testing.T) {
+	files, large := map[string]string{"good.xml": pubSubXML("a", "b")}, "&"+strings.Repeat(" ", maxFileSize-1000)
+	for i := range maxTotalSize/maxFileSize + 1 {
+		files[fmt.Sprint(i, ".xml")] = large
+	}
+	for i := range maxLinks {
+		files[fmt.Sprint("link", i)] = "-> ."
+	}
+	configs, warnings := loadFiles(t, files)
+	require.Len(t, warnings, 6)
+	assert.Contains(t, warnings[4].Cause, "past the limit of 16 MiB for all XML files")
+	assert.Contains(t, warnings[5].Cause, "the search ended at its limit")
+	identity, _ := explain(configs, encodeID("a|b"))
+	assert.Equal(t, Found, identity.Status)
 }
 
 func TestRootOfTheSearch(t *testing.T) {

@@ -49,30 +49,6 @@ type Identity struct {
 	Nearest *Entry `json:"nearest,omitempty"`
 }
 
-// Configs is an index of extension configs. It does not change once loaded.
-type Configs struct {
-	// byID has the entries of Kafka and Bridge, and byDecodedID those of Pub/Sub and Kinesis.
-	byID, byDecodedID map[string][]*Entry
-	byEntryID         map[string]*Entry
-}
-
-func newConfigs() *Configs {
-	return &Configs{byID: map[string][]*Entry{}, byDecodedID: map[string][]*Entry{}, byEntryID: map[string]*Entry{}}
-}
-
-func (c *Configs) add(entry *Entry) {
-	switch entry.Extension {
-	case Kafka:
-		c.byID[kafkaPrefix+entry.EntryID] = append(c.byID[kafkaPrefix+entry.EntryID], entry)
-	case Bridge:
-		c.byID[entry.EntryID] = append(c.byID[entry.EntryID], entry)
-	default:
-		key := entry.EntryID + "|" + entry.Filter
-		c.byDecodedID[key] = append(c.byDecodedID[key], entry)
-		c.byEntryID[entry.EntryID] = entry
-	}
-}
-
 // Explain says what is certain about the receiver of a drop; on nil Configs, what the line alone
 // can tell. Only an extension has an Identity: a client that bears a bridge's name is no bridge.
 func (c *Configs) Explain(drop Drop) (*Identity, Origin) {

@@ -140,10 +140,10 @@ func TestDecodingUndoesEncoding(t *testing.T) {
 		identity, _ := explain(nil, id)
 		require.Contains(t, identity.Readings, Origin{PubSubOrKinesis, entryID, filter})
 
-		entries, err := parseConfig("config.xml", []byte(pubSubXML(entryID, filter)))
+		entries, err := parseConfig([]byte(pubSubXML(entryID, filter)))
 		require.NoError(t, err)
 		configs := newConfigs()
-		configs.add(entries[0])
+		require.NoError(t, configs.add(entries[0], "config.xml"))
 		_, origin := explain(configs, id)
 		require.Equal(t, Origin{PubSub, entryID, filter}, origin)
 	})

@@ -1,8 +1,11 @@
-package hivemq
+// Package report adds up the drops in HiveMQ's event logs, and writes what it found as text or JSON.
+package report
 
 import (
 	"cmp"
 	"slices"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
 )
 
 // Report is a Summary's result, with the worst consumers first.
@@ -40,13 +43,24 @@ type Place struct {
 	Line int64  `json:"line"`
 }
 
+// Explanation says who was to receive a dropped message.
+type Explanation struct {
+	Consumer string      `json:"consumer"`
+	Kind     hivemq.Kind `json:"kind"`
+	// Identity is set for an extension.
+	*hivemq.Identity
+	hivemq.Origin
+}
+
+// Explain looks up the receiver of a drop. Configs may be nil.
+func Explain(configs *hivemq.Configs, drop hivemq.Drop) Explanation {
+	identity, origin := configs.Explain(drop)
+	return Explanation{Consumer: drop.Consumer, Kind: drop.Kind, Identity: identity, Origin: origin}
+}
+
 // ConsumerReport sums up the drops of one consumer, client or shared group.
 type ConsumerReport struct {
-	Consumer string `json:"consumer"`
-	Kind     Kind   `json:"kind"`
-	// Identity is set for KindConsumer.
-	*Identity
-	Origin
+	Explanation
 	Drops   int64          `json:"drops"`
 	First   string         `json:"first,omitempty"`
 	Last    string         `json:"last,omitempty"`
@@ -60,11 +74,11 @@ type ConsumerReport struct {
 
 // ReasonReport counts the drops for one reason and limit.
 type ReasonReport struct {
-	Reason   string     `json:"reason"`
-	Code     ReasonCode `json:"reason_code"`
-	Drops    int64      `json:"drops"`
-	PeakSize int64      `json:"peak_size,omitempty"`
-	Max      int64      `json:"max,omitempty"`
+	Reason   string            `json:"reason"`
+	Code     hivemq.ReasonCode `json:"reason_code"`
+	Drops    int64             `json:"drops"`
+	PeakSize int64             `json:"peak_size,omitempty"`
+	Max      int64             `json:"max,omitempty"`
 }
 
 // TopicReport counts the drops on one topic.
@@ -74,7 +88,7 @@ type TopicReport struct {
 }
 
 // Report lists up to the given numbers of consumers and of topics for each. Configs may be nil.
-func (s *Summary) Report(configs *Configs, consumers, topics int) Report {
+func (s *Summary) Report(configs *hivemq.Configs, consumers, topics int) Report {
 	slices.SortFunc(s.consumers.rows, func(a, b *tallyRow[consumerTally]) int {
 		return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.name, b.name), cmp.Compare(a.group, b.group))
 	})
@@ -93,8 +107,7 @@ func (s *Summary) Report(configs *Configs, consumers, topics int) Report {
 		counted := &row.value
 		consumer := &report.Consumers[i]
 		*consumer = ConsumerReport{
-			Consumer:         row.name,
-			Kind:             kindOrder[row.group],
+			Explanation:      Explain(configs, hivemq.Drop{Kind: kindOrder[row.group], Consumer: row.name}),
 			Drops:            row.count,
 			First:            string(counted.period.first),
 			Last:             string(counted.period.last),
@@ -105,7 +118,6 @@ func (s *Summary) Report(configs *Configs, consumers, topics int) Report {
 			return cmp.Or(cmp.Compare(b.Drops, a.Drops), cmp.Compare(b.Max, a.Max), cmp.Compare(a.Reason, b.Reason))
 		})
 		consumer.Topics, consumer.MoreTopics = firstOf(topicsBySerial[counted.serial], topics)
-		consumer.Identity, consumer.Origin = configs.Explain(Drop{Kind: consumer.Kind, Consumer: row.name})
 		consumer.Advice = consumer.advice()
 	}
 	return report

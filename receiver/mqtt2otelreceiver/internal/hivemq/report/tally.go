@@ -1,4 +1,4 @@
-package hivemq
+package report
 
 import (
 	"hash/maphash"

@@ -1,4 +1,4 @@
-package hivemq
+package report
 
 import (
 	"bytes"
@@ -11,7 +11,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
 )
+
+func dropLine(client, topic, reason string) string {
+	return fmt.Sprintf("Outgoing publish message was dropped. Receiving client: %s, topic: %s, qos: 0, reason: %s.\n", client, topic, reason)
+}
 
 func summarize(t *testing.T, logs ...string) Report {
 	t.Helper()
@@ -24,7 +31,7 @@ func summarize(t *testing.T, logs ...string) Report {
 
 func sampleLog(t *testing.T) string {
 	t.Helper()
-	log, err := os.ReadFile("testdata/event.log")
+	log, err := os.ReadFile("../testdata/event.log")
 	require.NoError(t, err)
 	return string(log)
 }
@@ -44,21 +51,24 @@ func TestSummaryPutsTheWorstFirst(t *testing.T) {
 	assert.Equal(t, Totals{Lines: 8, Drops: 7}, report.Totals)
 	require.Len(t, report.Consumers, 4)
 	worst := report.Consumers[0]
-	assert.Equal(t, pubSubID, worst.Consumer)
+	assert.Equal(t, "nvqxa4djnzts2mbrpqvs6tlzirqxiyjpem======", worst.Consumer)
 	assert.Equal(t, "2026-03-14 10:26:39,410", worst.First)
 	assert.Equal(t, "2026-03-14 10:26:44,950", worst.Last)
-	assert.Equal(t, []ReasonReport{{"The QoS 0 memory limit exceeded", ReasonQoS0Memory, 3, 52431002, 52428800}}, worst.Reasons)
-	assert.Equal(t, []TopicReport{{"77-dev/MyData/pressure", 2}, {sampleTopic, 1}}, worst.Topics)
+	assert.Equal(t, []ReasonReport{{"The QoS 0 memory limit exceeded", hivemq.ReasonQoS0Memory, 3, 52431002, 52428800}}, worst.Reasons)
+	assert.Equal(t, []TopicReport{{"77-dev/MyData/pressure", 2}, {"1234-dev/MyData//1.234/STATION123E/NP/9876/ABCD/1146/12/3H", 1}}, worst.Topics)
 }
 
 func TestLogsAsPeopleSaveThem(t *testing.T) {
 	log := sampleLog(t)
 	middle := strings.Index(log, "2026-03-14 10:26:41")
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(log)
+	require.NoError(t, err)
 	older, newer := log[:middle], log[middle:]
 	for name, logs := range map[string][]string{
 		"CRLF":              {strings.ReplaceAll(log, "\n", "\r\n")},
+		"CR":                {strings.ReplaceAll(log, "\n", "\r")},
 		"no last line feed": {strings.TrimSpace(log)},
-		"UTF-16":            {utf16Text(t, log)},
+		"UTF-16":            {utf16},
 		"rolled":            {newer, "", gzipped(t, older)},
 		"joined gzip":       {gzipped(t, older) + gzipped(t, newer)},
 	} {
@@ -69,12 +79,15 @@ func TestLogsAsPeopleSaveThem(t *testing.T) {
 
 func TestBadLinesCostOnlyThemselves(t *testing.T) {
 	longest := dropLine(strings.Repeat("c", 65535), strings.Repeat("t", 65535), "Internal error")
-	report := summarize(t, longest+strings.Repeat("x", 3*MaxLineLength)+"\n"+sampleLine[:90]+"\n"+sampleLine)
-	assert.Equal(t, Totals{
-		Lines: 4, Drops: 2, Untimed: 2,
-		TooLong: Skipped{1, Place{"event.log", 2}},
-		Damaged: Skipped{1, Place{"event.log", 3}},
-	}, report.Totals)
+	short := dropLine("c", "t", "Internal error")
+	log := longest + strings.Repeat("x", 3*maxLineLength) + "\n" + short[:70] + "\n" + strings.Repeat(short, 5000)
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		assert.Equal(t, Totals{
+			Lines: 5003, Drops: 5001, Untimed: 5001,
+			TooLong: Skipped{1, Place{"event.log", 2}},
+			Damaged: Skipped{1, Place{"event.log", 3}},
+		}, summarize(t, strings.ReplaceAll(log, "\n", end)).Totals, "%q", end)
+	}
 }
 
 func TestACutGzipIsAnErrorAndItsLinesCount(t *testing.T) {

@@ -1,7 +1,6 @@
-package main
+package report
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -15,13 +14,13 @@ import (
 )
 
 const (
-	hiveMQLabelWidth = 13
-	hiveMQProseWidth = 80
-	// hiveMQListedFilters bounds the filters shown for one entry.
-	hiveMQListedFilters = 10
+	labelWidth = 13
+	proseWidth = 80
+	// listedFilters bounds the filters shown for one entry.
+	listedFilters = 10
 )
 
-var hiveMQEntryNames = map[hivemq.Extension]string{
+var entryNames = map[hivemq.Extension]string{
 	hivemq.PubSub:          "Google Cloud Pub/Sub mapping",
 	hivemq.Kinesis:         "Amazon Kinesis route",
 	hivemq.PubSubOrKinesis: "Pub/Sub mapping or Kinesis route",
@@ -29,32 +28,35 @@ var hiveMQEntryNames = map[hivemq.Extension]string{
 	hivemq.Bridge:          "Bridge",
 }
 
-// hiveMQPage lays out the text reports.
-type hiveMQPage struct {
-	bytes.Buffer
+// page lays out the text reports.
+type page struct {
+	strings.Builder
 }
 
 // line is the only way onto the page, so that no text from a file can drive the terminal.
-func (p *hiveMQPage) line(format string, args ...any) {
+func (p *page) line(format string, args ...any) {
 	p.WriteString(safelog.Text(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // field writes the lines that are not empty under one label.
-func (p *hiveMQPage) field(label string, lines ...string) {
+func (p *page) field(label string, lines ...string) {
 	for _, line := range lines {
 		if line != "" {
-			p.line("   %-*s%s", hiveMQLabelWidth, label, line)
+			p.line("   %-*s%s", labelWidth, label, line)
 			label = ""
 		}
 	}
 }
 
-func (p *hiveMQPage) explanation(e consumerExplanation) {
+// Text lays out the explanation for a terminal.
+func (e Explanation) Text() string {
+	var p page
 	p.line("%s", e.title())
 	p.configuration(e)
+	return p.String()
 }
 
-func (e consumerExplanation) title() string {
+func (e Explanation) title() string {
 	switch {
 	case e.Kind == hivemq.KindClient:
 		return "MQTT client " + e.Consumer
@@ -63,17 +65,17 @@ func (e consumerExplanation) title() string {
 	case e.Extension == "":
 		return "Extension consumer " + e.Consumer
 	}
-	return strings.TrimSpace(hiveMQEntryNames[e.Extension] + " " + e.EntryID)
+	return strings.TrimSpace(entryNames[e.Extension] + " " + e.EntryID)
 }
 
-func (p *hiveMQPage) configuration(e consumerExplanation) {
+func (p *page) configuration(e Explanation) {
 	if e.Identity == nil {
 		return
 	}
 	p.field("Consumer ID", e.Consumer)
 	if e.Status == hivemq.Found {
 		entry := e.Matches[0]
-		filters := entry.Filters[:min(len(entry.Filters), hiveMQListedFilters)]
+		filters := entry.Filters[:min(len(entry.Filters), listedFilters)]
 		p.field("Filter", append([]string{entry.Filter}, filters...)...)
 		p.field("", andMore(len(entry.Filters)-len(filters), "filter"))
 		p.field("Sends to", entry.Target)
@@ -84,7 +86,7 @@ func (p *hiveMQPage) configuration(e consumerExplanation) {
 	if e.Status == hivemq.Ambiguous {
 		p.field("Configured", fmt.Sprintf("%d entries fit this ID:", e.MatchCount))
 		for _, entry := range e.Matches {
-			p.field("", fmt.Sprintf("%s: %s %s", entryPlace(entry), hiveMQEntryNames[entry.Extension], entry.EntryID))
+			p.field("", fmt.Sprintf("%s: %s %s", entryPlace(entry), entryNames[entry.Extension], entry.EntryID))
 		}
 		p.field("", andMore(e.MatchCount-len(e.Matches), "place"))
 		return
@@ -101,7 +103,7 @@ func (p *hiveMQPage) configuration(e consumerExplanation) {
 	}
 }
 
-func (e consumerExplanation) whyUnplaced() string {
+func (e Explanation) whyUnplaced() string {
 	text := "Not looked up: add --extensions with HiveMQ's extensions folder."
 	if e.Status == hivemq.NotFound {
 		text = "No entry fits this ID. The config may have changed since, or be another node's."
@@ -126,7 +128,14 @@ func entryPlace(entry *hivemq.Entry) string {
 	return place
 }
 
-func (p *hiveMQPage) drops(report hivemq.Report) {
+// Text lays out the report for a terminal.
+func (r Report) Text() string {
+	var p page
+	p.drops(r)
+	return p.String()
+}
+
+func (p *page) drops(report Report) {
 	if report.Drops == 0 {
 		p.line("No drops in %s.", countOf(report.Lines, "line"))
 		p.line("HiveMQ writes them to event.log while the logger event.message-dropped is at DEBUG.")
@@ -152,14 +161,14 @@ func (p *hiveMQPage) drops(report hivemq.Report) {
 	}
 }
 
-func (p *hiveMQPage) caveats(report hivemq.Report) {
-	skipped := func(lines hivemq.Skipped, noun, why string) {
+func (p *page) caveats(report Report) {
+	skipped := func(lines Skipped, noun, why string) {
 		if lines.Count > 0 {
 			p.line("Note: skipped %s %s; the first is at %s:%d.", countOf(lines.Count, noun), why, lines.First.File, lines.First.Line)
 		}
 	}
 	skipped(report.Damaged, "drop line", "cut short or in an unknown form")
-	skipped(report.TooLong, "line", "longer than "+humanize.IBytes(hivemq.MaxLineLength))
+	skipped(report.TooLong, "line", "longer than "+humanize.IBytes(maxLineLength))
 	if report.Untimed > 0 {
 		p.line("Note: %s had no time in the form 2026-03-14 10:26:40.", countOf(report.Untimed, "drop"))
 	}
@@ -172,13 +181,12 @@ func (p *hiveMQPage) caveats(report hivemq.Report) {
 	cut("topics", report.TopicError)
 }
 
-func (p *hiveMQPage) consumer(rank int, c hivemq.ConsumerReport, allDrops int64) {
-	explanation := consumerExplanation{Consumer: c.Consumer, Kind: c.Kind, Identity: c.Identity, Origin: c.Origin}
+func (p *page) consumer(rank int, c ConsumerReport, allDrops int64) {
 	drops := humanize.Comma(c.Drops)
 	counted := func(n int64, text string) string { return fmt.Sprintf("%*s  %s", len(drops), humanize.Comma(n), text) }
 
-	p.line("%d. %s", rank, explanation.title())
-	p.configuration(explanation)
+	p.line("%d. %s", rank, c.title())
+	p.configuration(c.Explanation)
 	p.field("Drops", fmt.Sprintf("%s (%.1f%% of all)", drops, 100*float64(c.Drops)/float64(allDrops)))
 	p.field("First", c.First)
 	p.field("Last", c.Last)
@@ -204,8 +212,8 @@ func (p *hiveMQPage) consumer(rank int, c hivemq.ConsumerReport, allDrops int64)
 }
 
 // advice points to an earlier consumer with the same steps, in place of repeating them.
-func (p *hiveMQPage) advice(c hivemq.ConsumerReport, earlier []hivemq.ConsumerReport) {
-	if i := slices.IndexFunc(earlier, func(e hivemq.ConsumerReport) bool { return slices.Equal(e.Advice, c.Advice) }); i >= 0 {
+func (p *page) advice(c ConsumerReport, earlier []ConsumerReport) {
+	if i := slices.IndexFunc(earlier, func(e ConsumerReport) bool { return slices.Equal(e.Advice, c.Advice) }); i >= 0 {
 		p.field("Check next", fmt.Sprintf("As for number %d.", i+1))
 		return
 	}
@@ -232,7 +240,7 @@ func wrapProse(text, indent string) []string {
 	words := strings.Fields(text)
 	lines := words[:1:1]
 	for _, word := range words[1:] {
-		if last := &lines[len(lines)-1]; len(*last)+1+len(word) <= hiveMQProseWidth {
+		if last := &lines[len(lines)-1]; len(*last)+1+len(word) <= proseWidth {
 			*last += " " + word
 		} else {
 			lines = append(lines, indent+word)

@@ -1,19 +1,24 @@
-package hivemq
+package report
 
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
 )
 
 const (
-	// MaxLineLength leaves room for the longest ID and topic that MQTT allows.
-	MaxLineLength = 256 << 10
+	// maxLineLength leaves room for the longest ID and topic that MQTT allows.
+	maxLineLength = 256 << 10
 
 	// The budgets hold about 10,000 consumers and 40,000 topics of usual lengths.
 	consumerBudget, consumerCost = 4 << 20, 256
@@ -24,7 +29,7 @@ const (
 
 var (
 	gzipMagic = []byte{0x1f, 0x8b}
-	kindOrder = []Kind{KindConsumer, KindClient, KindSharedGroup}
+	kindOrder = []hivemq.Kind{hivemq.KindConsumer, hivemq.KindClient, hivemq.KindSharedGroup}
 )
 
 // Summary adds up the drops of any number of logs in bounded memory.
@@ -58,7 +63,7 @@ func NewSummary() *Summary {
 
 // Read adds one log, plain or gzipped. After an error, the lines before it still count.
 func (s *Summary) Read(name string, log io.Reader) error {
-	buffered := bufio.NewReaderSize(log, MaxLineLength)
+	buffered := bufio.NewReaderSize(log, maxLineLength)
 	log = buffered
 	magic, err := buffered.Peek(len(gzipMagic))
 	if bytes.Equal(magic, gzipMagic) {
@@ -67,36 +72,51 @@ func (s *Summary) Read(name string, log io.Reader) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	return s.readLines(name, bufio.NewReaderSize(withoutBOM(log), MaxLineLength))
+	return s.readLines(name, transform.NewReader(log, unicode.BOMOverride(transform.Nop)))
 }
 
-func (s *Summary) readLines(name string, lines *bufio.Reader) error {
-	for place := (Place{File: name, Line: 1}); ; place.Line++ {
-		line, err := lines.ReadSlice('\n')
-		if len(line) > 0 {
-			s.totals.Lines++
-		}
-		if errors.Is(err, bufio.ErrBufferFull) {
-			s.totals.TooLong.add(place)
-			for errors.Is(err, bufio.ErrBufferFull) {
-				_, err = lines.ReadSlice('\n')
+func (s *Summary) readLines(name string, log io.Reader) error {
+	blocks := bufio.NewScanner(log)
+	blocks.Buffer(make([]byte, maxLineLength), maxLineLength)
+	blocks.Split(scanWholeLines)
+	place := Place{File: name}
+	for inLongLine := false; blocks.Scan(); {
+		for line := range hivemq.Lines(blocks.Text()) {
+			tooLong := len(line) == maxLineLength
+			if !inLongLine {
+				place.Line++
+				s.totals.Lines++
+				if tooLong {
+					s.totals.TooLong.add(place)
+				} else {
+					s.addLine(line, place)
+				}
 			}
-		} else {
-			s.addLine(string(line), place)
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
+			inLongLine = tooLong
 		}
 	}
+	return blocks.Err()
+}
+
+// scanWholeLines is a bufio.SplitFunc that gives all the lines that have ended, or else a full buffer.
+func scanWholeLines(data []byte, atEOF bool) (advance int, block []byte, err error) {
+	end := bytes.LastIndexByte(data, '\n') + 1
+	switch {
+	case atEOF:
+		end = len(data)
+	case end == 0 && len(data) == maxLineLength:
+		end = cmp.Or(bytes.LastIndexByte(data, '\r')+1, len(data))
+	}
+	if end == 0 {
+		return 0, nil, nil
+	}
+	return end, data[:end], nil
 }
 
 func (s *Summary) addLine(line string, place Place) {
-	drop, err := ParseLine(line)
+	drop, err := hivemq.ParseLine(line)
 	if err != nil {
-		if errors.Is(err, ErrDamagedLine) {
+		if errors.Is(err, hivemq.ErrDamagedLine) {
 			s.totals.Damaged.add(place)
 		}
 		return
@@ -121,7 +141,7 @@ func (s *Summary) addLine(line string, place Place) {
 
 // addReason returns the bytes of memory that it took. One reason has a row for
 // each max, since nothing else tells a consumer's own limit from the broker's.
-func (c *consumerTally) addReason(drop *Drop) (cost int) {
+func (c *consumerTally) addReason(drop *hivemq.Drop) (cost int) {
 	i := slices.IndexFunc(c.reasons, func(r ReasonReport) bool {
 		return r.Reason == drop.Reason && r.Code == drop.Code && r.Max == drop.Max
 	})

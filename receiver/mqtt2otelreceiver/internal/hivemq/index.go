@@ -1,0 +1,99 @@
+package hivemq
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
+)
+
+const (
+	// maxValueLength bounds an entry's ID, its target and each of its filters, in bytes.
+	maxValueLength = 4096
+	// maxIndexSize bounds the memory of a Configs. An entry takes about entryCost
+	// bytes beside its texts, and each level of a filter in a trie about levelCost.
+	maxIndexSize         = 64 << 20
+	entryCost, levelCost = 256, 320
+)
+
+// Configs is an index of extension configs. It does not change once loaded.
+type Configs struct {
+	// byID has the entries of Kafka and Bridge, and byDecodedID those of Pub/Sub and Kinesis.
+	byID, byDecodedID map[string][]*Entry
+	byEntryID         map[string]*Entry
+	size              int
+}
+
+func newConfigs() *Configs {
+	return &Configs{byID: map[string][]*Entry{}, byDecodedID: map[string][]*Entry{}, byEntryID: map[string]*Entry{}}
+}
+
+// add indexes an Entry for each consumer ID that the element makes, or none if it passes a limit.
+func (c *Configs) add(e *entryElement, file string) error {
+	seen := map[string]bool{}
+	e.filters = slices.DeleteFunc(e.filters, func(filter located) bool {
+		repeated := seen[filter.text]
+		seen[filter.text] = true
+		return repeated
+	})
+	size, longest := e.measure()
+	switch {
+	case longest > maxValueLength:
+		return fmt.Errorf("the entry at line %d has an ID, target or filter over the limit of %d bytes", e.id.line, maxValueLength)
+	case size > maxIndexSize-c.size:
+		return fmt.Errorf("the entry at line %d passes the limit of %d MiB of memory for all entries", e.id.line, maxIndexSize>>20)
+	}
+	c.size += size
+
+	entry := Entry{
+		Origin:   Origin{Extension: e.extension, EntryID: e.id.text},
+		File:     file,
+		Line:     e.id.line,
+		Target:   e.target,
+		Disabled: strings.EqualFold(e.enabled.text, "false") || e.enabled.text == "0",
+	}
+	if e.hasOneConsumer() {
+		c.addWhole(&entry, e.filters)
+		return nil
+	}
+	for _, filter := range e.filters {
+		entry.Filter, entry.FilterLine = filter.text, filter.line
+		key, own := entry.EntryID+"|"+entry.Filter, new(entry)
+		c.byDecodedID[key], c.byEntryID[entry.EntryID] = append(c.byDecodedID[key], own), own
+	}
+	return nil
+}
+
+func (c *Configs) addWhole(entry *Entry, filters []located) {
+	entry.matcher = &topic.Trie{}
+	for i, filter := range filters {
+		entry.Filters = append(entry.Filters, filter.text)
+		if topic.ValidateFilter(filter.text) == nil {
+			entry.matcher.Add(filter.text, i)
+		}
+	}
+	id := entry.EntryID
+	if entry.Extension == Kafka {
+		id = kafkaPrefix + id
+	}
+	c.byID[id] = append(c.byID[id], entry)
+}
+
+// hasOneConsumer reports whether one consumer ID stands for all the filters.
+func (e *entryElement) hasOneConsumer() bool { return e.extension == Kafka || e.extension == Bridge }
+
+// measure returns the memory that the element would take in the index, and its longest text.
+func (e *entryElement) measure() (size, longest int) {
+	size, longest = entryCost+len(e.id.text)+len(e.target), max(len(e.id.text), len(e.target))
+	for _, filter := range e.filters {
+		longest = max(longest, len(filter.text))
+		// Either index holds a filter twice: in the entry, and in a key or the trie.
+		if size += 2 * len(filter.text); e.hasOneConsumer() {
+			size += levelCost * (strings.Count(filter.text, "/") + 1)
+		} else {
+			size += entryCost + len(e.id.text)
+		}
+	}
+	return size, longest
+}
