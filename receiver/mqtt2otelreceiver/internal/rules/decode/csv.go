@@ -16,55 +16,83 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
-// maxTableSize bounds a table as a tree, in which every row repeats the column names.
-const maxTableSize = 32 << 20
+const (
+	// csvCost is charged for each byte.
+	csvCost = 12
+	// cellCost is charged for each cell, since package csv holds a whole row, however wide.
+	cellCost = 64
+)
 
 type table struct {
+	// delimiter is 0 if a sep= line may set it.
 	delimiter rune
+	skipLines int
 	// columns is nil if the first row names them.
 	columns []string
 }
 
-func prepareCSV(d *Decoder, cfg config.Decode, _ Settings) error {
-	// In single quotes, YAML leaves \t as two characters.
-	delimiter := strings.Replace(cmp.Or(cfg.Delimiter, ","), `\t`, "\t", 1)
-	if utf8.RuneCountInString(delimiter) != 1 || strings.ContainsAny(delimiter, "\"\r\n\x00\ufffd") {
-		return errors.New("delimiter: must be one character, and neither a quote nor a line break")
+func newCSV(cfg config.Decode, _ Settings) (parser, error) {
+	t := table{skipLines: cfg.SkipLines}
+	if cfg.Delimiter != "" {
+		// In single quotes, YAML leaves \t as two characters.
+		if t.delimiter = asDelimiter(strings.Replace(cfg.Delimiter, `\t`, "\t", 1)); t.delimiter == 0 {
+			return nil, errors.New("delimiter: must be one character, and neither a quote nor a line break")
+		}
 	}
-	var t table
-	t.delimiter, _ = utf8.DecodeRuneInString(delimiter)
+	if cfg.SkipLines < 0 {
+		return nil, errors.New("skip_lines: must not be negative")
+	}
 	for _, column := range cfg.Columns {
 		t.columns = append(t.columns, string(column))
 	}
 	if err := checkDistinct(t.columns); err != nil {
-		return fmt.Errorf("columns: %w", err)
+		return nil, fmt.Errorf("columns: %w", err)
 	}
-	// A last tab may be the delimiter before an empty cell.
-	trailing := strings.ReplaceAll(padding, delimiter, "")
-	d.parse = func(payload string) (value.Value, error) {
-		data, err := t.parse(strings.TrimRight(d.toUTF8(payload), trailing))
+	return func(p *Payload) (value.Value, error) {
+		text, err := p.paddedText()
 		if err != nil {
-			return value.Value{}, fmt.Errorf("not CSV as configured: %w", err)
+			return value.Value{}, err
 		}
-		return data, nil
-	}
-	return nil
+		w := p.newWriter()
+		w.fail(t.write(w, text))
+		data, err := w.finish()
+		return data, malformed("CSV as configured", err)
+	}, nil
 }
 
-func (t table) parse(text string) (value.Value, error) {
-	rows := csv.NewReader(strings.NewReader(text))
-	rows.Comma = t.delimiter
-	rows.TrimLeadingSpace = !unicode.IsSpace(t.delimiter)
-	rows.FieldsPerRecord = -1
+// asDelimiter returns 0 for text that cannot be one.
+func asDelimiter(text string) rune {
+	r, size := utf8.DecodeRuneInString(text)
+	if size != len(text) || strings.ContainsRune("\"\r\n\x00\ufffd", r) {
+		return 0
+	}
+	return r
+}
+
+func (t table) write(w *writer, text string) error {
+	if w.spend(csvCost * len(text)); w.err != nil {
+		return w.err
+	}
+	text, skipped, declared := t.cutPreamble(text)
+	if skipped < t.skipLines {
+		return fmt.Errorf("the payload has fewer lines than decode.skip_lines (%d)", t.skipLines)
+	}
+	delimiter := cmp.Or(t.delimiter, declared, ',')
+	// A last tab may be the delimiter before an empty cell.
+	text = strings.TrimRight(text, strings.ReplaceAll(padding, string(delimiter), ""))
+	w.spend(cellCost * strings.Count(text, string(delimiter)))
+
+	// Blank lines stand in for the preamble, so that errors count lines as the payload does.
+	rows := csv.NewReader(strings.NewReader(strings.Repeat("\n", skipped) + withLineFeeds(text)))
+	rows.Comma, rows.TrimLeadingSpace = delimiter, !unicode.IsSpace(delimiter)
+	rows.FieldsPerRecord, rows.ReuseRecord = -1, true
 	columns := t.columns
-	var b value.Builder
-	b.Begin(value.List)
-	for {
+	for w.begin(value.List); w.err == nil; w.spend(valueCost) {
 		cells, err := rows.Read()
 		if errors.Is(err, io.EOF) {
-			return b.Value(), nil
+			break
 		} else if err != nil {
-			return value.Value{}, err
+			return err
 		}
 		for i := range cells {
 			cells[i] = strings.TrimSpace(cells[i])
@@ -72,32 +100,69 @@ func (t table) parse(text string) (value.Value, error) {
 		switch {
 		case allEmpty(cells) || slices.Equal(cells, columns):
 		case columns == nil:
-			columns, err = cells, checkHeader(cells)
+			columns, err = slices.Clone(cells), checkHeader(cells)
 		default:
-			err = writeRow(&b, columns, cells)
+			err = writeRow(w, columns, cells)
 		}
 		if err != nil {
 			line, _ := rows.FieldPos(0)
-			return value.Value{}, fmt.Errorf("line %d: %w", line, err)
+			return fmt.Errorf("line %d: %w", line, err)
 		}
 	}
+	return nil
 }
 
-func writeRow(b *value.Builder, columns, cells []string) error {
-	if len(cells) != len(columns) {
-		return fmt.Errorf("%d cells for the %d columns %.40q; check decode.delimiter, and that the header is the first row",
-			len(cells), len(columns), columns[:min(len(columns), 8)])
+// cutPreamble removes the lines to skip, and a spreadsheet's sep= line among or after them.
+func (t table) cutPreamble(text string) (rows string, skipped int, declared rune) {
+	for ; text != ""; skipped++ {
+		line, rest := cutLine(text)
+		setting, isSep := strings.CutPrefix(strings.Trim(line, `"`), "sep=")
+		if isSep && declared == 0 && asDelimiter(setting) != 0 {
+			declared = asDelimiter(setting)
+		} else if skipped >= t.skipLines {
+			break
+		}
+		text = rest
 	}
-	b.Begin(value.Map)
-	for i, column := range columns {
-		if column != "" {
-			b.Put(column, value.NewText(cells[i]))
+	return text, skipped, declared
+}
+
+// withLineFeeds rewrites a table whose first row ends in a bare CR, which package csv does not take for a line end.
+func withLineFeeds(text string) string {
+	var rewritten []byte
+	isQuoted := false
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c == '"':
+			isQuoted = !isQuoted
+		case isQuoted || c != '\r' && c != '\n':
+		case rewritten != nil:
+			rewritten[i] = '\n'
+		case strings.HasPrefix(strings.TrimLeft(text[i:], "\r"), "\n"):
+			return text
+		default:
+			rewritten = []byte(text)
+			rewritten[i] = '\n'
 		}
 	}
-	b.End()
-	if b.Len() > maxTableSize {
-		return fmt.Errorf("the rows take more than %d bytes with their column names", maxTableSize)
+	if rewritten == nil {
+		return text
 	}
+	return string(rewritten)
+}
+
+func writeRow(w *writer, columns, cells []string) error {
+	if len(cells) != len(columns) {
+		return fmt.Errorf("%d cells for the %d columns %.40q; check decode.delimiter, and set decode.skip_lines if lines stand above the header",
+			len(cells), len(columns), columns[:min(len(columns), 8)])
+	}
+	w.begin(value.Map)
+	for i, column := range columns {
+		if column != "" {
+			w.put(column, value.NewText(cells[i]))
+		}
+	}
+	w.end()
 	return nil
 }
 
@@ -107,18 +172,21 @@ func checkHeader(cells []string) error {
 		return fmt.Errorf("the header is one column that holds %q; set decode.delimiter", cells[0][i])
 	}
 	for _, cell := range cells {
+		if cell == "" {
+			continue
+		}
 		if _, err := strconv.ParseFloat(cell, 64); err == nil {
 			return fmt.Errorf("the header holds the number %.40q; without a header, set decode.columns", cell)
 		}
 		if strings.Contains(strings.ReplaceAll(cell, "\r\n", ""), "\r") {
-			return errors.New("lines end in a bare carriage return; send LF or CRLF")
+			return errors.New("some lines end in a line feed and others in a bare carriage return")
 		}
 	}
 	return checkDistinct(cells)
 }
 
 func checkDistinct(columns []string) error {
-	seen := make(map[string]bool, len(columns))
+	seen := map[string]bool{}
 	for _, column := range columns {
 		if seen[column] && column != "" {
 			return fmt.Errorf("the column %.40q appears twice", column)

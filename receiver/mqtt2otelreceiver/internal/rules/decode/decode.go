@@ -1,4 +1,4 @@
-// Package decode turns payloads into trees.
+// Package decode turns payloads into values. Each format is a file and a row in formats.go.
 package decode
 
 import (
@@ -7,36 +7,37 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"go.uber.org/zap"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
-// padding is what devices leave around a payload.
-const padding = " \t\r\n\x00"
+var (
+	// ErrTooDeep marks a payload that is nested past the limit.
+	ErrTooDeep = errors.New("the payload is nested deeper than limits.payload_depth")
+	// ErrTooLarge marks a payload that grows past a limit as it is decompressed or decoded.
+	// No error that wraps it holds text from the message.
+	ErrTooLarge = errors.New("the payload is too large")
 
-// Decoder reads payloads of one format.
+	errCutShort = errors.New("the payload is cut short")
+)
+
+// Decoder holds the settings for reading payloads of one format. A Payload does the reading.
 type Decoder struct {
-	format   format
-	charset  encoding.Encoding
-	maxDepth int
+	format format
+	// charset and compression are nil unless configured.
+	charset     encoding.Encoding
+	compression *compression
+	maxDepth    int
+	maxSize     int
 	// One of parse and split is set.
-	parse func(payload string) (value.Value, error)
-	split func(text string) []Part
-}
-
-// Part is one of the documents in a payload that holds several.
-type Part struct {
-	// Text stands in for the payload.
-	Text string
-	Data value.Value
+	parse parser
+	split splitter
 }
 
 // Settings is what a Decoder needs beside its keys.
@@ -46,127 +47,67 @@ type Settings struct {
 	MaxSize int
 	// Logger takes warnings about files that are read at the start.
 	Logger *zap.Logger
-}
-
-type format struct {
-	// keys lists the keys that only some formats take.
-	keys    []string
-	untyped bool
-	dialect value.Dialect
-	prepare func(*Decoder, config.Decode, Settings) error
-}
-
-var formats = map[string]format{
-	"json":             {prepare: prepareJSON},
-	"json5":            {prepare: prepareJSON5},
-	"text":             {prepare: prepareText, untyped: true},
-	"xml":              {prepare: prepareXML, untyped: true, dialect: value.Markup},
-	"csv":              {prepare: prepareCSV, untyped: true, keys: []string{"delimiter", "columns"}},
-	"regex":            {prepare: preparePattern(compileRegex), untyped: true, keys: []string{"pattern"}},
-	"grok":             {prepare: preparePattern(compileGrok), untyped: true, keys: []string{"pattern"}},
-	"dissect":          {prepare: preparePattern(compileDissect), untyped: true, keys: []string{"pattern"}},
-	"hivemq_event_log": {prepare: prepareHiveMQ, keys: []string{"extensions"}},
+	// Sparkplug decodes the format sparkplug_b, which needs what earlier messages have declared.
+	Sparkplug func(*message.Message, *value.Budget) (value.Value, error)
 }
 
 // New returns the Decoder for cfg. An error starts with the key at fault.
 func New(cfg config.Decode, set Settings) (*Decoder, error) {
 	format, known := formats[cfg.Format]
 	if !known {
-		return nil, fmt.Errorf("format: %q is not one of %s", cfg.Format, strings.Join(slices.Sorted(maps.Keys(formats)), ", "))
+		return nil, fmt.Errorf("format: %q is not one of %s", cfg.Format, namesOf(formats))
 	}
-	for key, isSet := range map[string]bool{
-		"pattern": cfg.Pattern != "", "delimiter": cfg.Delimiter != "", "columns": len(cfg.Columns) > 0, "extensions": cfg.Extensions != "",
-	} {
-		if isSet && !slices.Contains(format.keys, key) {
+	for key := range SetKeys(cfg) {
+		if !format.takes(key) {
 			return nil, fmt.Errorf("%s: does not apply to the format %s", key, cfg.Format)
 		}
 	}
-	d := &Decoder{format: format, maxDepth: set.MaxDepth}
+	d := &Decoder{format: format, compression: compressions[cfg.Compression], maxDepth: set.MaxDepth, maxSize: set.MaxSize}
+	if cfg.Compression != "" && d.compression == nil {
+		return nil, fmt.Errorf("compression: %q is not one of %s", cfg.Compression, namesOf(compressions))
+	}
+	var err error
 	if cfg.Charset != "" {
-		var err error
 		if d.charset, err = htmlindex.Get(cfg.Charset); err != nil {
 			return nil, fmt.Errorf("charset: %q is not known; use a name such as windows-1252 or utf-16le", cfg.Charset)
 		}
 	}
-	return d, format.prepare(d, cfg, set)
+	if format.newSplitter != nil {
+		d.split, err = format.newSplitter(cfg, set)
+	} else {
+		d.parse, err = format.newParser(cfg, set)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
 }
 
-// Separators returns how cfg says that numbers are written. An error starts with the key at fault.
-func Separators(cfg config.Decode) (value.Separators, error) {
-	decimal, ok := oneOf(cfg.DecimalSeparator, ".,")
-	if !ok {
-		return value.Separators{}, errors.New(`decimal_separator: must be "." or ","`)
-	}
-	group, ok := oneOf(cfg.GroupSeparator, ".,'’_ \u00a0\u202f")
-	if !ok {
-		return value.Separators{}, errors.New("group_separator: must be a point, a comma, an apostrophe, an underscore or a space")
-	}
-	if group != 0 && group == decimal || group == '.' && decimal == 0 {
-		return value.Separators{}, errors.New("group_separator: must differ from decimal_separator, which is a point by default")
-	}
-	return value.Separators{Decimal: decimal, Group: group}, nil
-}
-
-func oneOf(text, choices string) (rune, bool) {
-	if text == "" {
-		return 0, true
-	}
-	r, size := utf8.DecodeRuneInString(text)
-	return r, size == len(text) && strings.ContainsRune(choices, r)
+func namesOf[V any](table map[string]V) string {
+	return strings.Join(slices.Sorted(maps.Keys(table)), ", ")
 }
 
 // IsBinary reports whether payloads are bytes, of which none is padding.
-func (d *Decoder) IsBinary() bool { return false }
+func (d *Decoder) IsBinary() bool { return d.format.binary || d.compression != nil }
 
-// IsEmpty reports whether a text payload holds nothing but padding.
-func IsEmpty(payload string) bool {
-	return (payload == "" || payload[0] <= ' ') && strings.Trim(payload, padding) == ""
-}
-
-// Decode returns a payload's tree. A payload that is just a word for no reading is null in every format but text.
-func (d *Decoder) Decode(payload string) (value.Value, error) {
-	data, err := d.parse(payload)
-	if err != nil && value.NewText(d.trimmed(payload)).IsNoReading() {
-		return value.NewNull(), nil
-	}
-	return data, err
-}
-
-// Splits reports whether payloads are read with Split in place of Decode.
+// Splits reports whether payloads must be read through Payload.Documents.
 func (d *Decoder) Splits() bool { return d.split != nil }
-
-// Split returns the documents in a payload. There may be none.
-func (d *Decoder) Split(payload string) []Part { return d.split(d.Text(payload)) }
 
 // Untyped reports whether the format writes numbers as text.
 func (d *Decoder) Untyped() bool { return d.format.untyped }
 
-// Dialect says how paths read the format's trees.
+// Dialect says how paths read the format's documents.
 func (d *Decoder) Dialect() value.Dialect { return d.format.dialect }
 
-// Text returns a payload as valid UTF-8, without a byte order mark or trailing padding.
-func (d *Decoder) Text(payload string) string {
-	return strings.TrimRight(d.toUTF8(payload), padding)
+// isLimit tells a payload that is past a limit from one that does not fit its format.
+func isLimit(err error) bool {
+	return errors.Is(err, value.ErrBudget) || errors.Is(err, ErrTooDeep) || errors.Is(err, ErrTooLarge)
 }
 
-func (d *Decoder) trimmed(payload string) string {
-	return strings.TrimSpace(d.Text(payload))
-}
-
-func (d *Decoder) toUTF8(payload string) string {
-	charset := d.charset
-	if charset == nil {
-		if utf8.ValidString(payload) {
-			return strings.TrimPrefix(payload, "\ufeff")
-		}
-		charset = unicode.UTF8
+// malformed says that a payload is not in the named format. Limits pass unchanged, and so does nil.
+func malformed(name string, err error) error {
+	if err == nil || isLimit(err) {
+		return err
 	}
-	// These decoders replace what they cannot read, and never fail.
-	text, _, _ := transform.String(unicode.BOMOverride(charset.NewDecoder()), payload)
-	return value.ValidText(text)
-}
-
-func prepareText(d *Decoder, _ config.Decode, _ Settings) error {
-	d.parse = func(payload string) (value.Value, error) { return value.NewText(d.trimmed(payload)), nil }
-	return nil
+	return fmt.Errorf("not %s: %w", name, err)
 }

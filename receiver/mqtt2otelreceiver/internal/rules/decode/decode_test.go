@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
@@ -20,9 +21,22 @@ const testDepth = 8
 
 func decoderFor(tb testing.TB, cfg config.Decode) *Decoder {
 	tb.Helper()
-	d, err := New(cfg, Settings{MaxDepth: testDepth, Logger: zap.NewNop()})
+	d, err := New(cfg, Settings{MaxDepth: testDepth, MaxSize: 2 << 20, Logger: zap.NewNop()})
 	require.NoError(tb, err)
 	return d
+}
+
+func (d *Decoder) Decode(payload string) (value.Value, error) {
+	p := Payload{Decoder: d, Budget: value.NewBudget(0)}
+	p.Reset(&message.Message{Payload: payload})
+	return p.Get(nil)
+}
+
+func (d *Decoder) Split(payload string) []part {
+	p := Payload{Decoder: d, Budget: value.NewBudget(0)}
+	p.Reset(&message.Message{Payload: payload})
+	parts, _ := d.split(&p)
+	return parts
 }
 
 func as(format string) config.Decode { return config.Decode{Format: format} }
@@ -63,11 +77,11 @@ func TestFormats(t *testing.T) {
 
 func TestRefusalsNameTheCause(t *testing.T) {
 	for _, test := range []struct{ format, payload, want string }{
-		{"json", `{"a":1`, "not JSON at byte 6"},
+		{"json", `{"a":1`, "cut short"},
 		{"json", "ON", "format: text"},
 		{"json", `{a:1}`, "json5"},
 		{"json", "<a/>", "format: xml"},
-		{"json", strings.Repeat("[", 16<<20), "payload_depth"},
+		{"json", strings.Repeat("[", 2<<20), "payload_depth"},
 		{"json5", strings.Repeat("{a:", testDepth+1), "payload_depth"},
 		{"json5", "{a:}", "not JSON5"},
 		{"xml", strings.Repeat("<a>", testDepth+1), "payload_depth"},
@@ -78,7 +92,6 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"csv", "Title\na,b\n1,2", "line 2: 2 cells for the 1 columns"},
 		{"csv", "21.5,40", "decode.columns"},
 		{"csv", "a,a\n1,2", "twice"},
-		{"csv", "a,b\rx,y", "carriage return"},
 		{"csv", strings.Repeat("h", 1<<16) + strings.Repeat("\n1", 1<<10), "more than"},
 	} {
 		_, err := decoderFor(t, as(test.format)).Decode(test.payload)

@@ -2,15 +2,11 @@ package decode
 
 import (
 	"encoding/xml"
-	"errors"
 	"strings"
 )
 
-// ErrTooDeep marks a payload that is nested past the limit.
-var ErrTooDeep = errors.New("the payload is nested deeper than limits.payload_depth")
-
-// CheckJSONDepth returns ErrTooDeep for JSON or JSON5 that is nested past limit.
-// It does not recurse, and takes any text.
+// CheckJSONDepth returns ErrTooDeep for JSON that is nested past limit. It does not recurse, and takes any text.
+// It knows nothing of JSON5, whose parser checks the depth itself.
 func CheckJSONDepth(text string, limit int) error {
 	if strings.Count(text, "[")+strings.Count(text, "{") <= limit {
 		return nil
@@ -24,10 +20,8 @@ func CheckJSONDepth(text string, limit int) error {
 			}
 		case ']', '}':
 			depth = max(depth-1, 0)
-		case '"', '\'':
+		case '"':
 			i = closingQuote(text, i)
-		case '/':
-			i = commentEnd(text, i)
 		}
 	}
 	return nil
@@ -35,29 +29,12 @@ func CheckJSONDepth(text string, limit int) error {
 
 func closingQuote(text string, open int) int {
 	i := open + 1
-	for ; i < len(text) && text[i] != text[open]; i++ {
+	for ; i < len(text) && text[i] != '"'; i++ {
 		if text[i] == '\\' {
 			i++
 		}
 	}
 	return i
-}
-
-// commentEnd returns the last byte of the comment at start, or start if there is none.
-func commentEnd(text string, start int) int {
-	length := 0
-	switch rest := text[start:]; {
-	case strings.HasPrefix(rest, "//"):
-		length = strings.IndexAny(rest, "\r\n")
-	case strings.HasPrefix(rest, "/*"):
-		if length = strings.Index(rest[2:], "*/"); length >= 0 {
-			length += 3
-		}
-	}
-	if length < 0 {
-		return len(text)
-	}
-	return start + length
 }
 
 // CheckXMLDepth returns ErrTooDeep for XML that is nested past limit. It does not recurse, and takes any text.

@@ -12,28 +12,43 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
-func prepareHiveMQ(d *Decoder, cfg config.Decode, set Settings) error {
+const (
+	// logCost is charged for each byte of an event log.
+	logCost = 16
+	// dropCost is charged for looking up a drop's consumer and writing its document.
+	dropCost = 2048
+)
+
+func newHiveMQ(cfg config.Decode, set Settings) (splitter, error) {
 	var configs *hivemq.Configs
 	if cfg.Extensions != "" {
 		var warnings []hivemq.Warning
 		var err error
 		if configs, warnings, err = hivemq.LoadConfigs(cfg.Extensions); err != nil {
-			return fmt.Errorf("extensions: %w", err)
+			return nil, fmt.Errorf("extensions: %w", err)
 		}
 		for _, warning := range warnings {
 			set.Logger.Warn("Some HiveMQ consumer IDs may stay unresolved",
 				zap.String("path", safelog.Text(warning.Path)), zap.String("cause", warning.Cause))
 		}
 	}
-	d.split = func(text string) (parts []Part) {
-		for line := range strings.Lines(text) {
-			if drop, err := hivemq.ParseLine(line); err == nil {
-				parts = append(parts, Part{Text: strings.Trim(line, padding), Data: dropTree(drop, configs)})
-			}
-		}
-		return parts
+	return func(p *Payload) ([]part, error) { return splitEventLog(p, configs) }, nil
+}
+
+func splitEventLog(p *Payload, configs *hivemq.Configs) (parts []part, err error) {
+	text, err := p.Text()
+	if err == nil {
+		err = p.Budget.Spend(logCost * len(text))
 	}
-	return nil
+	for line := ""; err == nil && text != ""; {
+		line, text = cutLine(text)
+		if drop, notDrop := hivemq.ParseLine(line); notDrop == nil {
+			data := dropTree(drop, configs)
+			parts = append(parts, part{text: strings.Trim(line, padding), data: data})
+			err = p.Budget.Spend(dropCost + data.Len())
+		}
+	}
+	return parts, err
 }
 
 // dropTree leaves out what only some drops have. Time, topic and QoS are null

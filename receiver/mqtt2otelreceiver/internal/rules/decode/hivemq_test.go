@@ -48,8 +48,8 @@ func TestHiveMQGivesADocumentForEachDrop(t *testing.T) {
 		  "reason": "Internal error", "reason_code": "internal_error",
 		  "extension": "kafka", "entry_id": "gone", "config_status": "not_found"}`,
 	} {
-		assert.Equal(t, lines[i], parts[i].Text)
-		assert.JSONEq(t, want, parts[i].Data.String())
+		assert.Equal(t, lines[i], parts[i].text)
+		assert.JSONEq(t, want, parts[i].data.String())
 	}
 }
 

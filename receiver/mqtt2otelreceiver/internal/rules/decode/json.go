@@ -1,115 +1,95 @@
 package decode
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
-	"github.com/titanous/json5"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
-func prepareJSON(d *Decoder, _ config.Decode, _ Settings) error {
-	d.parse = func(payload string) (value.Value, error) { return d.parseJSON(payload, explainJSON) }
-	return nil
+// strictJSONCost is charged for each byte of JSON that is checked in place.
+const strictJSONCost = 2
+
+func parseJSON(p *Payload) (value.Value, error) {
+	return readJSON(p, func(p *Payload, text string) (value.Value, error) {
+		data, err := rewriteJSON(p, text, plainJSON)
+		if err != nil && !isLimit(err) {
+			err = explainJSON(p, text, err)
+		}
+		return data, err
+	})
 }
 
-func prepareJSON5(d *Decoder, _ config.Decode, _ Settings) error {
-	d.parse = func(payload string) (value.Value, error) { return d.parseJSON(payload, parseJSON5) }
-	return nil
+func parseJSON5(p *Payload) (value.Value, error) {
+	return readJSON(p, func(p *Payload, text string) (value.Value, error) {
+		data, err := rewriteJSON(p, text, json5)
+		return data, malformed("JSON5", err)
+	})
 }
 
-// parseJSON reads strict JSON in place, and hands any other text to otherwise.
-func (d *Decoder) parseJSON(payload string, otherwise func(string) (value.Value, error)) (value.Value, error) {
-	text := d.trimmed(payload)
-	if err := CheckJSONDepth(text, d.maxDepth); err != nil {
+func parseJSONLines(p *Payload) (value.Value, error) {
+	text, err := p.Text()
+	if err != nil {
 		return value.Value{}, err
 	}
-	if gjson.Valid(text) {
-		return value.FromJSON(text), nil
-	}
-	return otherwise(text)
+	data, err := rewriteJSON(p, text, jsonLines)
+	return data, malformed("a sequence of JSON documents", err)
 }
 
-// explainJSON asks encoding/json, since gjson does not say what is wrong.
-func explainJSON(text string) (value.Value, error) {
-	switch {
-	case strings.HasPrefix(text, "<"):
-		return value.Value{}, errors.New("not JSON; it looks like XML, for which set decode.format: xml")
-	case !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "["):
-		return value.Value{}, errors.New("not JSON; for a plain value set decode.format: text")
-	case json5.Unmarshal([]byte(text+"\n"), new(json5Node)) == nil:
-		return value.Value{}, errors.New("not strict JSON; decode.format: json5 reads it")
-	}
-	err := json.Unmarshal([]byte(text), new(json.RawMessage))
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return value.Value{}, fmt.Errorf("not JSON at byte %d: %w", syntax.Offset, err)
-	}
-	return value.Value{}, errors.New("not JSON")
-}
-
-// json5Node is a value that is still JSON5 text.
-type json5Node []byte
-
-// UnmarshalJSON keeps the parser's own slice, whose capacity tells where in the document it starts.
-func (n *json5Node) UnmarshalJSON(text []byte) error {
-	*n = text
-	return nil
-}
-
-func parseJSON5(text string) (value.Value, error) {
-	var root json5Node
-	var b value.Builder
-	// The line break ends a comment on the last line.
-	err := json5.Unmarshal([]byte(text+"\n"), &root)
+// readJSON reads strict JSON in place, and hands any other text to otherwise.
+func readJSON(p *Payload, otherwise func(p *Payload, text string) (value.Value, error)) (value.Value, error) {
+	text, err := p.trimmedText()
 	if err == nil {
-		err = root.writeTo(&b)
+		err = p.Budget.Spend(strictJSONCost * len(text))
 	}
 	if err != nil {
-		return value.Value{}, fmt.Errorf("not JSON5: %w", err)
+		return value.Value{}, err
 	}
-	return b.Value(), nil
+	if CheckJSONDepth(text, p.Decoder.maxDepth) == nil && gjson.Valid(text) {
+		return value.FromJSON(text), nil
+	}
+	return otherwise(p, text)
 }
 
-func (n json5Node) writeTo(b *value.Builder) error {
-	var errs []error
-	switch {
-	case len(n) == 0:
-		b.Add(value.NewNull())
-	case n[0] == '{':
-		var members map[string]json5Node
-		errs = append(errs, json5.Unmarshal(n, &members))
-		b.Begin(value.Map)
-		inDocumentOrder := func(x, y string) int { return cmp.Compare(cap(members[y]), cap(members[x])) }
-		for _, key := range slices.SortedFunc(maps.Keys(members), inDocumentOrder) {
-			b.Key(key)
-			errs = append(errs, members[key].writeTo(b))
-		}
-		b.End()
-	case n[0] == '[':
-		var members []json5Node
-		errs = append(errs, json5.Unmarshal(n, &members))
-		b.Begin(value.List)
-		for _, member := range members {
-			errs = append(errs, member.writeTo(b))
-		}
-		b.End()
-	case gjson.ValidBytes(n):
-		// This way a big integer keeps its digits.
-		b.Add(value.FromJSON(string(n)))
-	default:
-		var scalar any
-		errs = append(errs, json5.Unmarshal(n, &scalar))
-		v, err := value.FromAny(scalar)
-		errs = append(errs, err)
-		b.Add(v)
+// explainJSON says what text is, if it is not JSON, and which key reads it.
+func explainJSON(p *Payload, text string, cause error) error {
+	reads := func(syntax jsonSyntax) bool {
+		_, err := rewriteJSON(p, text, syntax)
+		return err == nil
 	}
-	return cmp.Or(errs...)
+	opens := strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")
+	switch {
+	case opens && errors.Is(cause, errCutShort):
+		return fmt.Errorf("not JSON: %w, after %d bytes; check the size of the sender's buffer", cause, len(text))
+	case opens && reads(json5):
+		return errors.New("not strict JSON; decode.format: json5 reads it")
+	case opens && reads(jsonLines):
+		return errors.New("not JSON, but several documents; decode.format: json_lines reads them")
+	case looksLikeUTF16(text):
+		return errors.New("not JSON; it looks like UTF-16, for which set decode.charset: utf-16le or utf-16be")
+	case opens:
+		return malformed("JSON", cause)
+	case strings.HasPrefix(text, "<"):
+		return errors.New("not JSON; it looks like XML, for which set decode.format: xml")
+	case looksBinary(text):
+		return errors.New("not JSON; it looks binary, so set decode.compression or a binary decode.format such as cbor")
+	case strings.Contains(text, `":`) && strings.ContainsAny(text[len(text)-1:], "}]"):
+		return errors.New("not JSON; the start of the document is missing, or other text stands before it")
+	}
+	return errors.New("not JSON; for a plain value set decode.format: text")
+}
+
+func looksLikeUTF16(text string) bool {
+	text = strings.TrimPrefix(text, "\x00")
+	return len(text) > 3 && strings.ContainsAny(text[:1], "{[") && text[1] == 0 && text[3] == 0
+}
+
+// looksBinary reports whether text starts with a byte that was not UTF-8, or has control characters.
+func looksBinary(text string) bool {
+	return strings.HasPrefix(text, string(utf8.RuneError)) ||
+		strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && !strings.ContainsRune("\t\r\n\x1b", r) })
 }

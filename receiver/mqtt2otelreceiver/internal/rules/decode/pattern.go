@@ -3,6 +3,7 @@ package decode
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -10,25 +11,37 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode/dissect"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode/regexcost"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
+// dissectCost is charged for each byte that is searched for a delimiter.
+const dissectCost = 4
+
 var errNoMatch = errors.New("the payload does not match decode.pattern")
 
-// matcher gives the map of a text's captures.
-type matcher func(text string) (value.Value, error)
+// matcher writes the captures in a text as the members of a map.
+type matcher func(w *writer, text string) error
 
-func preparePattern(compile func(pattern string) (matcher, error)) func(*Decoder, config.Decode, Settings) error {
-	return func(d *Decoder, cfg config.Decode, _ Settings) error {
+func withPattern(compile func(pattern string) (matcher, error)) func(config.Decode, Settings) (parser, error) {
+	return func(cfg config.Decode, _ Settings) (parser, error) {
 		if cfg.Pattern == "" {
-			return fmt.Errorf("pattern: is required for the format %s", cfg.Format)
+			return nil, fmt.Errorf("pattern: is required for the format %s", cfg.Format)
 		}
 		match, err := compile(cfg.Pattern)
 		if err != nil {
-			return fmt.Errorf("pattern: %w", err)
+			return nil, fmt.Errorf("pattern: %w", err)
 		}
-		d.parse = func(payload string) (value.Value, error) { return match(d.Text(payload)) }
-		return nil
+		return func(p *Payload) (value.Value, error) {
+			text, err := p.Text()
+			if err != nil {
+				return value.Value{}, err
+			}
+			w := p.newWriter()
+			w.begin(value.Map)
+			w.fail(match(w, text))
+			return w.finish()
+		}, nil
 	}
 }
 
@@ -41,20 +54,22 @@ func compileRegex(pattern string) (matcher, error) {
 	if !slices.ContainsFunc(names, func(name string) bool { return name != "" }) {
 		return nil, errors.New("has no named group, such as (?P<name>...)")
 	}
-	return func(text string) (value.Value, error) {
+	meter, err := regexcost.New(pattern)
+	return func(w *writer, text string) error {
+		if err := meter.Charge(text, w.budget); err != nil {
+			return err
+		}
 		spans := re.FindStringSubmatchIndex(text)
 		if spans == nil {
-			return value.Value{}, errNoMatch
+			return errNoMatch
 		}
-		var b value.Builder
-		b.Begin(value.Map)
 		for i, name := range names {
 			if start, end := spans[2*i], spans[2*i+1]; name != "" && start >= 0 {
-				b.Put(name, value.NewText(text[start:end]))
+				w.put(name, value.NewText(text[start:end]))
 			}
 		}
-		return b.Value(), nil
-	}, nil
+		return nil
+	}, err
 }
 
 func compileGrok(pattern string) (matcher, error) {
@@ -68,33 +83,44 @@ func compileGrok(pattern string) (matcher, error) {
 	if !parser.HasCaptureGroups() {
 		return nil, errors.New("has no named capture, such as %{NUMBER:name}")
 	}
-	return func(text string) (value.Value, error) {
+	meter, err := regexcost.ForGrok(parser)
+	return func(w *writer, text string) error {
+		if err := meter.Charge(text, w.budget); err != nil {
+			return err
+		}
 		captures, err := parser.ParseTypedString(text)
 		if err != nil {
-			return value.Value{}, err
+			return fmt.Errorf("a capture does not have the type that decode.pattern gives it: %.200s", err.Error())
 		}
-		if len(captures) == 0 && !parser.MatchString(text) {
-			return value.Value{}, errNoMatch
+		// The library gives no captures both for a mismatch and for a match whose captures are all empty.
+		if len(captures) == 0 {
+			if err := meter.Charge(text, w.budget); err != nil || parser.MatchString(text) {
+				return err
+			}
+			return errNoMatch
 		}
-		return value.FromAny(captures)
-	}, nil
+		for _, name := range slices.Sorted(maps.Keys(captures)) {
+			capture, err := value.FromAny(captures[name])
+			w.fail(err)
+			w.put(name, capture)
+		}
+		return nil
+	}, err
 }
 
 func compileDissect(pattern string) (matcher, error) {
 	parser, err := dissect.Compile(pattern)
-	if err != nil {
-		return nil, err
-	}
-	return func(text string) (value.Value, error) {
+	return func(w *writer, text string) error {
+		if w.spend(dissectCost * len(text)); w.err != nil {
+			return w.err
+		}
 		fields, ok := parser.Match(text)
 		if !ok {
-			return value.Value{}, errNoMatch
+			return errNoMatch
 		}
-		var b value.Builder
-		b.Begin(value.Map)
 		for _, field := range fields {
-			b.Put(field.Name, value.NewText(field.Value))
+			w.put(field.Name, value.NewText(field.Value))
 		}
-		return b.Value(), nil
-	}, nil
+		return nil
+	}, err
 }
