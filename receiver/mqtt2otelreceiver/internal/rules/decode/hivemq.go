@@ -29,7 +29,7 @@ func newHiveMQ(cfg config.Decode, set Settings) (splitter, error) {
 		}
 		for _, warning := range warnings {
 			set.Logger.Warn("Some HiveMQ consumer IDs may stay unresolved",
-				zap.String("path", safelog.Text(warning.Path)), zap.String("cause", warning.Cause))
+				zap.String("path", safelog.Text(warning.Path)), zap.String("cause", safelog.Text(warning.Cause)))
 		}
 	}
 	return func(p *Payload) ([]part, error) { return splitEventLog(p, configs) }, nil
@@ -40,8 +40,10 @@ func splitEventLog(p *Payload, configs *hivemq.Configs) (parts []part, err error
 	if err == nil {
 		err = p.Budget.Spend(logCost * len(text))
 	}
-	for line := ""; err == nil && text != ""; {
-		line, text = cutLine(text)
+	for line := range hivemq.Lines(text) {
+		if err != nil {
+			break
+		}
 		if drop, notDrop := hivemq.ParseLine(line); notDrop == nil {
 			data := dropTree(drop, configs)
 			parts = append(parts, part{text: strings.Trim(line, padding), data: data})
