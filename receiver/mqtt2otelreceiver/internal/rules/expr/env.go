@@ -33,9 +33,17 @@ type Env struct {
 // Element is a member of what for_each walks.
 type Element struct {
 	Key, Value value.Value
+	// Record stands in for Value if it is set.
+	Record Record
 }
 
-func (e *Env) element() *Element { return &e.Elements[len(e.Elements)-1] }
+// Record is a map that is not held as JSON text, and whose members are worked out when they are read.
+type Record interface {
+	// Get gives an absent value for a key that the map does not have.
+	Get(key string, b *value.Budget) (value.Value, error)
+	// Value gives the whole map.
+	Value(b *value.Budget) (value.Value, error)
+}
 
 // evaluation is what one run of an expression leaves behind. OTTL rewraps
 // errors on their way up, so the reason for an end is kept here.

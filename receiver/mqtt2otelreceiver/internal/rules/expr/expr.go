@@ -80,7 +80,7 @@ func (c *Compiler) Expression(source config.Expression, scope Scope) (*Expressio
 // Condition compiles source.
 func (c *Compiler) Condition(source config.Expression, scope Scope) (*Condition, error) {
 	usesElement := false
-	parser, err := c.parser(scope, func(p *path) { usesElement = usesElement || strings.HasPrefix(p.root, "element.") })
+	parser, err := c.parser(scope, func(p *path) { usesElement = usesElement || p.loops > 0 })
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +98,9 @@ func (c *Compiler) parser(scope Scope, found func(*path)) (ottl.Parser[*Env], er
 		p, err := newPath(syntax, scope)
 		if err != nil {
 			return nil, err
+		}
+		if p.root == "payload_bytes" {
+			c.BytesReads++
 		}
 		found(p)
 		return p, nil

@@ -18,6 +18,7 @@ import (
 type path struct {
 	root  string
 	get   rootReader
+	loops int
 	steps []value.Step
 	// computed is nil if all keys are literal. Otherwise it has an expression for each step that is not.
 	computed []ottl.Getter[*Env]
@@ -25,12 +26,15 @@ type path struct {
 
 func newPath(syntax ottl.Path[*Env], scope Scope) (*path, error) {
 	p := &path{root: syntax.Name()}
-	if p.root == "element" || p.root == "item" {
-		if next := syntax.Next(); next != nil {
-			syntax, p.root = next, p.root+"."+next.Name()
-		}
+	for slices.Contains([]string{"element", "item", "parent"}, syntax.Name()) && syntax.Next() != nil {
+		syntax = syntax.Next()
+		p.root += "." + syntax.Name()
 	}
 	root, known := roots[p.root]
+	if !known {
+		root, p.loops = loopRoot(p.root)
+		known = p.loops > 0
+	}
 	switch {
 	case !known:
 		return nil, fmt.Errorf(`%s is not one of the paths %s (fixed text needs quotes of its own, as in '"%[1]s"')`,
@@ -63,7 +67,7 @@ func newPath(syntax ottl.Path[*Env], scope Scope) (*path, error) {
 
 func (p *path) checkScope(scope Scope) error {
 	switch {
-	case strings.HasPrefix(p.root, "element.") && scope.Loops == 0:
+	case p.loops > scope.Loops:
 		return fmt.Errorf("%s exists only under for_each", p.root)
 	case strings.HasPrefix(p.root, "item.") && !scope.HasItem:
 		return fmt.Errorf("%s exists only where an item has its name and value: in overrides, attributes, and for a flattened leaf", p.root)

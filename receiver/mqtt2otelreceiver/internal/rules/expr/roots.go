@@ -1,9 +1,12 @@
 package expr
 
 import (
+	"cmp"
+	"encoding/hex"
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
@@ -17,21 +20,62 @@ type root struct {
 }
 
 var roots = map[string]root{
-	"data":            {get: readData, maxKeys: -1},
-	"element.value":   subtree(func(e *Env) value.Value { return e.element().Value }),
-	"item.value":      subtree(func(e *Env) value.Value { return e.ItemValue }),
-	"element.key":     scalar(func(e *Env) value.Value { return e.element().Key }),
-	"item.name":       text(func(e *Env) string { return e.ItemName }),
-	"payload":         {get: readPayload},
-	"topic":           text(func(e *Env) string { return e.Message.Topic }),
-	"content_type":    text(func(e *Env) string { return e.Message.ContentType }),
-	"qos":             scalar(func(e *Env) value.Value { return value.NewInt(int64(e.Message.QoS)) }),
-	"retained":        scalar(func(e *Env) value.Value { return value.NewBool(e.Message.Retained) }),
-	"received_time":   scalar(func(e *Env) value.Value { return value.NewTime(e.Message.Received.UTC()) }),
-	"topic_levels":    {get: readTopicLevels, maxKeys: 1},
-	"captures":        pairs(eachCapture),
-	"vars":            pairs(eachVar),
-	"user_properties": pairs(eachUserProperty),
+	"data":             {get: readData, maxKeys: -1},
+	"item.value":       subtree(func(e *Env) value.Value { return e.ItemValue }),
+	"payload_bytes":    {get: readPayloadBytes},
+	"correlation_data": scalar(correlationData),
+	"item.name":        text(func(e *Env) string { return e.ItemName }),
+	"payload":          {get: readPayload},
+	"topic":            text(func(e *Env) string { return e.Message.Topic }),
+	"content_type":     text(func(e *Env) string { return e.Message.ContentType }),
+	"qos":              scalar(func(e *Env) value.Value { return value.NewInt(int64(e.Message.QoS)) }),
+	"retained":         scalar(func(e *Env) value.Value { return value.NewBool(e.Message.Retained) }),
+	"received_time":    scalar(func(e *Env) value.Value { return value.NewTime(e.Message.Received.UTC()) }),
+	"topic_levels":     {get: readTopicLevels, maxKeys: 1},
+	"captures":         pairs(eachCapture),
+	"vars":             pairs(eachVar),
+	"user_properties":  pairs(eachUserProperty),
+}
+
+// loopRoot gives element.key, parent.value, parent.parent.key and their like, and how many loops they need.
+func loopRoot(name string) (r root, loops int) {
+	outward := strings.Count(name, "parent.")
+	switch strings.TrimPrefix(name, cmp.Or(strings.Repeat("parent.", outward), "element.")) {
+	case name:
+		return root{}, 0
+	case "key":
+		return scalar(func(e *Env) value.Value { return e.Elements[len(e.Elements)-1-outward].Key }), outward + 1
+	case "value":
+		return root{maxKeys: -1, get: func(e *Env, steps []value.Step) (value.Value, error) {
+			switch element := &e.Elements[len(e.Elements)-1-outward]; {
+			case element.Record == nil:
+				return element.Value.Get(steps, e.Payload.Decoder.Dialect()), nil
+			case len(steps) == 0:
+				return element.Record.Value(e.Payload.Budget)
+			case steps[0].IsIndex:
+				return value.Value{}, nil
+			default:
+				v, err := element.Record.Get(steps[0].Key, e.Payload.Budget)
+				return v.Get(steps[1:], value.Exact), err
+			}
+		}}, outward + 1
+	}
+	return root{}, 0
+}
+
+func readPayloadBytes(e *Env, _ []value.Step) (value.Value, error) {
+	raw, err := e.Payload.Bytes()
+	if err != nil {
+		return value.Value{}, e.failPayload(err)
+	}
+	return value.NewBytes(raw), nil
+}
+
+func correlationData(e *Env) value.Value {
+	if data := e.Message.CorrelationData; utf8.ValidString(data) {
+		return value.NewText(data)
+	}
+	return value.NewText(hex.EncodeToString([]byte(e.Message.CorrelationData)))
 }
 
 func readData(e *Env, steps []value.Step) (value.Value, error) {

@@ -5,14 +5,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
 // parseEpoch works on the decimal digits, because a double cannot hold today's time to the nanosecond.
 func parseEpoch(text string, unit time.Duration) (time.Time, error) {
 	digits := text
 	if strings.ContainsAny(text, "eE") {
-		if f, err := strconv.ParseFloat(text, 64); err == nil {
-			digits = strconv.FormatFloat(f, 'f', -1, 64)
+		if number, ok := (value.Separators{}).Digits(text); ok {
+			digits = number.String()
 		}
 	}
 	digits, negative := strings.CutPrefix(digits, "-")

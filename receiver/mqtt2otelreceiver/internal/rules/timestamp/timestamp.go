@@ -14,17 +14,27 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
-// ErrImplausible marks a time that comes from a clock that was never set, or is far ahead.
-var ErrImplausible = errors.New("the time is before 2000 or over a day ahead")
+// ErrImplausible marks a time that comes from a clock that was never set, or is far off.
+var ErrImplausible = errors.New("the time is past timestamp.max_ahead or timestamp.max_behind")
 
+const (
+	defaultMaxAhead = 24 * time.Hour
+	// maxLength bounds the text of a time.
+	maxLength = 256
+)
+
+// earliest is the oldest time that is believed unless max_behind is set.
 var earliest = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // Parser reads times that are written in one way.
 type Parser struct {
-	layout   string
+	// layout is nil for epochs and ISO 8601.
+	layout   *layout
 	location *time.Location
 	// unit is 0 if an epoch's size decides.
-	unit time.Duration
+	unit      time.Duration
+	maxAhead  time.Duration
+	maxBehind *time.Duration
 }
 
 // NewParser checks cfg. An error starts with the key at fault.
@@ -39,57 +49,69 @@ func NewParser(cfg config.Timestamp) (*Parser, error) {
 	if !known {
 		return nil, fmt.Errorf("unit: %q is not one of s, ms, us, ns", cfg.Unit)
 	}
-	// %L is how the rest of the Collector spells milliseconds.
-	p := &Parser{layout: strings.ReplaceAll(cfg.Layout, "%L", "%f"), location: location, unit: unit}
-	if p.layout == "" {
-		return p, nil
+	p := &Parser{location: location, unit: unit, maxAhead: defaultMaxAhead, maxBehind: cfg.MaxBehind}
+	if cfg.MaxAhead != nil {
+		p.maxAhead = *cfg.MaxAhead
 	}
-	if unit != 0 {
+	switch {
+	case p.maxAhead < 0:
+		return nil, errors.New("max_ahead: must not be negative")
+	case p.maxBehind != nil && *p.maxBehind < 0:
+		return nil, errors.New("max_behind: must not be negative")
+	case cfg.Layout == "":
+		return p, nil
+	case unit != 0:
 		return nil, errors.New("unit: is for epochs, and cannot stand beside layout")
 	}
-	if _, err := timefmt.Parse(timefmt.Format(earliest, p.layout), p.layout); err != nil || !strings.Contains(p.layout, "%") {
+	p.layout = newLayout(cfg.Layout)
+	if _, err := timefmt.Parse(timefmt.Format(earliest, p.layout.text), p.layout.text); err != nil || !strings.Contains(cfg.Layout, "%") {
 		return nil, fmt.Errorf("layout: %q is not a strptime layout such as %q", cfg.Layout, "%d.%m.%Y %H:%M:%S")
 	}
 	return p, nil
 }
 
-// Parse reads a time from a message that arrived at the given time.
+// Parse reads the time of a message that arrived at the given time.
+// What a layout leaves out of the date is taken so that the time is nearest to the arrival.
 func (p *Parser) Parse(v value.Value, arrival time.Time) (time.Time, error) {
-	text := strings.TrimSpace(v.Digits())
-	var t time.Time
-	var err error
-	switch {
-	case v.IsContainer():
-		return t, fmt.Errorf("%s is not a time", v.Kind())
-	case p.layout != "" && v.Kind() != value.Time:
-		t, err = timefmt.ParseInLocation(text, p.layout, p.location)
-		if err == nil && !strings.ContainsAny(p.layout, "zZs") {
-			t = p.nearArrival(t, arrival)
-		}
-	case looksLikeDate(text):
-		t, err = p.parseISO(text, arrival)
-	default:
-		t, err = parseEpoch(text, p.unit)
-	}
-	if err == nil && (t.Before(earliest) || t.Sub(arrival) > 24*time.Hour) {
+	t, err := p.parse(v, arrival, false)
+	if err == nil && !p.isPlausible(t, arrival) {
 		err = ErrImplausible
 	}
 	return t, err
 }
 
-// nearArrival settles a wall time in the hour that repeats when summer time
-// ends: if the offset in force at arrival fits, it is meant.
-func (p *Parser) nearArrival(t, arrival time.Time) time.Time {
-	_, offset := t.Zone()
-	_, arrivalOffset := arrival.In(p.location).Zone()
-	if offset == arrivalOffset {
-		return t
+// ParseAny reads a time that a message speaks of. It may be however far off, and without a date it is on the day of arrival.
+func (p *Parser) ParseAny(v value.Value, arrival time.Time) (time.Time, error) {
+	t, err := p.parse(v, arrival, true)
+	if errors.Is(err, ErrImplausible) {
+		err = errors.New("the epoch is before 1970 or after 2262")
 	}
-	other := t.Add(time.Duration(offset-arrivalOffset) * time.Second)
-	if _, otherOffset := other.Zone(); otherOffset == arrivalOffset {
-		return other
+	return t, err
+}
+
+func (p *Parser) parse(v value.Value, arrival time.Time, keepsDay bool) (time.Time, error) {
+	if v.IsContainer() || v.Kind() == value.Bytes {
+		return time.Time{}, fmt.Errorf("%s is not a time", v.Kind())
 	}
-	return t
+	switch text := strings.TrimSpace(v.Digits()); {
+	case len(text) > maxLength && v.Kind() == value.Text:
+		return time.Time{}, fmt.Errorf("a text of over %d bytes is not a time", maxLength)
+	case p.layout != nil && v.Kind() != value.Time:
+		return p.layout.parse(text, p.location, arrival, keepsDay)
+	case looksLikeDate(text):
+		return p.parseISO(text, arrival)
+	default:
+		return parseEpoch(text, p.unit)
+	}
+}
+
+func (p *Parser) isPlausible(t, arrival time.Time) bool {
+	ahead := t.Sub(arrival)
+	if p.maxBehind == nil {
+		return ahead <= p.maxAhead && !t.Before(earliest)
+	}
+	// OTLP has no time before 1970, and 0 there means that none is set.
+	return ahead <= p.maxAhead && ahead >= -*p.maxBehind && t.After(time.Unix(0, 0))
 }
 
 func looksLikeDate(text string) bool {
@@ -122,7 +144,7 @@ func (p *Parser) parseISO(text string, arrival time.Time) (time.Time, error) {
 	case err != nil:
 		return t, errUnreadable(text)
 	case offset == "":
-		return p.nearArrival(t, arrival), nil
+		return nearArrival(t, arrival), nil
 	}
 	return t, nil
 }

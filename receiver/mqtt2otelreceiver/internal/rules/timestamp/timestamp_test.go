@@ -81,6 +81,61 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestLayoutsWithGapsAndZones(t *testing.T) {
+	newYear := time.Date(2027, 1, 1, 0, 0, 5, 0, time.UTC)
+	for _, test := range []struct {
+		layout, location, text string
+		at                     time.Time
+		want                   string
+	}{
+		{"%b %e %H:%M:%S", "", "Mar 14 09:26:40", arrival, "2026-03-14T09:26:40Z"},
+		{"%b %e %H:%M:%S", "", "Dec 31 23:59:50", newYear, "2026-12-31T23:59:50Z"},
+		{"%d.%m. %H:%M", "", "01.01. 00:00", newYear.Add(-time.Minute), "2027-01-01T00:00:00Z"},
+		{"%d.%m. %H:%M", "", "29.02. 12:00", newYear.AddDate(2, 2, 0), "2028-02-29T12:00:00Z"},
+		{"%j %H:%M", "", "073 09:00", arrival, "2026-03-14T09:00:00Z"},
+		{"%d%H%MZ", "", "312350Z", newYear, "2026-12-31T23:50:00Z"},
+		{"%H:%M days", "", "23:59 days", newYear, "2026-12-31T23:59:00Z"},
+		{"%T", "Asia/Tokyo", "09:00:00", newYear, "2027-01-01T00:00:00Z"},
+		{"%R%z", "", "18:59-0500", newYear, "2026-12-31T23:59:00Z"},
+		{"%c", "", "Mon Feb 16 08:00:00 2026", arrival, "2026-02-16T08:00:00Z"},
+		{"%F %R %Z", "Asia/Shanghai", "2026-03-14 17:26 CST", arrival, "2026-03-14T09:26:00Z"},
+		{"%F %R %Z", "Europe/Berlin", "2026-03-14 09:26 UTC", arrival, "2026-03-14T09:26:00Z"},
+		{"%F %R %Z", "Europe/London", "2026-07-01 09:26 GMT", newYear, "2026-07-01T09:26:00Z"},
+		{"%F %R %Z", "Europe/Berlin", "2026-10-25 02:30 CEST", newYear, "2026-10-25T00:30:00Z"},
+		{"%F %R %Z", "Europe/Berlin", "2026-10-25 02:30 CET", newYear, "2026-10-25T01:30:00Z"},
+		{"%F %R %Z", "", "2026-03-14 12:26 +03", arrival, "2026-03-14T09:26:00Z"},
+		{"%F %R %z %Z", "", "2026-03-14 17:26 +0800 CST", arrival, "2026-03-14T09:26:00Z"},
+		{"%F %R %Z", "", "2026-03-14 17:26 CST", arrival, "set location"},
+		{"%R %Z", "Europe/Berlin", "17:26 EST", arrival, "set location"},
+		{"%+", "", "Sat Mar 14 17:26:40 CST 2026", arrival, "set location"},
+	} {
+		parser, err := NewParser(config.Timestamp{Layout: test.layout, Location: test.location})
+		require.NoError(t, err)
+		if got, err := parser.Parse(value.NewText(test.text), test.at); err != nil {
+			assert.ErrorContains(t, err, test.want, test.text)
+		} else {
+			assert.Equal(t, test.want, got.UTC().Format(time.RFC3339), test.text)
+		}
+	}
+}
+
+func TestMaxAheadAndMaxBehind(t *testing.T) {
+	near := config.Timestamp{MaxAhead: new(time.Minute), MaxBehind: new(time.Hour)}
+	for offset, want := range map[time.Duration]error{
+		time.Minute: nil, time.Minute + 1: ErrImplausible, -time.Hour: nil, -time.Hour - 1: ErrImplausible,
+	} {
+		_, err := parse(t, near, value.NewTime(arrival.Add(offset)), arrival)
+		assert.Equal(t, want, err, offset)
+	}
+	far := config.Timestamp{MaxBehind: new(100 * 365 * 24 * time.Hour)}
+	for text, want := range map[string]error{"1985-01-01T00:00Z": nil, "1969-01-01T00:00Z": ErrImplausible} {
+		_, err := parse(t, far, value.NewText(text), arrival)
+		assert.Equal(t, want, err, text)
+	}
+	_, err := NewParser(config.Timestamp{MaxBehind: new(-time.Hour)})
+	assert.ErrorContains(t, err, "max_behind: ")
+}
+
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{"1773480400.5", "2026-03-14 10:26:40,123", "2026-03-14T10:26+01", "2026-03-14 -----", "1e400"} {
 		f.Add(seed)

@@ -1,6 +1,9 @@
 package value
 
-import "errors"
+import (
+	"errors"
+	"math"
+)
 
 const (
 	// unitsPerByte is the work that a rule may do for each byte of limits.payload_size.
@@ -36,7 +39,17 @@ func (b *Budget) Spend(units int) error {
 }
 
 // Allocate charges for memory that is about to be filled.
-func (b *Budget) Allocate(bytes int) error { return b.Spend(unitsPerAllocatedByte * bytes) }
+func (b *Budget) Allocate(bytes int) error {
+	return b.Spend(unitsPerAllocatedByte * min(bytes, math.MaxInt/unitsPerAllocatedByte))
+}
+
+// Free takes note that allocated memory is no longer in use.
+// A quarter of its charge stays, for the time that it took to fill and to collect.
+func (b *Budget) Free(bytes int) {
+	if b.spent <= b.limit {
+		b.spent = max(b.spent-unitsPerAllocatedByte*bytes*3/4, 0)
+	}
+}
 
 // Spent returns the units charged since Renew.
 func (b *Budget) Spent() int { return b.spent }

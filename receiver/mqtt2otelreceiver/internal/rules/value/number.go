@@ -13,6 +13,9 @@ import (
 // maxExact is the size up to which a double holds every integer.
 const maxExact = 1 << 53
 
+// maxDigits bounds a number in text. Any double can be written out in full within it.
+const maxDigits = 1100
+
 // ErrSeparators marks digits whose commas, points or spaces do not fit the rule's separators.
 var ErrSeparators = errors.New("its separators do not fit; set decode.decimal_separator or decode.group_separator")
 
@@ -61,16 +64,27 @@ func (v Value) IsNoReading() bool {
 	return v.kind == Null || v.kind == Text && (v.text == "" || isOneOf(v.text, "nan", "-nan", "none", "null"))
 }
 
-func (s Separators) parse(text string) (Value, error) {
-	if plain, ok := s.normalize(text); ok {
-		if f, err := strconv.ParseFloat(plain, 64); err == nil {
-			if math.Abs(f) >= maxExact {
-				if i, err := strconv.ParseInt(plain, 10, 64); err == nil {
-					return s.Number(NewInt(i))
-				}
-			}
-			return Value{kind: Double, bits: math.Float64bits(f), text: plain}, nil
+// Digits reads text that is a number in digits, as Number does. Words such as "on" are not.
+func (s Separators) Digits(text string) (number Value, ok bool) {
+	if text = strings.TrimSpace(text); len(text) > maxDigits {
+		return Value{}, false
+	}
+	plain, ok := s.normalize(text)
+	if !ok {
+		return Value{}, false
+	}
+	f, err := parseFloat(plain)
+	if math.Abs(f) >= maxExact {
+		if i, err := strconv.ParseInt(plain, 10, 64); err == nil && (i > maxExact || i < -maxExact) {
+			return NewInt(i), true
 		}
+	}
+	return Value{kind: Double, bits: math.Float64bits(f), text: plain}, err == nil
+}
+
+func (s Separators) parse(text string) (Value, error) {
+	if number, ok := s.Digits(text); ok {
+		return number, nil
 	}
 	switch {
 	case NewText(text).IsNoReading():
@@ -79,7 +93,7 @@ func (s Separators) parse(text string) (Value, error) {
 		return NewDouble(1), nil
 	case isOneOf(text, "off", "false", "offline", "closed"):
 		return NewDouble(0), nil
-	case separatedDigits.MatchString(text):
+	case len(text) <= maxDigits && separatedDigits.MatchString(text):
 		return Value{}, fmt.Errorf("%.80q is not a number: %w", text, ErrSeparators)
 	}
 	return Value{}, fmt.Errorf("%.80q is not a number", text)
@@ -112,7 +126,9 @@ func (s Separators) ungroup(whole string) (string, bool) {
 		return whole, true
 	}
 	if unicode.IsSpace(s.Group) {
-		whole = strings.NewReplacer(" ", string(s.Group), "\u00a0", string(s.Group), "\u202f", string(s.Group)).Replace(whole)
+		for _, space := range []string{" ", "\u00a0", "\u202f"} {
+			whole = strings.ReplaceAll(whole, space, string(s.Group))
+		}
 	}
 	groups := strings.Split(whole, string(s.Group))
 	if len(groups) == 1 {

@@ -1,12 +1,11 @@
 package value
 
 import (
-	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -14,15 +13,18 @@ import (
 
 // CopyTo writes v as an attribute or a body, where a whole number is an integer.
 func (v Value) CopyTo(dest pcommon.Value) {
-	if v.kind == Text {
+	switch {
+	case v.kind == Text:
 		dest.SetStr(v.text)
-		return
+	case v.IsContainer():
+		copyJSON(v.text, 0, dest, Value.Whole)
+	default:
+		v.Whole().copyScalar(dest)
 	}
-	v.copyTo(dest, Value.Whole)
 }
 
-func (v Value) copyTo(dest pcommon.Value, number func(Value) Value) {
-	switch v = number(v); v.kind {
+func (v Value) copyScalar(dest pcommon.Value) {
+	switch v.kind {
 	case Bool:
 		dest.SetBool(v.Bool())
 	case Double:
@@ -33,55 +35,29 @@ func (v Value) copyTo(dest pcommon.Value, number func(Value) Value) {
 		dest.SetStr(v.text)
 	case Bytes:
 		dest.SetEmptyBytes().FromRaw([]byte(v.text))
-	case List:
+	}
+}
+
+// copyJSON writes the value that starts at i, and returns its end. It reads each byte once, however deep it lies.
+func copyJSON(text string, i int, dest pcommon.Value, number func(Value) Value) int {
+	switch text[i] {
+	case '[':
 		list := dest.SetEmptySlice()
-		for _, member := range v.Members() {
-			member.copyTo(list.AppendEmpty(), number)
+		for i = nextToken(text, i+1); text[i] != ']'; i = nextToken(text, i) {
+			i = copyJSON(text, i, list.AppendEmpty(), number)
 		}
-	case Map:
+		return i + 1
+	case '{':
 		entries := dest.SetEmptyMap()
-		for key, member := range v.Members() {
-			member.copyTo(entries.PutEmpty(key), number)
+		for i = nextToken(text, i+1); text[i] != '}'; i = nextToken(text, i) {
+			keyEnd := stringEnd(text, i)
+			i = copyJSON(text, nextToken(text, keyEnd), entries.PutEmpty(unquote(text[i:keyEnd])), number)
 		}
+		return i + 1
 	}
-}
-
-// Size is an upper bound of the bytes that v takes in OTLP.
-func (v Value) Size() int {
-	const framing = 12
-	size := framing
-	switch {
-	case v.IsContainer():
-		for key, member := range v.Members() {
-			if size += member.Size(); v.kind == Map {
-				size += framing + len(key)
-			}
-		}
-	case v.kind == Text || v.kind == Time || v.kind == Bytes:
-		size += len(v.text)
-	}
-	return size
-}
-
-// maxMapMembers bounds a map that is copied into pdata, which takes quadratic time to fill one.
-const maxMapMembers = 4096
-
-// CheckWidth reports a map in v that is too wide for CopyTo or ToAny.
-func (v Value) CheckWidth() error {
-	// No member is shorter than `"":0,`.
-	if !v.IsContainer() || len(v.text) < 5*maxMapMembers {
-		return nil
-	}
-	count := 0
-	for _, member := range v.Members() {
-		if count++; v.kind == Map && count > maxMapMembers {
-			return fmt.Errorf("a map with more than %d members can only be read by key, for_each or flatten", maxMapMembers)
-		}
-		if err := member.CheckWidth(); err != nil {
-			return err
-		}
-	}
-	return nil
+	end := valueEnd(text, i)
+	number(FromJSON(text[i:end])).copyScalar(dest)
+	return end
 }
 
 // ToAny returns v in the types of OTTL.
@@ -104,7 +80,7 @@ func (v Value) ToAny() any {
 		return v.text
 	case List, Map:
 		dest := pcommon.NewValueEmpty()
-		v.copyTo(dest, func(number Value) Value { return number })
+		copyJSON(v.text, 0, dest, func(number Value) Value { return number })
 		if v.kind == List {
 			return dest.Slice()
 		}
@@ -114,9 +90,9 @@ func (v Value) ToAny() any {
 	}
 }
 
-// FromAny reads what OTTL, YAML or a parser gave. A duration becomes seconds, and bytes become base64.
+// FromAny reads what OTTL, YAML or a parser gave. A duration becomes seconds, and an ID hex digits.
 func FromAny(raw any) (Value, error) {
-	if v, ok := scalarFromAny(raw); ok {
+	if v, ok := fromSimple(raw); ok {
 		return v, nil
 	}
 	var b Builder
@@ -126,10 +102,12 @@ func FromAny(raw any) (Value, error) {
 	return b.Value(), nil
 }
 
-func scalarFromAny(raw any) (Value, bool) {
+func fromSimple(raw any) (Value, bool) {
 	switch raw := raw.(type) {
 	case nil:
 		return NewNull(), true
+	case Value:
+		return raw, true
 	case bool:
 		return NewBool(raw), true
 	case float64:
@@ -143,21 +121,25 @@ func scalarFromAny(raw any) (Value, bool) {
 	case string:
 		return NewText(ValidText(raw)), true
 	case []byte:
-		return NewText(base64.StdEncoding.EncodeToString(raw)), true
+		return NewBytes(string(raw)), true
+	case pcommon.TraceID:
+		return NewText(hex.EncodeToString(raw[:])), true
+	case pcommon.SpanID:
+		return NewText(hex.EncodeToString(raw[:])), true
 	case time.Time:
 		return NewTime(raw), true
 	case time.Duration:
 		return NewDouble(raw.Seconds()), true
 	case pcommon.Value:
 		if raw.Type() != pcommon.ValueTypeMap && raw.Type() != pcommon.ValueTypeSlice {
-			return scalarFromAny(raw.AsRaw())
+			return fromSimple(raw.AsRaw())
 		}
 	}
 	return Value{}, false
 }
 
 func (b *Builder) addAny(raw any) error {
-	if v, ok := scalarFromAny(raw); ok {
+	if v, ok := fromSimple(raw); ok {
 		b.Add(v)
 		return nil
 	}
@@ -203,6 +185,3 @@ func (b *Builder) addAny(raw any) error {
 	b.End()
 	return err
 }
-
-// ValidText replaces the bytes in text that are not UTF-8.
-func ValidText(text string) string { return strings.ToValidUTF8(text, "\ufffd") }

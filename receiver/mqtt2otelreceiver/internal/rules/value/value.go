@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Kind is the type of a Value.
@@ -50,6 +51,16 @@ func NewBytes(raw string) Value { return Value{kind: Bytes, text: raw} }
 
 // NewDouble returns a double.
 func NewDouble(f float64) Value { return Value{kind: Double, bits: math.Float64bits(f)} }
+
+// NewFloat32 returns the double that a float was meant as: 21.3, and not 21.299999237060547. A whole number stays exact.
+func NewFloat32(f float32) Value {
+	wide := float64(f)
+	if wide != math.Trunc(wide) && isFinite(wide) {
+		var digits [32]byte
+		wide, _ = strconv.ParseFloat(string(strconv.AppendFloat(digits[:0], wide, 'g', -1, 32)), 64)
+	}
+	return NewDouble(wide)
+}
 
 // NewInt returns an integer.
 func NewInt(i int64) Value { return Value{kind: Int, bits: uint64(i)} }
@@ -128,4 +139,23 @@ func (v Value) Whole() Value {
 		}
 	}
 	return v
+}
+
+// ValidText replaces the bytes in text that are not UTF-8.
+func ValidText(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	return strings.ToValidUTF8(text, "\ufffd")
+}
+
+// Cut returns at most the first n bytes of text, and never a part of a character.
+func Cut(text string, n int) string {
+	if len(text) <= n {
+		return text
+	}
+	for n > 0 && !utf8.RuneStart(text[n]) {
+		n--
+	}
+	return text[:max(n, 0)]
 }

@@ -2,10 +2,8 @@ package value
 
 import (
 	"encoding/base64"
-	"iter"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -14,61 +12,21 @@ import (
 // No payload can imitate it, since all text is valid UTF-8 and this byte is not.
 const bytesMark = "\xff"
 
-// FromJSON reads JSON that is known to be valid, UTF-8, trimmed and of limited depth.
-func FromJSON(json string) Value {
-	result := gjson.Parse(json)
-	return fromResult(&result)
-}
-
-func fromResult(r *gjson.Result) Value {
-	switch r.Type {
-	case gjson.String:
-		if encoded, isBytes := strings.CutPrefix(r.Str, bytesMark); isBytes {
-			raw, _ := base64.StdEncoding.DecodeString(encoded) // Builder wrote it.
-			return NewBytes(string(raw))
-		}
-		return NewText(r.Str)
-	case gjson.Number:
-		if math.Abs(r.Num) >= maxExact && !strings.ContainsAny(r.Raw, ".eE") {
-			return bigInteger(r.Raw)
-		}
-		return Value{kind: Double, bits: math.Float64bits(r.Num), text: r.Raw}
-	case gjson.True, gjson.False:
-		return NewBool(r.Type == gjson.True)
-	case gjson.JSON:
-		if r.Raw[0] == '[' {
-			return Value{kind: List, text: r.Raw}
-		}
-		return Value{kind: Map, text: r.Raw}
-	default:
-		return NewNull()
-	}
-}
-
-// bigInteger keeps every digit: as an integer if it fits, and otherwise as text.
-func bigInteger(digits string) Value {
-	if i, err := strconv.ParseInt(digits, 10, 64); err == nil {
-		return NewInt(i)
-	}
-	return NewText(digits)
-}
-
-// Members yields a container's members in document order. A list's keys are empty.
-func (v Value) Members() iter.Seq2[string, Value] {
-	return func(yield func(string, Value) bool) {
-		if v.IsContainer() {
-			gjson.Result{Type: gjson.JSON, Raw: v.text}.ForEach(func(key, member gjson.Result) bool {
-				return yield(key.Str, fromResult(&member))
-			})
-		}
-	}
-}
+const maxKeptBuffer = 64 << 10
 
 // Builder writes a list or a map. The zero value is ready for Begin.
 type Builder struct {
 	json []byte
 	// closers holds the closing bracket of each container that is open.
 	closers []byte
+}
+
+// Reset starts over, and keeps a small buffer for the next value.
+func (b *Builder) Reset() {
+	if cap(b.json) > maxKeptBuffer {
+		b.json = nil
+	}
+	b.json, b.closers = b.json[:0], b.closers[:0]
 }
 
 // Begin opens a List or a Map, as the root or as the next member.
@@ -92,7 +50,7 @@ func (b *Builder) End() {
 // Key starts a member of a map.
 func (b *Builder) Key(key string) {
 	b.separate()
-	b.json = append(gjson.AppendJSONString(b.json, key), ':')
+	b.json = append(appendQuoted(b.json, key), ':')
 }
 
 // Add writes a member of a list, or the value after Key. What JSON cannot hold becomes null.
@@ -100,18 +58,24 @@ func (b *Builder) Add(v Value) {
 	b.separate()
 	switch {
 	case v.kind == Text || v.kind == Time:
-		b.json = gjson.AppendJSONString(b.json, v.text)
+		b.json = appendQuoted(b.json, v.text)
 	case v.kind == Bytes:
 		b.json = append(base64.StdEncoding.AppendEncode(append(b.json, `"`+bytesMark...), []byte(v.text)), '"')
 	case v.IsContainer():
 		b.json = append(b.json, v.text...)
 	case v.IsNil() || v.kind == Double && !isFinite(v.Float()):
 		b.json = append(b.json, "null"...)
-	case v.kind == Double && math.Abs(v.Float()) >= math.MaxInt64:
-		// Plain digits would be read back as an integer too big to be a number.
+	case v.kind == Double && math.Abs(v.Float()) < maxExact && (&parser{text: v.text}).number(0) == len(v.text):
+		b.json = append(b.json, v.text...)
+	case v.kind == Double && (math.Abs(v.Float()) >= math.MaxInt64 || v.Float() != 0 && math.Abs(v.Float()) < 1e-20):
+		// Plain digits would be read back as an integer too big to be a number, or take hundreds of zeros.
 		b.json = strconv.AppendFloat(b.json, v.Float(), 'e', -1, 64)
+	case v.Whole().kind == Int:
+		b.json = strconv.AppendInt(b.json, v.Whole().Int(), 10)
+	case v.kind == Double:
+		b.json = strconv.AppendFloat(b.json, v.Float(), 'f', -1, 64)
 	default:
-		b.json = append(b.json, v.String()...)
+		b.json = strconv.AppendBool(b.json, v.Bool())
 	}
 }
 
@@ -133,7 +97,16 @@ func (b *Builder) Value() Value {
 }
 
 func (b *Builder) separate() {
-	if n := len(b.json); n > 0 && !strings.ContainsRune("[{:", rune(b.json[n-1])) {
+	if n := len(b.json); n > 0 && b.json[n-1] != '[' && b.json[n-1] != '{' && b.json[n-1] != ':' {
 		b.json = append(b.json, ',')
 	}
+}
+
+func appendQuoted(json []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return gjson.AppendJSONString(json, text)
+		}
+	}
+	return append(append(append(json, '"'), text...), '"')
 }

@@ -1,0 +1,135 @@
+package value
+
+import "strings"
+
+const (
+	// maxIndexed bounds a Document's index. Containers past it are scanned.
+	maxIndexed = 1 << 18
+	// maxKept is the largest index that is kept for the next message.
+	maxKept = 1 << 11
+)
+
+// Document is a root value with an index, so that each container is scanned
+// once however many paths lead through it.
+type Document struct {
+	root Value
+	// nodes starts with the root. It holds positions in the root's text, and so keeps no payload alive.
+	nodes []node
+	// open holds the members of the containers that Parse is in.
+	open []node
+	// Effort adds up the budget's units for the keys compared and the bytes scanned.
+	Effort int
+}
+
+type node struct {
+	// key includes its quotes.
+	key, value span
+	// members is a container's part of nodes. It starts at 0 before the scan, and at -1 if they did not fit.
+	members       span
+	keyHasEscapes bool
+}
+
+// Reset starts over with a new root.
+func (d *Document) Reset(root Value) {
+	if cap(d.nodes) > maxKept {
+		d.nodes = nil
+	}
+	d.root, d.nodes = root, append(d.nodes[:0], node{value: newSpan(0, len(root.text))})
+}
+
+// Use is Reset, except that it keeps the index if the root is the same as before.
+func (d *Document) Use(root Value) {
+	if root != d.root {
+		d.Reset(root)
+	}
+	// Comparing a text with itself takes no time, but comparing it with a copy does.
+	d.root = root
+}
+
+// Root returns the whole value.
+func (d *Document) Root() Value { return d.root }
+
+// Get gives the same as the root's Get.
+func (d *Document) Get(path []Step, dialect Dialect) Value {
+	if len(path) == 0 || !d.root.IsContainer() {
+		return d.root.Get(path, dialect)
+	}
+	at := 0
+	for i := range path {
+		step := &path[i]
+		opener := d.root.text[d.nodes[at].value.start]
+		switch fits := opener == '[' && step.IsIndex || opener == '{' && !step.IsIndex; {
+		case fits && (d.nodes[at].members.start > 0 || d.index(at)):
+			if at = d.member(at, step); at < 0 {
+				return Value{}
+			}
+		case opener == '{' && dialect == Markup && (Value{}).isOwn(*step):
+			// A lone element stands for a list of itself.
+		default:
+			v := d.read(at)
+			if fits {
+				d.Effort += 2 * v.Len() * (len(path) - i)
+			}
+			return v.Get(path[i:], dialect)
+		}
+	}
+	return d.read(at)
+}
+
+func (d *Document) read(at int) Value {
+	json := d.nodes[at].value.in(d.root.text)
+	v := FromJSON(json)
+	switch {
+	case v.kind == Double && len(json) >= len("1e100") && hasLongExponent(json):
+		d.Effort += longExponentUnits
+	case len(json) > len(v.text)+len(`""`):
+		// The text had escapes, or stood for bytes.
+		d.Effort += len(json)
+	}
+	return v
+}
+
+// member returns the node that a step leads to, or -1.
+func (d *Document) member(at int, step *Step) int {
+	first, end := int(d.nodes[at].members.start), int(d.nodes[at].members.end)
+	if step.IsIndex {
+		switch {
+		case step.Index >= end-first || step.Index < first-end:
+			return -1
+		case step.Index < 0:
+			return end + step.Index
+		}
+		return first + step.Index
+	}
+	d.Effort += (end - first) * (1 + len(step.Key)/64)
+	text, members := d.root.text, d.nodes[first:end]
+	for i := len(members) - 1; i >= 0; i-- {
+		key := members[i].key
+		if members[i].keyHasEscapes {
+			if d.Effort += 20 + int(key.end-key.start); unquote(key.in(text)) == step.Key {
+				return first + i
+			}
+		} else if int(key.end-key.start) == len(step.Key)+2 && text[key.start+1:key.end-1] == step.Key {
+			return first + i
+		}
+	}
+	return -1
+}
+
+// index adds the members of a container, and reports whether they fit.
+func (d *Document) index(at int) bool {
+	if d.nodes[at].members.start < 0 {
+		return false
+	}
+	text, container, first := d.root.text, d.nodes[at].value, len(d.nodes)
+	for c := (cursor{text: text, at: int(container.start) + 1, isMap: text[container.start] == '{'}); c.next(); {
+		if len(d.nodes) == maxIndexed {
+			d.nodes, first = d.nodes[:first], -1
+			break
+		}
+		d.nodes = append(d.nodes, node{key: c.key, value: c.member, keyHasEscapes: strings.IndexByte(c.key.in(text), '\\') >= 0})
+	}
+	d.nodes[at].members = newSpan(first, len(d.nodes))
+	d.Effort += int(container.end - container.start)
+	return first > 0
+}

@@ -1,0 +1,107 @@
+package value
+
+import "fmt"
+
+const (
+	// framing bounds what OTLP puts around a text, a key or a container: two tags and two lengths.
+	// It also holds any boolean or number but a negative integer, which takes a byte more.
+	framing = 12
+	// maxMapMembers bounds a map that is copied into pdata, which takes quadratic time to fill one.
+	maxMapMembers = 4096
+	// pdataPerMember is the memory of a value in pdata, with the spare room of its list or map.
+	pdataPerMember = 80
+)
+
+// Shape is what one pass over a value tells of the cost to handle it.
+type Shape struct {
+	// Members counts the values inside, at any depth.
+	Members int
+	// Work is the budget's units that CopyTo or ToAny takes.
+	Work int
+	// Size is an upper bound of the bytes that the value takes in OTLP.
+	Size int
+
+	widestMap int
+}
+
+// Shape measures v.
+func (v Value) Shape() Shape {
+	if !v.IsContainer() {
+		return Shape{Size: v.Size()}
+	}
+	s := Shape{Work: 2 * len(v.text)}
+	s.add(v.text, 0)
+	return s
+}
+
+// add measures the value that starts at i, and returns its end.
+func (s *Shape) add(text string, i int) int {
+	s.Size += framing
+	if text[i] != '[' && text[i] != '{' {
+		end := valueEnd(text, i)
+		s.addScalar(text[i:end])
+		return end
+	}
+	isMap, count, keyBytes := text[i] == '{', 0, 0
+	for i = nextToken(text, i+1); text[i] != ']' && text[i] != '}'; i = nextToken(text, s.add(text, i)) {
+		if count++; isMap {
+			end := stringEnd(text, i)
+			keyBytes += len(unquote(text[i:end]))
+			i = nextToken(text, end)
+		}
+	}
+	s.Members += count
+	if isMap {
+		s.Size += count*framing + keyBytes
+		// pdata compares each new key with all before it.
+		s.Work += count * (count + keyBytes/64) / 2
+		s.widestMap = max(s.widestMap, count)
+	}
+	return i + 1
+}
+
+func (s *Shape) addScalar(json string) {
+	const longestInteger = 18
+	switch {
+	case json[0] == '"':
+		s.Size += len(unquote(json))
+	case len(json) > longestInteger:
+		s.Size += len(json) // It may be kept as text.
+	case json[0] == '-':
+		s.Size++
+	}
+	if json[0] != '"' && hasLongExponent(json) {
+		s.Work += longExponentUnits
+	}
+}
+
+// Memory returns the bytes that CopyTo or ToAny allocates, beside text.
+func (s Shape) Memory() int { return s.Members * pdataPerMember }
+
+// CheckWidth reports a map that is too wide for CopyTo or ToAny.
+func (s Shape) CheckWidth() error {
+	if s.widestMap > maxMapMembers {
+		return fmt.Errorf("a map with more than %d members can only be read by key, for_each or flatten", maxMapMembers)
+	}
+	return nil
+}
+
+// Size is an upper bound of the bytes that v takes in OTLP.
+func (v Value) Size() int {
+	switch {
+	case v.kind == Text || v.kind == Time || v.kind == Bytes:
+		return framing + len(v.text)
+	case v.IsContainer():
+		return v.Shape().Size
+	}
+	return framing + 1
+}
+
+// CheckWidth reports a map in v that is too wide for CopyTo or ToAny.
+func (v Value) CheckWidth() error {
+	// No member is shorter than `"":0,`.
+	if !v.IsContainer() || len(v.text) < 5*maxMapMembers {
+		return nil
+	}
+	return v.Shape().CheckWidth()
+}
