@@ -8,11 +8,10 @@ import (
 
 func execute(cmd *cobra.Command, stdin string, args ...string) (stdout, stderr string, err error) {
 	var out, errOut strings.Builder
-	cmd.SilenceUsage = true
 	cmd.SetArgs(args)
 	cmd.SetIn(strings.NewReader(stdin))
 	cmd.SetOut(&out)
 	cmd.SetErr(&errOut)
-	err = cmd.Execute()
+	err = run(cmd)
 	return out.String(), errOut.String(), err
 }

@@ -9,14 +9,13 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/try"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
 
+// errRulesFailed only sets the exit status, since the report has said it all.
 var errRulesFailed = errors.New("not everything worked")
 
 type tryFlags struct {
@@ -36,8 +35,9 @@ func newTryCommand(now func() time.Time) *cobra.Command {
 the rules that matched, what each item gave, and why anything gave nothing.
 The exit status is 1 if anything failed.
 
-A file of messages has one JSON object a line: topic, payload or payload_base64, and
-optionally retain, user_properties (a list of pairs), qos, content_type and received.`,
+A file of messages is what "mqtt2otel capture" writes: one JSON object a line, with
+topic and payload. It may also be a JSON array of such objects, or what mosquitto_sub
+prints with -v, -F %j or -F %J.`,
 		Example: `  mqtt2otel try --config config.yaml --topic tele/plug/SENSOR --payload '{"ENERGY":{"Power":45}}'
   mqtt2otel try --config examples/tasmota.yaml --messages examples/messages/tasmota.jsonl`,
 		Args:                  cobra.NoArgs,
@@ -45,7 +45,7 @@ optionally retain, user_properties (a list of pairs), qos, content_type and rece
 		RunE:                  func(cmd *cobra.Command, _ []string) error { return f.run(cmd, now) },
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.configs, "config", nil, "the config's `URI`, as the Collector takes it: a path, or mqtt2otel:Manifest.yaml")
+	flags.StringArrayVar(&f.configs, "config", nil, "the config's `URI`, as the Collector takes it: a path, or mqtt2otel:Manifest.yaml (may be repeated)")
 	flags.StringVar(&f.message.Topic, "topic", "", "the topic of one message")
 	flags.StringVar(&f.message.Payload, "payload", "", "its payload")
 	flags.BoolVar(&f.message.Retained, "retain", false, "send it as a retained message")
@@ -88,8 +88,6 @@ func (f *tryFlags) run(cmd *cobra.Command, now func() time.Time) error {
 	}
 	failures, err := t.Finish()
 	if err == nil && failures > 0 {
-		// The report has said it all.
-		cmd.SilenceErrors = true
 		return errRulesFailed
 	}
 	return err
@@ -109,15 +107,20 @@ func (f *tryFlags) sendOne(t *try.Trial) error {
 	return t.Send(f.message)
 }
 
-func (f *tryFlags) sendFile(t *try.Trial, input io.Reader) error {
-	if f.file != "-" {
-		file, err := os.Open(f.file)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		input = file
+// openMessages opens the file of --messages, where - is standard input.
+func openMessages(name string, stdin io.Reader) (io.ReadCloser, error) {
+	if name == "-" {
+		return io.NopCloser(stdin), nil
 	}
+	return os.Open(name)
+}
+
+func (f *tryFlags) sendFile(t *try.Trial, stdin io.Reader) error {
+	input, err := openMessages(f.file, stdin)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
 	for msg, err := range messages.Read(input) {
 		if err != nil {
 			err = t.Reject(err)
@@ -129,11 +132,4 @@ func (f *tryFlags) sendFile(t *try.Trial, input io.Reader) error {
 		}
 	}
 	return nil
-}
-
-func warningLogger(out io.Writer) *zap.Logger {
-	encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{
-		LevelKey: "level", MessageKey: "message", EncodeLevel: zapcore.LowercaseLevelEncoder, ConsoleSeparator: ": ",
-	})
-	return zap.New(zapcore.NewCore(encoder, zapcore.AddSync(out), zap.WarnLevel))
 }

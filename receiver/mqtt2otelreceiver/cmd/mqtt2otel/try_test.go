@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
 )
 
 const plugRules = `yaml:receivers:
@@ -81,4 +82,33 @@ func TestTryRefusesBadArguments(t *testing.T) {
 		require.Error(t, err)
 		assert.Contains(t, stderr, want)
 	}
+}
+
+func TestTryRunsTheReceiversOfSeveralFiles(t *testing.T) {
+	t.Chdir(moduleRoot)
+	for _, name := range []string{"tasmota", "zigbee2mqtt"} {
+		report, _, err := runTry("", "--config", "examples/tasmota.yaml", "--config", "examples/zigbee2mqtt.yaml",
+			"--messages", "examples/messages/"+name+".jsonl")
+		require.NoError(t, err)
+		assert.Contains(t, report, "(mqtt2otel/"+name+")\n    ✓")
+	}
+}
+
+func TestNoErrorOrWarningDrivesTheTerminal(t *testing.T) {
+	const escape = "\x1b[2J\u009b\r"
+	for _, args := range [][]string{
+		{escape},
+		{"try", "--" + escape},
+		{"try", "--config", escape, "--messages", "-"},
+		{"try", "--config", plugRules, "--messages", escape},
+		{"try", "--config", `yaml:receivers::mqtt2otel: {"\e[2J\u009b\r": 1}`, "--messages", "-"},
+	} {
+		_, stderr, err := execute(newRootCommand(), "", args...)
+		require.Error(t, err)
+		assert.Contains(t, stderr, `\x1b[2J\u009b\r`)
+		assert.False(t, strings.ContainsAny(stderr, "\x1b\u009b\r"), stderr)
+	}
+	var warnings strings.Builder
+	warningLogger(&warnings).Warn(escape, zap.String("name", "\u009b"))
+	assert.Equal(t, `warn: \x1b[2J\u009b\r: {"name": "\u009b"}`+"\n", warnings.String())
 }

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"strings"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,80 +18,164 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
 
-// maxLineSize leaves room for a payload well past the default limit, escaped.
-const maxLineSize = 64 << 20
+// maxMessageSize leaves room for a payload well past the default limit, escaped.
+const maxMessageSize = 64 << 20
 
-// messageLine is one line of a file of messages. Other keys are allowed, for notes.
-type messageLine struct {
-	Topic          string          `json:"topic"`
-	Payload        json.RawMessage `json:"payload"`
-	PayloadBase64  []byte          `json:"payload_base64"`
-	Retain         bool            `json:"retain"`
-	QoS            byte            `json:"qos"`
-	ContentType    string          `json:"content_type"`
-	UserProperties []pair          `json:"user_properties"`
-	Received       time.Time       `json:"received"`
+var errTooLarge = fmt.Errorf("a message takes more than %d MiB", maxMessageSize>>20)
+
+// How each kind of file starts. Anything else is taken for the output of mosquitto_sub -v.
+var (
+	startOfArray    = regexp.MustCompile(`\A\s*\[\s*([{\]]|\z)`)
+	startOfIndented = regexp.MustCompile(`\A\s*\{[ \t\r]*\n`)
+	startOfLines    = regexp.MustCompile(`\A\s*\{\s*["']|(?m)^\{.*"topic"`)
+)
+
+// Error says which part of the input is no message.
+type Error struct {
+	// Place is "line 3", or "message 3" where messages are not one to a line.
+	Place string
+	// Cause may quote the input.
+	Cause error
 }
 
-// pair is written as ["key", "value"] or as {"key": ..., "value": ...}.
-type pair message.UserProperty
+func (e *Error) Error() string { return e.Place + ": " + e.Cause.Error() }
 
-func (p *pair) UnmarshalJSON(text []byte) error {
-	var both []string
-	if json.Unmarshal(text, &both) == nil && len(both) == 2 {
-		p.Key, p.Value = both[0], both[1]
-		return nil
-	}
-	if json.Unmarshal(text, (*message.UserProperty)(p)) != nil || p.Key == "" {
-		return errors.New(`user_properties must be a list of pairs such as ["key", "value"]`)
-	}
-	return nil
-}
+func (e *Error) Unwrap() error { return e.Cause }
 
-// Read yields the message on each line, or an error that names the line.
+// Read yields each message as soon as it is complete, or an *Error in its place. It reads JSON objects,
+// one to a line, indented or in an array, and what mosquitto_sub prints with -v, -F %j or -F %J.
 func Read(input io.Reader) iter.Seq2[message.Message, error] {
 	return func(yield func(message.Message, error) bool) {
-		lines := bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
-		lines.Buffer(nil, maxLineSize)
-		number := 1
-		for ; lines.Scan(); number++ {
-			if len(bytes.TrimSpace(lines.Bytes())) == 0 {
-				continue
+		text := bufio.NewReader(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
+		// Only what has arrived is looked at, so that a pipe is never waited for.
+		if _, err := text.Peek(1); err != nil {
+			if !errors.Is(err, io.EOF) {
+				yield(message.Message{}, &Error{Place: "line 1", Cause: err})
 			}
-			msg, err := parseMessage(lines.Bytes())
-			if err != nil {
-				err = fmt.Errorf("line %d: %w", number, err)
-			}
-			if !yield(msg, err) {
-				return
-			}
+			return
 		}
-		if err := lines.Err(); err != nil {
-			yield(message.Message{}, fmt.Errorf("line %d: %w", number, err))
+		switch start, _ := text.Peek(text.Buffered()); {
+		case startOfArray.Match(start):
+			readValues(text, true, yield)
+		case startOfIndented.Match(start):
+			readValues(text, false, yield)
+		default:
+			readLines(text, startOfLines.Match(start), yield)
 		}
 	}
 }
 
-func parseMessage(text []byte) (message.Message, error) {
-	var line messageLine
-	if err := json.Unmarshal(text, &line); err != nil {
-		return message.Message{}, fmt.Errorf("not a message as one JSON object: %w", err)
+func readLines(input io.Reader, isJSON bool, yield func(message.Message, error) bool) {
+	lines := newLineReader(input)
+	for line, ok := lines.next(); ok; line, ok = lines.next() {
+		if strings.TrimSpace(line) == "" {
+			continue
+		}
+		number, parse := lines.number, parseVerbose
+		if isJSON = isJSON || strings.HasPrefix(line, `{"`) && strings.Contains(line, `"topic"`); isJSON {
+			parse = parseLine
+		}
+		msg, err := parse(line, lines)
+		if err != nil {
+			err = &Error{Place: fmt.Sprint("line ", number), Cause: err}
+		}
+		if !yield(msg, err) {
+			return
+		}
 	}
-	if (line.Payload == nil) == (line.PayloadBase64 == nil) {
-		return message.Message{}, errors.New("a message needs either payload or payload_base64")
+	if err := lines.scanner.Err(); err != nil {
+		if errors.Is(err, bufio.ErrTooLong) {
+			err = errTooLarge
+		}
+		yield(message.Message{}, &Error{Place: fmt.Sprint("line ", lines.number+1), Cause: err})
 	}
-	msg := message.Message{
-		Topic: line.Topic, Payload: string(line.PayloadBase64), Retained: line.Retain,
-		QoS: line.QoS, ContentType: line.ContentType, Received: line.Received,
+}
+
+// readValues reads JSON objects with any line breaks. After broken JSON it cannot find the next one.
+func readValues(input io.Reader, inArray bool, yield func(message.Message, error) bool) {
+	limited := &io.LimitedReader{R: input, N: maxMessageSize}
+	decoder := json.NewDecoder(limited)
+	if inArray {
+		_, _ = decoder.Token() // The caller has seen the bracket.
 	}
-	// A payload that is JSON may stand in the line as it is.
-	if line.Payload != nil && (line.Payload[0] != '"' || json.Unmarshal(line.Payload, &msg.Payload) != nil) {
-		msg.Payload = string(line.Payload)
+	number := 1
+	placed := func(err error) error {
+		if err == nil {
+			return nil
+		}
+		if limited.N == 0 {
+			err = errTooLarge
+		}
+		return &Error{Place: fmt.Sprint("message ", number), Cause: err}
 	}
-	for _, property := range line.UserProperties {
-		msg.UserProperties = append(msg.UserProperties, message.UserProperty(property))
+	for ; decoder.More(); number++ {
+		var text json.RawMessage
+		if err := decoder.Decode(&text); err != nil {
+			yield(message.Message{}, placed(err))
+			return
+		}
+		limited.N = maxMessageSize
+		if msg, err := parseObject(text); !yield(msg, placed(err)) {
+			return
+		}
 	}
-	return msg, CheckTopic(msg.Topic)
+	if inArray {
+		if _, err := decoder.Token(); err != nil {
+			yield(message.Message{}, placed(errors.New("the array has no closing ]")))
+			return
+		}
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		yield(message.Message{}, placed(errors.New("unexpected text after the last message")))
+	}
+}
+
+// lineReader gives lines with their carriage returns, which may belong to a payload.
+type lineReader struct {
+	scanner *bufio.Scanner
+	number  int
+	// repeat says that next gives the last line again.
+	repeat bool
+}
+
+func newLineReader(input io.Reader) *lineReader {
+	scanner := bufio.NewScanner(input)
+	scanner.Buffer(nil, maxMessageSize)
+	// A long line arrives in many pieces, and must not be searched from its start each time.
+	searched := 0
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if i := bytes.IndexByte(data[searched:], '\n'); i >= 0 {
+			end := searched + i
+			searched = 0
+			return end + 1, data[:end], nil
+		}
+		if searched = len(data); atEOF && len(data) > 0 {
+			searched = 0
+			return len(data), data, nil
+		}
+		return 0, nil, nil
+	})
+	return &lineReader{scanner: scanner}
+}
+
+func (r *lineReader) next() (string, bool) {
+	if !r.repeat && (r.scanner.Err() != nil || !r.scanner.Scan()) {
+		return "", false
+	}
+	r.repeat = false
+	r.number++
+	return r.scanner.Text(), true
+}
+
+// nextIf takes the next line only if it fits.
+func (r *lineReader) nextIf(fits func(line string) bool) (string, bool) {
+	line, ok := r.next()
+	if ok && !fits(line) {
+		r.repeat = true
+		r.number--
+		return "", false
+	}
+	return line, ok
 }
 
 // CheckTopic refuses a topic to which nobody could publish.

@@ -1,0 +1,97 @@
+package messages
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+)
+
+// object is a message in JSON. Other keys are allowed, for notes.
+type object struct {
+	Received              time.Time       `json:"received,omitzero"`
+	Topic                 string          `json:"topic"`
+	Payload               json.RawMessage `json:"payload,omitempty"`
+	PayloadBase64         []byte          `json:"payload_base64,omitempty"`
+	Retain                flag            `json:"retain"`
+	Duplicate             flag            `json:"dup,omitempty"`
+	QoS                   byte            `json:"qos,omitempty"`
+	ContentType           string          `json:"content_type,omitempty"`
+	CorrelationData       string          `json:"correlation_data,omitempty"`
+	CorrelationDataBase64 []byte          `json:"correlation_data_base64,omitempty"`
+	UserProperties        []pair          `json:"user_properties,omitempty"`
+}
+
+// flag is a boolean, which mosquitto_sub writes as 0 or 1.
+type flag bool
+
+func (f *flag) UnmarshalJSON(text []byte) error {
+	switch string(text) {
+	case "true", "1":
+		*f = true
+	case "false", "0", "null":
+	default:
+		return errors.New("retain and dup must be true, false, 1 or 0")
+	}
+	return nil
+}
+
+// pair is written as ["key", "value"] or as {"key": ..., "value": ...}.
+type pair message.UserProperty
+
+func (p pair) MarshalJSON() ([]byte, error) { return json.Marshal([]string{p.Key, p.Value}) }
+
+func (p *pair) UnmarshalJSON(text []byte) error {
+	var both []string
+	if json.Unmarshal(text, &both) == nil && len(both) == 2 {
+		p.Key, p.Value = both[0], both[1]
+		return nil
+	}
+	if json.Unmarshal(text, (*message.UserProperty)(p)) != nil || p.Key == "" {
+		return errors.New(`user_properties must be a list of pairs such as ["key", "value"]`)
+	}
+	return nil
+}
+
+func parseObject(text []byte) (message.Message, error) {
+	var o struct {
+		object
+		mosquittoKeys
+	}
+	if err := json.Unmarshal(text, &o); err != nil {
+		return message.Message{}, fmt.Errorf("not a message as one JSON object: %w", err)
+	}
+	if (o.Payload == nil) == (o.PayloadBase64 == nil) {
+		return message.Message{}, errors.New("a message needs either payload or payload_base64")
+	}
+	msg := message.Message{
+		Topic: o.Topic, Payload: string(o.PayloadBase64), Retained: bool(o.Retain), Duplicate: bool(o.Duplicate),
+		QoS: o.QoS, ContentType: o.ContentType, Received: o.Received,
+		CorrelationData: cmp.Or(o.CorrelationData, string(o.CorrelationDataBase64)),
+	}
+	if o.Payload != nil {
+		msg.Payload = payloadOf(string(o.Payload), o.PayloadLength)
+	}
+	for _, property := range o.UserProperties {
+		msg.UserProperties = append(msg.UserProperties, message.UserProperty(property))
+	}
+	return msg, errors.Join(o.addTo(&msg), CheckTopic(msg.Topic))
+}
+
+// payloadOf reads the value of the key payload. One that is no string stands for its own JSON text.
+func payloadOf(value string, length *int) string {
+	switch {
+	case length != nil && *length == 0:
+		return ""
+	case length != nil && *length == len(value), !strings.HasPrefix(value, `"`):
+		return value
+	}
+	// Unlike encoding/json, gjson keeps bytes that are not UTF-8.
+	return gjson.Parse(value).Str
+}
