@@ -175,7 +175,7 @@ func checkHeader(cells []string) error {
 		if cell == "" {
 			continue
 		}
-		if _, err := strconv.ParseFloat(cell, 64); err == nil {
+		if _, err := strconv.ParseFloat(cell, 64); !errors.Is(err, strconv.ErrSyntax) {
 			return fmt.Errorf("the header holds the number %.40q; without a header, set decode.columns", cell)
 		}
 		if strings.Contains(strings.ReplaceAll(cell, "\r\n", ""), "\r") {

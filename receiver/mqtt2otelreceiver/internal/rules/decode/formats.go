@@ -22,6 +22,12 @@ var formats = map[string]format{
 	"grok":             {newParser: withPattern(compileGrok), untyped: true, keys: []string{"pattern"}},
 	"dissect":          {newParser: withPattern(compileDissect), untyped: true, keys: []string{"pattern"}},
 	"hivemq_event_log": {newSplitter: newHiveMQ, keys: []string{"extensions"}},
+	"line_protocol":    {newParser: fixed(parseLineProtocol)},
+	"senml":            {newParser: newSenML},
+	"senml_cbor":       {newParser: newSenMLCBOR, binary: true},
+	"cbor":             {newParser: newCBOR, binary: true},
+	"msgpack":          {newParser: fixed(parseMessagePack), binary: true},
+	"protobuf":         {newParser: newProtobuf, binary: true, keys: []string{"schema", "message", "import_paths"}},
 	"sparkplug_b":      {newParser: newSparkplug, binary: true, neverCompressed: true},
 }
 

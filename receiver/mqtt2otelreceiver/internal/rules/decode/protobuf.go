@@ -1,0 +1,271 @@
+package decode
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode/protoschema"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+)
+
+const (
+	// wireFieldCost is charged each time that a field is passed in the payload, and schemaFieldCost for each field of a message's type.
+	wireFieldCost   = 8
+	schemaFieldCost = 2
+)
+
+func newProtobuf(cfg config.Decode, _ Settings) (parser, error) {
+	root, err := protoschema.Load(cfg.Schema, cfg.Message, cfg.ImportPaths)
+	name := "the protobuf message " + cfg.Message
+	return func(p *Payload) (value.Value, error) {
+		content, err := p.Bytes()
+		if err != nil {
+			return value.Value{}, err
+		}
+		r := protoReader{w: p.newWriter()}
+		r.message(root, bytesOf(content))
+		data, err := r.w.finish()
+		return data, malformed(name, err)
+	}, err
+}
+
+// protoReader walks the wire format beside the schema. It builds no message, so its memory does not grow with the payload.
+type protoReader struct{ w *writer }
+
+// wireField is one occurrence of a field. It has bits or content, as its type says.
+type wireField struct {
+	number   protowire.Number
+	wireType protowire.Type
+	bits     uint64
+	content  []byte
+}
+
+// span is the part of a message from the first occurrence of a field that counts to the end of the last.
+type span struct{ start, end int }
+
+func (r protoReader) message(m *protoschema.Message, wire []byte) {
+	var few [32]span
+	spans := slices.Grow(few[:0], len(m.Fields))[:len(m.Fields)]
+	if r.locate(m, wire, spans); r.w.err != nil {
+		return
+	}
+	of := func(i int) []byte { return wire[spans[i].start:spans[i].end] }
+	if m.IsTimestamp {
+		seconds, nanos := r.scalar(&m.Fields[0], of(0)), r.scalar(&m.Fields[1], of(1))
+		r.w.add(value.NewTime(time.Unix(seconds.Int(), nanos.Int()).UTC()))
+		return
+	}
+	r.w.enter(value.Map)
+	for i := range m.Fields {
+		if field := &m.Fields[i]; len(of(i)) > 0 || !field.HasPresence {
+			r.w.key(field.Name)
+			r.field(field, of(i))
+		}
+	}
+	r.w.leave()
+}
+
+// locate finds the span of each of the message's fields, and checks the message's own level.
+func (r protoReader) locate(m *protoschema.Message, wire []byte, spans []span) {
+	r.w.spend(schemaFieldCost * len(m.Fields))
+	for rest := wire; len(rest) > 0 && r.w.err == nil; {
+		start := len(wire) - len(rest)
+		var found wireField
+		found, rest = r.next(rest)
+		i := m.Index(found.number)
+		if i < 0 {
+			continue
+		}
+		field := &m.Fields[i]
+		if !field.Takes(found.wireType) {
+			r.w.fail(fmt.Errorf("field %d does not have the type of %s; check decode.schema and decode.message", found.number, field.Name))
+		}
+		// Of a single scalar only the last occurrence counts.
+		if spans[i].end == 0 || !field.IsRepeated && field.Message == nil {
+			spans[i].start = start
+		}
+		spans[i].end = len(wire) - len(rest)
+		// So does only the last member of a oneof.
+		for _, other := range field.Oneof {
+			if other != i {
+				spans[other] = span{}
+			}
+		}
+		if len(field.Oneof) > 0 {
+			r.w.spend(len(field.Oneof))
+		}
+	}
+}
+
+// next takes one field off wire. After an error nothing is left.
+func (r protoReader) next(wire []byte) (f wireField, rest []byte) {
+	var size int
+	if f.number, f.wireType, size = protowire.ConsumeTag(wire); size >= 0 {
+		wire = wire[size:]
+		size = f.consumeValue(wire)
+	}
+	if size < 0 {
+		r.w.fail(wireError(size))
+		return wireField{}, nil
+	}
+	if r.w.spend(wireFieldCost); f.wireType == protowire.StartGroupType {
+		// A group has no length, so all of it has been scanned.
+		r.w.spend(wireFieldCost * size)
+	}
+	return f, wire[size:]
+}
+
+// consumeValue returns the size of the value that starts wire, or an error code of package protowire.
+func (f *wireField) consumeValue(wire []byte) (size int) {
+	switch f.wireType {
+	case protowire.VarintType:
+		f.bits, size = protowire.ConsumeVarint(wire)
+	case protowire.Fixed64Type:
+		f.bits, size = protowire.ConsumeFixed64(wire)
+	case protowire.Fixed32Type:
+		var bits uint32
+		bits, size = protowire.ConsumeFixed32(wire)
+		f.bits = uint64(bits)
+	case protowire.BytesType:
+		f.content, size = protowire.ConsumeBytes(wire)
+	case protowire.StartGroupType:
+		f.content, size = protowire.ConsumeGroup(f.number, wire)
+	default:
+		size = protowire.ConsumeFieldValue(f.number, f.wireType, wire)
+	}
+	return size
+}
+
+func wireError(code int) error {
+	if errors.Is(protowire.ParseError(code), io.ErrUnexpectedEOF) {
+		return errFalseLength
+	}
+	return errors.New("the payload is not in protobuf's wire format")
+}
+
+// occurrences yields the occurrences of a field in its span.
+func (r protoReader) occurrences(field *protoschema.Field, wire []byte) iter.Seq[wireField] {
+	return func(yield func(wireField) bool) {
+		for len(wire) > 0 && r.w.err == nil {
+			var found wireField
+			if found, wire = r.next(wire); found.number == field.Number && !yield(found) {
+				return
+			}
+		}
+	}
+}
+
+// field writes the value of a field, given its span.
+func (r protoReader) field(field *protoschema.Field, wire []byte) {
+	switch {
+	case field.IsMap:
+		r.w.enter(value.Map)
+		for entry := range r.occurrences(field, wire) {
+			r.entry(field.Message, entry.content)
+		}
+		r.w.leave()
+	case field.IsRepeated:
+		r.w.enter(value.List)
+		for found := range r.occurrences(field, wire) {
+			r.elements(field, found)
+		}
+		r.w.leave()
+	case field.Message != nil:
+		r.message(field.Message, r.merged(field, wire))
+	default:
+		r.w.add(r.scalar(field, wire))
+	}
+}
+
+func (r protoReader) entry(m *protoschema.Message, wire []byte) {
+	var spans [2]span
+	r.locate(m, wire, spans[:])
+	r.w.key(r.scalar(&m.Fields[0], wire[spans[0].start:spans[0].end]).String())
+	r.field(&m.Fields[1], wire[spans[1].start:spans[1].end])
+}
+
+// elements writes what one occurrence of a repeated field holds: one element, or many that are packed.
+func (r protoReader) elements(field *protoschema.Field, found wireField) {
+	switch {
+	case field.Message != nil:
+		r.message(field.Message, found.content)
+	case found.wireType == field.WireType:
+		r.w.add(protoScalar(field, found))
+	default:
+		element := wireField{wireType: field.WireType}
+		for packed := found.content; len(packed) > 0 && r.w.err == nil; {
+			size := element.consumeValue(packed)
+			if size < 0 {
+				r.w.fail(wireError(size))
+				return
+			}
+			r.w.add(protoScalar(field, element))
+			packed = packed[size:]
+		}
+	}
+}
+
+// merged returns the content of a single message. If it occurs several times, protobuf reads the parts as one.
+func (r protoReader) merged(field *protoschema.Field, wire []byte) (content []byte) {
+	for found := range r.occurrences(field, wire) {
+		if content == nil {
+			// Without spare capacity, append cannot write into the payload.
+			content = slices.Clip(found.content)
+			continue
+		}
+		if len(content) == cap(content) {
+			r.w.fail(r.w.budget.Allocate(len(wire)))
+			content = slices.Grow(content, len(wire))
+		}
+		content = append(content, found.content...)
+	}
+	return content
+}
+
+// scalar reads a single scalar from its span. An empty span gives the zero of its type.
+func (r protoReader) scalar(field *protoschema.Field, wire []byte) value.Value {
+	var found wireField
+	if len(wire) > 0 {
+		found, _ = r.next(wire)
+	}
+	return protoScalar(field, found)
+}
+
+func protoScalar(field *protoschema.Field, f wireField) value.Value {
+	switch field.Kind {
+	case protoreflect.DoubleKind:
+		return value.NewDouble(math.Float64frombits(f.bits))
+	case protoreflect.FloatKind:
+		return value.NewFloat32(math.Float32frombits(uint32(f.bits)))
+	case protoreflect.BoolKind:
+		return value.NewBool(f.bits != 0)
+	case protoreflect.StringKind:
+		return validText(textOf(f.content))
+	case protoreflect.BytesKind:
+		return value.NewBytes(textOf(f.content))
+	case protoreflect.Int64Kind, protoreflect.Sfixed64Kind:
+		return value.NewInt(int64(f.bits))
+	case protoreflect.Uint64Kind, protoreflect.Fixed64Kind:
+		return unsigned(f.bits)
+	case protoreflect.Uint32Kind, protoreflect.Fixed32Kind:
+		return value.NewInt(int64(uint32(f.bits)))
+	case protoreflect.Sint32Kind:
+		return value.NewInt(protowire.DecodeZigZag(f.bits & math.MaxUint32))
+	case protoreflect.Sint64Kind:
+		return value.NewInt(protowire.DecodeZigZag(f.bits))
+	case protoreflect.EnumKind:
+		if known := field.Enum.ByNumber(protoreflect.EnumNumber(f.bits)); known != nil {
+			return value.NewText(string(known.Name()))
+		}
+	}
+	return value.NewInt(int64(int32(f.bits)))
+}
