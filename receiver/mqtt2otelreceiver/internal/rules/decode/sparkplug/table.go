@@ -1,0 +1,162 @@
+package sparkplug
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+// table is what one birth says of its metrics. It is a few flat arrays, because a plant has
+// millions of metrics: a map entry and a string for each would take three times the memory.
+type table struct {
+	// text holds the names and units, and properties the property sets as they were sent.
+	text       string
+	properties []byte
+	// definitions is in the birth's order, in which the members of a template instance follow it.
+	definitions []definition
+	// byName holds the indexes of the definitions, sorted by their names.
+	byName  []index
+	aliases []alias
+	// digest is a hash of the birth's payload.
+	digest uint64
+	// isRetained says that the birth came from the broker's store, and is no sign of life.
+	isRetained bool
+}
+
+// index is a position in a table's definitions.
+type index int32
+
+// none is the parent of a metric that is in no template, and the result of a search that finds nothing.
+const none index = -1
+
+type span struct {
+	start, end uint32
+}
+
+type definition struct {
+	name, unit, properties span
+	// end is the index after the definition and its members.
+	end      index
+	datatype datatype
+}
+
+type alias struct {
+	number uint64
+	// parent keeps apart the members of different instances, which some nodes give the same aliases.
+	parent, target index
+}
+
+func compareAliases(a, b alias) int {
+	if a.number != b.number {
+		return cmp.Compare(a.number, b.number)
+	}
+	return cmp.Compare(a.parent, b.parent)
+}
+
+func (t *table) name(i index) string {
+	name := t.definitions[i].name
+	return t.text[name.start:name.end]
+}
+
+func (t *table) findName(name []byte) index {
+	at, found := slices.BinarySearchFunc(t.byName, name, func(i index, name []byte) int {
+		// The operators compare without a copy of name, which strings.Compare would need.
+		switch candidate := t.name(i); {
+		case candidate < string(name):
+			return -1
+		case candidate == string(name):
+			return 0
+		}
+		return 1
+	})
+	if !found {
+		return none
+	}
+	return t.byName[at]
+}
+
+func (t *table) findAlias(number uint64, parent index) index {
+	at, found := slices.BinarySearchFunc(t.aliases, alias{number: number, parent: parent}, compareAliases)
+	has := func(at int) bool { return at < len(t.aliases) && t.aliases[at].number == number }
+	// A member may also be sent outside its instance, if its alias is its alone.
+	if found || parent == none && has(at) && !has(at+1) {
+		return t.aliases[at].target
+	}
+	return none
+}
+
+// size returns the bytes of memory that t takes.
+func (t *table) size() int {
+	return int(unsafe.Sizeof(*t)) + len(t.text) + arraySize(t.properties) + arraySize(t.definitions) + arraySize(t.byName) + arraySize(t.aliases)
+}
+
+func arraySize[T any](array []T) int { return cap(array) * int(unsafe.Sizeof(array[0])) }
+
+// tableBuilder collects the metrics of a birth.
+type tableBuilder struct {
+	text, properties []byte
+	definitions      []definition
+	aliases          []alias
+	// seen has the first definition with each property set. Most metrics of a birth share theirs.
+	seen map[string]index
+}
+
+func (b *tableBuilder) add(name string, m *metric, unit string, parent index) index {
+	i := index(len(b.definitions))
+	d := definition{name: appendSpan(&b.text, name), end: i + 1, datatype: m.datatype}
+	if first, isShared := b.seen[string(m.properties)]; isShared {
+		d.unit, d.properties = b.definitions[first].unit, b.definitions[first].properties
+	} else {
+		d.unit, d.properties = appendSpan(&b.text, unit), appendSpan(&b.properties, m.properties)
+		b.seen[string(m.properties)] = i
+	}
+	b.definitions = append(b.definitions, d)
+	if m.alias.isSet {
+		b.aliases = append(b.aliases, alias{number: m.alias.value, parent: parent, target: i})
+	}
+	return i
+}
+
+func appendSpan[T string | []byte](to *[]byte, content T) span {
+	start := len(*to)
+	*to = append(*to, content...)
+	return span{start: uint32(start), end: uint32(len(*to))}
+}
+
+// closeInstance makes members of all that was added since the instance.
+func (b *tableBuilder) closeInstance(instance index) {
+	b.definitions[instance].end, b.definitions[instance].datatype = index(len(b.definitions)), typeTemplate
+}
+
+// size returns the least that the table will take.
+func (b *tableBuilder) size() int {
+	return len(b.text) + len(b.properties) + arraySize(slices.Clip(b.definitions))
+}
+
+// finish copies everything to arrays with no room to spare.
+func (b *tableBuilder) finish() table {
+	t := table{
+		text:        string(b.text),
+		properties:  slices.Clone(b.properties),
+		definitions: slices.Clone(b.definitions),
+		byName:      make([]index, len(b.definitions)),
+	}
+	for i := range t.byName {
+		t.byName[i] = index(i)
+	}
+	slices.SortFunc(t.byName, func(i, j index) int { return cmp.Or(strings.Compare(t.name(i), t.name(j)), cmp.Compare(i, j)) })
+
+	slices.SortFunc(b.aliases, compareAliases)
+	distinct := b.aliases[:0]
+	for _, a := range b.aliases {
+		if len(distinct) == 0 || compareAliases(distinct[len(distinct)-1], a) != 0 {
+			distinct = append(distinct, a)
+		} else if last := &distinct[len(distinct)-1]; last.target != none && t.name(last.target) != t.name(a.target) {
+			// An alias that two metrics claim names neither.
+			last.target = none
+		}
+	}
+	t.aliases = slices.Clone(distinct)
+	return t
+}
