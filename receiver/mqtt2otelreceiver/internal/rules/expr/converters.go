@@ -33,7 +33,7 @@ func converters(tables lookupTables, maxDepth int) map[string]factory {
 	}
 	maps.Copy(all, ottl.CreateFactoryMap(slices.Concat(
 		mathConverters(), logicConverters(), textConverters(), timeConverters(), mapConverters(),
-		queryConverters(), []factory{lookupConverter(tables)},
+		queryConverters(), bytesConverters(), []factory{lookupConverter(tables)},
 	)...))
 	return all
 }

@@ -16,7 +16,20 @@ import (
 const maxLeafNames = 16 << 20
 
 func mapConverters() []factory {
-	return []factory{newConverter("Entry", entry), newConverter("Merge", merge), newConverter("Omit", omit), newConverter("Leaves", leaves)}
+	return []factory{
+		newConverter("Entry", entry), newConverter("Merge", merge), newConverter("Omit", omit), newConverter("Leaves", leaves),
+		newConverter("AsList", func(args *struct{ X getter }) (exprFunc, error) { return mapValue(args.X, asList), nil }),
+	}
+}
+
+func asList(_ *Env, v value.Value) (value.Value, error) {
+	if v.Kind() == value.List {
+		return v, nil
+	}
+	var b value.Builder
+	b.Begin(value.List)
+	b.Add(v)
+	return b.Value(), nil
 }
 
 // orderedMap keeps a key where it first came, with the value that came last.

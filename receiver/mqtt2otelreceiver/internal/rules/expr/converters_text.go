@@ -35,6 +35,7 @@ func textConverters() []factory {
 		newConverter("Extract", extract),
 		newConverter("Dissect", dissectText),
 		newConverter("Recase", recase),
+		newConverter("Quantity", func(args *struct{ Text getter }) (exprFunc, error) { return mapValue(args.Text, quantity), nil }),
 		newConverter("ParseScalar", func(args *struct{ Text getter }) (exprFunc, error) { return mapValue(args.Text, parseScalar), nil }),
 	}
 }

@@ -80,8 +80,8 @@ func (d *Document) read(at int) Value {
 	json := d.nodes[at].value.in(d.root.text)
 	v := FromJSON(json)
 	switch {
-	case v.kind == Double && len(json) >= len("1e100") && hasLongExponent(json):
-		d.Effort += longExponentUnits
+	case v.kind == Double:
+		d.Effort += extraCost(json)
 	case len(json) > len(v.text)+len(`""`):
 		// The text had escapes, or stood for bytes.
 		d.Effort += len(json)

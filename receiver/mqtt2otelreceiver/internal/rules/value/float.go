@@ -56,8 +56,17 @@ func parseLongFloat(text string) (float64, error) {
 	return f, nil
 }
 
-// longExponentUnits is what a number with an exponent of three digits costs to read.
-const longExponentUnits = 600
+// extraCost returns the budget's units that an unusual number takes to read.
+func extraCost(number string) int {
+	const longestUsual = len("-1.2345678901234567e-89")
+	switch {
+	case len(number) > longestUsual:
+		return 30 * len(number)
+	case len(number) >= len("1e100") && hasLongExponent(number):
+		return 600
+	}
+	return 0
+}
 
 func hasLongExponent(number string) bool {
 	mark := len(number) - 1

@@ -34,10 +34,7 @@ func (s Separators) Number(v Value) (Value, error) {
 	case Bool:
 		return NewDouble(float64(v.bits)), nil
 	case Int:
-		if -maxExact <= v.Int() && v.Int() <= maxExact {
-			return NewDouble(v.Float()), nil
-		}
-		return v, nil
+		return NewInteger(v.Int()), nil
 	case Double:
 		if isFinite(v.Float()) {
 			return v, nil

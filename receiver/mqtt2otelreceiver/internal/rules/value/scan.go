@@ -198,11 +198,17 @@ func (v Value) eachDistinct(yield func(string, Value) bool) {
 	}
 }
 
-func (v Value) eachDistinctByHash(yield func(string, Value) bool) {
+// lastMembers gives the last member of a map for each key.
+func (v Value) lastMembers() map[string]span {
 	last := map[string]span{}
 	for c := v.cursor(); c.next(); {
 		last[c.name()] = c.member
 	}
+	return last
+}
+
+func (v Value) eachDistinctByHash(yield func(string, Value) bool) {
+	last := v.lastMembers()
 	for c := v.cursor(); c.next(); {
 		if key := c.name(); last[key] == c.member && !yield(key, c.value()) {
 			return

@@ -10,6 +10,8 @@ const (
 	maxMapMembers = 4096
 	// pdataPerMember is the memory of a value in pdata, with the spare room of its list or map.
 	pdataPerMember = 80
+	// memberCost is the budget's units for finding a member and telling its kind.
+	memberCost = 12
 )
 
 // Shape is what one pass over a value tells of the cost to handle it.
@@ -22,6 +24,14 @@ type Shape struct {
 	Size int
 
 	widestMap int
+}
+
+// ReadCost returns the budget's units that it took to get v from Members.
+func (v Value) ReadCost() int {
+	if v.kind == Double {
+		return memberCost + len(v.text) + extraCost(v.text)
+	}
+	return memberCost + len(v.text)
 }
 
 // Shape measures v.
@@ -51,6 +61,7 @@ func (s *Shape) add(text string, i int) int {
 		}
 	}
 	s.Members += count
+	s.Work += count * memberCost
 	if isMap {
 		s.Size += count*framing + keyBytes
 		// pdata compares each new key with all before it.
@@ -70,8 +81,8 @@ func (s *Shape) addScalar(json string) {
 	case json[0] == '-':
 		s.Size++
 	}
-	if json[0] != '"' && hasLongExponent(json) {
-		s.Work += longExponentUnits
+	if json[0] != '"' {
+		s.Work += extraCost(json)
 	}
 }
 

@@ -65,6 +65,14 @@ func NewFloat32(f float32) Value {
 // NewInt returns an integer.
 func NewInt(i int64) Value { return Value{kind: Int, bits: uint64(i)} }
 
+// NewInteger returns a whole number as a payload holds it: a Double, unless that would round it.
+func NewInteger(i int64) Value {
+	if -maxExact <= i && i <= maxExact {
+		return NewDouble(float64(i))
+	}
+	return NewInt(i)
+}
+
 // NewBool returns a boolean.
 func NewBool(b bool) Value {
 	if b {
@@ -81,6 +89,9 @@ func (v Value) Kind() Kind { return v.kind }
 
 // IsContainer reports whether v is a list or a map.
 func (v Value) IsContainer() bool { return v.kind >= List }
+
+// IsNumber reports whether v is a Double or an Int.
+func (v Value) IsNumber() bool { return v.kind == Double || v.kind == Int }
 
 // IsNil reports whether v is absent or null.
 func (v Value) IsNil() bool { return v.kind <= Null }
