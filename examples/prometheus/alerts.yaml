@@ -1,0 +1,42 @@
+# Prometheus alert rules for the device examples and for the receiver. Both Prometheus configs here load them.
+groups:
+  - name: devices
+    # Add the names of your own metrics. An alert loses the metric's name, so the label `kind` keeps it.
+    rules:
+      - alert: DeviceSilent
+        expr: label_replace({__name__=~"(tasmota|lorawan|victron)_present"} == 0, "kind", "$1", "__name__", "(.+)_present")
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.kind }} device {{ or $labels.device $labels.portal }} has stopped publishing."
+
+      - alert: DeviceOffline
+        expr: label_replace({__name__=~"(tasmota|shelly|zigbee|zigbee_bridge|esphome|opendtu|sparkplug)_online"} == 0, "kind", "$1", "__name__", "(.+)_online")
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.kind }} device {{ or $labels.device $labels.node }} is offline."
+
+  - name: receiver
+    rules:
+      - alert: MQTTDisconnected
+        expr: otelcol_receiver_mqtt2otel_connected == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.receiver }} on {{ $labels.instance }} is not connected to its broker."
+
+      - alert: MQTTTopicsBlocked
+        expr: otelcol_receiver_mqtt2otel_blocked_topics > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Rule {{ $labels.rule }} of {{ $labels.receiver }} is blocked for {{ $value }} topic(s). The Collector's log names them."
+
+      # A series begins with its first drop, which increase() does not see. The second half does.
+      - alert: MQTTMessagesDropped
+        expr: |
+          increase(otelcol_receiver_mqtt2otel_messages_dropped[10m]) > 0
+          or
+          (otelcol_receiver_mqtt2otel_messages_dropped > 0 unless otelcol_receiver_mqtt2otel_messages_dropped offset 10m)
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.receiver }} on {{ $labels.instance }} dropped messages: {{ $labels.reason }}."

@@ -1,0 +1,33 @@
+# Pushes the metrics of any device examples to Prometheus 3. Name this file last.
+#   prometheus --config.file examples/prometheus/prometheus-push.yml --web.enable-otlp-receiver
+#   otelcol-mqtt --config examples/tasmota.yaml --config examples/shelly.yaml --config examples/prometheus/push.yaml
+
+receivers:
+  # The device examples send here. In a config of your own, name the exporter below in
+  # the pipeline of mqtt2otel instead.
+  otlp:
+    protocols:
+      grpc:
+        endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
+
+# Prometheus refuses a whole request for one bad point. The mqtt2otel receiver keeps such a point from
+# costing others, but only if it sees the answer. So no exporter has a queue, and the receiver does the retries.
+exporters:
+  otlp_grpc:
+    endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
+    tls: {insecure: true}
+    compression: none
+    sending_queue: {enabled: false}
+    retry_on_failure: {enabled: false}
+  otlp_http/prometheus:
+    endpoint: ${env:PROMETHEUS_URL:-http://localhost:9090}/api/v1/otlp
+    sending_queue: {enabled: false}
+    retry_on_failure: {enabled: false}
+  # Prometheus takes neither logs nor spans, so the Collector only counts them in its own log.
+  debug:
+
+service:
+  pipelines:
+    metrics/prometheus: {receivers: [otlp], exporters: [otlp_http/prometheus]}
+    logs/prometheus: {receivers: [otlp], exporters: [debug]}
+    traces/prometheus: {receivers: [otlp], exporters: [debug]}

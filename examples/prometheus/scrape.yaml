@@ -1,0 +1,27 @@
+# Serves the metrics of any device examples for Prometheus to scrape.
+#   prometheus --config.file examples/prometheus/prometheus-scrape.yml
+#   otelcol-mqtt --config examples/tasmota.yaml --config examples/shelly.yaml --config examples/prometheus/scrape.yaml
+
+receivers:
+  # The device examples send here. In a config of your own, name the exporter below in
+  # the pipeline of mqtt2otel instead.
+  otlp:
+    protocols:
+      grpc:
+        endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
+
+exporters:
+  prometheus:
+    # For a Prometheus on another host, set SCRAPE_ENDPOINT to 0.0.0.0:9464.
+    endpoint: ${env:SCRAPE_ENDPOINT:-localhost:9464}
+    without_scope_info: true
+    # Otherwise devices that differ only in resource attributes become one series.
+    resource_constant_labels: {included: ["*"]}
+  # Prometheus takes neither logs nor spans, so the Collector only counts them in its own log.
+  debug:
+
+service:
+  pipelines:
+    metrics/prometheus: {receivers: [otlp], exporters: [prometheus]}
+    logs/prometheus: {receivers: [otlp], exporters: [debug]}
+    traces/prometheus: {receivers: [otlp], exporters: [debug]}
