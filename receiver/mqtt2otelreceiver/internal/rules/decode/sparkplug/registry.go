@@ -10,11 +10,11 @@ import (
 
 // The bytes that each record takes beside its names and tables, with its places in maps and lists.
 const (
-	groupSize  = 256
-	nodeSize   = 512
+	groupSize  = 192
+	nodeSize   = 400
 	deviceSize = 80
 	// deviceMapSize is the least that a map of devices takes.
-	deviceMapSize = 384
+	deviceMapSize = 192
 )
 
 type node struct {

@@ -20,6 +20,8 @@ type table struct {
 	aliases []alias
 	// digest is a hash of the birth's payload.
 	digest uint64
+	// textSize is the memory under text, which the allocator has rounded up.
+	textSize int
 	// isRetained says that the birth came from the broker's store, and is no sign of life.
 	isRetained bool
 }
@@ -88,7 +90,7 @@ func (t *table) findAlias(number uint64, parent index) index {
 
 // size returns the bytes of memory that t takes.
 func (t *table) size() int {
-	return int(unsafe.Sizeof(*t)) + len(t.text) + arraySize(t.properties) + arraySize(t.definitions) + arraySize(t.byName) + arraySize(t.aliases)
+	return int(unsafe.Sizeof(*t)) + t.textSize + arraySize(t.properties) + arraySize(t.definitions) + arraySize(t.byName) + arraySize(t.aliases)
 }
 
 func arraySize[T any](array []T) int { return cap(array) * int(unsafe.Sizeof(array[0])) }
@@ -136,8 +138,11 @@ func (b *tableBuilder) size() int {
 
 // finish copies everything to arrays with no room to spare.
 func (b *tableBuilder) finish() table {
+	var text strings.Builder
+	text.Write(b.text)
 	t := table{
-		text:        string(b.text),
+		text:        text.String(),
+		textSize:    text.Cap(),
 		properties:  slices.Clone(b.properties),
 		definitions: slices.Clone(b.definitions),
 		byName:      make([]index, len(b.definitions)),
