@@ -134,6 +134,10 @@ func decompress(p *Payload) (string, error) {
 // hintAtCompression replaces a format's error where the likely cause is that the payload is compressed.
 func (p *Payload) hintAtCompression(err error) error {
 	if c := compressionOf(p.message.Payload); c != nil && p.Decoder.compression == nil && !p.Decoder.format.neverCompressed {
+		if p.Decoder.format.binary {
+			// A binary payload may start like a compressed one by chance.
+			return fmt.Errorf("%w; %w", err, c.hint())
+		}
 		return c.hint()
 	}
 	return err

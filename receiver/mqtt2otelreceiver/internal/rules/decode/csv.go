@@ -116,8 +116,8 @@ func (t table) write(w *writer, text string) error {
 func (t table) cutPreamble(text string) (rows string, skipped int, declared rune) {
 	for ; text != ""; skipped++ {
 		line, rest := cutLine(text)
-		setting, isSep := strings.CutPrefix(strings.Trim(line, `"`), "sep=")
-		if isSep && declared == 0 && asDelimiter(setting) != 0 {
+		name, setting, _ := strings.Cut(strings.Trim(line, `"`), "=")
+		if strings.EqualFold(name, "sep") && declared == 0 && asDelimiter(setting) != 0 {
 			declared = asDelimiter(setting)
 		} else if skipped >= t.skipLines {
 			break

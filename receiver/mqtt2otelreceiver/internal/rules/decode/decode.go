@@ -19,7 +19,7 @@ import (
 
 var (
 	// ErrTooDeep marks a payload that is nested past the limit.
-	ErrTooDeep = errors.New("the payload is nested deeper than limits.payload_depth")
+	ErrTooDeep = value.ErrTooDeep
 	// ErrTooLarge marks a payload that grows past a limit as it is decompressed or decoded.
 	// No error that wraps it holds text from the message.
 	ErrTooLarge = errors.New("the payload is too large")

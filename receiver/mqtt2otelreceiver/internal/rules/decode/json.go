@@ -6,8 +6,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
@@ -40,7 +38,7 @@ func parseJSONLines(p *Payload) (value.Value, error) {
 	return data, malformed("a sequence of JSON documents", err)
 }
 
-// readJSON reads strict JSON in place, and hands any other text to otherwise.
+// readJSON checks and indexes strict JSON in place, and hands any other text to otherwise.
 func readJSON(p *Payload, otherwise func(p *Payload, text string) (value.Value, error)) (value.Value, error) {
 	text, err := p.trimmedText()
 	if err == nil {
@@ -49,8 +47,8 @@ func readJSON(p *Payload, otherwise func(p *Payload, text string) (value.Value, 
 	if err != nil {
 		return value.Value{}, err
 	}
-	if CheckJSONDepth(text, p.Decoder.maxDepth) == nil && gjson.Valid(text) {
-		return value.FromJSON(text), nil
+	if err := p.document.Parse(text, p.Decoder.maxDepth); !errors.Is(err, value.ErrNotJSON) {
+		return p.document.Root(), err
 	}
 	return otherwise(p, text)
 }
@@ -61,7 +59,7 @@ func explainJSON(p *Payload, text string, cause error) error {
 		_, err := rewriteJSON(p, text, syntax)
 		return err == nil
 	}
-	opens := strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")
+	opens := opensJSON(text)
 	switch {
 	case opens && errors.Is(cause, errCutShort):
 		return fmt.Errorf("not JSON: %w, after %d bytes; check the size of the sender's buffer", cause, len(text))
@@ -71,7 +69,7 @@ func explainJSON(p *Payload, text string, cause error) error {
 		return errors.New("not JSON, but several documents; decode.format: json_lines reads them")
 	case looksLikeUTF16(text):
 		return errors.New("not JSON; it looks like UTF-16, for which set decode.charset: utf-16le or utf-16be")
-	case opens:
+	case opens && !looksBinary(text[:min(len(text), 8)]):
 		return malformed("JSON", cause)
 	case strings.HasPrefix(text, "<"):
 		return errors.New("not JSON; it looks like XML, for which set decode.format: xml")
@@ -83,6 +81,8 @@ func explainJSON(p *Payload, text string, cause error) error {
 	return errors.New("not JSON; for a plain value set decode.format: text")
 }
 
+func opensJSON(text string) bool { return text != "" && (text[0] == '{' || text[0] == '[') }
+
 func looksLikeUTF16(text string) bool {
 	text = strings.TrimPrefix(text, "\x00")
 	return len(text) > 3 && strings.ContainsAny(text[:1], "{[") && text[1] == 0 && text[3] == 0
@@ -90,6 +90,5 @@ func looksLikeUTF16(text string) bool {
 
 // looksBinary reports whether text starts with a byte that was not UTF-8, or has control characters.
 func looksBinary(text string) bool {
-	return strings.HasPrefix(text, string(utf8.RuneError)) ||
-		strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && !strings.ContainsRune("\t\r\n\x1b", r) })
+	return strings.HasPrefix(text, string(utf8.RuneError)) || hasControlCharacters(text)
 }

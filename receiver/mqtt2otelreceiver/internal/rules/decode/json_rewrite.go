@@ -29,14 +29,15 @@ type rewriter struct {
 	text, rest string
 	out        []byte
 	isJSON5    bool
-	depthLeft  int
+	// depth counts the lists and maps that are open.
+	depth, maxDepth int
 }
 
 func rewriteJSON(p *Payload, text string, syntax jsonSyntax) (value.Value, error) {
 	if err := p.Budget.Spend(rewriteCost * len(text)); err != nil {
 		return value.Value{}, err
 	}
-	r := rewriter{text: text, rest: text, out: make([]byte, 0, len(text)+2), isJSON5: syntax == json5, depthLeft: p.Decoder.maxDepth}
+	r := rewriter{text: text, rest: text, out: make([]byte, 0, len(text)+2), isJSON5: syntax == json5, maxDepth: p.Decoder.maxDepth}
 	var err error
 	if syntax == jsonLines {
 		err = r.documents()
@@ -61,7 +62,7 @@ func (r *rewriter) document() error {
 
 func (r *rewriter) documents() error {
 	r.out = append(r.out, '[')
-	for r.skipSpace(); r.rest != ""; r.skipSpace() {
+	for r.skipSeparators(); r.rest != ""; r.skipSeparators() {
 		if len(r.out) > 1 {
 			r.out = append(r.out, ',')
 		}
@@ -72,6 +73,9 @@ func (r *rewriter) documents() error {
 	r.out = append(r.out, ']')
 	return nil
 }
+
+// skipSeparators also takes the record separator of RFC 7464, and what is left where files or C strings were joined.
+func (r *rewriter) skipSeparators() { r.rest = strings.TrimLeft(r.rest, padding+"\x1e\ufeff") }
 
 func (r *rewriter) value() error {
 	r.skipSpace()
@@ -87,12 +91,12 @@ func (r *rewriter) value() error {
 }
 
 func (r *rewriter) members(closer byte, member func() error) error {
-	if r.depthLeft--; r.depthLeft < 0 {
+	if r.depth++; r.depth > r.maxDepth {
 		return ErrTooDeep
 	}
 	for isFirst := true; ; isFirst = false {
 		if r.skipSpace(); r.copyIf(closer) {
-			r.depthLeft++
+			r.depth--
 			return nil
 		}
 		if !isFirst {
@@ -124,15 +128,34 @@ func (r *rewriter) key() error {
 	if r.atQuote() {
 		return r.quoted()
 	}
-	rest := strings.TrimLeftFunc(r.rest, func(c rune) bool {
-		return c == '_' || c == '$' || unicode.IsLetter(c) || unicode.IsDigit(c) || unicode.IsMark(c)
-	})
-	name := r.rest[:len(r.rest)-len(rest)]
-	if !r.isJSON5 || name == "" {
+	if !r.isJSON5 {
 		return r.unexpected()
 	}
-	r.out, r.rest = append(append(append(r.out, '"'), name...), '"'), rest
+	return r.identifier()
+}
+
+// identifier rewrites a key that has no quotes.
+func (r *rewriter) identifier() error {
+	before := len(r.rest)
+	for r.out = append(r.out, '"'); ; {
+		r.copy(len(r.rest) - len(strings.TrimLeftFunc(r.rest, isIdentifierPart)))
+		if !strings.HasPrefix(r.rest, `\u`) {
+			break
+		}
+		if err := r.escape(); err != nil {
+			return err
+		}
+	}
+	if len(r.rest) == before {
+		return r.unexpected()
+	}
+	r.out = append(r.out, '"')
 	return nil
+}
+
+func isIdentifierPart(c rune) bool {
+	return unicode.IsLetter(c) || c == '_' || c == '$' || unicode.IsDigit(c) ||
+		c >= utf8.RuneSelf && (unicode.In(c, unicode.Nl, unicode.Mark, unicode.Pc) || c == '\u200c' || c == '\u200d')
 }
 
 // skipSpace also skips comments, but stops before one that has no end.

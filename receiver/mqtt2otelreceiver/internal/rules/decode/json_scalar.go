@@ -102,7 +102,7 @@ func (r *rewriter) literal() error {
 	case r.isJSON5 && word == "None",
 		strings.EqualFold(unsigned, "nan"), strings.EqualFold(unsigned, "inf"), strings.EqualFold(unsigned, "infinity"):
 		r.replace(length, "null")
-	case length == len(r.rest) && start > 0:
+	case length == len(r.rest) && r.depth > 0:
 		return errCutShort
 	default:
 		return r.unexpectedText(length)

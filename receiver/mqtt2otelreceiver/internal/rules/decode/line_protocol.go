@@ -19,11 +19,15 @@ func parseLineProtocol(p *Payload) (value.Value, error) {
 	if err != nil {
 		return value.Value{}, err
 	}
-	w := p.newWriter()
-	w.spend(lineProtocolCost * len(text))
-	if !strings.Contains(text, "\n") {
+	if !strings.Contains(text, "\n") && strings.Contains(text, "\r") {
 		text = withLineFeeds(text)
 	}
+	data, err := p.build(len(text), func(w *writer) { writeLines(w, text) })
+	return data, malformed("line protocol", err)
+}
+
+func writeLines(w *writer, text string) {
+	w.spend(lineProtocolCost * len(text))
 	lines := lineprotocol.NewDecoderWithBytes(bytesOf(text))
 	for w.begin(value.List); w.err == nil && lines.Next(); {
 		if err := writeLine(w, lines); err != nil {
@@ -31,8 +35,6 @@ func parseLineProtocol(p *Payload) (value.Value, error) {
 			w.fail(fmt.Errorf("%.200s", err.Error()))
 		}
 	}
-	data, err := w.finish()
-	return data, malformed("line protocol", err)
 }
 
 func writeLine(w *writer, line *lineprotocol.Decoder) error {

@@ -21,11 +21,12 @@ func parseMessagePack(p *Payload) (value.Value, error) {
 	if err != nil {
 		return value.Value{}, err
 	}
-	r := msgpackReader{rest: bytesOf(content), w: p.newWriter()}
-	r.w.spend(msgpackCost * len(content))
-	r.item()
-	r.w.fail(checkEnd(len(r.rest)))
-	data, err := r.w.finish()
+	data, err := p.build(len(content), func(w *writer) {
+		r := msgpackReader{rest: bytesOf(content), w: w}
+		w.spend(msgpackCost * len(content))
+		r.item()
+		w.fail(checkEnd(len(r.rest)))
+	})
 	return data, malformed("MessagePack", err)
 }
 
@@ -68,6 +69,8 @@ func (r *msgpackReader) item() {
 			r.item()
 		}
 		r.w.leave()
+	case msgp.Float32Type:
+		r.w.addFloat32(next(r, msgp.ReadFloat32Bytes))
 	default:
 		r.w.add(r.scalar(kind))
 	}

@@ -59,7 +59,10 @@ func (s *stage[T]) get(p *Payload, produce func(*Payload) (T, error)) (T, error)
 }
 
 // Reset moves on to the next payload. The message must stay unchanged while it is read.
-func (p *Payload) Reset(msg *message.Message) { p.message, p.stages = msg, stages{} }
+func (p *Payload) Reset(msg *message.Message) {
+	p.message, p.stages = msg, stages{}
+	p.document.Use(value.Value{})
+}
 
 // Splits reports whether the payload must be read through Documents.
 func (p *Payload) Splits() bool { return p.Decoder.Splits() }
@@ -137,7 +140,8 @@ func decodeDocument(p *Payload) (struct{}, error) {
 	default:
 		err = p.hintAtCompression(err)
 	}
-	p.document.Reset(data)
+	// The parser of JSON has indexed the document already.
+	p.document.Use(data)
 	return struct{}{}, err
 }
 

@@ -20,7 +20,7 @@ import (
 const (
 	// wireFieldCost is charged each time that a field is passed in the payload, and schemaFieldCost for each field of a message's type.
 	wireFieldCost   = 8
-	schemaFieldCost = 2
+	schemaFieldCost = 4
 )
 
 func newProtobuf(cfg config.Decode, _ Settings) (parser, error) {
@@ -31,9 +31,7 @@ func newProtobuf(cfg config.Decode, _ Settings) (parser, error) {
 		if err != nil {
 			return value.Value{}, err
 		}
-		r := protoReader{w: p.newWriter()}
-		r.message(root, bytesOf(content))
-		data, err := r.w.finish()
+		data, err := p.build(len(content), func(w *writer) { protoReader{w}.message(root, bytesOf(content)) })
 		return data, malformed(name, err)
 	}, err
 }
@@ -60,8 +58,8 @@ func (r protoReader) message(m *protoschema.Message, wire []byte) {
 	}
 	of := func(i int) []byte { return wire[spans[i].start:spans[i].end] }
 	if m.IsTimestamp {
-		seconds, nanos := r.scalar(&m.Fields[0], of(0)), r.scalar(&m.Fields[1], of(1))
-		r.w.add(value.NewTime(time.Unix(seconds.Int(), nanos.Int()).UTC()))
+		seconds, nanos := int64(r.single(of(0)).bits), int32(r.single(of(1)).bits)
+		r.w.addTime(time.Unix(seconds, int64(nanos)))
 		return
 	}
 	r.w.enter(value.Map)
@@ -182,14 +180,14 @@ func (r protoReader) field(field *protoschema.Field, wire []byte) {
 	case field.Message != nil:
 		r.message(field.Message, r.merged(field, wire))
 	default:
-		r.w.add(r.scalar(field, wire))
+		r.add(field, r.single(wire))
 	}
 }
 
 func (r protoReader) entry(m *protoschema.Message, wire []byte) {
 	var spans [2]span
 	r.locate(m, wire, spans[:])
-	r.w.key(r.scalar(&m.Fields[0], wire[spans[0].start:spans[0].end]).String())
+	r.w.key(protoScalar(&m.Fields[0], r.single(wire[spans[0].start:spans[0].end])).String())
 	r.field(&m.Fields[1], wire[spans[1].start:spans[1].end])
 }
 
@@ -199,7 +197,7 @@ func (r protoReader) elements(field *protoschema.Field, found wireField) {
 	case field.Message != nil:
 		r.message(field.Message, found.content)
 	case found.wireType == field.WireType:
-		r.w.add(protoScalar(field, found))
+		r.add(field, found)
 	default:
 		element := wireField{wireType: field.WireType}
 		for packed := found.content; len(packed) > 0 && r.w.err == nil; {
@@ -208,7 +206,7 @@ func (r protoReader) elements(field *protoschema.Field, found wireField) {
 				r.w.fail(wireError(size))
 				return
 			}
-			r.w.add(protoScalar(field, element))
+			r.add(field, element)
 			packed = packed[size:]
 		}
 	}
@@ -231,21 +229,26 @@ func (r protoReader) merged(field *protoschema.Field, wire []byte) (content []by
 	return content
 }
 
-// scalar reads a single scalar from its span. An empty span gives the zero of its type.
-func (r protoReader) scalar(field *protoschema.Field, wire []byte) value.Value {
-	var found wireField
+// single reads a single scalar from its span. An empty span gives the zero of its type.
+func (r protoReader) single(wire []byte) (found wireField) {
 	if len(wire) > 0 {
 		found, _ = r.next(wire)
 	}
-	return protoScalar(field, found)
+	return found
+}
+
+func (r protoReader) add(field *protoschema.Field, f wireField) {
+	if field.Kind == protoreflect.FloatKind {
+		r.w.addFloat32(math.Float32frombits(uint32(f.bits)))
+	} else {
+		r.w.add(protoScalar(field, f))
+	}
 }
 
 func protoScalar(field *protoschema.Field, f wireField) value.Value {
 	switch field.Kind {
 	case protoreflect.DoubleKind:
 		return value.NewDouble(math.Float64frombits(f.bits))
-	case protoreflect.FloatKind:
-		return value.NewFloat32(math.Float32frombits(uint32(f.bits)))
 	case protoreflect.BoolKind:
 		return value.NewBool(f.bits != 0)
 	case protoreflect.StringKind:

@@ -21,6 +21,24 @@ func IsEmpty(payload string) bool {
 	return (payload == "" || payload[0] <= ' ') && strings.Trim(payload, padding) == ""
 }
 
+// NeedsCharset reports whether a payload looks like text in a charset other than UTF-8, for a hint.
+// One that is binary, compressed, or just cut inside its last character does not.
+func NeedsCharset(payload string) bool {
+	text := strings.TrimRight(payload, padding)
+	for cut := max(len(text)-utf8.UTFMax+1, 1); cut < len(text); cut++ {
+		// A lone last byte outside JSON is more likely a letter, such as é in Latin-1.
+		if !utf8.FullRuneInString(text[cut:]) && (cut < len(text)-1 || opensJSON(text)) {
+			text = text[:cut]
+		}
+	}
+	return !utf8.ValidString(text) && !hasControlCharacters(text) && !strings.HasPrefix(text, "<?xml")
+}
+
+// hasControlCharacters passes over those that text has, and the escape of a colored log line.
+func hasControlCharacters(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && !strings.ContainsRune("\t\r\n\x1b", r) })
+}
+
 func parseText(p *Payload) (value.Value, error) {
 	text, err := p.trimmedText()
 	return value.NewText(text), err

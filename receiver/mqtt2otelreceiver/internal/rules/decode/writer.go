@@ -2,6 +2,7 @@ package decode
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
@@ -9,10 +10,14 @@ import (
 const (
 	// valueCost is charged for reading and writing one value, beside its bytes.
 	valueCost = 24
+	// conversionCost is charged for spelling a time, or for finding the digits that a 32-bit float was meant as.
+	conversionCost = 32
 	// A document may be larger than its payload, as when each row repeats the column names.
 	// It is bounded by maxGrowth times limits.payload_size, or by leastDocumentSize if that is more.
 	maxGrowth         = 16
 	leastDocumentSize = 32 << 20
+	// leastForDryRun is the payload size from which a fault could cost more than a few milliseconds.
+	leastForDryRun = 8 << 10
 )
 
 // writer builds a document within the budget and the limits of size and depth.
@@ -24,13 +29,31 @@ type writer struct {
 	// charged is the size that has been paid for.
 	charged, maxSize int
 	depthLeft        int
+	// A dry run writes nothing, and only estimates the size.
+	isDryRun bool
+	estimate int
+}
+
+// build makes the document that write gives for a payload of so many bytes. A large payload gets a dry run
+// first, so that a fault near its end is found before time and memory have gone into the document.
+func (p *Payload) build(size int, write func(*writer)) (value.Value, error) {
+	if size >= leastForDryRun {
+		w := p.newWriter()
+		w.isDryRun = true
+		if write(w); w.err != nil {
+			return value.Value{}, w.err
+		}
+	}
+	w := p.newWriter()
+	write(w)
+	return w.finish()
 }
 
 // newWriter starts the payload's document.
 func (p *Payload) newWriter() *writer {
 	w := &p.writer
-	w.builder = value.Builder{}
-	w.budget, w.err, w.charged = p.Budget, nil, 0
+	w.builder.Reset()
+	w.budget, w.err, w.charged, w.isDryRun, w.estimate = p.Budget, nil, 0, false, 0
 	w.maxSize, w.depthLeft = max(maxGrowth*p.Decoder.maxSize, leastDocumentSize), p.Decoder.maxDepth
 	return w
 }
@@ -50,28 +73,43 @@ func (w *writer) leave() {
 
 // begin opens a list or a map that the format adds, or whose depth is checked already.
 func (w *writer) begin(kind value.Kind) {
-	if w.err == nil {
+	if w.writes(len("[]")) {
 		w.builder.Begin(kind)
 	}
 }
 
 func (w *writer) end() {
-	if w.err == nil {
+	if w.writes(0) {
 		w.builder.End()
 		w.charge()
 	}
 }
 
 func (w *writer) key(key string) {
-	if w.err == nil {
+	if w.writes(len(key) + len(`"":`)) {
 		w.builder.Key(key)
 	}
 }
 
 func (w *writer) add(v value.Value) {
-	if w.err == nil {
+	if w.writes(v.Len() + len("0,")) {
 		w.builder.Add(v)
 		w.charge()
+	}
+}
+
+// addFloat32 and addTime spare a dry run their conversions.
+func (w *writer) addFloat32(f float32) {
+	if w.writes(len("0,")) {
+		w.spend(conversionCost)
+		w.add(value.NewFloat32(f))
+	}
+}
+
+func (w *writer) addTime(t time.Time) {
+	if w.writes(len(time.DateTime)) {
+		w.spend(conversionCost)
+		w.add(value.NewTime(t.UTC()))
 	}
 }
 
@@ -90,12 +128,29 @@ func (w *writer) fail(err error) {
 	}
 }
 
+// writes reports whether the next part, which takes about so many bytes, is to be written.
+func (w *writer) writes(size int) bool {
+	if w.isDryRun {
+		if w.estimate += size; w.estimate > w.maxSize {
+			w.failTooLarge()
+		}
+		return false
+	}
+	return w.err == nil
+}
+
 func (w *writer) charge() {
 	size := w.builder.Len()
 	w.spend(valueCost)
 	w.fail(w.budget.Allocate(size - w.charged))
 	if w.charged = size; size > w.maxSize {
-		w.fail(fmt.Errorf("%w: decoded, it takes more than %d MiB", ErrTooLarge, w.maxSize>>20))
+		w.failTooLarge()
+	}
+}
+
+func (w *writer) failTooLarge() {
+	if w.err == nil {
+		w.err = fmt.Errorf("%w: decoded, it takes more than %d MiB", ErrTooLarge, w.maxSize>>20)
 	}
 }
 
@@ -104,6 +159,6 @@ func (w *writer) finish() (v value.Value, err error) {
 	if w.err == nil {
 		v = w.builder.Value()
 	}
-	w.builder = value.Builder{}
+	w.builder.Reset()
 	return v, w.err
 }
