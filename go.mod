@@ -12,7 +12,6 @@ require (
 	github.com/eclipse/paho.mqtt.golang v1.5.2
 	github.com/elastic/go-grok v0.3.1
 	github.com/itchyny/timefmt-go v0.1.9
-	github.com/jonboulle/clockwork v0.5.0
 	github.com/klauspost/compress v1.20.3
 	github.com/mochi-mqtt/server/v2 v2.7.9
 	github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl v1.4.0

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jonboulle/clockwork"
 	"go.opentelemetry.io/collector/confmap"
 	"go.uber.org/zap"
 
@@ -25,13 +24,12 @@ const scheme = "mqtt2otel"
 // good one stays.
 func NewFactory() confmap.ProviderFactory {
 	return confmap.NewProviderFactory(func(settings confmap.ProviderSettings) confmap.Provider {
-		return newProvider(cmp.Or(settings.Logger, zap.NewNop()), clockwork.NewRealClock())
+		return &provider{logger: cmp.Or(settings.Logger, zap.NewNop()), lastGood: map[string]revision{}}
 	})
 }
 
 type provider struct {
 	logger *zap.Logger
-	clock  clockwork.Clock
 	// lastGood is keyed by path. confmap never calls a provider concurrently.
 	lastGood map[string]revision
 }
@@ -40,10 +38,6 @@ type provider struct {
 type revision struct {
 	config *translate.Config
 	digest manifest.Digest
-}
-
-func newProvider(logger *zap.Logger, clock clockwork.Clock) *provider {
-	return &provider{logger: logger, clock: clock, lastGood: map[string]revision{}}
 }
 
 func (*provider) Scheme() string { return scheme }

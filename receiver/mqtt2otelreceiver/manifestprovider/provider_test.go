@@ -1,13 +1,13 @@
 package manifestprovider
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
-	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/confmap"
@@ -15,8 +15,6 @@ import (
 	"go.uber.org/goleak"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
-
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
 const head = `Version: 1.0
@@ -36,25 +34,24 @@ func manifestWith(name string) string { return head + "Processors:\n" + processo
 type watched struct {
 	*testing.T
 	resolver *confmap.Resolver
-	clock    *clockwork.FakeClock
 	logs     *observer.ObservedLogs
 }
 
-func newWatched(t *testing.T) watched {
+// withWatched runs a test on synctest's clock.
+func withWatched(t *testing.T, test func(watched)) {
 	t.Helper()
 	t.Chdir(t.TempDir())
-	core, logs := observer.New(zap.InfoLevel)
-	w := watched{T: t, clock: clockwork.NewFakeClock(), logs: logs}
-	var err error
-	w.resolver, err = confmap.NewResolver(confmap.ResolverSettings{
-		URIs: []string{"mqtt2otel:m.yaml"},
-		ProviderFactories: []confmap.ProviderFactory{confmap.NewProviderFactory(func(confmap.ProviderSettings) confmap.Provider {
-			return newProvider(zap.New(core), w.clock)
-		})},
+	synctest.Test(t, func(t *testing.T) {
+		core, logs := observer.New(zap.InfoLevel)
+		resolver, err := confmap.NewResolver(confmap.ResolverSettings{
+			URIs:              []string{"mqtt2otel:m.yaml"},
+			ProviderFactories: []confmap.ProviderFactory{NewFactory()},
+			ProviderSettings:  confmap.ProviderSettings{Logger: zap.New(core)},
+		})
+		require.NoError(t, err)
+		defer func() { assert.NoError(t, resolver.Shutdown(t.Context())) }()
+		test(watched{T: t, resolver: resolver, logs: logs})
 	})
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, w.resolver.Shutdown(context.WithoutCancel(t.Context()))) })
-	return w
 }
 
 func (w watched) write(path, text string) {
@@ -71,21 +68,21 @@ func (w watched) resolve() (names []any) {
 	return names
 }
 
-// pollQuietly lets the watcher read the files some times, and expects it to go on waiting.
+// poll lets the watcher read the files some times.
+func poll(times int) {
+	time.Sleep(time.Duration(times) * pollInterval)
+	synctest.Wait()
+}
+
 func (w watched) pollQuietly(times int) {
-	ctx, cancel := context.WithTimeout(w.Context(), testenv.Patience)
-	defer cancel()
-	require.NoError(w, w.clock.BlockUntilContext(ctx, 1))
-	for range times {
-		w.clock.Advance(pollInterval)
-		require.NoError(w, w.clock.BlockUntilContext(ctx, 1), "the watcher has ended")
-	}
+	poll(times)
+	require.Empty(w, w.resolver.Watch(), "a change event")
 }
 
 // reload expects the next poll to signal a change.
 func (w watched) reload() []any {
-	w.clock.Advance(pollInterval)
-	testenv.Wait(w, "a change event", func() bool { return len(w.resolver.Watch()) > 0 })
+	poll(1)
+	require.Len(w, w.resolver.Watch(), 1, "no change event")
 	require.NoError(w, <-w.resolver.Watch())
 	return w.resolve()
 }
@@ -98,81 +95,85 @@ func TestScheme(t *testing.T) {
 }
 
 func TestBrokenAtTheStart(t *testing.T) {
-	w := newWatched(t)
-	w.write("m.yaml", head+"Bogus: 1")
-	_, err := w.resolver.Resolve(t.Context())
-	assert.ErrorContains(t, err, "m.yaml:4: Bogus: unknown key")
+	withWatched(t, func(w watched) {
+		w.write("m.yaml", head+"Bogus: 1")
+		_, err := w.resolver.Resolve(w.Context())
+		assert.ErrorContains(w, err, "m.yaml:4: Bogus: unknown key")
+	})
 }
 
 func TestEveryWayOfSavingReloads(t *testing.T) {
-	w := newWatched(t)
-	w.write("m.yaml", manifestWith("first"))
-	require.Equal(t, []any{"first"}, w.resolve())
-	w.write("m.yaml", manifestWith("first"))
-	w.pollQuietly(3)
+	withWatched(t, func(w watched) {
+		w.write("m.yaml", manifestWith("first"))
+		require.Equal(w, []any{"first"}, w.resolve())
+		w.write("m.yaml", manifestWith("first"))
+		w.pollQuietly(3)
 
-	w.write("m.yaml", manifestWith("half"))
-	w.pollQuietly(1)
-	w.write("m.yaml", manifestWith("written"))
-	w.pollQuietly(1)
-	require.Equal(t, []any{"written"}, w.reload())
-
-	w.write("new", manifestWith("renamed"))
-	require.NoError(t, os.Rename("new", "m.yaml"))
-	w.pollQuietly(1)
-	require.Equal(t, []any{"renamed"}, w.reload())
-
-	// As Kubernetes updates a ConfigMap.
-	require.NoError(t, os.Remove("m.yaml"))
-	require.NoError(t, os.Symlink("..data/m.yaml", "m.yaml"))
-	for _, name := range []string{"one", "two"} {
-		require.NoError(t, os.Mkdir(name, 0o700))
-		w.write(name+"/m.yaml", manifestWith(name))
-		require.NoError(t, os.Symlink(name, "..next"))
-		require.NoError(t, os.Rename("..next", "..data"))
+		w.write("m.yaml", manifestWith("half"))
 		w.pollQuietly(1)
-		require.Equal(t, []any{name}, w.reload())
-	}
+		w.write("m.yaml", manifestWith("written"))
+		w.pollQuietly(1)
+		require.Equal(w, []any{"written"}, w.reload())
+
+		w.write("new", manifestWith("renamed"))
+		require.NoError(w, os.Rename("new", "m.yaml"))
+		w.pollQuietly(1)
+		require.Equal(w, []any{"renamed"}, w.reload())
+
+		// As Kubernetes updates a ConfigMap.
+		require.NoError(w, os.Remove("m.yaml"))
+		require.NoError(w, os.Symlink("..data/m.yaml", "m.yaml"))
+		for _, name := range []string{"one", "two"} {
+			require.NoError(w, os.Mkdir(name, 0o700))
+			w.write(name+"/m.yaml", manifestWith(name))
+			require.NoError(w, os.Symlink(name, "..next"))
+			require.NoError(w, os.Rename("..next", "..data"))
+			w.pollQuietly(1)
+			require.Equal(w, []any{name}, w.reload())
+		}
+	})
 }
 
 func TestImportsAreWatched(t *testing.T) {
-	w := newWatched(t)
-	w.write("m.yaml", head+"Processors: [ImportFrom: '*.part']")
-	w.write("a.part", processor("a"))
-	require.Equal(t, []any{"a"}, w.resolve())
+	withWatched(t, func(w watched) {
+		w.write("m.yaml", head+"Processors: [ImportFrom: '*.part']")
+		w.write("a.part", processor("a"))
+		require.Equal(w, []any{"a"}, w.resolve())
 
-	w.write("b.part", processor("b"))
-	w.pollQuietly(1)
-	require.Equal(t, []any{"a", "b"}, w.reload())
+		w.write("b.part", processor("b"))
+		w.pollQuietly(1)
+		require.Equal(w, []any{"a", "b"}, w.reload())
 
-	w.write("a.part", processor("c"))
-	w.pollQuietly(1)
-	require.Equal(t, []any{"c", "b"}, w.reload())
+		w.write("a.part", processor("c"))
+		w.pollQuietly(1)
+		require.Equal(w, []any{"c", "b"}, w.reload())
+	})
 }
 
 func TestBrokenManifestKeepsTheLastGoodOne(t *testing.T) {
-	w := newWatched(t)
-	w.write("m.yaml", manifestWith("good"))
-	w.resolve()
-	for want, text := range map[string]string{
-		"yaml: line":                "Version: [",
-		"Version: is required":      "",
-		"must be finite and rising": strings.Replace(manifestWith("a"), "Name: m", "Name: m, Instrument: Histogram, HistogramBucketBoundaries: [2, 1]", 1),
-		"m.yaml:2: TlsCaFilePath":   strings.Replace(manifestWith("a"), "Port:", "TlsCaFilePath: absent.pem, Port:", 1),
-	} {
-		w.write("m.yaml", text)
-		w.pollQuietly(4)
-		logged := w.logs.TakeAll()
-		require.Len(t, logged, 1, "logged once")
-		assert.Contains(t, logged[0].ContextMap()["error"], want)
+	withWatched(t, func(w watched) {
+		w.write("m.yaml", manifestWith("good"))
+		w.resolve()
+		for want, text := range map[string]string{
+			"yaml: line":                "Version: [",
+			"Version: is required":      "",
+			"must be finite and rising": strings.Replace(manifestWith("a"), "Name: m", "Name: m, Instrument: Histogram, HistogramBucketBoundaries: [2, 1]", 1),
+			"m.yaml:2: TlsCaFilePath":   strings.Replace(manifestWith("a"), "Port:", "TlsCaFilePath: absent.pem, Port:", 1),
+		} {
+			w.write("m.yaml", text)
+			w.pollQuietly(4)
+			logged := w.logs.TakeAll()
+			require.Len(w, logged, 1, "logged once")
+			assert.Contains(w, logged[0].ContextMap()["error"], want)
 
-		assert.Equal(t, []any{"good"}, w.resolve(), "as after SIGHUP")
-		w.logs.TakeAll()
-	}
-	require.NoError(t, os.Remove("m.yaml"))
-	assert.Equal(t, []any{"good"}, w.resolve())
+			assert.Equal(w, []any{"good"}, w.resolve(), "as after SIGHUP")
+			w.logs.TakeAll()
+		}
+		require.NoError(w, os.Remove("m.yaml"))
+		assert.Equal(w, []any{"good"}, w.resolve())
 
-	w.write("m.yaml", manifestWith("mended"))
-	w.pollQuietly(1)
-	assert.Equal(t, []any{"mended"}, w.reload())
+		w.write("m.yaml", manifestWith("mended"))
+		w.pollQuietly(1)
+		assert.Equal(w, []any{"mended"}, w.reload())
+	})
 }

@@ -37,13 +37,13 @@ func (p *provider) watch(path string, running manifest.Digest, onChange confmap.
 }
 
 func (p *provider) awaitValidChange(ctx context.Context, path string, running manifest.Digest) bool {
-	timer := p.clock.NewTimer(pollInterval)
+	timer := time.NewTimer(pollInterval)
 	defer timer.Stop()
 	for previous, logged := running, ""; ; timer.Reset(pollInterval) {
 		select {
 		case <-ctx.Done():
 			return false
-		case <-timer.Chan():
+		case <-timer.C:
 		}
 		document := manifest.Load(path)
 		// A file that is half written may well be valid, so wait until it stays the same.
