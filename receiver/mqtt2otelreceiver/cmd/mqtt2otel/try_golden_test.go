@@ -38,6 +38,9 @@ func TestGoldenCases(t *testing.T) {
 			} else {
 				require.ErrorIs(t, err, errRulesFailed, report)
 			}
+			if wants, _ := filepath.Glob(filepath.Join(folder, "want.json")); wants != nil {
+				checkWant(t, wants[0], otlp, report)
+			}
 			for name, got := range map[string]string{"expected.otlp.jsonl": otlp, "expected.report.txt": report} {
 				path := filepath.Join(folder, name)
 				if *updateCases {
