@@ -151,7 +151,9 @@ func (c *Config) checkSubscriptions(consumers []engine.RuleFilter) error {
 	reached := map[string]bool{}
 	for _, consumer := range consumers {
 		reached[consumer.Rule] = reached[consumer.Rule] ||
-			slices.ContainsFunc(c.Subscriptions, func(filter string) bool { return topic.Overlap(filter, consumer.Filter) })
+			slices.ContainsFunc(c.Subscriptions, func(filter string) bool {
+				return topic.Overlap(filter, consumer.Filter) || topic.Overlap(strings.TrimPrefix(filter, topic.QueuePrefix), consumer.Filter)
+			})
 	}
 	for _, rule := range slices.Sorted(maps.Keys(reached)) {
 		errs = append(errs, check(reached[rule], "subscriptions", fmt.Sprintf("none brings a topic of rule %q", rule)))

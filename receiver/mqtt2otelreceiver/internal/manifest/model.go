@@ -74,7 +74,7 @@ type BrokerEndpoint struct {
 	Endpoint
 	ConnectionType         Text `oneof:"Tcp WebSockets"`
 	ProtocolVersion        Text `key:"MqttProtocollVersion" oneof:"V310 V311 V500"`
-	TLSVersion             Text `key:"TlsSslProtocol" oneof:"None Tls Tls11 Tls12 Tls13"`
+	TLSVersion             Text `key:"TlsSslProtocol"`
 	CAFile                 Text `key:"TlsCaFilePath"`
 	Username, Password     Text
 	UsePacketFragmentation Ignored
@@ -85,7 +85,7 @@ type Connection struct {
 	Named
 	ServiceName, ServiceVersion, ServiceNamespace Text
 
-	MinimumLogLevel            Text `oneof:"Trace Debug Information Warning Error Critical"`
+	MinimumLogLevel            Text `oneof:"Trace Debug Information Warning Error Critical None"`
 	TemporalityPreference      Text `oneof:"Cumulative Delta"`
 	OtlpExportProtocol         Text `oneof:"HttpProtobuf Grpc"`
 	PeriodicExportIntervalInMs Count
@@ -223,7 +223,7 @@ type Action struct {
 type Output struct {
 	Place
 	Message    Text
-	Level      Text `oneof:"Trace Debug Information Warning Error Critical"`
+	Level      Text `oneof:"Trace Debug Information Warning Error Critical None"`
 	Attributes map[string]Text
 }
 

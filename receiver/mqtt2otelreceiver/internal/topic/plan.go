@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// QueuePrefix starts a shared subscription without a group, on EMQX. The messages come without it.
+const QueuePrefix = "$queue/"
+
 // Merge says that two filters which overlap in part were replaced by one over both.
 type Merge struct {
 	First, Second, Into string

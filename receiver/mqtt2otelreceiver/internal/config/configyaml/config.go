@@ -52,6 +52,7 @@ type Receiver struct {
 	Password        Setting             `yaml:"password,omitempty"`
 	TLS             TLS                 `yaml:"tls,omitempty"`
 	SharedGroup     string              `yaml:"shared_group,omitempty"`
+	Subscriptions   []Quoted            `yaml:"subscriptions,omitempty"`
 	Temporality     string              `yaml:"temporality,omitempty"`
 	Lookups         map[string][]Lookup `yaml:"lookups,omitempty"`
 	Metrics         []Rule              `yaml:"metrics,omitempty"`

@@ -103,7 +103,7 @@ func (b *builder) override(metric manifest.Metric, action manifest.Action) confi
 }
 
 func (b *builder) logLine(output manifest.Output) configyaml.LogLine {
-	if !output.IsSet() {
+	if !output.IsSet() || output.Level.Value == noLevel {
 		return configyaml.LogLine{}
 	}
 	parts := []rewrite.Value{b.scope.Template(output.Message)}

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,22 +26,59 @@ const (
 	defaultOTLPPort   = 4317
 )
 
-var tlsVersions = map[string]string{"Tls": "1.0", "Tls11": "1.1", "Tls12": "1.2", "Tls13": "1.3"}
+var (
+	// tlsVersions has the flags of .NET's SslProtocols. Those without a version set no minimum.
+	tlsVersions = map[string]string{
+		"none": "", "ssl2": "", "ssl3": "", "default": "", "tls": "1.0", "tls11": "1.1", "tls12": "1.2", "tls13": "1.3",
+	}
+	plainProtocols  = []string{"", "tcp", "mqtt", "ws", "http"}
+	secureProtocols = []string{"wss", "https", "mqtts", "ssl", "tls"}
+)
+
+// protocol reads a URL's scheme, which people write with or without its "://".
+func protocol(text string) string { return strings.ToLower(strings.Trim(text, ":/ \t")) }
+
+// brokerScheme returns the scheme of the receiver's endpoint.
+func (t *translator) brokerScheme(endpoint manifest.BrokerEndpoint) (scheme string, secure bool) {
+	written, webSockets := protocol(endpoint.Protocol.Value), endpoint.ConnectionType.Value == "WebSockets"
+	// Over WebSockets the URL decides. Over TCP it is EnableTls that does.
+	secure = endpoint.EnableTLS.Or(true) || written == "wss" || webSockets && slices.Contains(secureProtocols, written)
+	if !secure && !slices.Contains(plainProtocols, written) {
+		t.report.Warnf(endpoint.Protocol.Place, "the connection is not encrypted, since EnableTls is false")
+	}
+	if !webSockets && (written == "ws" || written == "wss") {
+		t.report.Warnf(endpoint.Protocol.Place, "the connection does not use WebSockets, since ConnectionType is Tcp")
+	}
+	switch {
+	case webSockets && secure:
+		return "wss", true
+	case webSockets:
+		return "ws", false
+	case secure:
+		return "tls", true
+	}
+	return "tcp", false
+}
+
+// minTLSVersion returns the lowest of the versions between commas.
+func (t *translator) minTLSVersion(list manifest.Text) (lowest string) {
+	for name := range strings.SplitSeq(list.Or("None"), ",") {
+		version, known := tlsVersions[strings.ToLower(strings.TrimSpace(name))]
+		if !known {
+			t.report.Errorf(list.Place, "%q is not one of None, Default, Tls, Tls11, Tls12, Tls13", name)
+			break
+		}
+		if version != "" {
+			lowest = min(cmp.Or(lowest, version), version)
+		}
+	}
+	return lowest
+}
 
 // newReceiver returns a receiver without rules.
 func (t *translator) newReceiver(id string, broker manifest.Broker, connection manifest.Connection) *configyaml.Receiver {
 	endpoint := broker.Endpoint
-	protocol := strings.ToLower(endpoint.Protocol.Value)
-	secure := endpoint.EnableTLS.Or(true) || protocol == "wss"
-	scheme := "tcp"
-	switch webSockets := endpoint.ConnectionType.Value == "WebSockets"; {
-	case webSockets && secure:
-		scheme = "wss"
-	case webSockets:
-		scheme = "ws"
-	case secure:
-		scheme = "tls"
-	}
+	scheme, secure := t.brokerScheme(endpoint)
 	if !endpoint.Port.IsSet() {
 		t.report.Warnf(broker.Place, "has no Endpoint.Port, so it is %d; brokers mostly listen on 1883 or 8883", defaultBrokerPort)
 	}
@@ -60,9 +99,11 @@ func (t *translator) newReceiver(id string, broker manifest.Broker, connection m
 		fallthrough
 	case "V311":
 		r.ProtocolVersion = "3.1.1"
+	case "V500":
+		r.ProtocolVersion = "5"
 	}
 	if secure {
-		r.TLS = configyaml.TLS{CAFile: endpoint.CAFile.Value, MinVersion: tlsVersions[endpoint.TLSVersion.Value]}
+		r.TLS = configyaml.TLS{CAFile: endpoint.CAFile.Value, MinVersion: t.minTLSVersion(endpoint.TLSVersion)}
 		t.certificates = append(t.certificates, certificates{r.TLS, endpoint.CAFile.Place})
 	} else if unused := endpoint.CAFile.Else(endpoint.TLSVersion); unused.IsSet() {
 		t.report.Warnf(unused.Place, "has no effect, since EnableTls is false")
@@ -80,7 +121,7 @@ func (t *translator) newExporter(connection manifest.Connection) (configyaml.Exp
 	if endpoint.EnableTLS.Value {
 		scheme = "https"
 	}
-	switch scheme = strings.ToLower(endpoint.Protocol.Or(scheme)); {
+	switch scheme = protocol(endpoint.Protocol.Or(scheme)); {
 	case scheme != "http" && scheme != "https":
 		t.report.Errorf(endpoint.Protocol.Place, "expected http or https")
 	case scheme == "http" && endpoint.EnableTLS.Value:

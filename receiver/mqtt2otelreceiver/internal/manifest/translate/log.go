@@ -14,6 +14,8 @@ const (
 	// levelTable cannot be a mapping's name, since ConfigKey escapes the colon.
 	levelTable   = "log:levels"
 	defaultLevel = "Information"
+	// noLevel turns a log off.
+	noLevel = "None"
 )
 
 // levelSpellings lists the texts of each level. Any other is defaultLevel.

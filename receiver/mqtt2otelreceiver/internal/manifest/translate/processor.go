@@ -87,7 +87,7 @@ func (t *translator) newBuilder(p *processor, source manifest.Rule, s feed) *bui
 			Filter: s.filter, Variables: s.variables, Mappings: t.manifest.Mappings,
 		},
 		draft: draft{
-			route:   route{broker: s.broker, connection: connection, sharedGroup: s.sharedGroup},
+			route:   route{broker: s.broker, connection: connection, sharing: s.sharing},
 			filters: []string{s.filter},
 			lookups: map[string][]configyaml.Lookup{},
 			rule: configyaml.Rule{
@@ -144,6 +144,9 @@ func combine(drafts []draft, next draft) []draft {
 
 // place adds a draft to its receiver. A metric joins the rule before it if that differs only in its items.
 func (t *translator) place(p *processor, d draft, at manifest.Place) {
+	if d.rule.MinSeverity == noLevel {
+		return
+	}
 	d.rule.Name = p.name
 	signal, alone := "metrics", configyaml.Receiver{Lookups: d.lookups, Metrics: []configyaml.Rule{d.rule}}
 	if d.rule.Items == nil {
@@ -153,6 +156,7 @@ func (t *translator) place(p *processor, d draft, at manifest.Place) {
 
 	r := t.connect(d.route, signal)
 	maps.Copy(r.Lookups, d.lookups)
+	t.filters[d.route] = append(t.filters[d.route], d.filters...)
 	if d.rule.Items == nil {
 		d.rule.Name = t.ruleNames.unique(p.name)
 		r.Logs = append(r.Logs, d.rule)

@@ -4,16 +4,41 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
 // feed is a subscription with all that it inherits.
 type feed struct {
-	filter, sharedGroup string
-	broker              int
-	variables           []manifest.Pair
-	transform           manifest.Text
+	// filter is what the topics of the messages match, so it has no sharing prefix.
+	filter    string
+	sharing   sharing
+	broker    int
+	variables []manifest.Pair
+	transform manifest.Text
+}
+
+// sharing is the prefix of a shared subscription: $share with a group, or $queue.
+type sharing struct {
+	group string
+	queue bool
+}
+
+func (s sharing) name() string {
+	if s.queue {
+		return "queue"
+	}
+	return s.group
+}
+
+// queueSubscriptions returns what a receiver must ask for to get the topics of filters from $queue.
+func queueSubscriptions(filters []string) (subscriptions []configyaml.Quoted) {
+	plan, _ := topic.Plan(filters)
+	for _, filter := range plan {
+		subscriptions = append(subscriptions, configyaml.Quoted(topic.QueuePrefix+filter))
+	}
+	return subscriptions
 }
 
 // subscriptions lists a processor's own subscriptions, then those of its groups.
@@ -46,7 +71,9 @@ func (t *translator) subscription(s manifest.Subscription, filter string, parent
 		broker: find(t.report, t.manifest.MqttConnections, source.BrokerConnection),
 	}
 	if shared, ok := strings.CutPrefix(filter, "$share/"); ok {
-		result.sharedGroup, result.filter, _ = strings.Cut(shared, "/")
+		result.sharing.group, result.filter, _ = strings.Cut(shared, "/")
+	} else {
+		result.filter, result.sharing.queue = strings.CutPrefix(filter, topic.QueuePrefix)
 	}
 	if !s.Topic.IsSet() {
 		t.report.Errorf(s.Place, "Topic is required; quote one that starts with #")

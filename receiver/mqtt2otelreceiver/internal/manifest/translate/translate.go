@@ -34,14 +34,16 @@ type translator struct {
 	// receiverIDs and exporterIDs hold the components made so far.
 	receiverIDs map[route]string
 	exporterIDs map[int]string
-	takenIDs    names
-	ruleNames   names
+	// filters has those of each route's rules.
+	filters   map[route][]string
+	takenIDs  names
+	ruleNames names
 }
 
 // route is what makes a receiver. A receiver feeds all its pipelines alike, so each OTLP connection needs its own.
 type route struct {
 	broker, connection int
-	sharedGroup        string
+	sharing            sharing
 }
 
 // Document translates a manifest. Its warnings are added to the document's report.
@@ -63,6 +65,9 @@ func Document(document *manifest.Document) (*Config, error) {
 		t.connect(route{}, "metrics")
 	}
 	for route, id := range t.receiverIDs {
+		if route.sharing.queue {
+			t.out.Receivers[id].Subscriptions = queueSubscriptions(t.filters[route])
+		}
 		t.check(*t.out.Receivers[id], m.MqttConnections[route.broker].Place)
 	}
 	if err := t.report.Err(); err != nil {
@@ -78,7 +83,7 @@ func newTranslator(document *manifest.Document) *translator {
 		out:             configyaml.Collector{Receivers: map[string]*configyaml.Receiver{}, Processors: map[string]configyaml.Batch{}, Exporters: map[string]configyaml.Exporter{}},
 		brokerNames:     componentNames(document.Manifest.MqttConnections, "broker"),
 		connectionNames: componentNames(document.Manifest.OtelConnections, "connection"),
-		receiverIDs:     map[route]string{}, exporterIDs: map[int]string{}, takenIDs: names{}, ruleNames: names{},
+		receiverIDs:     map[route]string{}, exporterIDs: map[int]string{}, filters: map[route][]string{}, takenIDs: names{}, ruleNames: names{},
 	}
 	t.out.Service.Pipelines = map[string]configyaml.Pipeline{}
 	return t
@@ -88,9 +93,9 @@ func newTranslator(document *manifest.Document) *translator {
 func (t *translator) connect(r route, signal string) *configyaml.Receiver {
 	connection, name := t.manifest.OtelConnections[r.connection], t.connectionNames[r.connection]
 	if t.receiverIDs[r] == "" {
-		id := componentID(metadata.Type.String(), t.takenIDs.unique(slug(t.brokerNames[r.broker]+" "+name+" "+r.sharedGroup)))
+		id := componentID(metadata.Type.String(), t.takenIDs.unique(slug(t.brokerNames[r.broker]+" "+name+" "+r.sharing.name())))
 		t.receiverIDs[r], t.out.Receivers[id] = id, t.newReceiver(id, t.manifest.MqttConnections[r.broker], connection)
-		t.out.Receivers[id].SharedGroup = r.sharedGroup
+		t.out.Receivers[id].SharedGroup = r.sharing.group
 	}
 	if t.exporterIDs[r.connection] == "" {
 		config, kind := t.newExporter(connection)
