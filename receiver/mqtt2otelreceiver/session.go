@@ -19,10 +19,7 @@ import (
 // sessionSettings returns those settings of the connection that follow from the config.
 func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, rules *engine.Engine) (mqtt.Settings, error) {
 	session := mqtt.Settings{
-		MQTT5:         cfg.ProtocolVersion == mqtt5,
 		ClientID:      cfg.ClientID,
-		Username:      cfg.Username,
-		Password:      cfg.Password,
 		KeepAlive:     cfg.KeepAlive,
 		SessionExpiry: cfg.SessionExpiry,
 		MaxInFlight:   uint16(cfg.MaxInFlight),
@@ -33,14 +30,8 @@ func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, ru
 		LogDetails:    cfg.logDetails(),
 	}
 	var err error
-	if session.Endpoint, err = mqtt.ParseEndpoint(cfg.Endpoint); err != nil {
-		return session, fmt.Errorf("endpoint: %w", err)
-	}
-	if session.Endpoint.TLS() {
-		if session.TLS, err = cfg.TLS.LoadTLSConfig(ctx); err != nil {
-			return session, fmt.Errorf("tls: %w", err)
-		}
-		session.TLS.NextProtos = cfg.ALPN
+	if session.Broker, err = cfg.access().Load(ctx); err != nil {
+		return session, err
 	}
 	if session.ClientID == "" {
 		host, err := os.Hostname()
@@ -50,6 +41,13 @@ func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, ru
 		session.ClientID = defaultClientID(host, set.ID)
 	}
 	return session, nil
+}
+
+func (c *Config) access() *mqtt.Access {
+	return &mqtt.Access{
+		Endpoint: c.Endpoint, ProtocolVersion: string(c.ProtocolVersion),
+		Username: c.Username, Password: c.Password, TLS: c.TLS, ALPN: c.ALPN,
+	}
 }
 
 // defaultClientID has 23 letters and digits, which every broker must accept.

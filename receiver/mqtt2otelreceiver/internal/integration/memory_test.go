@@ -55,7 +55,7 @@ func TestAFullBufferPausesReadingWithoutAPingTimeout(t *testing.T) {
 		s.collect(s.broker.Endpoint, protocol, "keep_alive: 2s", "limits: {buffer_memory: 40000}")
 		s.sink.Stop()
 		s.send(2000)
-		s.awaitPings(5) // Twice as long as silence is borne.
+		s.awaitPings(15) // Twice as long as silence is borne.
 		assert.InEpsilon(t, 10_000, s.collector.Metric("buffer_bytes"), 0.05)
 		s.sink.Start()
 		assert.Zero(t, s.requireAll())

@@ -36,8 +36,11 @@ func explainDial(err error) error {
 }
 
 // explainConnect adds to the error of a connection that opened, but was not accepted.
-func explainConnect(err error) error {
+func (l *link) explainConnect(err error) error {
 	if refusal, ok := errors.AsType[*refusalError](err); ok {
+		if password := string(l.password); refusal.advice == checkLogin && strings.TrimRight(password, "\r\n") != password {
+			return fmt.Errorf("%w; the password ends in a line break; remove it, or use password_file, which leaves out one final line break", err)
+		}
 		return fmt.Errorf("%w; %s", err, refusal.advice)
 	}
 	// With TLS 1.3 a client learns only at its first read that its certificate was refused.
@@ -49,14 +52,16 @@ func explainConnect(err error) error {
 }
 
 // explainLoss adds to the error that ended an accepted connection.
-func (s *Settings) explainLoss(err error) error {
-	ownID := fmt.Sprintf("another client uses the client ID %q; give each receiver and each replica a client_id of its own", s.ClientID)
+func (l *link) explainLoss(err error) error {
+	ownID := fmt.Sprintf("another client uses the client ID %q; give each receiver and each replica a client_id of its own", l.set.ClientID)
 	disconnect, explained := errors.AsType[*wire.DisconnectError](err)
 	switch {
 	case takenOver(err):
 		return errors.New(ownID)
 	case explained:
-		return fmt.Errorf("%w: %s; %s", err, s.reason(disconnect.Packet.Reason(), disconnect.Packet.ReasonCode, disconnect.Packet.Properties.ReasonString), checkBroker)
+		packet := disconnect.Packet
+		return fmt.Errorf("%w: %s; %s", err, l.reason(packet.Reason(), packet.ReasonCode, packet.Properties.ReasonString),
+			l.referral(packet.Properties.ServerReference, checkBroker))
 	case errors.Is(err, wire.ErrNotMQTT):
 		return fmt.Errorf("%w; %s", err, checkBroker)
 	case errors.Is(err, wire.ErrSilent):
@@ -88,14 +93,28 @@ func plain(err error) error {
 
 // reason words an MQTT 5 reason code from paho's description of it. The broker's
 // own text could quote a message, so it counts as a detail.
-func (s *Settings) reason(description string, code byte, brokerText string) string {
+func (l *link) reason(description string, code byte, brokerText string) string {
 	name, _, _ := strings.Cut(description, " - ")
 	reason := strings.TrimSpace(fmt.Sprintf("%s (0x%02X)", name, code))
-	if s.LogDetails && brokerText != "" {
-		if s.Password != "" {
-			brokerText = strings.ReplaceAll(brokerText, string(s.Password), s.Password.String())
-		}
-		reason += ": " + safelog.Text(brokerText)
+	if l.set.LogDetails && brokerText != "" {
+		reason += ": " + l.quote(brokerText)
 	}
 	return reason
+}
+
+// referral replaces advice if the broker names another server. That is never
+// followed, since the password is only for the hosts that the config names.
+func (l *link) referral(server, advice string) string {
+	if server == "" {
+		return advice
+	}
+	return "it refers to " + l.quote(server) + "; if you trust that server, make it the endpoint or add it to fallback_endpoints"
+}
+
+// quote makes the broker's text fit for a log line.
+func (l *link) quote(brokerText string) string {
+	if password := strings.TrimRight(string(l.password), "\r\n"); password != "" {
+		brokerText = strings.ReplaceAll(brokerText, password, l.password.String())
+	}
+	return safelog.Text(brokerText)
 }

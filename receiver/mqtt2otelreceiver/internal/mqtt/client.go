@@ -2,6 +2,7 @@ package mqtt
 
 import (
 	"context"
+	"math"
 	"time"
 )
 
@@ -21,8 +22,18 @@ type client interface {
 // welcome is what the broker said when it accepted the connection.
 type welcome struct {
 	sessionPresent bool
-	keepAlive      time.Duration
-	maxQoS         byte
+	// keepAlive and sessionExpiry are as asked for, unless the broker named others.
+	keepAlive, sessionExpiry time.Duration
+	maxQoS                   byte
+	// maxPacket is the size of the largest packet that the broker takes.
+	maxPacket int
+	// noWildcards and noSharing are true if the broker says that it lacks these kinds of filter.
+	noWildcards, noSharing bool
+}
+
+// newWelcome has the values that hold if the broker says nothing.
+func newWelcome(set *Settings, sessionPresent bool) welcome {
+	return welcome{sessionPresent: sessionPresent, keepAlive: set.KeepAlive, sessionExpiry: set.SessionExpiry, maxQoS: 2, maxPacket: math.MaxInt32}
 }
 
 // grant is the broker's answer for one filter.

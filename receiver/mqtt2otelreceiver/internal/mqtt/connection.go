@@ -2,16 +2,13 @@
 package mqtt
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
-	"errors"
 	"fmt"
-	"sync/atomic"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"go.opentelemetry.io/collector/config/configopaque"
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
@@ -28,18 +25,18 @@ const (
 	retryAfterCut = 2 * time.Second
 	// stable is how long a connection must last for the waits to start again from firstRetry.
 	stable = 2 * longestRetry
+
+	// outboxSize is the number of messages that may wait to be published.
+	outboxSize = 64
+
+	cannotConnect      = "Cannot connect to the broker"
+	subscribedToBroker = "Subscribed to the broker"
 )
 
 // Settings configure a Connection.
 type Settings struct {
-	Endpoint Endpoint
-	// TLS is set if the endpoint asks for it.
-	TLS *tls.Config
-	// MQTT5 is false for MQTT 3.1.1.
-	MQTT5    bool
+	Broker   Broker
 	ClientID string
-	Username string
-	Password configopaque.String
 	// KeepAlive and SessionExpiry are whole seconds.
 	KeepAlive, SessionExpiry time.Duration
 	MaxInFlight              uint16
@@ -50,7 +47,7 @@ type Settings struct {
 
 	// PayloadLimit and Receive are those of wire.Settings.
 	PayloadLimit int
-	Receive      func([]wire.Publish)
+	Receive      func(context.Context, []wire.Publish)
 
 	Logger *zap.Logger
 	// LogDetails allows text from the broker in logs and statuses.
@@ -58,54 +55,102 @@ type Settings struct {
 	Status     *health.Status
 }
 
+// State is what operators may know of a Connection.
+type State struct {
+	Connected bool
+	// Endpoint is the one in use, or else the one that worked last. It holds no secret.
+	Endpoint string
+	// RefusedFilters are those that the broker refused when it was last asked.
+	RefusedFilters []string
+}
+
 // Connection is a series of network connections to one session.
 type Connection struct {
-	set       Settings
-	logger    *zap.Logger
-	timeout   time.Duration
-	connected atomic.Bool
+	set Settings
+	// timeout and sharedPatience are constants, which tests shorten.
+	timeout, sharedPatience time.Duration
+	outbox                  chan outgoing
+	session                 wire.Session
+
+	// working is the index of the endpoint that worked last, and mqtt5 the version to try first.
+	working         int
+	mqtt5, fellBack bool
 	// subscribedBefore is true once the rules have had their chance to see the retained messages.
 	subscribedBefore bool
+	// expiry is the session expiry that was last granted.
+	expiry time.Duration
+
+	mu    sync.Mutex
+	state State
+}
+
+type outgoing struct {
+	topic   string
+	payload []byte
 }
 
 // New returns a Connection that does nothing until Run.
 func New(set Settings) *Connection {
 	return &Connection{
-		set:     set,
-		logger:  set.Logger.With(zap.Stringer("endpoint", set.Endpoint), zap.String("client_id", set.ClientID)),
-		timeout: answerTimeout,
+		set: set, timeout: answerTimeout, sharedPatience: sharedPatience, outbox: make(chan outgoing, outboxSize),
+		mqtt5: set.Broker.access.ProtocolVersion != Version311, expiry: set.SessionExpiry,
+		state: State{Endpoint: set.Broker.endpoints[0].String()},
 	}
+}
+
+// State may be called from any goroutine, and never waits for the broker.
+func (c *Connection) State() State {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	state := c.state
+	state.RefusedFilters = slices.Clone(state.RefusedFilters)
+	return state
 }
 
 // Connected reports whether the broker has accepted the present connection.
 func (c *Connection) Connected() bool {
-	return c.connected.Load()
+	return c.State().Connected
+}
+
+func (c *Connection) update(change func(*State)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change(&c.state)
+}
+
+// Publish queues a message for QoS 0, not retained, and never waits.
+// It reports false if there is no connection or the queue is full.
+func (c *Connection) Publish(topic string, payload []byte) bool {
+	if !c.Connected() {
+		return false
+	}
+	select {
+	case c.outbox <- outgoing{topic, payload}:
+		return true
+	default:
+		return false
+	}
 }
 
 // Run connects, and reconnects after every failure. When ctx ends it disconnects in good order.
 func (c *Connection) Run(ctx context.Context) {
 	retry := newRetry()
 	for {
-		link, err := c.open(ctx)
-		wait, event := retry.NextBackOff(), "Cannot connect to the broker"
+		l, endpoint, err := c.open(ctx, func(endpoint Endpoint, err error) { c.report(cannotConnect, endpoint, err, 0) })
+		wait, event := retry.NextBackOff(), cannotConnect
 		if err == nil {
 			opened := time.Now()
-			cause := c.serve(ctx, link)
+			cause := c.serve(ctx, l)
 			if time.Since(opened) > stable {
 				retry.Reset()
 				wait = retry.NextBackOff()
 			} else if !takenOver(cause) {
 				wait = min(wait, retryAfterCut)
 			}
-			err, event = c.set.explainLoss(cause), "Lost the connection to the broker"
+			err, event = l.explainLoss(cause), "Lost the connection to the broker"
 		}
 		if ctx.Err() == nil {
-			c.logger.Warn(event, zap.Error(err), zap.Duration("retry_in", wait.Round(time.Millisecond)))
-			c.set.Status.Set(health.Connection, fmt.Errorf("not connected to %s: %w", c.set.Endpoint, err))
-		}
-		// Closing waits for room in the intake buffer, so the report comes first.
-		if link != nil {
-			link.conn.Close()
+			c.report(event, endpoint, err, wait)
 		}
 		if !sleep(ctx, wait) {
 			return
@@ -113,66 +158,56 @@ func (c *Connection) Run(ctx context.Context) {
 	}
 }
 
-// link is one network connection that the broker has accepted.
-type link struct {
-	conn    *wire.Conn
-	client  client
-	welcome welcome
+func (c *Connection) report(event string, endpoint Endpoint, err error, wait time.Duration) {
+	c.loggerFor(endpoint).Warn(event, zap.Error(err), zap.Duration("retry_in", wait.Round(time.Millisecond)))
+	c.set.Status.Set(health.Connection, fmt.Errorf("not connected to %s: %w", endpoint, err))
 }
 
-func (c *Connection) open(ctx context.Context) (*link, error) {
-	dialing, cancel := context.WithTimeout(ctx, c.timeout)
-	defer cancel()
-	socket, err := c.set.Endpoint.dial(dialing, c.set.TLS)
-	if err != nil {
-		return nil, explainDial(err)
-	}
-	l := &link{conn: wire.New(socket, wire.Settings{
-		Properties: c.set.MQTT5, Bare: !c.set.Endpoint.scheme.tls && !c.set.Endpoint.scheme.webSocket,
-		PayloadLimit: c.set.PayloadLimit, Receive: c.set.Receive,
-	})}
-	if c.set.MQTT5 {
-		l.client = newClient5(&c.set, l.conn.Client())
-	} else {
-		l.client = newClient311(&c.set, l.conn.Client())
-	}
-	connecting, cancel := context.WithTimeoutCause(ctx, c.timeout, errNoAnswer)
-	defer cancel()
-	if l.welcome, err = l.client.connect(connecting); err != nil {
-		// A refusal is followed by a close, which says less.
-		if _, refused := errors.AsType[*refusalError](err); !refused {
-			err = cmp.Or(context.Cause(connecting), context.Cause(l.conn.Context()), err)
-		}
-		l.conn.Close()
-		return nil, explainConnect(err)
-	}
-	return l, nil
+func (c *Connection) loggerFor(endpoint Endpoint) *zap.Logger {
+	return c.set.Logger.With(zap.Stringer("endpoint", endpoint), zap.String("client_id", c.set.ClientID))
 }
 
-// serve subscribes, and returns why the link ended.
+// serve subscribes and publishes, and returns why the link ended.
 func (c *Connection) serve(ctx context.Context, l *link) error {
-	l.conn.ExpectPings(l.welcome.keepAlive)
-	c.connected.Store(true)
-	defer c.connected.Store(false)
+	c.update(func(s *State) { s.Connected, s.Endpoint = true, l.endpoint.String() })
+	defer c.update(func(s *State) { s.Connected = false })
 	c.set.Status.Set(health.Connection, nil)
-	c.logger.Info("Connected to the broker", zap.Bool("session_present", l.welcome.sessionPresent))
+	l.logger.Info("Connected to the broker", zap.Bool("session_present", l.welcome.sessionPresent))
+	c.checkSession(l)
+
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	return l.use(ctx, func(ctx context.Context) error {
+		helpers.Go(func() { c.publish(ctx, l) })
+		helpers.Go(func() { c.watchSharedGroup(ctx, l) })
+		return c.subscribe(ctx, l)
+	})
+}
+
+func (c *Connection) checkSession(l *link) {
 	if c.subscribedBefore && c.set.SessionExpiry > 0 && !l.welcome.sessionPresent {
-		c.logger.Warn("The broker has forgotten the session, so messages sent in the meantime are lost; " +
+		l.logger.Warn("The broker has forgotten the session, so messages sent in the meantime are lost; " +
 			"turn on its persistence, or raise session_expiry")
 	}
+	granted := l.welcome.sessionExpiry
+	if granted < c.set.SessionExpiry && granted != c.expiry {
+		l.logger.Warn("The broker keeps the session for less than session_expiry, so a longer absence loses messages; raise the broker's limit",
+			zap.Stringer("session_expiry", c.set.SessionExpiry), zap.Stringer("granted", granted), zap.Int64("granted_seconds", int64(granted/time.Second)))
+	}
+	c.expiry = granted
+}
 
-	alive, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(l.conn.Context(), cancel)()
-	err := c.subscribe(alive, l)
-	if err == nil {
-		<-alive.Done()
+func (c *Connection) publish(ctx context.Context, l *link) {
+	for {
+		select {
+		case out := <-c.outbox:
+			if err := l.conn.Publish(out.topic, out.payload, l.welcome.maxPacket); err != nil {
+				l.logger.Warn("Cannot publish a message", zap.Error(err))
+			}
+		case <-ctx.Done():
+			return
+		}
 	}
-	if cause := context.Cause(l.conn.Context()); cause != nil {
-		return cause
-	}
-	l.conn.Disconnect(l.client.disconnect)
-	return cmp.Or(err, ctx.Err())
 }
 
 func newRetry() *backoff.ExponentialBackOff {

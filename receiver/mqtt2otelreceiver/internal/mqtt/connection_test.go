@@ -34,15 +34,15 @@ func startScript(t *testing.T, adjust func(*Connection)) *script {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	endpoint, err := ParseEndpoint("tcp://" + listener.Addr().String())
+	broker, err := (&Access{Endpoint: "tcp://" + listener.Addr().String(), Username: "user", Password: "PASSWORD"}).Load(t.Context())
 	require.NoError(t, err)
 	core, logs := observer.New(zap.DebugLevel)
 	s := &script{t: t, listener: listener, logs: logs}
 	c := New(Settings{
-		Endpoint: endpoint, MQTT5: true, ClientID: "me", Username: "user", Password: "PASSWORD",
+		Broker: broker, ClientID: "me",
 		SessionExpiry: time.Hour, MaxInFlight: 10, Filters: []string{"a", "b/#"}, QoS: 2,
 		Ledger:  NewLedger(component.MustNewID("test"), listener.Addr().String(), storage.NewNopClient()),
-		Receive: func([]wire.Publish) {}, Logger: zap.New(core), Status: &health.Status{},
+		Receive: func(context.Context, []wire.Publish) {}, Logger: zap.New(core), Status: &health.Status{},
 	})
 	adjust(c)
 	ctx, stop := context.WithCancel(context.Background())
@@ -111,7 +111,7 @@ func TestConnectAndTheLimitsInItsAnswer(t *testing.T) {
 	s.send(&packets.Connack{Properties: &packets.Properties{MaximumQOS: new(byte(1)), WildcardSubAvailable: new(byte(0)), AuthMethod: "unasked"}})
 	assert.Equal(t, []packets.SubOptions{{Topic: "a", QoS: 1}}, s.grant(1))
 	s.waitLog("granted a lower QoS")
-	s.waitLog(`"b/#": the broker has wildcards or shared subscriptions switched off`)
+	s.waitLog(`"b/#": it has wildcards switched off`)
 }
 
 func TestARefusedFilterIsAskedForAgain(t *testing.T) {

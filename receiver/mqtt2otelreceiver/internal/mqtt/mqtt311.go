@@ -29,14 +29,15 @@ type client311 struct {
 	paho paho311.Client
 }
 
-func newClient311(set *Settings, conn net.Conn) client {
+func newClient311(l *link) client {
+	set := l.set
 	options := paho311.NewClientOptions().
-		AddBroker(set.Endpoint.String()).
-		SetCustomOpenConnectionFn(func(*url.URL, paho311.ClientOptions) (net.Conn, error) { return conn, nil }).
+		AddBroker(l.endpoint.String()).
+		SetCustomOpenConnectionFn(func(*url.URL, paho311.ClientOptions) (net.Conn, error) { return l.conn.Client(), nil }).
 		SetProtocolVersion(level311).
 		SetClientID(set.ClientID).
-		SetUsername(set.Username).
-		SetPassword(string(set.Password)).
+		SetUsername(set.Broker.access.Username).
+		SetPassword(string(l.password)).
 		SetKeepAlive(set.KeepAlive).
 		SetCleanSession(set.SessionExpiry == 0).
 		SetConnectTimeout(never).
@@ -51,14 +52,22 @@ func (c *client311) connect(ctx context.Context) (welcome, error) {
 	if ctx.Err() != nil {
 		return welcome{}, ctx.Err()
 	}
-	code := token.ReturnCode()
-	if advice, refused := advice311[code]; refused {
-		return welcome{}, &refusalError{reason: packets.ConnErrors[code].Error(), advice: advice}
+	if refusal := refusal311(token.ReturnCode()); refusal != nil {
+		return welcome{}, refusal
 	}
 	if err != nil {
 		return welcome{}, err
 	}
-	return welcome{sessionPresent: token.SessionPresent(), keepAlive: c.set.KeepAlive, maxQoS: 2}, nil
+	return newWelcome(c.set, token.SessionPresent()), nil
+}
+
+// refusal311 is nil for a code that is no refusal of MQTT 3.1.1.
+func refusal311(code byte) *refusalError {
+	advice, refused := advice311[code]
+	if !refused {
+		return nil
+	}
+	return &refusalError{reason: packets.ConnErrors[code].Error(), advice: advice}
 }
 
 // subscribe cannot spare the replay: MQTT 3.1.1 has no such option.

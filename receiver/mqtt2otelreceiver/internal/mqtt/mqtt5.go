@@ -3,7 +3,7 @@ package mqtt
 import (
 	"context"
 	"errors"
-	"net"
+	"math"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
@@ -11,49 +11,65 @@ import (
 )
 
 type client5 struct {
-	set  *Settings
+	link *link
 	paho *paho.Client
 }
 
-func newClient5(set *Settings, conn net.Conn) client {
-	return &client5{set: set, paho: paho.NewClient(paho.ClientConfig{Conn: conn, PacketTimeout: never, AuthHandler: noAuth{}})}
+func newClient5(l *link) client {
+	return &client5{link: l, paho: paho.NewClient(paho.ClientConfig{Conn: l.conn.Client(), PacketTimeout: never, AuthHandler: noAuth{}})}
 }
 
 func (c *client5) connect(ctx context.Context) (welcome, error) {
+	set, username := c.link.set, c.link.set.Broker.access.Username
 	ack, err := c.paho.Connect(ctx, &paho.Connect{
-		ClientID:     c.set.ClientID,
-		Username:     c.set.Username,
-		UsernameFlag: c.set.Username != "",
-		Password:     []byte(c.set.Password),
-		PasswordFlag: c.set.Password != "",
-		KeepAlive:    uint16(c.set.KeepAlive / time.Second),
-		CleanStart:   c.set.SessionExpiry == 0,
+		ClientID:     set.ClientID,
+		Username:     username,
+		UsernameFlag: username != "",
+		Password:     []byte(c.link.password),
+		PasswordFlag: c.link.password != "",
+		KeepAlive:    uint16(set.KeepAlive / time.Second),
+		CleanStart:   set.SessionExpiry == 0,
 		// No Maximum Packet Size: the broker would drop larger messages, and we could not count them.
 		Properties: &paho.ConnectProperties{
-			SessionExpiryInterval: new(uint32(c.set.SessionExpiry / time.Second)),
-			ReceiveMaximum:        &c.set.MaxInFlight,
+			SessionExpiryInterval: new(uint32(set.SessionExpiry / time.Second)),
+			ReceiveMaximum:        &set.MaxInFlight,
 			// Without it, some brokers strip user properties.
 			RequestProblemInfo: true,
 		},
 	})
 	if ack != nil && ack.ReasonCode != packets.ConnackSuccess {
-		description := (&packets.Connack{ReasonCode: ack.ReasonCode}).Reason()
-		return welcome{}, &refusalError{
-			reason: c.set.reason(description, ack.ReasonCode, ack.Properties.ReasonString),
-			advice: advice5(ack.ReasonCode),
-		}
+		return welcome{}, c.refusal(ack)
 	}
 	if err != nil {
 		return welcome{}, err
 	}
-	w := welcome{sessionPresent: ack.SessionPresent, keepAlive: c.set.KeepAlive, maxQoS: 2}
-	if seconds := ack.Properties.ServerKeepAlive; seconds != nil {
-		w.keepAlive = time.Duration(*seconds) * time.Second
+	w, said := newWelcome(set, ack.SessionPresent), ack.Properties
+	w.noWildcards, w.noSharing = !said.WildcardSubAvailable, !said.SharedSubAvailable
+	if said.ServerKeepAlive != nil {
+		w.keepAlive = time.Duration(*said.ServerKeepAlive) * time.Second
 	}
-	if qos := ack.Properties.MaximumQoS; qos != nil {
-		w.maxQoS = *qos
+	if said.SessionExpiryInterval != nil {
+		w.sessionExpiry = time.Duration(*said.SessionExpiryInterval) * time.Second
+	}
+	if said.MaximumQoS != nil {
+		w.maxQoS = *said.MaximumQoS
+	}
+	if said.MaximumPacketSize != nil {
+		w.maxPacket = int(min(*said.MaximumPacketSize, math.MaxInt32))
 	}
 	return w, nil
+}
+
+func (c *client5) refusal(ack *paho.Connack) error {
+	// A broker without MQTT 5 answers with the codes of 3.1.1.
+	if refusal := refusal311(ack.ReasonCode); refusal != nil {
+		return refusal
+	}
+	description := (&packets.Connack{ReasonCode: ack.ReasonCode}).Reason()
+	return &refusalError{
+		reason: c.link.reason(description, ack.ReasonCode, ack.Properties.ReasonString),
+		advice: c.link.referral(ack.Properties.ServerReference, advice5(ack.ReasonCode)),
+	}
 }
 
 func advice5(code byte) string {
@@ -80,10 +96,6 @@ func (c *client5) subscribe(ctx context.Context, filters []string, qos byte, rep
 	}
 	ack, err := c.paho.Subscribe(ctx, request)
 	switch {
-	case errors.Is(err, paho.ErrInvalidArguments) && len(filters) == 1:
-		return []grant{{refusal: "the broker has wildcards or shared subscriptions switched off"}}, nil
-	case errors.Is(err, paho.ErrInvalidArguments):
-		return c.subscribeSingly(ctx, filters, qos, replay)
 	case ack == nil:
 		return nil, err
 	case len(ack.Reasons) != len(filters):
@@ -93,21 +105,8 @@ func (c *client5) subscribe(ctx context.Context, filters []string, qos byte, rep
 	for i, code := range ack.Reasons {
 		grants[i].qos = code
 		if code > packets.SubackGrantedQoS2 {
-			grants[i].refusal = c.set.reason((&packets.Suback{Reasons: ack.Reasons}).Reason(i), code, ack.Properties.ReasonString)
+			grants[i].refusal = c.link.reason((&packets.Suback{Reasons: ack.Reasons}).Reason(i), code, ack.Properties.ReasonString)
 		}
-	}
-	return grants, nil
-}
-
-// subscribeSingly keeps a filter that CONNACK ruled out from taking the others with it.
-func (c *client5) subscribeSingly(ctx context.Context, filters []string, qos byte, replay bool) ([]grant, error) {
-	var grants []grant
-	for i := range filters {
-		one, err := c.subscribe(ctx, filters[i:i+1], qos, replay)
-		if err != nil {
-			return nil, err
-		}
-		grants = append(grants, one...)
 	}
 	return grants, nil
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
 )
 
-// filtersPerPacket is the most that AWS IoT Core takes; it disconnects at a ninth.
-const filtersPerPacket = 8
+// sharedPatience is how long a shared group may bring nothing before that is worth a warning.
+const sharedPatience = 30 * time.Second
 
 var errUnsubscribeRefused = errors.New("the broker refused to unsubscribe")
 
@@ -23,9 +23,9 @@ var errUnsubscribeRefused = errors.New("the broker refused to unsubscribe")
 func (c *Connection) subscribe(ctx context.Context, l *link) error {
 	stale := c.staleFilters(ctx, l)
 	// Noted before it is asked for, so that a crash cannot leave a filter that nobody knows of.
-	c.note(ctx, stale)
+	c.note(ctx, l, stale)
 	// The new ones come first: an overlap of one round trip may double a message, but a gap would lose it.
-	refused, err := c.request(ctx, l, c.set.Filters, !c.subscribedBefore)
+	refused, err := c.obtain(ctx, l, c.set.Filters, !c.subscribedBefore)
 	if err != nil {
 		return err
 	}
@@ -36,21 +36,36 @@ func (c *Connection) subscribe(ctx context.Context, l *link) error {
 	for retry, asked := newRetry(), len(c.set.Filters); ; {
 		if len(refused) < asked || asked == 0 {
 			granted := slices.DeleteFunc(slices.Clone(c.set.Filters), func(filter string) bool { return slices.Contains(refused, filter) })
-			c.logger.Info("Subscribed to the broker", zap.Strings("filters", granted))
+			l.logger.Info(subscribedToBroker, zap.Strings("filters", granted))
 		}
 		if asked = len(refused); asked == 0 || !sleep(ctx, time.Second+retry.NextBackOff()) {
 			return nil
 		}
-		if refused, err = c.request(ctx, l, refused, true); err != nil {
+		if refused, err = c.obtain(ctx, l, refused, true); err != nil {
 			return err
 		}
 	}
 }
 
-// request subscribes to filters, reports how that went, and returns those that were refused.
-func (c *Connection) request(ctx context.Context, l *link, filters []string, replay bool) (refused []string, _ error) {
-	var problems []error
-	for packet := range slices.Chunk(filters, filtersPerPacket) {
+// obtain requests filters, reports how that went, and returns those that were refused.
+func (c *Connection) obtain(ctx context.Context, l *link, filters []string, replay bool) ([]string, error) {
+	refused, err := c.request(ctx, l, filters, replay)
+	if err != nil {
+		return nil, err
+	}
+	problem := refused.explain("list filters that it allows under subscriptions")
+	c.update(func(s *State) { s.RefusedFilters = refused.filters() })
+	c.set.Status.Set(health.Subscriptions, problem)
+	if problem != nil {
+		l.logger.Warn("Cannot subscribe to every filter; asking again later", zap.Error(problem))
+	}
+	return refused.filters(), nil
+}
+
+// request subscribes to those filters that the broker has not ruled out.
+func (c *Connection) request(ctx context.Context, l *link, filters []string, replay bool) (refusals, error) {
+	possible, refused := l.welcome.screen(filters)
+	for packet := range inPackets(possible, l.welcome.maxPacket) {
 		var grants []grant
 		if err := c.ask(ctx, l, func(ctx context.Context) (err error) {
 			grants, err = l.client.subscribe(ctx, packet, min(c.set.QoS, l.welcome.maxQoS), replay)
@@ -60,31 +75,33 @@ func (c *Connection) request(ctx context.Context, l *link, filters []string, rep
 		}
 		for i, grant := range grants {
 			if grant.refusal != "" {
-				refused = append(refused, packet[i])
-				problems = append(problems, fmt.Errorf("%q: %s", packet[i], grant.refusal))
+				refused = append(refused, refusal{filter: packet[i], reason: grant.refusal})
 			} else if grant.qos < c.set.QoS {
-				c.logger.Warn("The broker granted a lower QoS than was asked for",
+				l.logger.Warn("The broker granted a lower QoS than was asked for",
 					zap.String("filter", packet[i]), zap.Uint8("asked", c.set.QoS), zap.Uint8("granted", grant.qos))
 			}
 		}
 	}
-	problem := errors.Join(problems...)
-	if problem != nil {
-		problem = fmt.Errorf("the broker refused %w; allow that in its access rules, or list filters that it allows under subscriptions", problem)
-		c.logger.Warn("Cannot subscribe to every filter; asking again later", zap.Error(problem))
-	}
-	c.set.Status.Set(health.Subscriptions, problem)
 	return refused, nil
+}
+
+// watchSharedGroup warns if a shared group brings nothing. MQTT 3.1.1 has no
+// shared subscriptions, and a broker that has not added them grants $share/ as a plain topic level.
+func (c *Connection) watchSharedGroup(ctx context.Context, l *link) {
+	if !l.mqtt5 && slices.ContainsFunc(c.set.Filters, isShared) && sleep(ctx, c.sharedPatience) && !c.session.HadMessage() {
+		l.logger.Warn("No message has come through shared_group; if devices are publishing, the broker lacks shared subscriptions, so remove that key")
+	}
 }
 
 // staleFilters returns those that an earlier config left in the session.
 func (c *Connection) staleFilters(ctx context.Context, l *link) []string {
-	if !l.welcome.sessionPresent {
+	// With MQTT 3.1.1, some brokers resume a session without saying so.
+	if !l.welcome.sessionPresent && (l.mqtt5 || c.set.SessionExpiry == 0) {
 		return nil
 	}
 	held, err := c.set.Ledger.Load(ctx)
 	if err != nil {
-		c.logger.Warn("Filters of an earlier configuration may stay in the session", zap.Error(err))
+		l.logger.Warn("Filters of an earlier configuration may stay in the session", zap.Error(err))
 	}
 	return slices.DeleteFunc(held, func(filter string) bool { return slices.Contains(c.set.Filters, filter) })
 }
@@ -93,26 +110,27 @@ func (c *Connection) remove(ctx context.Context, l *link, stale []string) error 
 	if len(stale) == 0 {
 		return nil
 	}
-	var kept []string
-	for packet := range slices.Chunk(stale, filtersPerPacket) {
+	possible, impossible := l.welcome.screen(stale)
+	kept := impossible.filters()
+	for packet := range inPackets(possible, l.welcome.maxPacket) {
 		switch err := c.ask(ctx, l, func(ctx context.Context) error { return l.client.unsubscribe(ctx, packet) }); {
 		case err == nil:
-			c.logger.Info("Unsubscribed from filters that are no longer configured", zap.Strings("filters", packet))
+			l.logger.Info("Unsubscribed from filters that are no longer configured", zap.Strings("filters", packet))
 		case errors.Is(err, errUnsubscribeRefused):
-			c.logger.Warn("The broker refused to unsubscribe; connect once with session_expiry 0 to clear the session", zap.Strings("filters", packet))
+			l.logger.Warn("The broker refused to unsubscribe; connect once with session_expiry 0 to clear the session", zap.Strings("filters", packet))
 			kept = append(kept, packet...)
 		default:
 			return fmt.Errorf("unsubscribing: %w", err)
 		}
 	}
-	c.note(ctx, kept)
+	c.note(ctx, l, kept)
 	return nil
 }
 
 // note records that the session may hold the configured filters and the stale ones.
-func (c *Connection) note(ctx context.Context, stale []string) {
+func (c *Connection) note(ctx context.Context, l *link, stale []string) {
 	if err := c.set.Ledger.Save(ctx, slices.Concat(c.set.Filters, stale)); err != nil {
-		c.logger.Warn("After a restart, filters that are no longer configured may stay in the session", zap.Error(err))
+		l.logger.Warn("After a restart, filters that are no longer configured may stay in the session", zap.Error(err))
 	}
 }
 

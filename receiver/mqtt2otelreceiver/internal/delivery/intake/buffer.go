@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
 )
 
 // takeBytes is how much Take hands over at once, give or take a message for each lane.
@@ -25,9 +24,10 @@ type Buffer struct {
 	received, unmatched atomic.Int64
 	// wake tells the taker of a first message, or that it should not wait for more.
 	wake chan struct{}
+	// room tells the putter that something was released.
+	room chan struct{}
 
 	mu   sync.Mutex
-	room sync.Cond
 	qos0 []lane
 	// acked is the lane of QoS 1 and 2.
 	acked lane
@@ -35,15 +35,21 @@ type Buffer struct {
 	active []*lane
 	// qos0Bytes is the sum over qos0, and waitingBytes the part of all lanes that is not yet taken.
 	qos0Bytes, waitingBytes int
-	arrivals                uint64
+	// qos0Limit bounds qos0Bytes.
+	qos0Limit int
+	// held is the memory of each consumer's messages, at any QoS.
+	held     []int
+	arrivals uint64
+	// stalled is true from a pause in vain for retained messages until the next release.
+	stalled bool
 	// urgent is true if what waits must not wait for more.
 	urgent, closed bool
 }
 
 // NewBuffer returns a Buffer for the consumers of drops, which route chooses from.
 func NewBuffer(limits config.Limits, route func(topic string) (int, bool), drops *Drops) *Buffer {
-	b := &Buffer{limits: limits, route: route, drops: drops, wake: make(chan struct{}, 1), qos0: make([]lane, len(drops.consumers))}
-	b.room.L = &b.mu
+	b := &Buffer{limits: limits, route: route, drops: drops, wake: make(chan struct{}, 1), room: make(chan struct{}, 1)}
+	b.qos0, b.held, b.qos0Limit = make([]lane, len(drops.consumers)), make([]int, len(drops.consumers)), b.usualQoS0Limit()
 	return b
 }
 
@@ -60,102 +66,31 @@ func (b *Buffer) Bytes() int64 {
 	return int64(b.qos0Bytes + b.acked.bytes)
 }
 
+// ConsumerState is what operators may know of a consumer.
+type ConsumerState struct {
+	Name string
+	// Bytes is the memory that its messages hold, and Dropped counts those dropped for any reason.
+	Bytes, Dropped int64
+}
+
+// Consumers may be called from any goroutine, and never waits for the pipeline.
+func (b *Buffer) Consumers() []ConsumerState {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	states := make([]ConsumerState, len(b.held))
+	for i, name := range b.drops.consumers {
+		states[i] = ConsumerState{Name: name, Bytes: int64(b.held[i]), Dropped: b.drops.total(i)}
+	}
+	return states
+}
+
+func (b *Buffer) usualQoS0Limit() int {
+	return b.limits.BufferMemory - b.ackedLimit()
+}
+
 // ackedLimit is the share of the buffer that is kept for QoS 1 and 2.
 func (b *Buffer) ackedLimit() int {
 	return b.limits.BufferMemory / 4
-}
-
-// Put adds messages, or drops and counts them. It blocks while QoS 1 and 2 have no room.
-func (b *Buffer) Put(messages []wire.Publish) {
-	b.received.Add(int64(len(messages)))
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for i := range messages {
-		p := &messages[i]
-		consumer := b.admit(p)
-		switch {
-		case p.Message.QoS > 0:
-			b.putAcked(p, consumer)
-		case consumer != NoConsumer:
-			b.putQoS0(p, consumer)
-		}
-	}
-}
-
-// admit returns the consumer of a message, or counts why it has none.
-func (b *Buffer) admit(p *wire.Publish) int {
-	consumer, ok := b.route(p.Message.Topic)
-	if !ok {
-		b.unmatched.Add(1)
-		return NoConsumer
-	}
-	var why excess
-	switch p.Fault {
-	case wire.NoFault:
-		return consumer
-	case wire.PayloadTooLarge:
-		why = excess{PayloadSize, p.Size, b.limits.PayloadSize}
-	case wire.PropertiesTooLarge:
-		why = excess{PropertiesSize, p.Size, wire.PropertiesLimit}
-	case wire.PropertiesMalformed:
-		why = excess{PropertiesMalformed, p.Size, wire.PropertiesLimit}
-	}
-	b.drops.report(consumer, &p.Message, why, p.Message.Received)
-	return NoConsumer
-}
-
-func (b *Buffer) putAcked(p *wire.Publish, consumer int) {
-	e := &Entry{Receipt: p.Receipt, Consumer: consumer, cost: entryCost}
-	e.Message.QoS = p.Message.QoS
-	if consumer != NoConsumer {
-		e.Message, e.cost = p.Message, cost(p)
-	}
-	// A lone message gets in whatever its size, or it would wait forever.
-	for !b.closed && b.acked.bytes > 0 && b.acked.bytes+e.cost > b.ackedLimit() {
-		b.urgent = true
-		b.wakeTaker()
-		b.room.Wait()
-	}
-	// After Close it goes unacknowledged, and the broker keeps it.
-	if !b.closed {
-		b.push(&b.acked, e, p.Urgent)
-	}
-}
-
-func (b *Buffer) putQoS0(p *wire.Publish, consumer int) {
-	own, cost, now := &b.qos0[consumer], cost(p), p.Message.Received
-	if b.closed {
-		b.drops.Count(consumer, Shutdown)
-		return
-	}
-	if own.bytes+cost > b.limits.QoS0Memory {
-		b.drops.report(consumer, &p.Message, excess{QoS0Memory, own.bytes + cost, b.limits.QoS0Memory}, now)
-		return
-	}
-	for limit := b.limits.BufferMemory - b.ackedLimit(); b.qos0Bytes+cost > limit; {
-		why, victim := excess{BufferMemory, b.qos0Bytes + cost, limit}, b.fullest()
-		if victim == nil || victim.bytes <= own.bytes+cost {
-			b.drops.report(consumer, &p.Message, why, now)
-			return
-		}
-		oldest := victim.pop()
-		b.waitingBytes -= oldest.cost
-		b.discharge(oldest)
-		b.drops.report(oldest.Consumer, &oldest.Message, why, now)
-	}
-	b.qos0Bytes += cost
-	b.push(own, &Entry{Message: p.Message, Consumer: consumer, cost: cost}, p.Urgent)
-}
-
-// fullest returns the QoS 0 lane that holds most and has a message to give up.
-func (b *Buffer) fullest() *lane {
-	var fullest *lane
-	for _, l := range b.active {
-		if l != &b.acked && l.head != nil && (fullest == nil || l.bytes > fullest.bytes) {
-			fullest = l
-		}
-	}
-	return fullest
 }
 
 func (b *Buffer) push(l *lane, e *Entry, urgent bool) {
@@ -163,17 +98,23 @@ func (b *Buffer) push(l *lane, e *Entry, urgent bool) {
 	b.arrivals++
 	e.arrival = b.arrivals
 	l.push(e)
+	if e.Consumer != NoConsumer {
+		b.held[e.Consumer] += e.cost
+	}
 	b.waitingBytes += e.cost
 	if !l.active {
 		l.active = true
 		b.active = append(b.active, l)
 	}
 	if b.waitingBytes == e.cost || b.due() {
-		b.wakeTaker()
+		signal(b.wake)
 	}
 }
 
 func (b *Buffer) discharge(e *Entry) {
+	if e.Consumer != NoConsumer {
+		b.held[e.Consumer] -= e.cost
+	}
 	if e.Message.QoS > 0 {
 		b.acked.bytes -= e.cost
 	} else {
@@ -182,9 +123,9 @@ func (b *Buffer) discharge(e *Entry) {
 	}
 }
 
-func (b *Buffer) wakeTaker() {
+func signal(event chan<- struct{}) {
 	select {
-	case b.wake <- struct{}{}:
+	case event <- struct{}{}:
 	default:
 	}
 }
@@ -248,7 +189,8 @@ func (b *Buffer) Release(entries []*Entry) {
 	for _, e := range entries {
 		b.discharge(e)
 	}
-	b.room.Signal()
+	b.stalled = false
+	signal(b.room)
 }
 
 // Close makes Put turn all messages away. Those that wait can still be taken.
@@ -256,6 +198,6 @@ func (b *Buffer) Close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.closed = true
-	b.room.Signal()
-	b.wakeTaker()
+	signal(b.room)
+	signal(b.wake)
 }

@@ -57,7 +57,7 @@ func topics(entries []*Entry) []string {
 
 func TestAConsumerPastItsLimitLosesItsNewMessages(t *testing.T) {
 	b, logs := newBuffer(2*unit, 100*unit)
-	b.Put(publish(0, "a1", "a2", "a3\n", "b1", "a4", "other"))
+	b.Put(t.Context(), publish(0, "a1", "a2", "a3\n", "b1", "a4", "other"))
 	taken := b.Take(nil)
 	assert.Equal(t, []string{"a1", "a2", "b1"}, topics(taken))
 	assert.Equal(t, []int64{6, 1, 2, 3 * unit}, []int64{b.Received(), b.Unmatched(), b.drops.counts[0][QoS0Memory].Load(), b.Bytes()})
@@ -66,16 +66,16 @@ func TestAConsumerPastItsLimitLosesItsNewMessages(t *testing.T) {
 		"consumer": "a", "topic": `a3\n`, "qos": uint8(0), "reason": "qos0_memory", "size": int64(3 * unit), "max": int64(2 * unit),
 	}, logs.All()[0].ContextMap())
 
-	b.Put(publish(0, "a5"))
+	b.Put(t.Context(), publish(0, "a5"))
 	b.Release(taken)
-	b.Put(publish(0, "a6"))
+	b.Put(t.Context(), publish(0, "a6"))
 	assert.Equal(t, []string{"a6"}, topics(b.Take(nil)), "room comes with the release")
 }
 
 func TestAFullBufferDropsFromTheFullestConsumer(t *testing.T) {
 	b, _ := newBuffer(100*unit, 8*unit)
-	b.Put(publish(0, "a1", "a2", "a3", "a4", "a5", "b1", "a6", "c1"))
-	b.Put(publish(1, "a7", "a8"))
+	b.Put(t.Context(), publish(0, "a1", "a2", "a3", "a4", "a5", "b1", "a6", "c1"))
+	b.Put(t.Context(), publish(1, "a7", "a8"))
 	assert.Equal(t, []string{"a2", "a3", "a4", "a5", "b1", "c1", "a7", "a8"}, topics(b.Take(nil)))
 	assert.Equal(t, int64(2), b.drops.counts[0][BufferMemory].Load())
 }
@@ -84,7 +84,7 @@ func TestAMessageWithoutAConsumerKeepsItsTurnForAcknowledgement(t *testing.T) {
 	b, logs := newBuffer(unit, 100*unit)
 	batch := publish(1, "a1", "other", "a2", "a3")
 	batch[2].Fault = wire.PayloadTooLarge
-	b.Put(batch)
+	b.Put(t.Context(), batch)
 	taken := b.Take(nil)
 	assert.Equal(t, []string{"a1", "", "", "a3"}, topics(taken))
 	assert.Equal(t, NoConsumer, taken[2].Consumer)
@@ -94,7 +94,7 @@ func TestAMessageWithoutAConsumerKeepsItsTurnForAcknowledgement(t *testing.T) {
 func TestPutWaitsForRoomAtQoS1(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, _ := newBuffer(unit, 8*unit)
-		go b.Put(publish(1, "a1", "a2", "a3", "a4", "a5"))
+		go b.Put(t.Context(), publish(1, "a1", "a2", "a3", "a4", "a5"))
 		synctest.Wait()
 		taken := b.Take(nil)
 		assert.Equal(t, []string{"a1", "a2"}, topics(taken))
@@ -111,9 +111,9 @@ func TestPutWaitsForRoomAtQoS1(t *testing.T) {
 func TestAFloodHoldsUpNobodyElse(t *testing.T) {
 	b, _ := newBuffer(1<<30, 1<<30)
 	for range 10 * takeBytes / unit {
-		b.Put(publish(0, "a"))
+		b.Put(t.Context(), publish(0, "a"))
 	}
-	b.Put(append(publish(0, "b"), publish(1, "c")...))
+	b.Put(t.Context(), append(publish(0, "b"), publish(1, "c")...))
 	taken := topics(b.Take(nil))
 	assert.Less(t, len(taken), takeBytes/unit)
 	assert.Equal(t, []string{"a", "b", "c"}, taken[len(taken)-3:])
@@ -138,7 +138,7 @@ func TestEveryMessageIsTakenInOrderOrCountedWithinTheLimits(t *testing.T) {
 					sent++
 					batch := publish(0, rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "consumer")+strconv.Itoa(sent))
 					batch[0].Size = size
-					b.Put(batch)
+					b.Put(t.Context(), batch)
 				}
 			},
 			"take":    take,
@@ -188,8 +188,8 @@ func BenchmarkSocketToRules(b *testing.B) {
 	buffer, _ := newBuffer(1<<20, 4<<20)
 	var entries []*Entry
 	b.ReportAllocs()
-	conn := wire.New(&replay{packet: packet.Bytes(), left: b.N}, wire.Settings{Properties: true, PayloadLimit: 1000, Receive: func(batch []wire.Publish) {
-		buffer.Put(batch)
+	conn := wire.New(&replay{packet: packet.Bytes(), left: b.N}, wire.Settings{Properties: true, PayloadLimit: 1000, Receive: func(ctx context.Context, batch []wire.Publish) {
+		buffer.Put(ctx, batch)
 		entries = buffer.Take(entries[:0])
 		buffer.Release(entries)
 	}})

@@ -20,6 +20,7 @@ type Reason int
 const (
 	QoS0Memory Reason = iota
 	BufferMemory
+	MemoryLimiter
 	PayloadSize
 	PropertiesSize
 	PropertiesMalformed
@@ -31,7 +32,7 @@ const (
 
 func (r Reason) String() string {
 	return [reasons]string{
-		"qos0_memory", "buffer_memory", "payload_size", "properties_size", "properties_malformed",
+		"qos0_memory", "buffer_memory", "memory_limiter", "payload_size", "properties_size", "properties_malformed",
 		"refused", "retries_ended", "shutdown",
 	}[r]
 }
@@ -52,6 +53,13 @@ func NewDrops(consumers []string, logger *zap.Logger, limit *safelog.Limiter) *D
 // Count counts a drop that the caller logs.
 func (d *Drops) Count(consumer int, reason Reason) {
 	d.counts[consumer][reason].Add(1)
+}
+
+func (d *Drops) total(consumer int) (total int64) {
+	for reason := range reasons {
+		total += d.counts[consumer][reason].Load()
+	}
+	return total
 }
 
 // Observe is the callback of the messages_dropped metric.

@@ -9,8 +9,11 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
+	"math"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,6 +26,8 @@ const (
 	writeTimeout = 30 * time.Second
 	// closeTimeout is how long the broker has to hang up after a DISCONNECT.
 	closeTimeout = 2 * time.Second
+	// probeInterval is the time between pings while reading is paused.
+	probeInterval = time.Second
 )
 
 var (
@@ -42,12 +47,17 @@ type Settings struct {
 	PayloadLimit int
 	// Receive gets the messages of one read, and must not keep the slice.
 	// Reading pauses while it blocks, which does not count as silence.
-	Receive func([]Publish)
+	// It must return when the context ends, which it does with the connection.
+	Receive func(context.Context, []Publish)
+	// Session is shared with earlier connections of the same client, which must be closed. It may be nil.
+	Session *Session
 }
 
 // Conn is one network connection to a broker.
 type Conn struct {
-	socket net.Conn
+	socket  net.Conn
+	mqtt5   bool
+	session *Session
 	// client is paho's end of a pipe, and pipe is ours.
 	client, pipe net.Conn
 
@@ -58,14 +68,18 @@ type Conn struct {
 	writeMu sync.Mutex
 
 	keepAlive atomic.Int64
-	receiving atomic.Bool
+	// handOvers goes up before and after each call of Settings.Receive, so it is odd during one.
+	handOvers atomic.Uint64
 	// acknowledged counts the messages for which an acknowledgement was sent.
 	acknowledged atomic.Int64
 }
 
 // New starts to read socket, and owns it from now on.
 func New(socket net.Conn, set Settings) *Conn {
-	c := &Conn{socket: socket}
+	if set.Session == nil {
+		set.Session = &Session{}
+	}
+	c := &Conn{socket: socket, mqtt5: set.Properties, session: set.Session}
 	c.client, c.pipe = net.Pipe()
 	c.ctx, c.fail = context.WithCancelCause(context.Background())
 	c.workers.Go(func() { c.fail(newReader(c, set).run()) })
@@ -74,6 +88,7 @@ func New(socket net.Conn, set Settings) *Conn {
 			c.fail(err)
 		}
 	})
+	c.workers.Go(c.probe)
 	c.workers.Go(func() {
 		<-c.ctx.Done()
 		_ = c.pipe.Close()
@@ -99,7 +114,39 @@ func (c *Conn) ExpectPings(keepAlive time.Duration) {
 
 // Paused reports whether reading waits for Settings.Receive.
 func (c *Conn) Paused() bool {
-	return c.receiving.Load()
+	return c.handOvers.Load()%2 == 1
+}
+
+// probe pings during a long pause. Only a write can then show that the connection
+// is gone, and the next keep-alive may come after the session has expired.
+func (c *Conn) probe() {
+	var before uint64
+	for ticks := time.Tick(probeInterval); ; {
+		select {
+		case <-ticks:
+			now := c.handOvers.Load()
+			if now == before && now%2 == 1 {
+				c.write([]byte{packets.PINGREQ << 4, 0})
+			}
+			before = now
+		case <-c.ctx.Done():
+			return
+		}
+	}
+}
+
+// Publish sends a message at QoS 0, unless its packet would be larger than maxPacket.
+func (c *Conn) Publish(topic string, payload []byte, maxPacket int) error {
+	body := append(binary.BigEndian.AppendUint16(nil, uint16(len(topic))), topic...)
+	if c.mqtt5 {
+		body = append(body, 0) // No properties.
+	}
+	packet := slices.Concat(binary.AppendUvarint([]byte{packets.PUBLISH << 4}, uint64(len(body)+len(payload))), body, payload)
+	if len(topic) > math.MaxUint16 || len(packet) > maxPacket {
+		return fmt.Errorf("a packet of %d bytes is too large for the broker", len(packet))
+	}
+	c.write(packet)
+	return nil
 }
 
 // Disconnect runs a function that makes the client send DISCONNECT, and waits
@@ -151,6 +198,10 @@ func (c *Conn) write(data []byte) {
 	err := c.socket.SetWriteDeadline(time.Now().Add(writeTimeout))
 	if err == nil {
 		_, err = c.socket.Write(data)
+	}
+	if err == nil {
+		// A WebSocket closes itself if an old deadline passes during a later write.
+		err = c.socket.SetWriteDeadline(time.Time{})
 	}
 	if err != nil {
 		c.fail(err)

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strings"
 
 	"github.com/eclipse/paho.golang/packets"
@@ -39,6 +40,8 @@ type Publish struct {
 	// Urgent is true if it must not wait for others: it has waited for Pace
 	// already, or the broker may send no more until it has acknowledgements.
 	Urgent bool
+	// Repeat is true for a QoS 2 message that was handed over before. It only needs its acknowledgement.
+	Repeat bool
 }
 
 // layout is where the parts of a PUBLISH end, counted from the end of its fixed header.
@@ -63,7 +66,7 @@ func (r *reader) readPublish(head header) error {
 		return ErrNotMQTT
 	}
 
-	p := Publish{Message: message.Message{QoS: qos, Retained: head.flags&1 != 0}, Size: head.remaining}
+	p := Publish{Message: message.Message{QoS: qos, Retained: head.flags&1 != 0, Duplicate: head.flags&8 != 0}, Size: head.remaining}
 	if qos > 0 {
 		p.Receipt = Receipt{conn: r.conn, id: binary.BigEndian.Uint16(body[end.topic:]), qos: qos}
 	}
@@ -100,6 +103,7 @@ func (r *reader) readPublish(head header) error {
 		r.lastAcked = r.now
 		p.Urgent = r.window.add(r.conn.acknowledged.Load(), r.now) || r.delayedRead
 	}
+	p.Repeat = r.conn.session.receive(&p)
 	r.pending = append(r.pending, p)
 	return nil
 }
@@ -127,10 +131,10 @@ func unpackProperties(packed []byte, msg *message.Message) (ok bool) {
 	if properties.Unpack(bytes.NewBuffer(packed), packets.PUBLISH) != nil {
 		return false
 	}
-	msg.ContentType = properties.ContentType
-	msg.UserProperties = make([]message.UserProperty, len(properties.User))
-	for i, property := range properties.User {
-		msg.UserProperties[i] = message.UserProperty(property)
+	msg.ContentType, msg.CorrelationData = properties.ContentType, string(properties.CorrelationData)
+	msg.UserProperties = slices.Grow(msg.UserProperties, len(properties.User))
+	for _, property := range properties.User {
+		msg.UserProperties = append(msg.UserProperties, message.UserProperty(property))
 	}
 	return true
 }

@@ -59,6 +59,10 @@ func (r *reader) Read(p []byte) (int, error) {
 	// A rest could stall the broker's window, so it is for connections with QoS 0 alone.
 	r.delayedRead = r.set.Bare && len(r.pending) > 0 && r.lastSize < trickle && r.now.Sub(r.lastAcked) > time.Second
 	r.handOver()
+	// Receive may have turned a message away, and no later one must overtake it.
+	if err := r.conn.ctx.Err(); err != nil {
+		return 0, err
+	}
 	if r.delayedRead {
 		time.Sleep(Pace)
 	}
@@ -78,9 +82,9 @@ func (r *reader) handOver() {
 	if len(r.pending) == 0 {
 		return
 	}
-	r.conn.receiving.Store(true)
-	r.set.Receive(r.pending)
-	r.conn.receiving.Store(false)
+	r.conn.handOvers.Add(1)
+	r.set.Receive(r.conn.ctx, r.pending)
+	r.conn.handOvers.Add(1)
 	clear(r.pending)
 	r.pending = r.pending[:0]
 }
@@ -112,7 +116,11 @@ func (r *reader) readControl(head header) error {
 		return err
 	}
 	switch head.kind {
-	case packets.CONNACK, packets.SUBACK, packets.UNSUBACK:
+	case packets.CONNACK:
+		if err := r.passConnack(packet, packet[head.size:]); err != nil {
+			return err
+		}
+	case packets.SUBACK, packets.UNSUBACK:
 		if _, err := r.conn.pipe.Write(packet); err != nil {
 			return err
 		}
@@ -120,7 +128,9 @@ func (r *reader) readControl(head header) error {
 		if head.remaining < 2 {
 			return ErrNotMQTT
 		}
-		r.conn.write(appendAck(nil, packets.PUBCOMP, binary.BigEndian.Uint16(packet[head.size:])))
+		id := binary.BigEndian.Uint16(packet[head.size:])
+		r.conn.session.release(id)
+		r.conn.write(appendAck(nil, packets.PUBCOMP, id))
 	case packets.DISCONNECT:
 		// Some brokers send one in MQTT 3.1.1, where it has no reason.
 		if head.remaining == 0 {
@@ -134,5 +144,21 @@ func (r *reader) readControl(head header) error {
 		return ErrNotMQTT
 	}
 	_, err = r.in.Discard(len(packet))
+	return err
+}
+
+func (r *reader) passConnack(packet, body []byte) error {
+	if len(body) < 2 {
+		return ErrNotMQTT
+	}
+	flags, code := body[0], body[1]
+	if code == packets.ConnackSuccess && flags&1 == 0 {
+		r.conn.session.renew()
+	}
+	// A broker without MQTT 5 refuses it in the form of 3.1.1, which has no properties.
+	if r.set.Properties && len(body) == 2 && code != packets.ConnackSuccess {
+		packet = []byte{packets.CONNACK << 4, 3, flags, code, 0}
+	}
+	_, err := r.conn.pipe.Write(packet)
 	return err
 }

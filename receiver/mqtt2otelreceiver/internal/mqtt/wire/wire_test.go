@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
@@ -40,7 +41,7 @@ func (s *tape) Write(p []byte) (int, error) {
 
 // play reads a socket to its end.
 func play(socket *tape, set Settings) (got []Publish, end error) {
-	set.Receive = func(batch []Publish) { got = append(got, batch...) }
+	set.Receive = func(_ context.Context, batch []Publish) { got = append(got, batch...) }
 	conn := New(socket, set)
 	go func() { _, _ = io.Copy(io.Discard, conn.Client()) }()
 	<-conn.Context().Done()
@@ -54,12 +55,13 @@ func encode(t require.TestingT, mqtt5 bool, messages ...message.Message) []byte 
 		if !mqtt5 {
 			p := packets311.NewControlPacket(packets311.Publish).(*packets311.PublishPacket)
 			p.TopicName, p.Payload, p.Qos, p.Retain, p.MessageID = msg.Topic, []byte(msg.Payload), msg.QoS, msg.Retained, uint16(i+1)
+			p.Dup = msg.Duplicate
 			require.NoError(t, p.Write(&out))
 			continue
 		}
 		p := packets.Publish{
 			Topic: msg.Topic, Payload: []byte(msg.Payload), QoS: msg.QoS, Retain: msg.Retained, PacketID: uint16(i + 1),
-			Properties: &packets.Properties{ContentType: msg.ContentType},
+			Duplicate: msg.Duplicate, Properties: &packets.Properties{ContentType: msg.ContentType, CorrelationData: []byte(msg.CorrelationData)},
 		}
 		for _, property := range msg.UserProperties {
 			p.Properties.User = append(p.Properties.User, packets.User(property))
@@ -76,12 +78,14 @@ func TestReadsWhatPahoWrites(t *testing.T) {
 		mqtt5 := rapid.Bool().Draw(t, "mqtt5")
 		sent := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) message.Message {
 			msg := message.Message{
-				Topic:    strings.Repeat("t", rapid.SampledFrom([]int{1, 20, 65535}).Draw(t, "topic")),
-				Payload:  strings.Repeat("0123456", rapid.SampledFrom([]int{0, 1, 140, 150, 100_000}).Draw(t, "payload")),
-				QoS:      rapid.ByteMax(2).Draw(t, "qos"),
-				Retained: rapid.Bool().Draw(t, "retained"),
+				Topic:     strings.Repeat("t", rapid.SampledFrom([]int{1, 20, 65535}).Draw(t, "topic")),
+				Payload:   strings.Repeat("0123456", rapid.SampledFrom([]int{0, 1, 140, 150, 100_000}).Draw(t, "payload")),
+				QoS:       rapid.ByteMax(2).Draw(t, "qos"),
+				Retained:  rapid.Bool().Draw(t, "retained"),
+				Duplicate: rapid.Bool().Draw(t, "duplicate"),
 			}
 			if mqtt5 && rapid.Bool().Draw(t, "properties") {
+				msg.CorrelationData = "\x00\xff"
 				msg.ContentType, msg.UserProperties = "text/plain", []message.UserProperty{{Key: "k", Value: "1"}, {Key: "k", Value: strings.Repeat("v", 200)}}
 			}
 			return msg
@@ -173,24 +177,28 @@ func TestSilenceEndsAConnectionButAPauseDoesNot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		socket, broker := net.Pipe()
 		resume := make(chan struct{})
-		conn := New(socket, Settings{Properties: true, Receive: func([]Publish) { <-resume }})
+		conn := New(socket, Settings{Properties: true, Receive: func(context.Context, []Publish) { <-resume }})
+		var pings atomic.Int64
+		go func() {
+			for _, err := packets.ReadPacket(broker); err == nil; _, err = packets.ReadPacket(broker) {
+				pings.Add(1)
+			}
+		}()
 		defer conn.Close()
 		conn.ExpectPings(time.Second)
 		_, err := broker.Write(encode(t, true, message.Message{Topic: "a"}))
 		require.NoError(t, err)
 
-		time.Sleep(time.Hour)
+		time.Sleep(time.Minute + probeInterval/2)
 		require.True(t, conn.Paused())
+		assert.Equal(t, int64(59), pings.Load(), "probes")
 		_, err = (&packets.Pingreq{}).WriteTo(conn.Client())
 		require.NoError(t, err)
-		for _, hop := range []struct {
-			at   net.Conn
-			kind byte
-		}{{broker, packets.PINGREQ}, {conn.Client(), packets.PINGRESP}} {
-			packet, err := packets.ReadPacket(hop.at)
-			require.NoError(t, err)
-			require.Equal(t, hop.kind, packet.Type)
-		}
+		answer, err := packets.ReadPacket(conn.Client())
+		require.NoError(t, err)
+		require.Equal(t, packets.PINGRESP, answer.Type)
+		synctest.Wait()
+		assert.Equal(t, int64(60), pings.Load())
 
 		close(resume)
 		resumed := time.Now()

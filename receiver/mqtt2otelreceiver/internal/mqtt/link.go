@@ -1,0 +1,121 @@
+package mqtt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"go.opentelemetry.io/collector/config/configopaque"
+	"go.uber.org/zap"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
+)
+
+// link is one network connection to the broker.
+type link struct {
+	set      *Settings
+	endpoint Endpoint
+	mqtt5    bool
+	password configopaque.String
+	logger   *zap.Logger
+
+	conn    *wire.Conn
+	client  client
+	welcome welcome
+}
+
+// open tries the endpoint that worked last, and then the others from the top.
+// It calls failed for each but the last, whose error it returns.
+func (c *Connection) open(ctx context.Context, failed func(Endpoint, error)) (*link, Endpoint, error) {
+	endpoints := c.set.Broker.endpoints
+	order := []int{c.working}
+	for i := range endpoints {
+		if i != c.working {
+			order = append(order, i)
+		}
+	}
+	for {
+		endpoint := endpoints[order[0]]
+		l, err := c.negotiate(ctx, endpoint)
+		if err == nil {
+			c.working = order[0]
+		}
+		if order = order[1:]; err == nil || len(order) == 0 || ctx.Err() != nil {
+			return l, endpoint, err
+		}
+		failed(endpoint, err)
+	}
+}
+
+// negotiate connects with the version that worked last. If the broker refuses
+// that version and the config names none, it tries the other.
+func (c *Connection) negotiate(ctx context.Context, endpoint Endpoint) (*link, error) {
+	l, err := c.connect(ctx, endpoint)
+	refusal, refused := errors.AsType[*refusalError](err)
+	if !refused || refusal.advice != checkVersion || c.set.Broker.access.ProtocolVersion != "" {
+		return l, err
+	}
+	c.mqtt5 = !c.mqtt5
+	if !c.mqtt5 && !c.fellBack {
+		c.fellBack = true
+		c.loggerFor(endpoint).Info("The broker refuses MQTT 5, so the receiver falls back to MQTT 3.1.1")
+	}
+	return c.connect(ctx, endpoint)
+}
+
+func (c *Connection) connect(ctx context.Context, endpoint Endpoint) (*link, error) {
+	access := &c.set.Broker.access
+	password, err := access.password()
+	if err != nil {
+		return nil, err
+	}
+	if !c.mqtt5 && password != "" && access.Username == "" {
+		return nil, errors.New("with MQTT 3.1.1 a password needs a username")
+	}
+	dialing, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	socket, err := endpoint.dial(dialing, c.set.Broker.tls)
+	if err != nil {
+		return nil, explainDial(err)
+	}
+	l := &link{set: &c.set, endpoint: endpoint, mqtt5: c.mqtt5, password: password, logger: c.loggerFor(endpoint)}
+	l.conn = wire.New(socket, wire.Settings{
+		Properties: l.mqtt5, Bare: !endpoint.scheme.tls && !endpoint.scheme.webSocket,
+		PayloadLimit: c.set.PayloadLimit, Receive: c.set.Receive, Session: &c.session,
+	})
+	if l.mqtt5 {
+		l.client = newClient5(l)
+	} else {
+		l.client = newClient311(l)
+	}
+	connecting, cancel := context.WithTimeoutCause(ctx, c.timeout, errNoAnswer)
+	defer cancel()
+	if l.welcome, err = l.client.connect(connecting); err != nil {
+		// A refusal is followed by a close, which says less.
+		if _, refused := errors.AsType[*refusalError](err); !refused {
+			err = cmp.Or(context.Cause(connecting), context.Cause(l.conn.Context()), err)
+		}
+		l.conn.Close()
+		return nil, l.explainConnect(err)
+	}
+	l.conn.ExpectPings(l.welcome.keepAlive)
+	return l, nil
+}
+
+// use runs work under a context that also ends with the link, and waits for
+// that end unless work fails. It disconnects in good order, and returns the cause.
+func (l *link) use(ctx context.Context, work func(context.Context) error) error {
+	defer l.conn.Close()
+	alive, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(l.conn.Context(), cancel)()
+	err := work(alive)
+	if err == nil {
+		<-alive.Done()
+	}
+	if cause := context.Cause(l.conn.Context()); cause != nil {
+		return cause
+	}
+	l.conn.Disconnect(l.client.disconnect)
+	return cmp.Or(err, ctx.Err())
+}
