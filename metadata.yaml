@@ -22,6 +22,9 @@ attributes:
   reason:
     description: Why it happened.
     type: string
+  receiver:
+    description: The component's ID.
+    type: string
   rule:
     description: The rule's name.
     type: string
@@ -43,62 +46,95 @@ telemetry:
       description: Topics for which a rule or an item is blocked.
       unit: "{topic}"
       gauge: {value_type: int, async: true}
-      attributes: [rule, item]
+      attributes: [receiver, rule, item]
     receiver_mqtt2otel_buffer_bytes:
       enabled: true
       stability: alpha
       description: Memory held by messages that wait for the rules.
       unit: "By"
       gauge: {value_type: int, async: true}
+      attributes: [receiver]
     receiver_mqtt2otel_connected:
       enabled: true
       stability: alpha
       description: 1 while the receiver is connected to the broker, else 0.
       unit: "{connection}"
       gauge: {value_type: int, async: true}
+      attributes: [receiver]
     receiver_mqtt2otel_deactivated:
       enabled: true
       stability: alpha
       description: 1 while a rule or an item is deactivated, else 0. For a flattened item, the number of deactivated leaves.
       unit: "{deactivation}"
       gauge: {value_type: int, async: true}
-      attributes: [rule, item]
+      attributes: [receiver, rule, item]
     receiver_mqtt2otel_failures:
       enabled: true
       stability: alpha
       description: Failures of rules and items.
       unit: "{failure}"
       sum: {value_type: int, monotonic: true, async: true}
-      attributes: [rule, item, cause]
+      attributes: [receiver, rule, item, cause]
+    receiver_mqtt2otel_last_message_time:
+      enabled: true
+      stability: alpha
+      description: When a rule last had a message, in seconds since the Unix epoch. Absent until it has had one.
+      unit: "s"
+      gauge: {value_type: int, async: true}
+      attributes: [receiver, rule]
     receiver_mqtt2otel_messages_dropped:
       enabled: true
       stability: alpha
       description: Messages dropped by a limit, or after the pipeline refused their data for good.
       unit: "{message}"
       sum: {value_type: int, monotonic: true, async: true}
-      attributes: [reason, consumer]
+      attributes: [receiver, reason, consumer]
     receiver_mqtt2otel_messages_received:
       enabled: true
       stability: alpha
       description: Messages received from the broker.
       unit: "{message}"
       sum: {value_type: int, monotonic: true, async: true}
+      attributes: [receiver]
     receiver_mqtt2otel_messages_unmatched:
       enabled: true
       stability: alpha
       description: Messages whose topic no rule matches.
       unit: "{message}"
       sum: {value_type: int, monotonic: true, async: true}
+      attributes: [receiver]
+    receiver_mqtt2otel_open_spans:
+      enabled: true
+      stability: alpha
+      description: Spans that have started and not yet ended, with the parts that wait for theirs.
+      unit: "{span}"
+      gauge: {value_type: int, async: true}
+      attributes: [receiver]
     receiver_mqtt2otel_series:
       enabled: true
       stability: alpha
       description: Series that keep state.
       unit: "{series}"
       gauge: {value_type: int, async: true}
+      attributes: [receiver]
     receiver_mqtt2otel_skipped:
       enabled: true
       stability: alpha
       description: Work that gave nothing and is no failure.
       unit: "{event}"
       sum: {value_type: int, monotonic: true, async: true}
-      attributes: [rule, reason]
+      attributes: [receiver, rule, reason]
+    receiver_mqtt2otel_sparkplug_sequence_gaps:
+      enabled: true
+      stability: alpha
+      description: Gaps in the sequence numbers of Sparkplug B nodes.
+      unit: "{gap}"
+      sum: {value_type: int, monotonic: true, async: true}
+      attributes: [receiver]
+    receiver_mqtt2otel_subscriptions_refused:
+      enabled: true
+      stability: alpha
+      description: Filters that the broker refused when it was last asked.
+      unit: "{filter}"
+      gauge: {value_type: int, async: true}
+      attributes: [receiver]

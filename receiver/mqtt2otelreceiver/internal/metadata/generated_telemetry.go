@@ -25,19 +25,23 @@ func Tracer(settings component.TelemetrySettings) trace.Tracer {
 // TelemetryBuilder provides an interface for components to report telemetry
 // as defined in metadata and user config.
 type TelemetryBuilder struct {
-	meter                              metric.Meter
-	mu                                 sync.Mutex
-	registrations                      []metric.Registration
-	ReceiverMqtt2otelBlockedTopics     metric.Int64ObservableGauge
-	ReceiverMqtt2otelBufferBytes       metric.Int64ObservableGauge
-	ReceiverMqtt2otelConnected         metric.Int64ObservableGauge
-	ReceiverMqtt2otelDeactivated       metric.Int64ObservableGauge
-	ReceiverMqtt2otelFailures          metric.Int64ObservableCounter
-	ReceiverMqtt2otelMessagesDropped   metric.Int64ObservableCounter
-	ReceiverMqtt2otelMessagesReceived  metric.Int64ObservableCounter
-	ReceiverMqtt2otelMessagesUnmatched metric.Int64ObservableCounter
-	ReceiverMqtt2otelSeries            metric.Int64ObservableGauge
-	ReceiverMqtt2otelSkipped           metric.Int64ObservableCounter
+	meter                                  metric.Meter
+	mu                                     sync.Mutex
+	registrations                          []metric.Registration
+	ReceiverMqtt2otelBlockedTopics         metric.Int64ObservableGauge
+	ReceiverMqtt2otelBufferBytes           metric.Int64ObservableGauge
+	ReceiverMqtt2otelConnected             metric.Int64ObservableGauge
+	ReceiverMqtt2otelDeactivated           metric.Int64ObservableGauge
+	ReceiverMqtt2otelFailures              metric.Int64ObservableCounter
+	ReceiverMqtt2otelLastMessageTime       metric.Int64ObservableGauge
+	ReceiverMqtt2otelMessagesDropped       metric.Int64ObservableCounter
+	ReceiverMqtt2otelMessagesReceived      metric.Int64ObservableCounter
+	ReceiverMqtt2otelMessagesUnmatched     metric.Int64ObservableCounter
+	ReceiverMqtt2otelOpenSpans             metric.Int64ObservableGauge
+	ReceiverMqtt2otelSeries                metric.Int64ObservableGauge
+	ReceiverMqtt2otelSkipped               metric.Int64ObservableCounter
+	ReceiverMqtt2otelSparkplugSequenceGaps metric.Int64ObservableCounter
+	ReceiverMqtt2otelSubscriptionsRefused  metric.Int64ObservableGauge
 }
 
 // TelemetryBuilderOption applies changes to default builder.
@@ -126,6 +130,21 @@ func (builder *TelemetryBuilder) RegisterReceiverMqtt2otelFailuresCallback(cb me
 	return nil
 }
 
+// RegisterReceiverMqtt2otelLastMessageTimeCallback sets callback for observable ReceiverMqtt2otelLastMessageTime metric.
+func (builder *TelemetryBuilder) RegisterReceiverMqtt2otelLastMessageTimeCallback(cb metric.Int64Callback) error {
+	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		cb(ctx, &observerInt64{inst: builder.ReceiverMqtt2otelLastMessageTime, obs: o})
+		return nil
+	}, builder.ReceiverMqtt2otelLastMessageTime)
+	if err != nil {
+		return err
+	}
+	builder.mu.Lock()
+	defer builder.mu.Unlock()
+	builder.registrations = append(builder.registrations, reg)
+	return nil
+}
+
 // RegisterReceiverMqtt2otelMessagesDroppedCallback sets callback for observable ReceiverMqtt2otelMessagesDropped metric.
 func (builder *TelemetryBuilder) RegisterReceiverMqtt2otelMessagesDroppedCallback(cb metric.Int64Callback) error {
 	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
@@ -171,6 +190,21 @@ func (builder *TelemetryBuilder) RegisterReceiverMqtt2otelMessagesUnmatchedCallb
 	return nil
 }
 
+// RegisterReceiverMqtt2otelOpenSpansCallback sets callback for observable ReceiverMqtt2otelOpenSpans metric.
+func (builder *TelemetryBuilder) RegisterReceiverMqtt2otelOpenSpansCallback(cb metric.Int64Callback) error {
+	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		cb(ctx, &observerInt64{inst: builder.ReceiverMqtt2otelOpenSpans, obs: o})
+		return nil
+	}, builder.ReceiverMqtt2otelOpenSpans)
+	if err != nil {
+		return err
+	}
+	builder.mu.Lock()
+	defer builder.mu.Unlock()
+	builder.registrations = append(builder.registrations, reg)
+	return nil
+}
+
 // RegisterReceiverMqtt2otelSeriesCallback sets callback for observable ReceiverMqtt2otelSeries metric.
 func (builder *TelemetryBuilder) RegisterReceiverMqtt2otelSeriesCallback(cb metric.Int64Callback) error {
 	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
@@ -192,6 +226,36 @@ func (builder *TelemetryBuilder) RegisterReceiverMqtt2otelSkippedCallback(cb met
 		cb(ctx, &observerInt64{inst: builder.ReceiverMqtt2otelSkipped, obs: o})
 		return nil
 	}, builder.ReceiverMqtt2otelSkipped)
+	if err != nil {
+		return err
+	}
+	builder.mu.Lock()
+	defer builder.mu.Unlock()
+	builder.registrations = append(builder.registrations, reg)
+	return nil
+}
+
+// RegisterReceiverMqtt2otelSparkplugSequenceGapsCallback sets callback for observable ReceiverMqtt2otelSparkplugSequenceGaps metric.
+func (builder *TelemetryBuilder) RegisterReceiverMqtt2otelSparkplugSequenceGapsCallback(cb metric.Int64Callback) error {
+	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		cb(ctx, &observerInt64{inst: builder.ReceiverMqtt2otelSparkplugSequenceGaps, obs: o})
+		return nil
+	}, builder.ReceiverMqtt2otelSparkplugSequenceGaps)
+	if err != nil {
+		return err
+	}
+	builder.mu.Lock()
+	defer builder.mu.Unlock()
+	builder.registrations = append(builder.registrations, reg)
+	return nil
+}
+
+// RegisterReceiverMqtt2otelSubscriptionsRefusedCallback sets callback for observable ReceiverMqtt2otelSubscriptionsRefused metric.
+func (builder *TelemetryBuilder) RegisterReceiverMqtt2otelSubscriptionsRefusedCallback(cb metric.Int64Callback) error {
+	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		cb(ctx, &observerInt64{inst: builder.ReceiverMqtt2otelSubscriptionsRefused, obs: o})
+		return nil
+	}, builder.ReceiverMqtt2otelSubscriptionsRefused)
 	if err != nil {
 		return err
 	}
@@ -259,6 +323,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		metric.WithUnit("{failure}"),
 	)
 	errs = errors.Join(errs, err)
+	builder.ReceiverMqtt2otelLastMessageTime, err = builder.meter.Int64ObservableGauge(
+		"otelcol_receiver_mqtt2otel_last_message_time",
+		metric.WithDescription("When a rule last had a message, in seconds since the Unix epoch. Absent until it has had one. [Alpha]"),
+		metric.WithUnit("s"),
+	)
+	errs = errors.Join(errs, err)
 	builder.ReceiverMqtt2otelMessagesDropped, err = builder.meter.Int64ObservableCounter(
 		"otelcol_receiver_mqtt2otel_messages_dropped",
 		metric.WithDescription("Messages dropped by a limit, or after the pipeline refused their data for good. [Alpha]"),
@@ -277,6 +347,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		metric.WithUnit("{message}"),
 	)
 	errs = errors.Join(errs, err)
+	builder.ReceiverMqtt2otelOpenSpans, err = builder.meter.Int64ObservableGauge(
+		"otelcol_receiver_mqtt2otel_open_spans",
+		metric.WithDescription("Spans that have started and not yet ended, with the parts that wait for theirs. [Alpha]"),
+		metric.WithUnit("{span}"),
+	)
+	errs = errors.Join(errs, err)
 	builder.ReceiverMqtt2otelSeries, err = builder.meter.Int64ObservableGauge(
 		"otelcol_receiver_mqtt2otel_series",
 		metric.WithDescription("Series that keep state. [Alpha]"),
@@ -287,6 +363,18 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		"otelcol_receiver_mqtt2otel_skipped",
 		metric.WithDescription("Work that gave nothing and is no failure. [Alpha]"),
 		metric.WithUnit("{event}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ReceiverMqtt2otelSparkplugSequenceGaps, err = builder.meter.Int64ObservableCounter(
+		"otelcol_receiver_mqtt2otel_sparkplug_sequence_gaps",
+		metric.WithDescription("Gaps in the sequence numbers of Sparkplug B nodes. [Alpha]"),
+		metric.WithUnit("{gap}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ReceiverMqtt2otelSubscriptionsRefused, err = builder.meter.Int64ObservableGauge(
+		"otelcol_receiver_mqtt2otel_subscriptions_refused",
+		metric.WithDescription("Filters that the broker refused when it was last asked. [Alpha]"),
+		metric.WithUnit("{filter}"),
 	)
 	errs = errors.Join(errs, err)
 	return &builder, errs
