@@ -1,4 +1,4 @@
-# ESPHome nodes: sensors, binary sensors, switches and the debug log.
+# ESPHome nodes: sensors, binary sensors, switches, availability and the debug log.
 #   mqtt2otel try --config examples/esphome.yaml --messages examples/messages/esphome.jsonl
 
 receivers:
@@ -17,24 +17,37 @@ receivers:
         - {from: "pressure", to: hPa}
         - {from: "wifi_signal", to: dBm}
     metrics:
-      - name: states
-        topics:
-          - "{node}/sensor/{_name}/state"
-          - "{node}/binary_sensor/{_name}/state"
-          - "{node}/switch/{_name}/state"
+      - name: sensors
+        topics: ["{node}/sensor/{_name}/state"]
         decode: {format: text}
         items:
           - name_from: 'Concat(["esphome", captures["_name"]], ".")'
             unit_from: 'Lookup("units", captures["_name"], "")'
             # Text sensors publish under sensor/ too.
             optional: true
+            hold: 20m
+      # These and the status are sent only on a change.
+      - name: states
+        topics: ["{node}/binary_sensor/{_name}/state", "{node}/switch/{_name}/state"]
+        decode: {format: text}
+        items:
+          - {name_from: 'Concat(["esphome", captures["_name"]], ".")', optional: true, hold: 720h}
+      - name: availability
+        topics: ["{node}/status"]
+        # Home Assistant and other makes use such a topic too.
+        where: 'captures["node"] != "homeassistant"'
+        decode: {format: regex, pattern: '^(?P<state>online|offline)$$', optional: true}
+        items:
+          - {name: esphome.online, value: 'data["state"]', hold: 720h}
     logs:
       - name: debug
         topics: ["{node}/debug"]
+        # All lines of a node share one topic, so a few bad ones must not block the rest.
+        error_handling: {block_topics: false}
         decode:
           format: regex
-          # The line is wrapped in colour codes.
-          pattern: '\[(?P<level>[EWICDV])V?\]\[(?P<component>[^:\]]+)[^\]]*\]: (?P<text>[^\x1b]*)'
+          # A line is "[W][dht:060]: text" or "[W][dht:060][thread]: text". Colour codes surround the line and the thread.
+          pattern: '\[(?P<level>[EWICDV])V?\]\[(?P<component>[^:\]]+)[^\]]*\](?:\x1b\[[\d;]*m|\[(?P<thread>[^\]]*)\])*: (?P<text>[^\x1b]*)'
           optional: true
         body: 'data["text"]'
         # C marks a line of the config dump.
@@ -42,6 +55,7 @@ receivers:
         min_severity: info
         attributes:
           - {key: component, value: 'data["component"]'}
+          - {key: thread, value: 'If(Compare(data["thread"], "==", ""), nil, data["thread"])', optional: true}
 
 exporters:
   otlp_grpc:

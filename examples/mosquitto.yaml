@@ -32,7 +32,7 @@ receivers:
         topics: ["$SYS/broker/uptime"]
         decode: {format: dissect, pattern: "%{seconds} seconds"}
         items:
-          - {name: mosquitto.uptime, unit: s, value: 'data["seconds"]'}
+          - {name: mosquitto.uptime, unit: s, value: 'data["seconds"]', hold: 20m}
 
 exporters:
   otlp_grpc:

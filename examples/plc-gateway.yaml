@@ -14,15 +14,16 @@ receivers:
       - name: tags
         topics: ["plant/{line}/gateway"]
         for_each: 'data["values"]'
-        where: 'element.value["q"] == true'
         timestamp: {value: 'element.value["t"]', unit: ms}
         attributes:
           - {key: tag, value: 'element.value["id"]'}
         items:
           - name: plc.tag
-            value: 'element.value["v"]'
+            # Bad quality is no reading, which ends the series.
+            value: 'If(Compare(element.value["q"], "==", true), element.value["v"], nil)'
             # Some tags hold text.
             optional: true
+            hold: 20m
             overrides:
               - {where: 'HasSuffix(element.value["id"], "Temp")', name: plc.temperature, unit: Cel}
               - {where: 'HasSuffix(element.value["id"], "Count")', name: plc.pieces, unit: "{piece}", type: total}
@@ -35,6 +36,7 @@ receivers:
           - name_from: 'Concat(["plc", element.value["@name"]], ".")'
             unit_from: 'element.value["@unit"]'
             value: 'element.value["#text"]'
+            hold: 20m
 
 exporters:
   otlp_grpc:

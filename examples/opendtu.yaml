@@ -1,0 +1,62 @@
+# OpenDTU: Hoymiles solar inverters and their panels, under the default base topic solar/.
+#   mqtt2otel try --config examples/opendtu.yaml --messages examples/messages/opendtu.jsonl
+
+receivers:
+  mqtt2otel/opendtu:
+    endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
+    error_handling:
+      # Many devices share these rules, so a few bad ones must not switch them off.
+      deactivate_rules: false
+      deactivate_items: false
+      failures_before_block: 3
+      retry_after: 5m
+    metrics:
+      # Channel 0 is the inverter as a whole.
+      - name: inverters
+        topics:
+          - {filter: "solar/{inverter}/0/power", vars: {name: ac.power, unit: W}}
+          - {filter: "solar/{inverter}/0/voltage", vars: {name: ac.voltage, unit: V}}
+          - {filter: "solar/{inverter}/0/current", vars: {name: ac.current, unit: A}}
+          - {filter: "solar/{inverter}/0/frequency", vars: {name: ac.frequency, unit: Hz}}
+          - {filter: "solar/{inverter}/0/temperature", vars: {name: temperature, unit: Cel}}
+          - {filter: "solar/{inverter}/status/limit_relative", vars: {name: limit, unit: "%"}}
+          - {filter: "solar/{inverter}/status/reachable", vars: {name: reachable, unit: ""}}
+          - {filter: "solar/{inverter}/status/producing", vars: {name: producing, unit: ""}}
+        items:
+          - {name_from: 'Concat(["opendtu", vars["name"]], ".")', unit_from: 'vars["unit"]', hold: 20m}
+      # The channels from 1 are its inputs, each with a panel.
+      - name: inputs
+        topics:
+          - {filter: "solar/{inverter}/{input}/power", vars: {name: dc.power, unit: W}}
+          - {filter: "solar/{inverter}/{input}/voltage", vars: {name: dc.voltage, unit: V}}
+          - {filter: "solar/{inverter}/{input}/current", vars: {name: dc.current, unit: A}}
+        where: 'captures["input"] != "0"'
+        items:
+          - {name_from: 'Concat(["opendtu", vars["name"]], ".")', unit_from: 'vars["unit"]', hold: 20m}
+      # OpenDTU's own sum, ac/yieldtotal, lacks the inverters that have not answered since its start.
+      # Its fall would read as a reset, so add the inverters up in the query.
+      - name: energy
+        topics:
+          - {filter: "solar/{inverter}/0/yieldtotal", vars: {name: ac.energy}}
+          - {filter: "solar/{inverter}/{input}/yieldtotal", vars: {name: dc.energy}}
+        items:
+          # An inverter is silent at night. A total of 0 would read as a reset.
+          - {name_from: 'Concat(["opendtu", vars["name"]], ".")', unit: kWh, type: total, where: 'data != 0', hold: 24h}
+      - name: availability
+        topics: ["solar/dtu/status"]
+        decode: {format: text}
+        items:
+          # Sent only on a change.
+          - {name: opendtu.online, hold: 720h}
+
+exporters:
+  otlp_grpc:
+    endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
+    tls: {insecure: true}
+    sending_queue:
+      # By bytes, so that no request passes the 4 MiB that gRPC servers take.
+      batch: {flush_timeout: 200ms, sizer: bytes, min_size: 250000, max_size: 4000000}
+
+service:
+  pipelines:
+    metrics/opendtu: {receivers: [mqtt2otel/opendtu], exporters: [otlp_grpc]}
