@@ -19,6 +19,9 @@ const (
 	// answerTimeout is how long the broker has to accept a connection or answer a request.
 	answerTimeout = 20 * time.Second
 
+	// slowStart is how long the first attempt may take before the status says so.
+	slowStart = time.Second
+
 	firstRetry   = 250 * time.Millisecond
 	longestRetry = 15 * time.Second
 	// retryAfterCut is the longest wait after a connection that worked, since the broker's queue is filling.
@@ -134,9 +137,13 @@ func (c *Connection) Publish(topic string, payload []byte) bool {
 
 // Run connects, and reconnects after every failure. When ctx ends it disconnects in good order.
 func (c *Connection) Run(ctx context.Context) {
-	retry := newRetry()
+	retry, attempted := newRetry(), c.reportSlowStart()
 	for {
-		l, endpoint, err := c.open(ctx, func(endpoint Endpoint, err error) { c.report(cannotConnect, endpoint, err, 0) })
+		l, endpoint, err := c.open(ctx, func(endpoint Endpoint, err error) {
+			attempted()
+			c.report(cannotConnect, endpoint, err, 0)
+		})
+		attempted()
 		wait, event := retry.NextBackOff(), cannotConnect
 		if err == nil {
 			opened := time.Now()
@@ -156,6 +163,20 @@ func (c *Connection) Run(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// reportSlowStart keeps a receiver from looking healthy while its first attempt hangs, until stop is called.
+func (c *Connection) reportSlowStart() (stop func()) {
+	reported := make(chan struct{})
+	timer := time.AfterFunc(slowStart, func() {
+		defer close(reported)
+		c.set.Status.Set(health.Connection, fmt.Errorf("still connecting to %s", c.set.Broker.endpoints[0]))
+	})
+	return sync.OnceFunc(func() {
+		if !timer.Stop() {
+			<-reported
+		}
+	})
 }
 
 func (c *Connection) report(event string, endpoint Endpoint, err error, wait time.Duration) {

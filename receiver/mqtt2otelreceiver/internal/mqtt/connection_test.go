@@ -3,102 +3,22 @@ package mqtt
 import (
 	"context"
 	"fmt"
-	"net"
+	"os"
+	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
+	packets311 "github.com/eclipse/paho.mqtt.golang/packets"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/extension/xextension/storage"
-	"go.uber.org/zap"
-	"go.uber.org/zap/zaptest/observer"
+	"go.opentelemetry.io/collector/component/componentstatus"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
-
-// script lets a test play an MQTT 5 broker, for what no broker at hand does.
-type script struct {
-	t        *testing.T
-	listener net.Listener
-	conn     net.Conn
-	logs     *observer.ObservedLogs
-}
-
-func startScript(t *testing.T, adjust func(*Connection)) *script {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	broker, err := (&Access{Endpoint: "tcp://" + listener.Addr().String(), Username: "user", Password: "PASSWORD"}).Load(t.Context())
-	require.NoError(t, err)
-	core, logs := observer.New(zap.DebugLevel)
-	s := &script{t: t, listener: listener, logs: logs}
-	c := New(Settings{
-		Broker: broker, ClientID: "me",
-		SessionExpiry: time.Hour, MaxInFlight: 10, Filters: []string{"a", "b/#"}, QoS: 2,
-		Ledger:  NewLedger(component.MustNewID("test"), listener.Addr().String(), storage.NewNopClient()),
-		Receive: func(context.Context, []wire.Publish) {}, Logger: zap.New(core), Status: &health.Status{},
-	})
-	adjust(c)
-	ctx, stop := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { c.Run(ctx) })
-	t.Cleanup(func() {
-		stop()
-		_ = listener.Close()
-		_ = s.conn.Close()
-		running.Wait()
-	})
-	return s
-}
-
-func (s *script) accept() *packets.Connect {
-	if s.conn != nil {
-		_ = s.conn.Close()
-	}
-	var err error
-	s.conn, err = s.listener.Accept()
-	require.NoError(s.t, err)
-	require.NoError(s.t, s.conn.SetDeadline(time.Now().Add(testenv.Patience)))
-	return s.read().(*packets.Connect)
-}
-
-func (s *script) read() packets.Packet {
-	packet, err := packets.ReadPacket(s.conn)
-	require.NoError(s.t, err)
-	return packet.Content
-}
-
-func (s *script) send(packet packets.Packet) {
-	_, err := packet.WriteTo(s.conn)
-	require.NoError(s.t, err)
-}
-
-// grant answers the next SUBSCRIBE, and returns what it asked for.
-func (s *script) grant(codes ...byte) []packets.SubOptions {
-	request := s.read().(*packets.Subscribe)
-	s.send(&packets.Suback{PacketID: request.PacketID, Reasons: codes})
-	return request.Subscriptions
-}
-
-func (s *script) text() string {
-	var text string
-	for _, line := range s.logs.All() {
-		text += fmt.Sprintln(line.Message, line.ContextMap())
-	}
-	return text
-}
-
-func (s *script) waitLog(text string) {
-	testenv.Wait(s.t, text, func() bool { return strings.Contains(s.text(), text) })
-}
-
-func asIs(*Connection) {}
 
 func TestConnectAndTheLimitsInItsAnswer(t *testing.T) {
 	s := startScript(t, asIs)
@@ -160,4 +80,205 @@ func TestTextFromTheBrokerIsADetail(t *testing.T) {
 		assert.Equal(t, details, strings.Contains(s.text(), `QUOTED\n`))
 		assert.NotContains(t, s.text(), "PASSWORD")
 	}
+}
+
+func TestAShortenedSessionIsAWarning(t *testing.T) {
+	s := startScript(t, asIs)
+	for _, seconds := range []uint32{300, 300, 3600} {
+		s.accept()
+		s.send(&packets.Connack{Properties: &packets.Properties{SessionExpiryInterval: &seconds}})
+		s.grant(2, 2)
+	}
+	lines := s.logs.FilterMessageSnippet("session_expiry, so").All()
+	require.Len(t, lines, 1)
+	assert.Equal(t, "5m0s", lines[0].ContextMap()["granted"])
+}
+
+func TestRequestsKeepToTheMaximumPacketSize(t *testing.T) {
+	filter := func(letter string, size int) string { return strings.Repeat(letter, size) }
+	s := startScript(t, func(c *Connection) {
+		c.set.Filters = []string{filter("a", 58), filter("b", 59), filter("c", 121), filter("d", 120), "e"}
+	})
+	s.accept()
+	s.send(&packets.Connack{Properties: &packets.Properties{MaximumPacketSize: new(uint32(128))}})
+	for _, want := range [][2]int{{2, 128}, {1, 128}, {1, 9}} {
+		request := s.read().(*packets.Subscribe)
+		size, err := request.WriteTo(new(strings.Builder))
+		require.NoError(t, err)
+		require.Equal(t, want, [2]int{len(request.Subscriptions), int(size)})
+		s.send(&packets.Suback{PacketID: request.PacketID, Reasons: make([]byte, want[0])})
+	}
+	s.waitLog(filter("c", 121) + `": it does not fit in the Maximum Packet Size of 128 bytes`)
+	assert.Equal(t, State{Connected: true, Endpoint: "tcp://" + s.listener.Addr().String(), RefusedFilters: []string{filter("c", 121)}}, s.c.State())
+}
+
+func TestAServerReferenceIsLoggedAndNotFollowed(t *testing.T) {
+	s := startScript(t, asIs)
+	first, second := testenv.FreeAddr(t), testenv.FreeAddr(t)
+	s.accept()
+	s.send(&packets.Connack{ReasonCode: packets.ConnackUseAnotherServer, Properties: &packets.Properties{ServerReference: first}})
+	s.waitLog("it refers to " + first + "; if you trust that server, make it the endpoint or add it to fallback_endpoints")
+	s.accept()
+	s.send(&packets.Connack{})
+	s.grant(2, 2)
+	s.send(&packets.Disconnect{ReasonCode: packets.DisconnectServerMoved, Properties: &packets.Properties{ServerReference: second + "\nforged"}})
+	s.waitLog("it refers to " + second + `\nforged`)
+	s.accept()
+	assert.NotContains(t, s.text(), "endpoint:tcp://"+first)
+}
+
+func TestOnlyARefusedVersionFallsBackTo311(t *testing.T) {
+	for name, tc := range map[string]struct {
+		written, answer string
+		next            byte
+	}{
+		"code 1 without properties": {"", "\x20\x02\x00\x01", level311},
+		"code 0x84":                 {"", "\x20\x03\x00\x84\x00", level311},
+		"refused login":             {"", "\x20\x03\x00\x86\x00", 5},
+		"refused login of 3.1.1":    {"", "\x20\x02\x00\x05", 5},
+		"closed socket":             {"", "", 5},
+		"written version":           {Version5, "\x20\x02\x00\x01", 5},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := startScript(t, func(c *Connection) { c.set.Broker.access.ProtocolVersion = tc.written })
+			s.accept()
+			_, err := s.conn.Write([]byte(tc.answer))
+			require.NoError(t, err)
+			for range 2 {
+				assert.Equal(t, tc.next, s.acceptLevel())
+			}
+			assert.Equal(t, tc.next == level311, s.logs.FilterMessageSnippet("falls back to MQTT 3.1.1").Len() == 1)
+			assert.Equal(t, tc.written != "", strings.Contains(s.text(), checkVersion))
+		})
+	}
+}
+
+func TestThePasswordFileIsReadAtEachConnect(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "token")
+	write := func(text string) {
+		require.NoError(t, os.WriteFile(path+".new", []byte(text), 0o600))
+		require.NoError(t, os.Rename(path+".new", path))
+	}
+	s := startScript(t, func(c *Connection) { c.set.Broker.access.PasswordFile = path })
+	s.waitLog("password_file: open " + path)
+	write("first\n")
+	assert.Equal(t, "first", string(s.accept().Password))
+	write("second\n\n")
+	assert.Equal(t, "second\n", string(s.accept().Password))
+	s.send(&packets.Connack{ReasonCode: packets.ConnackNotAuthorized})
+	s.waitLog("the password ends in a line break; remove it, or use password_file")
+}
+
+func TestPasswordFilesAsPeopleSaveThem(t *testing.T) {
+	for text, want := range map[string]string{
+		"pw": "pw", " pw \r\n": " pw ", "\xef\xbb\xbfpw\r\n": "pw", "\xff\xfep\x00w\x00\r\x00\n\x00": "pw", "\x80\x00": "\x80\x00",
+		"\n": "", strings.Repeat("x", 1<<16): "",
+	} {
+		password, err := (&Access{PasswordFile: testenv.WriteFile(t, "token", text)}).password()
+		assert.Equal(t, want, string(password))
+		assert.Equal(t, want == "", err != nil)
+	}
+}
+
+func TestTheLastWorkingEndpointComesFirstAndThenTheList(t *testing.T) {
+	down, spare := "tcp://"+testenv.FreeAddr(t), testenv.StartEmbedded(t)
+	s := startScript(t, func(c *Connection) {
+		access := Access{Endpoint: down, FallbackEndpoints: []string{spare.Endpoint, c.set.Broker.access.Endpoint}}
+		var err error
+		c.set.Broker, err = access.Load(t.Context())
+		require.NoError(t, err)
+	})
+	s.waitLog(testenv.Subscribed)
+	assert.Equal(t, spare.Endpoint, s.c.State().Endpoint)
+	spare.Stop()
+	s.accept()
+	s.send(&packets.Connack{})
+	s.grant(2, 2)
+	var failed []any
+	for _, line := range s.logs.FilterMessage(cannotConnect).All() {
+		failed = append(failed, line.ContextMap()["endpoint"])
+	}
+	assert.Equal(t, []any{down, spare.Endpoint, down}, failed)
+	assert.Equal(t, "tcp://"+s.listener.Addr().String(), s.c.State().Endpoint)
+}
+
+func TestAQoS2MessageIsARepeatUntilItsIDIsFreed(t *testing.T) {
+	got := make(chan wire.Publish, 1)
+	s := startScript(t, func(c *Connection) {
+		c.set.Receive = func(_ context.Context, batch []wire.Publish) {
+			if batch[0].Message.Payload == "turned away" {
+				batch[0].TurnAway()
+			}
+			got <- batch[0]
+		}
+	})
+	connect := func(sessionPresent bool) {
+		s.accept()
+		s.send(&packets.Connack{SessionPresent: sessionPresent})
+		s.grant(2, 2)
+	}
+	repeats := func(payload string) bool {
+		s.send(&packets.Publish{Topic: "a", QoS: 2, PacketID: 7, Payload: []byte(payload)})
+		return (<-got).Repeat
+	}
+	connect(false)
+	assert.False(t, repeats("1"))
+	assert.True(t, repeats("1"), "at once")
+	connect(true)
+	assert.True(t, repeats("1"), "in the resumed session")
+	s.send(&packets.Pubrel{PacketID: 7})
+	require.IsType(t, &packets.Pubcomp{}, s.read())
+	assert.False(t, repeats("1"), "after PUBREL")
+	connect(false)
+	assert.False(t, repeats("1"), "in a new session")
+	assert.False(t, repeats("2"), "another message")
+	assert.False(t, repeats("turned away") || repeats("turned away"), "a message that was not taken")
+}
+
+func TestPublishNeitherWaitsNorPassesThePacketLimit(t *testing.T) {
+	s := startScript(t, asIs)
+	s.accept()
+	assert.False(t, s.c.Publish("early", nil))
+	s.send(&packets.Connack{Properties: &packets.Properties{MaximumPacketSize: new(uint32(64))}})
+	s.grant(2, 2)
+	require.True(t, s.c.Publish("large", make([]byte, 64)))
+	require.True(t, s.c.Publish("cmd", []byte("go")))
+	assert.Equal(t, &packets.Publish{Topic: "cmd", Payload: []byte("go"), Properties: &packets.Properties{}}, s.read())
+	s.waitLog("too large for the broker")
+
+	idle := New(s.c.set)
+	idle.state.Connected = true
+	for i := range outboxSize + 1 {
+		require.Equal(t, i < outboxSize, idle.Publish("cmd", nil))
+	}
+}
+
+func TestSharedGroupsThatCannotWorkAreNamed(t *testing.T) {
+	shared := func(c *Connection) { c.set.Filters, c.sharedPatience = []string{"$share/g/a"}, time.Millisecond }
+	s := startScript(t, shared)
+	s.accept()
+	s.send(&packets.Connack{Properties: &packets.Properties{SharedSubAvailable: new(byte(0))}})
+	s.waitLog("it has no shared subscriptions; remove shared_group")
+
+	s = startScript(t, func(c *Connection) { shared(c); c.mqtt5 = false })
+	s.acceptLevel()
+	require.NoError(t, packets311.NewControlPacket(packets311.Connack).Write(s.conn))
+	s.waitLog("No message has come through shared_group")
+}
+
+// statusHost passes on the errors of status events.
+type statusHost struct {
+	component.Host
+	problems chan error
+}
+
+func (h statusHost) Report(event *componentstatus.Event) { h.problems <- event.Err() }
+
+func TestAFirstAttemptThatHangsIsAProblem(t *testing.T) {
+	host := statusHost{problems: make(chan error, 10)}
+	s := startScript(t, func(c *Connection) { c.set.Status.AddHost(host) })
+	s.accept()
+	assert.EqualError(t, <-host.problems, fmt.Sprint("still connecting to tcp://", s.listener.Addr()))
+	s.send(&packets.Connack{})
+	assert.NoError(t, <-host.problems)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/eclipse/paho.golang/packets"
 	"github.com/stretchr/testify/assert"
@@ -106,6 +107,64 @@ func TestPutWaitsForRoomAtQoS1(t *testing.T) {
 		synctest.Wait()
 		assert.Equal(t, []string{"a3", "a4"}, topics(b.Take(nil)))
 	})
+}
+
+func TestAWaitingPutEndsWithItsConnection(t *testing.T) {
+	b, _ := newBuffer(unit, 10*unit)
+	ended, end := context.WithCancel(t.Context())
+	end()
+	b.Put(ended, publish(1, "a1", "a2", "a3", "other"))
+	assert.Equal(t, []string{"a1", "a2"}, topics(b.Take(nil)), "what would fit behind a3 must not overtake it")
+}
+
+func TestARepeatIsOnlyAcknowledged(t *testing.T) {
+	b, _ := newBuffer(unit, 100*unit)
+	batch := publish(2, "a1", "a1")
+	batch[1].Repeat = true
+	b.Put(t.Context(), batch)
+	assert.Equal(t, []string{"a1", ""}, topics(b.Take(nil)))
+	assert.Equal(t, []ConsumerState{{Name: "a", Bytes: unit}, {Name: "b"}, {Name: "c"}}, b.Consumers())
+}
+
+func TestRetainedMessagesWaitWhileThePipelineTakesData(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, _ := newBuffer(4*unit, 100*unit)
+		replay := publish(0, strings.Fields(strings.Repeat("a ", 100))...)
+		for i := range replay {
+			replay[i].Message.Retained = i != 2
+		}
+		go b.Put(t.Context(), replay)
+		for taken := 0; taken < len(replay); {
+			time.Sleep(replayPatience - time.Second)
+			entries := b.Take(nil)
+			require.NotEmpty(t, entries)
+			taken += len(entries)
+			b.Release(entries)
+		}
+		assert.Equal(t, ConsumerState{Name: "a"}, b.Consumers()[0])
+
+		start := time.Now()
+		b.Put(t.Context(), replay)
+		assert.Equal(t, replayPatience, time.Since(start), "a pipeline that takes nothing is waited for once")
+		assert.Equal(t, ConsumerState{Name: "a", Bytes: 4 * unit, Dropped: 96}, b.Consumers()[0])
+	})
+}
+
+func TestSheddingTakesQoS0FromTheFullestUntilRestore(t *testing.T) {
+	b, _ := newBuffer(1<<30, 1<<30)
+	flood := publish(0, strings.Fields(strings.Repeat("a ", 8000))...)
+	b.Put(t.Context(), append(append(publish(0, "b"), publish(1, "c")...), flood[1:]...))
+	b.Shed(time.Now())
+	b.Put(t.Context(), flood)
+	assert.Equal(t, []ConsumerState{{"a", 1999 * unit, 14_000}, {"b", unit, 0}, {"c", unit, 0}}, b.Consumers())
+	assert.Equal(t, int64(14_000), b.drops.counts[0][MemoryLimiter].Load())
+	for range 10 {
+		b.Shed(time.Now())
+	}
+	assert.InDelta(t, leastShed, b.Bytes(), unit)
+	b.Restore()
+	b.Put(t.Context(), flood)
+	assert.Greater(t, b.Bytes(), int64(8000*unit))
 }
 
 func TestAFloodHoldsUpNobodyElse(t *testing.T) {

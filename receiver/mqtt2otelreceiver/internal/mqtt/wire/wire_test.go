@@ -242,3 +242,26 @@ func TestWindowIsFullAtTheMostEverInFlight(t *testing.T) {
 	now = now.Add(2 * windowMemory)
 	assert.Equal(t, []bool{true}, add(1, 6))
 }
+
+// deadlines is a socket that keeps its write deadline.
+type deadlines struct {
+	tape
+	now, duringWrite time.Time
+}
+
+func (s *deadlines) SetWriteDeadline(at time.Time) error {
+	s.now = at
+	return nil
+}
+
+func (s *deadlines) Write(p []byte) (int, error) {
+	s.duringWrite = s.now
+	return len(p), nil
+}
+
+func TestNoWriteDeadlineIsLeftToFireLater(t *testing.T) {
+	socket := &deadlines{}
+	(&Conn{socket: socket}).write([]byte{0})
+	assert.NotZero(t, socket.duringWrite)
+	assert.Zero(t, socket.now)
+}
