@@ -81,7 +81,7 @@ func createDefaultConfig() component.Config {
 
 // Validate reports every error that can be found without a broker, those of the rules included.
 func (c *Config) Validate() error {
-	rules, err := engine.New(c.Rules, engine.Settings{Metrics: true, Logs: true})
+	rules, err := engine.New(c.Rules, engine.Settings{})
 	var consumers []engine.RuleFilter
 	if err == nil {
 		consumers = rules.Filters()
@@ -165,11 +165,8 @@ func (c *Config) checkSubscriptions(consumers []engine.RuleFilter) error {
 func (c *Config) logDetails() bool {
 	policy := c.Rules.ErrorHandling.Over(config.DefaultPolicy())
 	allowed := policy.LogMessageDetails
-	for _, rule := range c.Rules.Metrics {
-		allowed = allowed && rule.Rule.ErrorHandling.Over(policy).LogMessageDetails
-	}
-	for _, rule := range c.Rules.Logs {
-		allowed = allowed && rule.Rule.ErrorHandling.Over(policy).LogMessageDetails
+	for _, rule := range c.Rules.All() {
+		allowed = allowed && rule.ErrorHandling.Over(policy).LogMessageDetails
 	}
 	return allowed
 }

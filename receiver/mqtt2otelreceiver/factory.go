@@ -5,9 +5,11 @@ import (
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pipeline"
 	"go.opentelemetry.io/collector/receiver"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
 // NewFactory returns the factory of the mqtt2otel receiver.
@@ -18,9 +20,9 @@ func NewFactory() receiver.Factory {
 }
 
 func createMetrics(_ context.Context, set receiver.Settings, cfg component.Config, next consumer.Metrics) (receiver.Metrics, error) {
-	return join(&member{set: set, cfg: cfg.(*Config), metrics: next}), nil
+	return join(&member{set: set, cfg: cfg.(*Config), signal: pipeline.SignalMetrics, next: output.Consumers{Metrics: next}}), nil
 }
 
 func createLogs(_ context.Context, set receiver.Settings, cfg component.Config, next consumer.Logs) (receiver.Logs, error) {
-	return join(&member{set: set, cfg: cfg.(*Config), logs: next}), nil
+	return join(&member{set: set, cfg: cfg.(*Config), signal: pipeline.SignalLogs, next: output.Consumers{Logs: next}}), nil
 }

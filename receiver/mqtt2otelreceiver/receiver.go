@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/receiver"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
@@ -21,16 +20,11 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
 // drainTimeout bounds the delivery of waiting messages at shutdown. The Collector sets no deadline.
 const drainTimeout = 10 * time.Second
-
-// consumers are the pipelines. A signal without one is nil.
-type consumers struct {
-	metrics consumer.Metrics
-	logs    consumer.Logs
-}
 
 // mqttReceiver is one run of the receiver. A reload makes a new one, with nothing blocked and every count at 0.
 type mqttReceiver struct {
@@ -44,13 +38,12 @@ type mqttReceiver struct {
 	workers     sync.WaitGroup
 }
 
-func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host component.Host, next consumers) (*mqttReceiver, error) {
+func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host component.Host, next output.Consumers) (*mqttReceiver, error) {
 	r := &mqttReceiver{limit: safelog.NewLimiter(set.Logger)}
 	rules, err := engine.New(cfg.Rules, engine.Settings{
-		Metrics:  next.metrics != nil,
-		Logs:     next.logs != nil,
-		Observer: diagnostics.NewObserver(set.Logger, r.limit, func(err error) { r.status.Set(health.Rules, err) }),
-		Logger:   set.Logger,
+		HasPipeline: next.Has,
+		Observer:    diagnostics.NewObserver(set.Logger, r.limit, func(err error) { r.status.Set(health.Rules, err) }),
+		Logger:      set.Logger,
 	})
 	if err != nil {
 		return nil, err
@@ -88,7 +81,7 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 
 	r.delivery = delivery.Start(delivery.Settings{
 		Buffer: buffer, Drops: drops, Engine: rules,
-		Metrics: next.metrics, Logs: next.logs, Retry: cfg.ErrorBackOff, Report: report,
+		Next: next, Retry: cfg.ErrorBackOff, Report: report,
 		Logger: set.Logger, Limit: r.limit, LogDetails: cfg.logDetails(),
 	})
 	// The context of Start ends with the call.

@@ -8,15 +8,17 @@ import (
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componentstatus"
-	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/featuregate"
+	"go.opentelemetry.io/collector/pipeline"
 	"go.opentelemetry.io/collector/receiver"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
 // resumeDelay is how long a signal waits, under partial reloads, to learn
-// whether the other was stopped alone or the whole Collector is stopping.
+// whether another was stopped alone or the whole Collector is stopping.
 const resumeDelay = 5 * time.Second
 
 // groups is global and not keyed by the config's address, because a partial
@@ -45,9 +47,9 @@ type group struct {
 type member struct {
 	set receiver.Settings
 	cfg *Config
-	// One of metrics and logs is set.
-	metrics consumer.Metrics
-	logs    consumer.Logs
+	// next has the consumer of signal alone.
+	signal pipeline.Signal
+	next   output.Consumers
 
 	group *group
 	// host is set by Start.
@@ -67,13 +69,13 @@ func join(m *member) *member {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	// A dry run creates components and never shuts them down.
-	g.members = slices.DeleteFunc(g.members, func(old *member) bool { return old.host == nil && (old.logs == nil) == (m.logs == nil) })
+	g.members = slices.DeleteFunc(g.members, func(old *member) bool { return old.host == nil && old.signal == m.signal })
 	m.group, g.members = g, append(g.members, m)
 	return m
 }
 
 // Start starts the receiver for all signals at the first call. A receiver
-// for one alone would acknowledge the other's waiting messages as unmatched.
+// for one alone would acknowledge the others' waiting messages as unmatched.
 func (m *member) Start(ctx context.Context, host component.Host) error {
 	g := m.group
 	g.mu.Lock()
@@ -101,7 +103,7 @@ func (m *member) Shutdown(ctx context.Context) error {
 	}
 	err := g.stop(ctx)
 	g.members = slices.DeleteFunc(g.members, func(other *member) bool { return other == m })
-	// Only a partial reload stops one signal and keeps the other.
+	// Only a partial reload stops one signal and keeps the others.
 	if len(g.members) > 0 && g.members[0].host != nil && reloadsArePartial() {
 		g.resumeLater(g.members[0])
 	}
@@ -110,13 +112,9 @@ func (m *member) Shutdown(ctx context.Context) error {
 
 // start runs a receiver for all members, with the settings of one that has started.
 func (g *group) start(ctx context.Context, lead *member) error {
-	var next consumers
+	var next output.Consumers
 	for _, m := range g.members {
-		if m.metrics != nil {
-			next.metrics = m.metrics
-		} else {
-			next.logs = m.logs
-		}
+		next = next.With(m.next)
 	}
 	running, err := startReceiver(ctx, withoutSignal(lead.set), lead.cfg, lead.host, next)
 	if err != nil {
@@ -174,7 +172,7 @@ func (g *group) forgetIfEmpty() {
 	}
 }
 
-// withoutSignal takes the name of one signal off the telemetry of a receiver that serves both.
+// withoutSignal takes the name of one signal off the telemetry of a receiver that serves all.
 func withoutSignal(set receiver.Settings) receiver.Settings {
 	set.Logger = set.Logger.WithOptions(zap.WrapCore(dropSignal[zapcore.Core]))
 	set.MeterProvider, set.TracerProvider = dropSignal(set.MeterProvider), dropSignal(set.TracerProvider)

@@ -7,9 +7,6 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/config/configretry"
-	"go.opentelemetry.io/collector/consumer"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"go.uber.org/zap"
 
@@ -24,8 +21,8 @@ import (
 type Engine interface {
 	Process(msg *message.Message)
 	Full() bool
-	Flush() ([]output.Batch[pmetric.Metrics], []output.Batch[plog.Logs])
-	Tick(now time.Time)
+	Flush() []output.Batch
+	Tick(now time.Time, connected bool)
 	TickInterval() time.Duration
 }
 
@@ -34,11 +31,9 @@ type Settings struct {
 	Buffer *intake.Buffer
 	Drops  *intake.Drops
 	Engine Engine
-	// Metrics and Logs are nil for a signal that the engine does not produce.
-	Metrics consumer.Metrics
-	Logs    consumer.Logs
-	Retry   configretry.BackOffConfig
-	Report  *receiverhelper.ObsReport
+	Next   output.Consumers
+	Retry  configretry.BackOffConfig
+	Report *receiverhelper.ObsReport
 
 	Logger *zap.Logger
 	Limit  *safelog.Limiter
@@ -60,6 +55,7 @@ type Loop struct {
 func Start(set Settings) *Loop {
 	ctx, abort := context.WithCancel(context.Background())
 	l := &Loop{set: set, stop: make(chan struct{}), done: make(chan struct{}), abort: abort}
+	l.set.Next = set.Next.Reported(set.Report, l.redact)
 	go func() {
 		defer close(l.done)
 		l.run(ctx)
@@ -116,7 +112,7 @@ func (l *Loop) run(ctx context.Context) {
 		case <-l.set.Buffer.Wake():
 		case <-paced.C:
 		case <-ticks:
-			l.set.Engine.Tick(time.Now())
+			l.set.Engine.Tick(time.Now(), true)
 			if l.export(ctx) == interrupted {
 				return
 			}

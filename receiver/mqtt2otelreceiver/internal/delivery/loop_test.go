@@ -41,19 +41,18 @@ type countingEngine struct {
 }
 
 func (e *countingEngine) Process(*message.Message)  { e.count++ }
-func (e *countingEngine) Tick(time.Time)            { e.count++ }
+func (e *countingEngine) Tick(time.Time, bool)      { e.count++ }
 func (e *countingEngine) Full() bool                { return e.count >= 3 }
 func (*countingEngine) TickInterval() time.Duration { return time.Hour }
 
-func (e *countingEngine) Flush() ([]output.Batch[pmetric.Metrics], []output.Batch[plog.Logs]) {
-	var metrics output.Metrics
-	var logs output.Logs
-	origin := unique.Make(output.Source{})
+func (e *countingEngine) Flush() []output.Batch {
+	journals, origin := output.NewJournals(), unique.Make(output.Source{})
 	for ; e.count > 0; e.count-- {
-		metrics.Add(&output.Metric{Origin: origin}, &output.Point{})
-		logs.Add(&output.Record{Origin: origin})
+		journals.NextMessage()
+		journals.Metrics.Add(&output.Metric{Origin: origin}, &output.Point{})
+		journals.Logs.Add(&output.Record{Origin: origin})
 	}
-	return metrics.Take(), logs.Take()
+	return journals.Take(nil)
 }
 
 // rig is a Loop between a broker on a pipe and pipelines that empty what they get. It needs a synctest bubble.
@@ -81,11 +80,11 @@ func newRig(t *testing.T, refuse func(ctx context.Context) error, adjust func(*S
 	r.drops = intake.NewDrops([]string{"rule|#"}, set.Logger, set.Limit)
 	set.Drops, set.Buffer = r.drops, intake.NewBuffer(config.Default().Limits, func(string) (int, bool) { return 0, true }, r.drops)
 	mutates := consumer.WithCapabilities(consumer.Capabilities{MutatesData: true})
-	set.Metrics, _ = consumer.NewMetrics(func(_ context.Context, metrics pmetric.Metrics) error {
+	set.Next.Metrics, _ = consumer.NewMetrics(func(_ context.Context, metrics pmetric.Metrics) error {
 		r.record("points", metrics.DataPointCount())
 		return nil
 	}, mutates)
-	set.Logs, _ = consumer.NewLogs(func(ctx context.Context, logs plog.Logs) error {
+	set.Next.Logs, _ = consumer.NewLogs(func(ctx context.Context, logs plog.Logs) error {
 		r.record("records", logs.LogRecordCount())
 		logs.MoveTo(plog.NewLogs())
 		return refuse(ctx)

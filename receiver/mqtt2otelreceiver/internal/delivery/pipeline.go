@@ -6,16 +6,11 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"go.opentelemetry.io/collector/consumer/consumererror"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 )
-
-// format is what the standard receiver metrics call our input.
-const format = "mqtt"
 
 // outcome is how the delivery of some data ended.
 type outcome struct {
@@ -28,37 +23,16 @@ var interrupted = outcome{lost: true, reason: intake.Shutdown}
 
 // export delivers what the engine has gathered, and returns the worst outcome.
 func (l *Loop) export(ctx context.Context) outcome {
-	metrics, logs := l.set.Engine.Flush()
 	var worst outcome
-	send := func(signal string, attempt func() error) {
-		if worst == interrupted {
-			return
-		}
-		if result := l.retry(ctx, signal, attempt); result.lost {
+	for _, batch := range l.set.Engine.Flush() {
+		result := l.retry(ctx, batch.Signal().String(), func() error { return batch.Send(ctx, l.set.Next) })
+		if result == interrupted {
+			return result
+		} else if result.lost {
 			worst = result
 		}
 	}
-	for _, build := range metrics {
-		send("metrics", func() error { return l.consumeMetrics(ctx, build()) })
-	}
-	for _, build := range logs {
-		send("logs", func() error { return l.consumeLogs(ctx, build()) })
-	}
 	return worst
-}
-
-func (l *Loop) consumeMetrics(ctx context.Context, batch pmetric.Metrics) error {
-	ctx, points := l.set.Report.StartMetricsOp(ctx), batch.DataPointCount()
-	err := l.redact(l.set.Metrics.ConsumeMetrics(ctx, batch))
-	l.set.Report.EndMetricsOp(ctx, format, points, err)
-	return err
-}
-
-func (l *Loop) consumeLogs(ctx context.Context, batch plog.Logs) error {
-	ctx, records := l.set.Report.StartLogsOp(ctx), batch.LogRecordCount()
-	err := l.redact(l.set.Logs.ConsumeLogs(ctx, batch))
-	l.set.Report.EndLogsOp(ctx, format, records, err)
-	return err
 }
 
 // redact hides the text of an error from the pipeline, which may quote data, unless details are allowed.

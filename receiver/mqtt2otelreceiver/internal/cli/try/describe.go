@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
@@ -40,6 +42,10 @@ var skipTexts = map[engine.Reason]string{
 	engine.SkipSeverity:        "below min_severity",
 	engine.SkipImplausibleTime: "before 2000 or over a day ahead, so the arrival time is used",
 	engine.SkipSeriesLimit:     "a new series past limits.series is dropped",
+	engine.SkipUnknownState:    "the value is none of states, so all of them are 0",
+	engine.SkipNoBirth:         "no birth of this node or device has come, so its metrics are not known",
+	engine.SkipUnknownMetric:   "a metric that the birth did not declare",
+	engine.SkipNoSpan:          "no such span is open",
 }
 
 func describeMessage(msg *message.Message) string {
@@ -50,11 +56,34 @@ func describeMessage(msg *message.Message) string {
 	if msg.Payload == "" {
 		return text + "  (empty)"
 	}
+	if isBinary(msg.Payload) {
+		return text + "  " + describeBytes(msg.Payload)
+	}
 	preview := fmt.Sprintf("%.*s", payloadPreview, msg.Payload)
 	if len(preview) < len(msg.Payload) {
 		preview += "…"
 	}
 	return text + "  " + preview
+}
+
+// isBinary tells bytes from text, which may be in another charset or hold a few control characters.
+func isBinary(payload string) bool {
+	start := strings.TrimRight(payload[:min(len(payload), payloadPreview)], "\x00")
+	unprintable := 0
+	for _, r := range start {
+		if r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) && r != '\x1b' {
+			unprintable++
+		}
+	}
+	return start == "" || unprintable*8 >= len(start)
+}
+
+func describeBytes(raw string) string {
+	const shown = payloadPreview / 3
+	if len(raw) > shown {
+		return fmt.Sprintf("(%s) % x …", count(len(raw), "byte"), raw[:shown])
+	}
+	return fmt.Sprintf("(%s) % x", count(len(raw), "byte"), raw)
 }
 
 func label(place engine.Place) string {
@@ -79,11 +108,7 @@ func describeFailure(failure *engine.Failure, item string) string {
 }
 
 func describeReading(r *series.Reading, arrival time.Time) string {
-	operator := map[output.Type]string{output.Gauge: "=", output.Total: "=", output.Counter: "+=", output.Histogram: "observes"}[r.Metric.Type]
-	parts := []string{strings.TrimSpace(strings.Join([]string{r.Metric.Name, operator, r.Value.String(), r.Metric.Unit}, " "))}
-	if r.Metric.Type == output.Total {
-		parts[0] += " (total)"
-	}
+	parts := []string{fmt.Sprintf(r.Type.Notation, r.Metric.Name, strings.TrimSpace(r.Value.String()+" "+r.Metric.Unit))}
 	parts = append(parts, describeAttributes(r.Attributes), describeResource(r.Metric.Origin))
 	return joinParts(append(parts, describeTime(r.Time, pcommon.NewTimestampFromTime(arrival))))
 }

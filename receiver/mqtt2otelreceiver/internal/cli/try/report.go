@@ -9,13 +9,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize/english"
-	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.uber.org/zap/zapcore"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
 // The marks that start a line.
@@ -26,13 +26,15 @@ const (
 	markNote    = "→"
 )
 
-// report gathers the lines of one message, and then writes them. All text passes printable on the way out.
+// report gathers the lines of one message, and then writes them. All text is escaped on the way out.
 type report struct {
 	out io.Writer
 	// receiver is named beside each rule if there are several.
 	receiver string
 	message  *message.Message
 	sections []section
+	// isRead is set once a rule has taken the payload as bytes, or has said what is wrong with it.
+	isRead bool
 
 	messages, points, records, failures int
 }
@@ -54,7 +56,7 @@ type line struct {
 }
 
 func (r *report) begin(msg *message.Message) {
-	r.message, r.sections = msg, nil
+	r.message, r.sections, r.isRead = msg, nil, false
 	r.messages++
 }
 
@@ -80,9 +82,16 @@ func (r *report) step(step engine.Step) {
 		l.mark, l.text = markSkipped, label(step.Place)+describeSkip(step.Reason, step.Failure)
 	case step.Failure != nil:
 		r.failures++
+		r.isRead = r.isRead || step.Failure.Key == "decode"
 		l.mark, l.text = markFailed, label(step.Place)+describeFailure(step.Failure, step.Item)
+	case step.Advice != "":
+		if advice := (line{mark: markNote, text: step.Advice}); !slices.Contains(r.current().notes, advice) {
+			r.note(step.Advice)
+		}
+		return
 	default:
 		r.open("rule " + step.Rule)
+		r.isRead = r.isRead || step.ReadsBytes
 		return
 	}
 	// A sparse payload would list its keys under every optional item, and bury the hints that matter.
@@ -123,8 +132,8 @@ func (r *report) oversized(limit int) {
 	r.current().steps = []line{{mark: markFailed, text: fmt.Sprintf("%d bytes are more than limits.payload_size (%d)", len(r.message.Payload), limit)}}
 }
 
-func (r *report) endedHolds(batches []pmetric.Metrics) {
-	for _, name := range endedSeries(batches) {
+func (r *report) ended(built output.Built) {
+	for _, name := range endedSeries(built.Metrics) {
 		if len(r.sections) == 0 {
 			r.open("meanwhile")
 		}
@@ -138,7 +147,7 @@ func (r *report) end(consumers []engine.RuleFilter) error {
 		text.WriteString(strings.Repeat("  ", indent) + safelog.Text(content) + "\n")
 	}
 	write(0, describeMessage(r.message))
-	if !utf8.ValidString(r.message.Payload) {
+	if !utf8.ValidString(r.message.Payload) && !r.isRead {
 		write(1, markNote+" the payload is not UTF-8; unless it starts with a byte order mark, its rule needs decode.charset")
 	}
 	if len(r.sections) == 0 {
@@ -153,7 +162,7 @@ func (r *report) end(consumers []engine.RuleFilter) error {
 		}
 		for _, l := range append(s.steps, s.notes...) {
 			if l.element != "" {
-				l.text = "[" + l.element + "] " + l.text
+				l.text = l.element + " " + l.text
 			}
 			if write(2, l.mark+" "+l.text); l.detail != "" {
 				write(4, l.detail)

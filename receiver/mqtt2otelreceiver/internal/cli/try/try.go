@@ -2,12 +2,11 @@
 package try
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
@@ -34,27 +33,26 @@ type Settings struct {
 
 // Trial sends each message to all receivers. State such as blocks and totals carries over between messages.
 type Trial struct {
-	settings Settings
-	subjects []subject
-	report   *report
+	settings  Settings
+	receivers []*running
+	report    *report
 }
 
-type subject struct {
+type running struct {
 	Receiver
-	engine *engine.Engine
+	engine   *engine.Engine
+	lastTick time.Time
 }
 
 // New compiles the receivers' rules.
 func New(receivers []Receiver, set Settings) (*Trial, error) {
 	t := &Trial{settings: set, report: &report{out: set.Report}}
 	for _, receiver := range receivers {
-		e, err := engine.New(receiver.Rules, engine.Settings{
-			Metrics: true, Logs: true, Observer: t.report, Trace: t.report.step, Logger: set.Logger,
-		})
+		e, err := engine.New(receiver.Rules, engine.Settings{Observer: t.report, Explain: t.report.step, Logger: set.Logger})
 		if err != nil {
 			return nil, fmt.Errorf("receiver %s: %w", receiver.ID, err)
 		}
-		t.subjects = append(t.subjects, subject{Receiver: receiver, engine: e})
+		t.receivers = append(t.receivers, &running{Receiver: receiver, engine: e})
 	}
 	return t, nil
 }
@@ -66,8 +64,8 @@ func (t *Trial) Send(msg message.Message) error {
 	}
 	t.report.begin(&msg)
 	var consumers []engine.RuleFilter
-	for _, s := range t.subjects {
-		if len(t.subjects) > 1 {
+	for _, s := range t.receivers {
+		if len(t.receivers) > 1 {
 			t.report.receiver = s.ID
 		}
 		consumers = append(consumers, s.engine.Filters()...)
@@ -75,12 +73,9 @@ func (t *Trial) Send(msg message.Message) error {
 			t.report.oversized(limit)
 			continue
 		}
-		s.engine.Tick(msg.Received)
+		s.tick(msg.Received)
 		s.engine.Process(&msg)
-		metricBatches, logBatches := s.engine.Flush()
-		metrics, logs := output.Build(metricBatches), output.Build(logBatches)
-		t.report.endedHolds(metrics)
-		if err := t.writeOTLP(metrics, logs); err != nil {
+		if err := t.flush(s); err != nil {
 			return err
 		}
 	}
@@ -93,25 +88,26 @@ func (t *Trial) Reject(err error) error { return t.report.rejected(err) }
 // Finish writes the summary, and returns the number of failures.
 func (t *Trial) Finish() (failures int, err error) { return t.report.failures, t.report.summary() }
 
-func (t *Trial) writeOTLP(metrics []pmetric.Metrics, logs []plog.Logs) error {
+// flush reports what ended in a receiver, and writes its output.
+func (t *Trial) flush(s *running) error {
+	batches := s.engine.Flush()
+	t.report.ended(output.Build(batches))
 	if t.settings.OTLP == nil {
 		return nil
 	}
-	if err := writeLines(t.settings.OTLP, metrics, new(pmetric.JSONMarshaler).MarshalMetrics); err != nil {
-		return err
-	}
-	return writeLines(t.settings.OTLP, logs, new(plog.JSONMarshaler).MarshalLogs)
-}
-
-func writeLines[T any](out io.Writer, batches []T, marshal func(T) ([]byte, error)) error {
-	for _, data := range batches {
-		line, err := marshal(data)
-		if err != nil {
-			return err
-		}
-		if _, err := out.Write(append(line, '\n')); err != nil {
+	lines := output.JSONLines(t.settings.OTLP)
+	for _, batch := range batches {
+		if err := batch.Send(context.Background(), lines); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// tick runs the engine's clock as often as the receiver would, at most.
+func (s *running) tick(now time.Time) {
+	if now.Sub(s.lastTick).Abs() >= s.engine.TickInterval() {
+		s.lastTick = now
+		s.engine.Tick(now, true)
+	}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	pdata "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
 // These tests run the engine alone, and connect to nothing.
@@ -97,7 +98,7 @@ func start(t *testing.T, text string, observer ...engine.Observer) running {
 	require.NoError(t, err)
 	config := mqtt2otelreceiver.NewFactory().CreateDefaultConfig().(*mqtt2otelreceiver.Config)
 	require.NoError(t, conf.Unmarshal(config))
-	settings := engine.Settings{Metrics: true, Logs: true}
+	settings := engine.Settings{}
 	for _, o := range observer {
 		settings.Observer = o
 	}
@@ -126,9 +127,9 @@ func (r running) failures() (count int) {
 }
 
 func (r running) flush() (out output) {
-	metrics, logs := r.engine.Flush()
-	for _, build := range metrics {
-		for _, resource := range build().ResourceMetrics().All() {
+	built := pdata.Build(r.engine.Flush())
+	for _, batch := range built.Metrics {
+		for _, resource := range batch.ResourceMetrics().All() {
 			for _, scope := range resource.ScopeMetrics().All() {
 				for _, metric := range scope.Metrics().All() {
 					out.points = append(out.points, points(metric, point{
@@ -139,8 +140,8 @@ func (r running) flush() (out output) {
 			}
 		}
 	}
-	for _, build := range logs {
-		for _, resource := range build().ResourceLogs().All() {
+	for _, batch := range built.Logs {
+		for _, resource := range batch.ResourceLogs().All() {
 			for _, scope := range resource.ScopeLogs().All() {
 				for _, log := range scope.LogRecords().All() {
 					out.records = append(out.records, newRecord(log, scope.Scope().Name()))

@@ -72,7 +72,7 @@ func TestInstruments(t *testing.T) {
 func TestAsynchronousInstrumentRepeats(t *testing.T) {
 	r := start(t, withOtel("a", "Metrics: [{Name: held, Instrument: AsynchronousGauge}, {Name: plain}]"))
 	r.send("a", "2")
-	r.engine.Tick(arrival.Add(time.Minute))
+	r.engine.Tick(arrival.Add(time.Minute), true)
 	assert.Equal(t, []string{"held=2"}, r.flush().lines())
 }
 

@@ -37,7 +37,7 @@ func newRig(t *testing.T, rules string) *rig {
 	r := &rig{logs: logs, now: time.Unix(1773480400, 0)}
 	observer := NewObserver(logger, safelog.NewLimiter(logger), func(err error) { r.statuses = append(r.statuses, err) })
 	var err error
-	r.engine, err = engine.New(configtest.Rules(t, rules), engine.Settings{Metrics: true, Logs: true, Observer: observer})
+	r.engine, err = engine.New(configtest.Rules(t, rules), engine.Settings{Observer: observer})
 	require.NoError(t, err)
 	return r
 }

@@ -23,7 +23,14 @@ type Set []Pair
 
 // Put sets a key, in place if there is room.
 func (s Set) Put(key string, v value.Value) Set {
-	pair := Pair{Key: key, Value: v.Whole()}
+	switch v = v.Whole(); v.Kind() {
+	case value.Double:
+		// Equal numbers must be equal values, however they were written.
+		v = value.NewDouble(v.Float())
+	case value.Time:
+		v = value.NewText(v.Raw())
+	}
+	pair := Pair{Key: key, Value: v}
 	for i := range s {
 		if s[i].Key == key {
 			s[i] = pair
@@ -38,6 +45,45 @@ func (s Set) Remove(key string) Set {
 	return slices.DeleteFunc(s, func(p Pair) bool { return p.Key == key })
 }
 
+// Get returns the value of a key, or an absent one.
+func (s Set) Get(key string) value.Value {
+	if i := slices.IndexFunc(s, func(p Pair) bool { return p.Key == key }); i >= 0 {
+		return s[i].Value
+	}
+	return value.Value{}
+}
+
+// AppendClone appends copies of the pairs that keep no payload alive.
+func (s Set) AppendClone(dest Set) Set {
+	for i, pair := range s {
+		// A run of sets has the same keys, and one copy serves them all.
+		if before := len(dest) - len(s); before >= 0 && dest[before].Key == pair.Key {
+			pair.Key = dest[before].Key
+		} else {
+			pair.Key = strings.Clone(pair.Key)
+		}
+		dest = append(dest, Pair{Key: pair.Key, Value: Clone(s[i].Value)})
+	}
+	return dest
+}
+
+// Clone returns v as an attribute or a body has it, in memory of its own.
+func Clone(v value.Value) value.Value {
+	switch v.Kind() {
+	case value.Text, value.Time:
+		return value.NewText(strings.Clone(v.Raw()))
+	case value.Bytes:
+		return value.NewBytes(strings.Clone(v.Raw()))
+	case value.List, value.Map:
+		return value.FromJSON(strings.Clone(v.Raw()))
+	case value.Double:
+		return value.NewDouble(v.Float())
+	case value.Int:
+		return value.NewInt(v.Int())
+	}
+	return v
+}
+
 // CopyTo fills an empty map.
 func (s Set) CopyTo(dest pcommon.Map) {
 	dest.EnsureCapacity(len(s))
@@ -46,12 +92,14 @@ func (s Set) CopyTo(dest pcommon.Map) {
 	}
 }
 
+// Framing bounds what OTLP puts around an attribute.
+const Framing = 12
+
 // Size is an upper bound of the bytes that the set takes in OTLP.
 func (s Set) Size() int {
-	const framing = 12
 	size := 0
 	for i := range s {
-		size += framing + len(s[i].Key) + s[i].Value.Size()
+		size += Framing + len(s[i].Key) + s[i].Value.Size()
 	}
 	return size
 }
@@ -69,8 +117,10 @@ func (s Set) AppendKey(buf []byte) []byte {
 			buf = binary.BigEndian.AppendUint64(buf, uint64(v.Int()))
 		case value.Double:
 			buf = binary.BigEndian.AppendUint64(buf, math.Float64bits(v.Float()))
-		default:
+		case value.Bool:
 			buf = appendText(buf, v.String())
+		default:
+			buf = appendText(buf, v.Raw())
 		}
 	}
 	return buf
@@ -106,8 +156,11 @@ func cutValue(kind value.Kind, encoded string) (v value.Value, rest string) {
 		return value.NewDouble(math.Float64frombits(bits)), encoded[8:]
 	}
 	text, rest := cutText(encoded)
-	if kind == value.Text || kind == value.Time {
+	switch kind {
+	case value.Text, value.Time:
 		return value.NewText(text), rest
+	case value.Bytes:
+		return value.NewBytes(text), rest
 	}
 	return value.FromJSON(text), rest
 }

@@ -107,15 +107,15 @@ func TestStateFollowsTheModel(t *testing.T) {
 		}}
 		table := NewTable(m.policy, m.capacity)
 		var ruleGauges, itemGauges Gauges
-		rule, item := table.NewSubject(m.policy.DeactivateRules, &ruleGauges), table.NewSubject(m.policy.DeactivateItems, &itemGauges)
+		rule, item := table.NewSubject("", m.policy.DeactivateRules, &ruleGauges), table.NewSubject("item", m.policy.DeactivateItems, &itemGauges)
 		now := time.Unix(1773480400, 0)
 		for range 200 {
 			now = now.Add(time.Duration(rapid.IntRange(0, 2).Draw(t, "seconds")) * time.Second)
 			name := rapid.SampledFrom([]string{"rule", "item", "leaf"}).Draw(t, "subject")
-			subject := map[string]*Subject{"rule": rule, "item": item, "leaf": item.Leaf("leaf")}[name]
+			subject := map[string]*Subject{"rule": rule, "item": item, "leaf": item.Leaf(NameOf("leaf"))}[name]
 			topic := fmt.Sprint(rapid.IntRange(0, 5).Draw(t, "topic"))
 
-			admitted := subject.Admits(topic, now)
+			admitted := subject.Admits(NameOf(topic).Hash, &now)
 			require.Equal(t, m.admits(name, topic, now), admitted)
 			if !admitted {
 				continue
@@ -123,15 +123,16 @@ func TestStateFollowsTheModel(t *testing.T) {
 			var want, got Change
 			if rapid.IntRange(0, 3).Draw(t, "outcome") < 3 {
 				mayDeactivate := name == "rule" && m.policy.DeactivateRules || name != "rule" && m.policy.DeactivateItems
-				want, got = m.fail(name, topic, now, mayDeactivate), subject.Fail(topic, now)
+				want, got = m.fail(name, topic, now, mayDeactivate), subject.Fail(NameOf(topic), now, Why{})
 			} else {
-				want, got = m.succeed(name, topic), subject.Succeed(topic)
+				want, got = m.succeed(name, topic), subject.Succeed(NameOf(topic).Hash)
 			}
 			require.Equal(t, want, got)
 			seen[got] = true
 			require.EqualValues(t, m.blocked("rule"), ruleGauges.BlockedTopics.Load())
 			require.EqualValues(t, m.blocked("item")+m.blocked("leaf"), itemGauges.BlockedTopics.Load())
 			require.EqualValues(t, len(m.off), ruleGauges.Deactivated.Load()+itemGauges.Deactivated.Load())
+			require.Len(t, table.Blocks(), m.blocked("rule")+m.blocked("item")+m.blocked("leaf"))
 		}
 	})
 	assert.Len(t, seen, 5, "the walk reaches every kind of change")
@@ -139,11 +140,11 @@ func TestStateFollowsTheModel(t *testing.T) {
 
 func TestLeavesAreBoundedByTheTable(t *testing.T) {
 	var gauges Gauges
-	item := NewTable(config.DefaultPolicy(), 10).NewSubject(true, &gauges)
+	item := NewTable(config.DefaultPolicy(), 10).NewSubject("item", true, &gauges)
 	for i := range 1000 {
-		item.Leaf(fmt.Sprint(i)).Fail("t", time.Time{})
+		item.Leaf(NameOf(fmt.Sprint(i))).Fail(NameOf("t"), time.Time{}, Why{})
 	}
 	assert.Len(t, item.leaves, 10)
-	assert.True(t, item.HasLeaf("999"))
+	assert.True(t, item.HasLeaf(NameOf("999")))
 	assert.EqualValues(t, 10, gauges.BlockedTopics.Load())
 }

@@ -90,6 +90,9 @@ func namesOf[V any](table map[string]V) string {
 // IsBinary reports whether payloads are bytes, of which none is padding.
 func (d *Decoder) IsBinary() bool { return d.format.binary || d.compression != nil }
 
+// HasText reports whether payloads are text, once they are decompressed.
+func (d *Decoder) HasText() bool { return !d.format.binary }
+
 // Splits reports whether payloads must be read through Payload.Documents.
 func (d *Decoder) Splits() bool { return d.split != nil }
 

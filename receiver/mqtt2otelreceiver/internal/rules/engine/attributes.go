@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unique"
 
@@ -11,8 +13,13 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
-// maxAttributes bounds one set, which attributes_from fills from a message.
+// maxAttributes bounds what attributes_from can put in a set.
 const maxAttributes = 256
+
+// The attributes that say where a log record came from. No message may choose them, for any signal.
+const systemKey, topicKey = "messaging.system", "messaging.destination.name"
+
+var messagingKeys = []string{systemKey, topicKey}
 
 // attributeSource gives one attribute or, with no key, a map of them.
 type attributeSource struct {
@@ -23,35 +30,48 @@ type attributeSource struct {
 	value    *expr.Expression
 	literal  value.Value
 	optional bool
-	// unit is set in log rules, where an attribute fails on its own.
-	unit *unit
+	// subject is set in rules where an attribute fails on its own.
+	subject *subject
 }
 
 // newSet returns a copy of base with room to grow, in memory that lasts for the run.
 func (r *run) newSet(base attribute.Set, room int) attribute.Set {
-	start, size := len(r.attributes), len(base)+room
-	if start+size > cap(r.attributes) {
-		start, r.attributes = 0, make([]attribute.Pair, 0, max(size, min(2*cap(r.attributes), 1024), 16))
+	start, size := len(r.pairs), len(base)+room
+	if start+size > cap(r.pairs) {
+		start, r.pairs = 0, make([]attribute.Pair, 0, max(size, min(2*cap(r.pairs), 1024), 16))
 	}
-	r.attributes = r.attributes[:start+size]
-	return append(r.attributes[start:start:start+size], base...)
+	r.pairs = r.pairs[:start+size]
+	return append(r.pairs[start:start:start+size], base...)
 }
 
+// knownAttributes reads the topic once for all elements.
+func (r *run) knownAttributes() attribute.Set {
+	topic := r.env.Message.Topic
+	set := r.newSet(nil, r.rule.leading+len(r.env.Captures))
+	if r.rule.leading > 0 {
+		set = set.Put(systemKey, value.NewText("mqtt")).Put(topicKey, value.NewText(value.ValidText(topic)))
+	}
+	for _, capture := range r.env.Captures {
+		if !strings.HasPrefix(capture.Name, "_") {
+			set = set.Put(capture.Name, value.NewText(value.ValidText(capture.In(topic))))
+		}
+	}
+	return set
+}
+
+// ruleAttributes lets what is known of the origin win over attributes_from, and the rule's own attributes over both.
 func (r *run) ruleAttributes() (attribute.Set, *Failure) {
 	rule := r.rule
-	set := r.newSet(nil, 2+len(r.env.Captures)+len(rule.attributes))
-	if rule.log != nil {
-		set = set.Put("messaging.system", value.NewText("mqtt"))
-		set = set.Put("messaging.destination.name", value.NewText(value.ValidText(r.env.Message.Topic)))
+	if len(rule.attributesFrom)+len(rule.attributes) == 0 {
+		return r.known, nil
 	}
+	set := r.newSet(r.known[:rule.leading], len(r.known)+len(rule.attributes))
 	set, failure := r.addAttributes(set, rule.attributesFrom)
 	if failure != nil {
 		return nil, failure
 	}
-	for _, capture := range r.env.Captures {
-		if !strings.HasPrefix(capture.Name, "_") {
-			set = set.Put(capture.Name, value.NewText(value.ValidText(capture.In(r.env.Message.Topic))))
-		}
+	for _, pair := range r.known[rule.leading:] {
+		set = set.Put(pair.Key, pair.Value)
 	}
 	return r.addAttributes(set, rule.attributes)
 }
@@ -60,16 +80,15 @@ func (r *run) ruleAttributes() (attribute.Set, *Failure) {
 func (r *run) addAttributes(set attribute.Set, sources []attributeSource) (attribute.Set, *Failure) {
 	for i := range sources {
 		source := &sources[i]
-		if source.unit != nil && !source.unit.admitted {
+		if source.subject != nil && !source.subject.admitted {
 			continue
 		}
-		grown, failure := r.addAttribute(set, source)
+		grown, failure := source.addTo(r, set)
 		if failure == nil {
 			set = grown
 		}
-		if source.unit != nil {
-			source.unit.succeeded = source.unit.succeeded || failure == nil
-			failure = r.charge(source.unit, failure)
+		if source.subject != nil {
+			failure = r.tally.result(source.subject, failure)
 		}
 		if failure != nil {
 			return nil, failure
@@ -78,17 +97,20 @@ func (r *run) addAttributes(set attribute.Set, sources []attributeSource) (attri
 	return set, nil
 }
 
-func (r *run) addAttribute(set attribute.Set, source *attributeSource) (attribute.Set, *Failure) {
+func (source *attributeSource) addTo(r *run, set attribute.Set) (attribute.Set, *Failure) {
+	if failure := r.spend(source.configKey, stepCost+len(set)); failure != nil {
+		return nil, failure
+	}
 	if source.value == nil {
 		return set.Put(source.key, source.literal), nil
 	}
 	v, err := source.value.Eval(&r.env)
-	if err == nil {
-		err = v.CheckWidth()
+	if err == nil && v.IsContainer() {
+		err = cmp.Or(r.budget.Spend(2*v.Len()), v.CheckWidth())
 	}
 	switch {
 	case err != nil:
-		if failure := evalFailure(source.configKey, err); failure.endsRule || !source.optional {
+		if failure := r.failure(source.configKey, err); failure.endsRule || !source.optional {
 			return nil, failure
 		}
 		return set, nil
@@ -99,14 +121,21 @@ func (r *run) addAttribute(set attribute.Set, source *attributeSource) (attribut
 	case source.key != "":
 		return set.Put(source.key, v), nil
 	case v.Kind() != value.Map:
-		return nil, fixedFailure(CauseExpression, source.configKey, fmt.Sprintf("the expression gives %s, and must give a map", v.Kind()))
+		return nil, r.paid(fixedFailure(CauseExpression, source.configKey, fmt.Sprintf("the expression gives %s, and must give a map", v.Kind())))
 	}
-	for key, member := range v.Members() {
-		if len(set) >= maxAttributes {
-			return nil, fixedFailure(CauseLimit, source.configKey, fmt.Sprintf("there are more than %d attributes", maxAttributes))
+	return source.addMembers(r, set, v)
+}
+
+func (source *attributeSource) addMembers(r *run, set attribute.Set, members value.Value) (attribute.Set, *Failure) {
+	for key, member := range members.Members() {
+		if failure := r.spend(source.configKey, member.ReadCost()+len(set)*(1+len(key)/64)); failure != nil {
+			return nil, failure
 		}
-		if key != "" && !member.IsNil() {
-			set = set.Put(key, member)
+		if key == "" || member.IsNil() || slices.Contains(r.rule.reservedKeys, key) {
+			continue
+		}
+		if set = set.Put(key, member); len(set)-r.rule.leading > maxAttributes {
+			return nil, fixedFailure(CauseLimit, source.configKey, fmt.Sprintf("there are more than %d attributes", maxAttributes))
 		}
 	}
 	return set, nil
@@ -126,12 +155,16 @@ func (r *run) origin() (output.Origin, *Failure) {
 	if failure != nil {
 		return output.Origin{}, failure
 	}
+	size := resource.Size() + scope.Size()
+	if failure := r.spend("resource_attributes", originCost+size); failure != nil {
+		return output.Origin{}, failure
+	}
 	origin := unique.Make(output.Source{
 		Resource:        attribute.Key(resource.AppendKey(nil)),
 		ScopeAttributes: attribute.Key(scope.AppendKey(nil)),
 		ScopeName:       rule.scopeName,
 		ScopeVersion:    rule.scopeVersion,
-		Size:            resource.Size() + scope.Size(),
+		Size:            size,
 	})
 	if rule.originIsLiteral {
 		rule.fixedOrigin = origin

@@ -7,11 +7,13 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/collector/pipeline"
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
@@ -21,6 +23,8 @@ type compiler struct {
 	engine      *Engine
 	expressions *expr.Compiler
 	policy      config.Policy
+	isDelta     bool
+	maker       *pointMaker
 	// sources is keyed by the decode settings that shape the tree.
 	sources map[string]*source
 	names   map[string]bool
@@ -32,38 +36,37 @@ func New(cfg config.Rules, set Settings) (*Engine, error) {
 	if set.Logger == nil {
 		set.Logger = zap.NewNop()
 	}
-	e := &Engine{settings: set, limits: cfg.Limits, budget: value.NewBudget(cfg.Limits.PayloadSize)}
-	e.store = series.NewStore(&e.metrics, cfg.Limits.Series, cfg.Limits.SeriesIdle)
-	e.run = run{engine: e, leaves: map[leafKey]*unit{}}
+	e := &Engine{settings: set, limits: cfg.Limits, journals: output.NewJournals()}
+	e.run = run{tally: tally{settings: &e.settings}, limits: &e.limits, budget: value.NewBudget(cfg.Limits.PayloadSize)}
 
 	expressions, err := expr.NewCompiler(cfg)
 	c := &compiler{
-		engine: e, expressions: expressions,
+		engine: e, expressions: expressions, maker: &pointMaker{run: &e.run},
 		sources: map[string]*source{}, names: map[string]bool{}, errs: []error{cfg.Limits.Check(), err},
 	}
 	top := site{compiler: c}
-	e.metrics.Delta = top.choice("temporality", cfg.Temporality, "cumulative", "delta") == "delta"
+	c.isDelta = top.choice("temporality", cfg.Temporality, "cumulative", "delta") == "delta"
+	e.store = series.NewStore(e.journals, series.Settings{Limit: cfg.Limits.Series, Idle: cfg.Limits.SeriesIdle, Delta: c.isDelta})
 	c.policy = top.errorHandling(cfg.ErrorHandling, config.DefaultPolicy())
-	for i := range cfg.Metrics {
-		c.add(top.metricRule(i, &cfg.Metrics[i]), "metrics", set.Metrics)
-	}
-	for i := range cfg.Logs {
-		c.add(top.logRule(i, &cfg.Logs[i]), "logs", set.Logs)
+	counts := map[pipeline.Signal]int{}
+	for signal, rule := range cfg.All() {
+		c.add(top.rule(*rule, listed{&cfg, signal, counts[signal]}))
+		counts[signal]++
 	}
 	if err := errors.Join(c.errs...); err != nil {
 		return nil, err
 	}
 	if len(c.names) == 0 {
-		set.Logger.Warn("The receiver has no rules, and subscribes to nothing; add some under metrics or logs")
+		set.Logger.Warn("The receiver has no rules, and subscribes to nothing; add some under metrics, logs or traces")
 	}
 	return e, nil
 }
 
-func (c *compiler) add(r *rule, signal string, hasPipeline bool) {
+func (c *compiler) add(r *rule) {
 	e := c.engine
-	if !hasPipeline {
+	if has := e.settings.HasPipeline; has != nil && !has(r.stats.Signal) {
 		e.settings.Logger.Warn("Rule is not subscribed, because the receiver is in no pipeline of its signal",
-			zap.String("rule", r.name), zap.String("signal", signal))
+			zap.String("rule", r.name), zap.Stringer("signal", r.stats.Signal))
 		return
 	}
 	e.rules = append(e.rules, r)
@@ -71,20 +74,15 @@ func (c *compiler) add(r *rule, signal string, hasPipeline bool) {
 		e.trie.Add(route.pattern.Filter, len(e.routes))
 		e.routes = append(e.routes, route)
 	}
-	for _, it := range r.items {
-		if it.keepsState() {
-			e.tickAtLeastEvery(min(time.Second, e.limits.SeriesIdle))
-		}
-		if it.options.Hold > 0 {
-			e.tickAtLeastEvery(min(it.options.Hold, it.options.HoldInterval))
-		}
-	}
+	e.tickInterval = sooner(e.tickInterval, r.tickInterval)
 }
 
-func (e *Engine) tickAtLeastEvery(interval time.Duration) {
-	if e.tickInterval == 0 || interval < e.tickInterval {
-		e.tickInterval = interval
+// sooner returns the shorter of two intervals, of which 0 is none.
+func sooner(a, b time.Duration) time.Duration {
+	if a == 0 || b == 0 {
+		return a + b
 	}
+	return min(a, b)
 }
 
 // site is a place in the config. Its methods note faults and go on, so that one run finds them all.
@@ -134,14 +132,14 @@ func (s site) expression(key string, source config.Expression) *expr.Expression 
 	return x
 }
 
-// condition returns nil for a where that is not set.
-func (s site) condition(source config.Expression) *expr.Condition {
+// condition returns nil for a key that is not set.
+func (s site) condition(key string, source config.Expression) *expr.Condition {
 	if source == "" {
 		return nil
 	}
 	condition, err := s.expressions.Condition(source, s.scope)
 	if err != nil {
-		s.fault("where", "%w", err)
+		s.fault(key, "%w", err)
 	}
 	return condition
 }
@@ -167,7 +165,7 @@ func (s site) source(cfg config.Decode) *source {
 			s.check(err)
 			return nil
 		}
-		s.sources[key] = &source{Payload: decode.Payload{Decoder: decoder, Budget: s.engine.budget}}
+		s.sources[key] = &source{Payload: decode.Payload{Decoder: decoder, Budget: s.engine.run.budget}}
 	}
 	return s.sources[key]
 }

@@ -4,77 +4,103 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
-	"time"
 
 	"go.uber.org/zap/zapcore"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
-const defaultHoldInterval = 30 * time.Second
-
 // defaultBuckets are those of the OpenTelemetry SDKs.
 var defaultBuckets = []float64{0, 5, 10, 25, 50, 75, 100, 250, 500, 750, 1000, 2500, 5000, 7500, 10000}
 
-func (s site) item(r *rule, index int, cfg *config.Item) *item {
+// itemSite is a site that compiles items.
+type itemSite struct {
+	site
+	// defaultValue is that of an item whose type has none of its own.
+	defaultValue config.Expression
+}
+
+func (s site) metricEmitter(r *rule, cfg *config.MetricRule) emitter {
+	if len(cfg.Items) == 0 {
+		s.fault("items", "a metric rule needs at least one")
+	}
+	e := s.engine
+	m := &metricEmitter{store: e.store, maker: s.maker}
+	share := e.store.NewShare(func() { e.evictedSeriesOf(r) })
+	items := itemSite{site: s, defaultValue: "data"}
+	if s.scope.Loops > 0 {
+		items.defaultValue = "element.value"
+	}
+	for i := range cfg.Items {
+		it := items.item(r, i, &cfg.Items[i])
+		it.options.Share = share
+		m.add(it)
+		r.tickInterval = sooner(r.tickInterval, it.tickInterval(e.limits.SeriesIdle))
+	}
+	return m
+}
+
+func (m *metricEmitter) add(it *item) {
+	m.items = append(m.items, it)
+	if it.options.Hold == 0 {
+		return
+	}
+	if m.held == nil {
+		m.held = map[*series.Options]*item{}
+	}
+	m.held[&it.options] = it
+	m.isExclusive = m.isExclusive || it.mayBe(func(t *series.Type) bool { return t.Exclusive })
+}
+
+func (s itemSite) item(r *rule, index int, cfg *config.Item) *item {
 	label := cmp.Or(cfg.Shape.Name, fmt.Sprintf("items[%d]", index))
-	s = s.within(fmt.Sprintf("item %q: ", label))
-	it := &item{unit: r.newUnit(label, r.policy.DeactivateItems), optional: cfg.Optional}
+	s.site = s.within(fmt.Sprintf("item %q: ", label))
+	it := &item{subject: r.newItem(label), optional: cfg.Optional}
 	if cfg.Default != nil {
 		it.fallback = value.NewDouble(*cfg.Default)
 	}
-
 	withItem := s
 	withItem.scope.HasItem = true
+	withItem.shape(&it.shape, cfg.Shape)
+	it.template.Reading = series.Reading{
+		Metric: output.Metric{Name: cfg.Shape.Name, Monotonic: true}, Type: series.Gauge, Buckets: &defaultBuckets, Options: &it.options,
+	}
+	it.template.applyLiterals(&it.shape)
+	for i := range cfg.Overrides {
+		at := withItem
+		at.site = at.within(fmt.Sprintf("overrides[%d].", i))
+		it.overrides = append(it.overrides, at.override(&cfg.Overrides[i]))
+	}
+	it.isLiteral = len(it.overrides)+len(it.shape.attributes) == 0 && it.shape.unit.from == nil && it.shape.description.from == nil
 	if cfg.Flatten == "" {
 		s.singleItem(it, cfg)
 	} else {
-		it.where = withItem.condition(cfg.Where)
+		it.where = withItem.condition("where", cfg.Where)
 		s.flattenedItem(it, cfg)
 	}
-	// An item's own shape sets every key, for overrides to change.
-	own := cfg.Shape
-	own.Type, own.ValueType = cmp.Or(own.Type, "gauge"), cmp.Or(own.ValueType, "double")
-	own.Monotonic = new(config.Or(own.Monotonic, true))
-	withItem.shape(&it.shape, own)
-	it.shape.buckets = cmp.Or(it.shape.buckets, &defaultBuckets)
-	if it.flatten != nil {
-		it.flatten.namesLeaves = it.shape.name.from != nil && it.shape.name.from.UsesItem()
-	}
-	for i := range cfg.Overrides {
-		it.overrides = append(it.overrides, withItem.within(fmt.Sprintf("overrides[%d].", i)).override(&cfg.Overrides[i]))
-	}
-	s.seriesOptions(it, cfg)
+	s.seriesOptions(r, it, cfg)
 	return it
 }
 
-func (s site) singleItem(it *item, cfg *config.Item) {
+func (s itemSite) singleItem(it *item, cfg *config.Item) {
 	if cfg.Shape.Name == "" && cfg.Shape.NameFrom == "" {
 		s.fault("name", "an item needs name, name_from or flatten")
 	}
 	if cfg.Separator != nil || cfg.NameOnly {
 		s.fault("separator and name_only", "apply only beside flatten")
 	}
-	it.where = s.condition(cfg.Where)
-	var value config.Expression
-	switch {
-	case cfg.Shape.Value != "":
-		value = cfg.Shape.Value
-	case cfg.Shape.Type == "counter":
-		value = "1"
-	case s.scope.Loops > 0:
-		value = "element.value"
-	default:
-		value = "data"
+	if cfg.NumericText {
+		s.fault("numeric_text", "applies only beside flatten; a single value is always read from text")
 	}
-	it.shape.value = s.expression("value", value)
+	it.where = s.condition("where", cfg.Where)
+	it.shape.value = s.expression("value", cmp.Or(cfg.Shape.Value, config.Expression(it.template.Type.Default), s.defaultValue))
 }
 
-func (s site) flattenedItem(it *item, cfg *config.Item) {
+func (s itemSite) flattenedItem(it *item, cfg *config.Item) {
 	if cfg.Shape.Value != "" {
 		s.fault("value", "cannot stand beside flatten; change a leaf's value in overrides")
 	}
@@ -82,15 +108,18 @@ func (s site) flattenedItem(it *item, cfg *config.Item) {
 		s.fault("default", "cannot stand beside flatten")
 	}
 	it.flatten = &flattening{
-		root:      s.expression("flatten", cfg.Flatten),
-		separator: config.Or(cfg.Separator, "."),
-		nameOnly:  cfg.NameOnly,
-		known:     map[string]string{},
+		root:        s.expression("flatten", cfg.Flatten),
+		separator:   config.Or(cfg.Separator, "."),
+		nameOnly:    cfg.NameOnly,
+		known:       map[string]blocking.Name{},
+		numericText: cfg.NumericText,
+		keepsText:   it.mayBe(func(t *series.Type) bool { return t.ReadsText }),
+		namesLeaves: it.shape.name.from != nil && it.shape.name.from.UsesItem(),
 	}
 }
 
 // shape compiles all but the value, whose scope differs between an item and an override.
-func (s site) shape(dest *shape, cfg config.Shape) {
+func (s itemSite) shape(dest *shape, cfg config.Shape) {
 	var name *string
 	if cfg.Name != "" {
 		name = &cfg.Name
@@ -103,8 +132,7 @@ func (s site) shape(dest *shape, cfg config.Shape) {
 	dest.description = s.textSource("description", cfg.Description, cfg.DescriptionFrom)
 	dest.attributes, dest.monotonic = s.attributes("attributes", cfg.Attributes), cfg.Monotonic
 	if cfg.Type != "" {
-		types := []string{output.Gauge: "gauge", output.Total: "total", output.Counter: "counter", output.Histogram: "histogram"}
-		dest.typ = new(output.Type(slices.Index(types, s.choice("type", cfg.Type, types...))))
+		dest.typ = s.seriesType(cfg.Type)
 	}
 	if cfg.ValueType != "" {
 		dest.asInt = new(s.choice("value_type", cfg.ValueType, "double", "int") == "int")
@@ -120,15 +148,15 @@ func (s site) shape(dest *shape, cfg config.Shape) {
 	}
 }
 
-func (s site) textSource(key string, literal *string, from config.Expression) textSource {
+func (s itemSite) textSource(key string, literal *string, from config.Expression) textSource {
 	if literal != nil && from != "" {
 		s.fault(key+"_from", "cannot stand beside %s", key)
 	}
 	return textSource{literal: literal, from: s.expression(key+"_from", from)}
 }
 
-func (s site) override(cfg *config.Override) override {
-	o := override{where: s.condition(cfg.Where), drop: cfg.Drop, clearAttributes: cfg.ClearAttributes}
+func (s itemSite) override(cfg *config.Override) override {
+	o := override{where: s.condition("where", cfg.Where), drop: cfg.Drop, clearAttributes: cfg.ClearAttributes}
 	s.shape(&o.shape, cfg.Shape)
 	o.shape.value = s.expression("value", cfg.Shape.Value)
 	for _, key := range cfg.RemoveAttributes {
@@ -140,37 +168,4 @@ func (s site) override(cfg *config.Override) override {
 	o.note = s.expression("log.message", cfg.Log.Message)
 	o.noteLevel, _ = zapcore.ParseLevel(s.choice("log.level", cfg.Log.Level, "info", "debug", "warn", "error"))
 	return o
-}
-
-func (s site) seriesOptions(it *item, cfg *config.Item) {
-	it.options = series.Options{
-		ResetTolerance: cfg.ResetTolerance, Hold: cfg.Hold, HoldInterval: cmp.Or(cfg.HoldInterval, defaultHoldInterval),
-	}
-	s.check(config.CheckDuration("hold", cfg.Hold))
-	s.check(config.CheckDuration("hold_interval", cfg.HoldInterval))
-	if cfg.HoldInterval != 0 && cfg.Hold == 0 {
-		s.fault("hold_interval", "applies only beside hold")
-	}
-	if cfg.ResetTolerance < 0 {
-		s.fault("reset_tolerance", "must not be negative")
-	}
-	onlyFor := func(key string, isSet bool, types ...output.Type) {
-		if isSet && !it.mayBe(types...) {
-			s.fault(key, "applies only to the types %v", types)
-		}
-	}
-	onlyFor("hold", cfg.Hold != 0, output.Gauge, output.Total)
-	onlyFor("reset_tolerance", cfg.ResetTolerance != 0, output.Total)
-	onlyFor("monotonic", cfg.Shape.Monotonic != nil, output.Total, output.Counter)
-	onlyFor("buckets", cfg.Shape.Buckets != nil, output.Histogram)
-}
-
-// mayBe reports whether the item or one of its overrides has one of the types.
-func (it *item) mayBe(types ...output.Type) bool {
-	return slices.Contains(types, *it.shape.typ) ||
-		slices.ContainsFunc(it.overrides, func(o override) bool { return o.shape.typ != nil && slices.Contains(types, *o.shape.typ) })
-}
-
-func (it *item) keepsState() bool {
-	return it.options.Hold > 0 || it.mayBe(output.Total, output.Counter, output.Histogram)
 }

@@ -5,124 +5,98 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
+
+	"go.opentelemetry.io/collector/pipeline"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/timestamp"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
-type rule struct {
-	name            string
-	routes          []route
-	acceptsRetained bool
-
-	policy config.Policy
-	table  *blocking.Table
-	stats  *RuleStats
-	unit   *unit
-	// parts are the units of the timestamp and, in a log rule, of the body, severity and attributes.
-	parts []*unit
-
-	source           *source
-	decodeIsOptional bool
-	separators       value.Separators
-
-	forEach *expr.Expression
-	// where is asked before the payload is taken apart, unless it reads the element: then it is elementWhere.
-	where, elementWhere *expr.Condition
-	timestamp           part
-	timeParser          *timestamp.Parser
-
-	attributesFrom, attributes []attributeSource
-	resource, scopeAttributes  []attributeSource
-	scopeName, scopeVersion    string
-	// fixedOrigin is set at its first use if originIsLiteral.
-	originIsLiteral bool
-	fixedOrigin     output.Origin
-
-	// A rule has either items or log.
-	items []*item
-	log   *logRule
+// listed is the place of a rule in the config.
+type listed struct {
+	all    *config.Rules
+	signal pipeline.Signal
+	index  int
 }
 
-func (s site) metricRule(index int, cfg *config.MetricRule) *rule {
-	r, s := s.rule(fmt.Sprintf("metrics[%d]", index), cfg.Rule, "json", "accept")
-	if len(cfg.Items) == 0 {
-		s.fault("items", "a metric rule needs at least one")
-	}
-	for i := range cfg.Items {
-		r.items = append(r.items, s.item(r, i, &cfg.Items[i]))
-	}
-	return r
-}
-
-func (s site) logRule(index int, cfg *config.LogRule) *rule {
-	r, s := s.rule(fmt.Sprintf("logs[%d]", index), cfg.Rule, "text", "ignore")
-	severity := cfg.Severity
-	if _, isName := parseSeverity(string(severity)); isName {
-		// No path has such a name, so `severity: warn` can mean only one thing.
-		severity = config.Expression(strconv.Quote(string(severity)))
-	}
-	r.log = &logRule{
-		body:     r.newPart("body", s.expression("body", cfg.Body)),
-		severity: r.newPart("severity", s.expression("severity", severity)),
-	}
-	var known bool
-	if r.log.minSeverity, known = parseSeverity(string(cfg.MinSeverity)); !known && cfg.MinSeverity != "" {
-		s.fault("min_severity", "%q is neither a name such as warn nor a number from 1 to 24", cfg.MinSeverity)
-	}
-	for _, sources := range [][]attributeSource{r.attributesFrom, r.attributes, r.resource, r.scopeAttributes} {
-		for i, source := range sources {
-			sources[i].unit = r.newPart(source.configKey, source.value).unit
-		}
-	}
-	return r
-}
-
-// rule compiles the keys that all rules have. It returns the site of the rule's other keys.
-func (s site) rule(position string, cfg config.Rule, defaultFormat, defaultRetained string) (*rule, site) {
+// rule compiles the keys that all rules have, and leaves the others to the rule's kind.
+func (s site) rule(cfg config.Rule, at listed) *rule {
 	if cfg.Name == "" {
-		s = s.within(position + ": ")
+		s = s.within(fmt.Sprintf("%s[%d]: ", at.signal, at.index))
 		s.fault("name", "is required")
 	} else if s = s.within(fmt.Sprintf("rule %q: ", cfg.Name)); s.names[cfg.Name] {
 		s.fault("name", "is used by another rule")
 	}
 	s.names[cfg.Name] = true
+	kind, bytesReads := kinds[at.signal], s.expressions.BytesReads
+	cfg.Decode.Format = cmp.Or(cfg.Decode.Format, kind.format)
 
-	r := &rule{name: cfg.Name, stats: &RuleStats{Rule: cfg.Name}, policy: s.errorHandling(cfg.ErrorHandling, s.policy)}
-	r.table = blocking.NewTable(r.policy, s.engine.limits.BlockedTopics)
-	r.unit = r.newUnit("", r.policy.DeactivateRules)
-	r.acceptsRetained = s.choice("retained", cmp.Or(cfg.Retained, defaultRetained), "accept", "ignore") == "accept"
+	policy := s.errorHandling(cfg.ErrorHandling, s.policy)
+	r := &rule{name: cfg.Name, reservedKeys: messagingKeys}
+	r.stats = &RuleStats{Rule: cfg.Name, Signal: at.signal, Policy: policy, table: blocking.NewTable(policy, s.engine.limits.BlockedTopics)}
+	r.subject = r.newSubject("", policy.DeactivateRules)
+	r.acceptsRetained = s.choice("retained", cmp.Or(cfg.Retained, kind.retained), "accept", "ignore") == "accept"
 	s.scope = s.topics(r, cfg.Topics)
-
-	cfg.Decode.Format = cmp.Or(cfg.Decode.Format, defaultFormat)
-	r.source, r.decodeIsOptional = s.within("decode.").source(cfg.Decode), cfg.Decode.Optional
-	var err error
-	r.separators, err = decode.Separators(cfg.Decode)
-	s.within("decode.").check(err)
-
-	r.forEach = s.expression("for_each", cfg.ForEach)
-	if cfg.ForEach != "" {
-		s.scope.Loops = 1
-	}
-	if r.where = s.condition(cfg.Where); r.where != nil && r.where.UsesElement() {
+	s.within("decode.").decode(r, cfg.Decode)
+	s.scope = s.loops(r, &cfg)
+	if r.where = s.condition("where", cfg.Where); r.where != nil && r.where.UsesElement() {
 		r.where, r.elementWhere = nil, r.where
 	}
-	r.timestamp = r.newPart("timestamp", s.expression("timestamp.value", cfg.Timestamp.Value))
-	r.timeParser, err = timestamp.NewParser(cfg.Timestamp)
-	s.within("timestamp.").check(err)
-	if cfg.Timestamp.Value == "" && cfg.Timestamp != (config.Timestamp{}) {
-		s.fault("timestamp.value", "is required")
-	}
+	s.within("timestamp.").timestamp(r, cfg.Timestamp)
 	s.ruleAttributes(r, &cfg)
-	return r, s
+	r.emitter = kind.compile(s, r, at.all, at.index)
+	r.isBinary = r.isBinary || s.expressions.BytesReads > bytesReads
+	return r
+}
+
+func (s site) decode(r *rule, cfg config.Decode) {
+	r.source, r.decodeIsOptional = s.source(cfg), cfg.Optional
+	r.isBinary = r.source != nil && r.source.Decoder.IsBinary()
+	var err error
+	r.separators, err = decode.Separators(cfg)
+	s.check(err)
+}
+
+// loops compiles for_each, and returns the scope inside it.
+func (s site) loops(r *rule, cfg *config.Rule) expr.Scope {
+	if cfg.ForEach == "" && len(cfg.NestedForEach) == 0 {
+		return s.scope
+	}
+	sources := append([]config.Expression{cfg.ForEach}, cfg.NestedForEach...)
+	if len(sources) > maxLoops {
+		s.fault("for_each", "has %d levels, and may have %d", len(sources), maxLoops)
+	}
+	for i, source := range sources {
+		key := "for_each"
+		if len(sources) > 1 {
+			key = fmt.Sprintf("for_each[%d]", i)
+		}
+		if source == "" {
+			s.fault(key, "is empty")
+		}
+		r.loops = append(r.loops, s.expression(key, source))
+		s.scope.Loops++
+	}
+	return s.scope
+}
+
+func (s site) timestamp(r *rule, cfg config.Timestamp) {
+	r.timestamp = r.newPart("timestamp", s.expression("value", cfg.Value))
+	var err error
+	r.timeParser, err = timestamp.NewParser(cfg)
+	s.check(err)
+	if cfg.Value == "" && cfg != (config.Timestamp{}) {
+		s.fault("value", "is required")
+	}
+}
+
+func (s site) part(r *rule, key string, source config.Expression) part {
+	return r.newPart(key, s.expression(key, source))
 }
 
 // topics adds the rule's routes, and returns the names that they declare.
@@ -186,19 +160,4 @@ func (s site) attributes(list string, attributes []config.Attribute) []attribute
 		sources = append(sources, source)
 	}
 	return sources
-}
-
-func (r *rule) newUnit(label string, mayDeactivate bool) *unit {
-	stats := r.stats.item(label)
-	return &unit{stats: stats, subject: r.table.NewSubject(mayDeactivate, &stats.Gauges)}
-}
-
-// newPart gives the zero part for an expression that is not set.
-func (r *rule) newPart(label string, value *expr.Expression) part {
-	if value == nil {
-		return part{}
-	}
-	p := part{value: value, unit: r.newUnit(label, r.policy.DeactivateItems)}
-	r.parts = append(r.parts, p.unit)
-	return p
 }

@@ -6,8 +6,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pipeline"
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
@@ -15,18 +14,17 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
 // Settings is what an Engine needs beside its rules.
 type Settings struct {
-	// Metrics and Logs say which signals have a pipeline. Rules of the other are checked and left out.
-	Metrics, Logs bool
+	// HasPipeline, if set, says which signals have one. Rules of the others are checked and left out.
+	HasPipeline func(pipeline.Signal) bool
 	// Observer, if set, hears of failures and changes of state.
 	Observer Observer
-	// Trace, if set, hears of every step. It must not keep what a Step points to.
-	Trace func(Step)
+	// Explain, if set, hears of every step. It must not keep what a Step points to.
+	Explain func(Step)
 	// Logger, if set, takes warnings about the configuration.
 	Logger *zap.Logger
 }
@@ -42,15 +40,12 @@ type Engine struct {
 	trie         topic.Trie
 	tickInterval time.Duration
 
-	metrics output.Metrics
-	logs    output.Logs
-	store   *series.Store
-	budget  *value.Budget
+	journals *output.Journals
+	batches  []output.Batch
+	store    *series.Store
 
-	// sequence numbers the messages.
-	sequence uint64
-	matches  []int
-	run      run
+	matches []int
+	run     run
 }
 
 // route is one entry of a rule's topics.
@@ -63,8 +58,8 @@ type route struct {
 // source is the payload as the rules with equal decode settings share it.
 type source struct {
 	decode.Payload
-	// sequence is that of the message that it holds.
-	sequence uint64
+	// message is the number of the one that it holds.
+	message uint64
 }
 
 // RuleFilter is a rule and one of its filters.
@@ -94,29 +89,44 @@ func (e *Engine) Route(topic string) (consumer int, ok bool) {
 
 // Process runs every rule that matches a message. What they give waits for Flush.
 func (e *Engine) Process(msg *message.Message) {
-	e.sequence++
+	e.journals.NextMessage()
+	e.run.next(msg)
 	e.matches = e.trie.Match(msg.Topic, e.matches)
 	var previous *rule
 	for _, index := range e.matches {
 		if route := &e.routes[index]; route.rule != previous {
 			previous = route.rule
-			e.run.apply(route, msg)
+			e.run.apply(route)
 		}
 	}
 }
 
 // Full reports whether it is time to Flush even though more messages wait.
-func (e *Engine) Full() bool { return e.metrics.Full(e.store.Pending()) || e.logs.Full() }
+func (e *Engine) Full() bool { return e.journals.Full(e.store.Pending()) }
 
 // Flush returns all output since its last call, in batches that each stay under 4 MiB.
-// They can be built until the next call of Process or Tick.
-func (e *Engine) Flush() ([]output.Batch[pmetric.Metrics], []output.Batch[plog.Logs]) {
+// They are good until the next call of any method that the driving goroutine makes.
+// A batch names its messages by their place among the calls of Process since the Flush before.
+func (e *Engine) Flush() []output.Batch {
 	e.store.Flush()
-	return e.metrics.Take(), e.logs.Take()
+	e.batches = e.journals.Take(e.batches[:0])
+	return e.batches
 }
 
 // Tick repeats held values and forgets idle series. Its points wait for Flush.
-func (e *Engine) Tick(now time.Time) { e.store.Tick(pcommon.NewTimestampFromTime(now)) }
+// now must not be later than the arrival of a message that is yet to be processed.
+func (e *Engine) Tick(now time.Time, connected bool) {
+	e.journals.CreditNone()
+	e.store.Tick(pcommon.NewTimestampFromTime(now), connected)
+}
+
+// evictedSeriesOf counts a series that a rule has given up for one of the rule at work.
+func (e *Engine) evictedSeriesOf(r *rule) {
+	r.stats.Skipped[SkipSeriesLimit].Add(1)
+	if observer := e.settings.Observer; observer != nil {
+		observer.SeriesRefused(Place{Message: e.run.env.Message, Policy: &r.stats.Policy, Rule: r.name})
+	}
+}
 
 // TickInterval says how often to call Tick. It is 0 if there is no need.
 func (e *Engine) TickInterval() time.Duration { return e.tickInterval }

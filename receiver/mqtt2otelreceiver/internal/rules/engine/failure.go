@@ -79,27 +79,24 @@ func (f *Failure) endingRule() *Failure {
 
 // evalFailure reads an error from an expression.
 func evalFailure(key string, err error) *Failure {
-	switch _, isPayload := errors.AsType[*expr.PayloadError](err); {
-	case !isPayload:
-		return newFailure(CauseExpression, key, err)
+	if _, isPayload := errors.AsType[*expr.PayloadError](err); isPayload || errors.Is(err, value.ErrBudget) {
+		return payloadFailure(key, err)
+	}
+	return newFailure(CauseExpression, key, err)
+}
+
+// payloadFailure reads a fault of the payload as a whole, which came to light at a key.
+func payloadFailure(key string, err error) *Failure {
+	switch {
 	case errors.Is(err, value.ErrBudget):
 		return fixedFailure(CauseLimit, key, value.ErrBudget.Error()).endingRule()
+	case errors.Is(err, decode.ErrTooLarge):
+		return fixedFailure(CauseLimit, "decode", err.Error()).endingRule()
 	case errors.Is(err, decode.ErrTooDeep):
 		return newFailure(CauseTooDeep, "decode", nil).endingRule()
 	default:
 		return newFailure(CauseDecode, "decode", err).endingRule()
 	}
-}
-
-// maxHints bounds the hints of one run, since each scans a part of the payload.
-const maxHints = 32
-
-func (r *run) absent(key string, miss expr.Miss) *Failure {
-	failure := fixedFailure(CauseAbsent, key, miss.String())
-	if r.hints++; r.hints <= maxHints {
-		failure.Detail = miss.Hint(&r.env)
-	}
-	return failure
 }
 
 // Reason is why something gave nothing, where that is no failure.
@@ -120,6 +117,10 @@ const (
 	SkipSeverity
 	SkipImplausibleTime
 	SkipSeriesLimit
+	SkipUnknownState
+	SkipNoBirth
+	SkipUnknownMetric
+	SkipNoSpan
 	reasonCount
 )
 
@@ -138,5 +139,9 @@ func (r Reason) String() string {
 		SkipSeverity:        "min_severity",
 		SkipImplausibleTime: "implausible_timestamp",
 		SkipSeriesLimit:     "series_limit",
+		SkipUnknownState:    "unknown_state",
+		SkipNoBirth:         "no_birth",
+		SkipUnknownMetric:   "unknown_metric",
+		SkipNoSpan:          "no_span",
 	}[r]
 }

@@ -146,7 +146,7 @@ func TestNamesAndAttributesFromAMessageAreBounded(t *testing.T) {
 
 func TestPanicIsThatRulesFailure(t *testing.T) {
 	rules := configtest.Rules(t, `metrics: [{name: r, topics: "#", where: false, items: [{name: x}]}, {name: s, topics: "#", items: [{name: y}]}]`)
-	e, err := New(rules, Settings{Metrics: true, Trace: func(step Step) {
+	e, err := New(rules, Settings{Explain: func(step Step) {
 		if step.Skipped {
 			panic("in the midst of a rule")
 		}
@@ -163,7 +163,7 @@ func TestBlockedMessageIsNotDecodedAndAllocatesNothing(t *testing.T) {
 		h.send("d/a", payload)
 		msg := &message.Message{Topic: "d/a", Payload: `{"x":1,"y":2}`, Received: epoch}
 		assert.Zero(t, testing.AllocsPerRun(100, func() { h.Process(msg) }), payload)
-		assert.EqualValues(t, 1, h.rules[0].source.sequence, payload)
+		assert.EqualValues(t, 1, h.rules[0].source.message, payload)
 		assert.Empty(t, h.output())
 	}
 }

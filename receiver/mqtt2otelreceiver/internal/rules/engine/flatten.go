@@ -4,7 +4,9 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
@@ -19,63 +21,74 @@ type flattening struct {
 	nameOnly  bool
 	// namesLeaves is set if name_from reads item.name, and so gives each leaf's whole name.
 	namesLeaves bool
-	// known spares a leaf that was seen before the allocation of its name.
-	known map[string]string
+	numericText bool
+	// keepsText is set if a leaf may get a type that reads text.
+	keepsText bool
+	// known spares a leaf that was seen before the allocation and the hashing of its name.
+	known map[string]blocking.Name
 }
 
 // walk is a pass over the tree of one flattened item.
 type walk struct {
-	item  *item
-	frame *frame
+	item *item
 	// path is the prefix, followed by the name so far.
 	path   []byte
 	prefix int
 	// staged finds the earlier point of a name under name_only.
-	staged map[string]int
+	staged map[uint64]int
 }
 
-func (r *run) flattenItem(it *item, f *frame) *Failure {
+func (m *pointMaker) flatten(it *item) *Failure {
+	r, t := m.run, &m.run.tally
 	root, err := it.flatten.root.Eval(&r.env)
 	switch {
 	case err != nil:
-		return r.excuse(it, it.unit, evalFailure("flatten", err))
+		return it.skipIfOptional(t, it.subject, r.failure("flatten", err))
 	case root.Kind() == value.Absent:
-		return r.excuse(it, it.unit, r.absent("flatten", r.env.Miss()))
+		return it.skipIfOptional(t, it.subject, r.absent("flatten", r.env.Miss()))
 	case root.IsNoReading():
-		r.endHoldsIfNoReading()
-		return r.pass(it.unit, SkipNoReading, nil)
+		r.silenceIfNoReading()
+		t.pass(it.subject, SkipNoReading, nil)
+		return nil
 	}
 	var prefix string
 	if !it.flatten.namesLeaves {
-		if _, failure := r.text("name_from", it.shape.name, &prefix); failure != nil {
+		if _, failure := it.shape.name.read(r, "name_from", &prefix); failure != nil {
 			return failure
 		}
 	}
 	if prefix != "" && root.IsContainer() && strings.TrimRight(prefix, "._-/:") == prefix {
 		prefix += it.flatten.separator
 	}
-	r.walk = walk{item: it, frame: f, path: append(r.walk.path[:0], prefix...), prefix: len(prefix)}
+	prefix = cutName(prefix)
+	m.walk = walk{item: it, path: append(m.walk.path[:0], prefix...), prefix: len(prefix)}
 	if it.flatten.nameOnly {
-		r.walk.staged = map[string]int{}
+		m.walk.staged = map[uint64]int{}
 	}
-	it.unit.succeeded = true
-	failure := r.visit(root, len(prefix), 0)
-	r.at.leaf = ""
+	t.succeed(it.subject)
+	failure := m.visit(root, len(prefix), 0)
+	t.at.leaf = blocking.Name{}
 	return failure
 }
 
+// cutName shortens a text that fails as a name whatever its length, so that the rest need not be copied.
+func cutName(text string) string { return value.Cut(text, maxNameLength+utf8.UTFMax) }
+
 // visit returns only a failure that ends the rule. Under name_only, the name starts at path[last].
-func (r *run) visit(v value.Value, last, depth int) *Failure {
-	w := &r.walk
+func (m *pointMaker) visit(v value.Value, last, depth int) *Failure {
+	r, w := m.run, &m.walk
+	if failure := r.spend("flatten", stepCost+v.ReadCost()+len(w.path)); failure != nil {
+		return failure
+	}
 	if !v.IsContainer() {
-		return r.visitLeaf(v, last)
+		return m.visitLeaf(v, last)
 	}
 	// A converter can give a deeper tree than the payload.
-	if depth > r.engine.limits.PayloadDepth {
+	if depth > r.limits.PayloadDepth {
 		return newFailure(CauseTooDeep, "flatten", decode.ErrTooDeep).endingRule()
 	}
 	parent, index := len(w.path), 0
-	for key, member := range v.Members() {
+	for key, member := range v.DistinctMembers() {
 		w.path = w.path[:parent]
 		memberLast := last
 		if v.Kind() == value.List {
@@ -85,13 +98,13 @@ func (r *run) visit(v value.Value, last, depth int) *Failure {
 		} else if key != value.TextKey {
 			w.separate()
 			memberLast = len(w.path)
-			// A key past the limit fails as a name whatever its length, so the rest need not be copied.
-			w.path = append(w.path, key[:min(len(key), maxNameLength+1)]...)
+			w.path = append(w.path, cutName(key)...)
 			if w.item.flatten.nameOnly && r.env.Payload.Decoder.Dialect() == value.Markup && strings.HasPrefix(key, "@") {
-				memberLast++
+				key, memberLast = key[1:], memberLast+1
+				w.path = append(w.path[:memberLast], cutName(key)...)
 			}
 		}
-		if failure := r.visit(member, memberLast, depth+1); failure != nil {
+		if failure := m.visit(member, memberLast, depth+1); failure != nil {
 			return failure
 		}
 	}
@@ -104,75 +117,86 @@ func (w *walk) separate() {
 	}
 }
 
-func (w *walk) name(last int) string {
+func (w *walk) name(last int) blocking.Name {
 	f, name := w.item.flatten, w.path
 	if f.nameOnly {
 		name = append(name[:w.prefix:w.prefix], name[last:]...)
 	}
 	known, ok := f.known[string(name)]
-	if !ok {
-		if known = string(name); len(f.known) == maxKnownNames {
-			clear(f.known)
-		}
-		if len(known) <= maxNameLength {
-			f.known[known] = known
-		}
+	if ok {
+		return known
 	}
+	if len(name) > maxNameLength {
+		return blocking.NameOf(string(name))
+	}
+	if len(f.known) == maxKnownNames {
+		clear(f.known)
+	}
+	known = blocking.NameOf(string(name))
+	f.known[known.Text] = known
 	return known
 }
 
-func (r *run) visitLeaf(v value.Value, last int) *Failure {
-	it := r.walk.item
+func (m *pointMaker) visitLeaf(v value.Value, last int) *Failure {
+	r, t, it := m.run, &m.run.tally, m.walk.item
 	isText := v.Kind() == value.Text || v.Kind() == value.Time
-	if isText && !r.env.Payload.Decoder.Untyped() {
-		if r.tracing() {
-			r.at.leaf = r.walk.name(last)
+	mayBeNumber := it.flatten.numericText || r.env.Payload.Decoder.Untyped()
+	if v.Kind() == value.Bytes || isText && !mayBeNumber && !it.flatten.keepsText {
+		if t.explaining() {
+			t.at.leaf = m.walk.name(last)
 		}
-		return r.pass(it.unit, SkipNotNumeric, nil)
+		t.pass(it.subject, SkipNotNumeric, nil)
+		return nil
 	}
-	r.at.leaf = r.walk.name(last)
-	u := it.unit
-	if u.subject.HasLeaf(r.at.leaf) {
-		if u = r.leafUnit(it.unit, r.at.leaf); !u.admitted {
+	t.at.leaf = m.walk.name(last)
+	s := it.subject
+	if s.state.HasLeaves() && s.state.HasLeaf(t.at.leaf) {
+		if s = t.leaf(it.subject); !s.admitted {
 			return nil
 		}
 	}
-	if isText {
-		// Digits with the wrong separators are a reading that we must not pass over in silence.
-		if number, err := r.env.Separators.Number(v); err == nil {
+	if isText && mayBeNumber && !it.template.Type.ReadsText {
+		number, err := r.env.Separators.Number(v)
+		if err == nil {
 			v = number
-		} else if !errors.Is(err, value.ErrSeparators) {
-			return r.pass(u, SkipNotNumeric, nil)
 		}
+		// Digits with the wrong separators are a reading that we must not pass over in silence.
+		isText = err != nil && !errors.Is(err, value.ErrSeparators)
 	}
-	failure := r.evaluateLeaf(it, u, v)
+	if isText && !it.flatten.keepsText {
+		t.pass(s, SkipNotNumeric, nil)
+		return nil
+	}
+	failure := m.evaluateLeaf(s, v, isText)
 	if failure == nil || failure.endsRule {
 		return failure
 	}
-	r.count(r.leafUnit(it.unit, r.at.leaf), failure)
-	return r.reserve(0)
+	t.count(t.leaf(it.subject), failure)
+	// A failing leaf is remembered with its name, and so counts as output.
+	return r.reserve(1, weight{size: len(t.at.leaf.Text)})
 }
 
-func (r *run) evaluateLeaf(it *item, u *unit, v value.Value) *Failure {
-	d := draft{Reading: it.newReading(r.walk.frame)}
-	d.Metric.Name, d.Value = r.at.leaf, v
-	r.env.ItemName, r.env.ItemValue = d.Metric.Name, v
-	if holds, failure := r.holds(it.where, u); !holds {
+func (m *pointMaker) evaluateLeaf(s *subject, v value.Value, isText bool) *Failure {
+	r, it := m.run, m.walk.item
+	d, leaf := m.newDraft(it), r.tally.at.leaf
+	d.Metric.Name, d.Leaf, d.Value, d.isText = leaf.Text, leaf.Hash, v, isText
+	r.env.ItemName, r.env.ItemValue = leaf.Text, v
+	if holds, failure := r.holds(it.where, s); !holds {
 		return failure
 	}
 	if it.flatten.namesLeaves {
-		if failure := r.setName(&d, it.shape.name); failure != nil {
+		if failure := d.setName(r, it.shape.name); failure != nil {
 			return failure
 		}
 	}
-	index := len(r.points)
-	failure := r.shapePoint(it, u, &d)
-	if it.flatten.nameOnly && len(r.points) > index {
+	index := len(m.points)
+	failure := m.shapePoint(it, s)
+	if it.flatten.nameOnly && len(m.points) > index {
 		// Two leaves of one name would be two values of one series at one time.
-		if earlier, seen := r.walk.staged[r.at.leaf]; seen {
-			r.points[earlier], r.points = r.points[index], r.points[:index]
+		if earlier, seen := m.walk.staged[leaf.Hash]; seen {
+			m.points[earlier], m.points = m.points[index], m.points[:index]
 		} else {
-			r.walk.staged[r.at.leaf] = index
+			m.walk.staged[leaf.Hash] = index
 		}
 	}
 	return failure

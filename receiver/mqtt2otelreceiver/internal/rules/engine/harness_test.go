@@ -33,7 +33,7 @@ type harness struct {
 
 func start(tb testing.TB, rules string) *harness {
 	tb.Helper()
-	e, err := New(configtest.Rules(tb, rules), Settings{Metrics: true, Logs: true})
+	e, err := New(configtest.Rules(tb, rules), Settings{})
 	require.NoError(tb, err)
 	return &harness{Engine: e, now: epoch}
 }
@@ -54,14 +54,14 @@ func (h *harness) send(topic, payload string) []string {
 
 func (h *harness) after(d time.Duration) []string {
 	h.now = h.now.Add(d)
-	h.Tick(h.now)
+	h.Tick(h.now, true)
 	return h.output()
 }
 
 // Flush builds the batches, as delivery would.
 func (h *harness) Flush() ([]pmetric.Metrics, []plog.Logs) {
-	metrics, logs := h.Engine.Flush()
-	return output.Build(metrics), output.Build(logs)
+	built := output.Build(h.Engine.Flush())
+	return built.Metrics, built.Logs
 }
 
 func (h *harness) output() (lines []string) {

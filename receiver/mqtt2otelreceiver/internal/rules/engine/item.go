@@ -3,11 +3,9 @@ package engine
 import (
 	"errors"
 	"math"
-
-	"go.uber.org/zap/zapcore"
+	"slices"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
@@ -16,9 +14,12 @@ import (
 const maxNameLength = 255
 
 type item struct {
-	unit      *unit
-	where     *expr.Condition
-	shape     shape
+	subject *subject
+	where   *expr.Condition
+	shape   shape
+	// template has all of shape that is literal. isLiteral is set if that is all but the value, and there is no override.
+	template  draft
+	isLiteral bool
 	overrides []override
 	// flatten is nil for an item of one point.
 	flatten  *flattening
@@ -28,247 +29,178 @@ type item struct {
 	options  series.Options
 }
 
-// shape says what a point is like. In an override, whatever is unset stays as it was.
-type shape struct {
-	name, unit, description textSource
-	value                   *expr.Expression
-	typ                     *output.Type
-	monotonic, asInt        *bool
-	buckets                 *[]float64
-	attributes              []attributeSource
-}
-
-// textSource is a literal, an expression, or unset.
-type textSource struct {
-	literal *string
-	from    *expr.Expression
-}
-
-type override struct {
-	where            *expr.Condition
-	drop             bool
-	shape            shape
-	clearAttributes  bool
-	removeAttributes []string
-	note             *expr.Expression
-	noteLevel        zapcore.Level
-}
-
 // draft is a point while its item and overrides shape it.
 type draft struct {
 	series.Reading
 	// miss says why Value is absent, if it is.
-	miss           expr.Miss
-	asInt, dropped bool
+	miss    expr.Miss
+	dropped bool
+	// isText is set for a leaf that is text, which only some types read.
+	isText bool
 }
 
-func (r *run) evaluateItem(it *item, f *frame) *Failure {
-	if it.flatten != nil {
-		return r.flattenItem(it, f)
-	}
-	if holds, failure := r.holds(it.where, it.unit); !holds {
+// pointMaker evaluates items, and stages their points. All rules share one.
+type pointMaker struct {
+	run    *run
+	points []stagedPoint
+
+	frame frame
+	// shared is the weight of the frame's attributes, once a point has needed it.
+	shared *weight
+	weight weight
+	draft  draft
+	walk   walk
+}
+
+func (m *pointMaker) beginElement(items int) *Failure {
+	m.frame, m.shared = frame{}, nil
+	if failure := m.run.fill(&m.frame); failure != nil {
 		return failure
 	}
-	d := draft{Reading: it.newReading(f)}
-	failure := r.setValue(&d, it.shape.value)
+	return m.run.spend("items", items*stepCost)
+}
+
+func (m *pointMaker) evaluate(it *item) *Failure {
+	if it.flatten != nil {
+		return m.flatten(it)
+	}
+	r := m.run
+	if holds, failure := r.holds(it.where, it.subject); !holds {
+		return failure
+	}
+	d := m.newDraft(it)
+	if failure := d.setValue(r, it.shape.value); failure != nil {
+		return it.skipIfOptional(&r.tally, it.subject, failure)
+	}
 	if d.Value.Kind() == value.Absent {
 		d.Value = it.fallback
 	}
-	if failure != nil {
-		return r.excuse(it, it.unit, failure)
+	if it.shape.name.from != nil {
+		r.env.ItemName, r.env.ItemValue = "", d.Value
+		if failure := d.setName(r, it.shape.name); failure != nil {
+			return m.unlessValueIsMissing(it, it.subject, failure)
+		}
 	}
-	r.env.ItemName, r.env.ItemValue = "", d.Value
-	if failure := r.setName(&d, it.shape.name); failure != nil {
-		return r.unlessValueIsMissing(it, it.unit, &d, failure)
-	}
-	return r.shapePoint(it, it.unit, &d)
+	return m.shapePoint(it, it.subject)
 }
 
-func (it *item) newReading(f *frame) series.Reading {
-	return series.Reading{Metric: output.Metric{Origin: f.origin}, Attributes: f.attributes, Time: f.time, Options: &it.options}
+func (m *pointMaker) newDraft(it *item) *draft {
+	d, f := &m.draft, &m.frame
+	*d = it.template
+	d.Metric.Origin, d.Attributes, d.Time, d.OwnTime, d.Backfill = f.origin, f.attributes, f.time, f.ownTime, m.run.backfill
+	return d
 }
 
-// shapePoint takes a draft that has its name and value to the stage.
-func (r *run) shapePoint(it *item, u *unit, d *draft) *Failure {
-	r.env.ItemName, r.env.ItemValue = d.Metric.Name, d.Value
-	failure := r.applyShape(d, &it.shape)
-	for i := 0; failure == nil && !d.dropped && i < len(it.overrides); i++ {
-		failure = r.applyOverride(d, &it.overrides[i], u)
+// shapePoint takes the draft, which has its name and value, to the stage.
+func (m *pointMaker) shapePoint(it *item, s *subject) *Failure {
+	r, t, d := m.run, &m.run.tally, &m.draft
+	if !it.isLiteral {
+		if failure := d.applyAll(r, it, s); failure != nil {
+			return m.unlessValueIsMissing(it, s, failure)
+		}
 	}
 	switch {
-	case failure != nil:
-		return r.unlessValueIsMissing(it, u, d, failure)
 	case d.dropped:
-		return r.pass(u, SkipDropped, nil)
-	case d.Metric.Type.Accumulates() && r.env.Message.Retained:
-		r.skip(u, SkipRetained, nil)
-		return nil
+		t.pass(s, SkipDropped, nil)
+	case d.isText && !d.Type.ReadsText && d.Value.Kind() == value.Text:
+		t.pass(s, SkipNotNumeric, nil)
+	case d.Type.Live && r.env.Message.Retained:
+		t.skip(s, SkipRetained, nil)
 	case d.Value.Kind() == value.Absent:
-		return r.missingValue(it, u, d)
+		return m.missingValue(it, s)
+	default:
+		return m.stageValue(it, s)
 	}
-	number, err := r.number(d)
-	switch {
-	case err != nil:
-		return r.excuse(it, u, newFailure(CauseNotNumeric, "value", err))
-	case number.IsNil() && it.options.Hold == 0:
-		return r.pass(u, SkipNoReading, nil)
-	case number.IsNil():
-		r.endHoldsIfNoReading()
-	case d.Metric.Name == "" || len(d.Metric.Name) > maxNameLength:
-		return newFailure(CauseName, "name", nil)
-	}
-	d.Value = number
-	return r.stagePoint(it, u, &d.Reading)
-}
-
-func (r *run) number(d *draft) (value.Value, error) {
-	v, err := r.env.Separators.Number(d.Value)
-	if err != nil || !d.asInt || v.Kind() != value.Double {
-		return v, err
-	}
-	if whole := math.RoundToEven(v.Float()); math.Abs(whole) < math.MaxInt64 {
-		return value.NewInt(int64(whole)), nil
-	}
-	return v, errors.New("the number does not fit value_type: int")
-}
-
-// pass ends a point with no output and no failure.
-func (r *run) pass(u *unit, reason Reason, excused *Failure) *Failure {
-	u.succeeded = true
-	r.skip(u, reason, excused)
 	return nil
 }
 
-// excuse lets an optional item off a failure of its value.
-func (r *run) excuse(it *item, u *unit, failure *Failure) *Failure {
+func (m *pointMaker) stageValue(it *item, s *subject) *Failure {
+	r, d := m.run, &m.draft
+	if failure := r.spend("value", d.Value.Len()); failure != nil {
+		return failure
+	}
+	switch err := d.readValue(r.env.Separators); {
+	case err != nil:
+		return it.skipIfOptional(&r.tally, s, r.paid(newFailure(CauseNotNumeric, "value", err)))
+	case d.Value.IsNil() && it.options.Hold == 0:
+		r.tally.pass(s, SkipNoReading, nil)
+		return nil
+	case d.Value.IsNil():
+		r.silenceIfNoReading()
+	case d.Metric.Name == "" || len(d.Metric.Name) > maxNameLength:
+		return r.paid(newFailure(CauseName, "name", nil))
+	}
+	if d.Type.Live {
+		d.Time, d.OwnTime = r.arrival.Time, false
+	}
+	m.points = append(m.points, stagedPoint{Reading: d.Reading, item: it, subject: s, at: r.tally.mark()})
+	attributes := m.weighAttributes(it)
+	count, size := d.Points(attributes.size)
+	return r.reserve(count, weight{size, attributes.work})
+}
+
+func (m *pointMaker) weighAttributes(it *item) weight {
+	if !it.isLiteral {
+		return weighSet(m.draft.Attributes)
+	}
+	if m.shared == nil {
+		m.weight, m.shared = weighSet(m.frame.attributes), &m.weight
+	}
+	return m.weight
+}
+
+// readValue makes the value what the type takes, or null for no reading.
+func (d *draft) readValue(separators value.Separators) (err error) {
+	if d.Type.ReadsText {
+		if d.Value.IsNoReading() && d.Options.State(d.Value) < 0 {
+			d.Value = value.NewNull()
+		}
+		return nil
+	}
+	if d.Value, err = separators.Number(d.Value); err != nil || !d.AsInt || d.Value.Kind() != value.Double {
+		return err
+	}
+	whole := math.RoundToEven(d.Value.Float())
+	if math.Abs(whole) >= math.MaxInt64 {
+		return errors.New("the number does not fit value_type: int")
+	}
+	d.Value = value.NewInt(int64(whole))
+	return nil
+}
+
+// skipIfOptional lets an optional item off a failure of its value.
+func (it *item) skipIfOptional(t *tally, s *subject, failure *Failure) *Failure {
 	if it.optional && !failure.endsRule {
-		return r.pass(u, SkipOptional, failure)
+		t.pass(s, SkipOptional, failure)
+		return nil
 	}
 	return failure
 }
 
-func (r *run) missingValue(it *item, u *unit, d *draft) *Failure {
-	if it.optional && !r.tracing() {
+func (m *pointMaker) missingValue(it *item, s *subject) *Failure {
+	t := &m.run.tally
+	if it.optional && !t.explaining() {
 		// Sparse payloads make this common, and nobody would read the explanation.
-		return r.pass(u, SkipOptional, nil)
+		t.pass(s, SkipOptional, nil)
+		return nil
 	}
-	return r.excuse(it, u, r.absent("value", d.miss))
+	return it.skipIfOptional(t, s, m.run.absent("value", m.draft.miss))
 }
 
 // unlessValueIsMissing blames a missing value before a name or an attribute, which is often missing with it.
-func (r *run) unlessValueIsMissing(it *item, u *unit, d *draft, failure *Failure) *Failure {
-	switch {
+func (m *pointMaker) unlessValueIsMissing(it *item, s *subject, failure *Failure) *Failure {
+	switch v := m.draft.Value; {
 	case failure.endsRule:
 		return failure
-	case d.Value.Kind() == value.Absent:
-		return r.missingValue(it, u, d)
-	case d.Value.IsNoReading():
-		r.endHoldsIfNoReading()
-		return r.pass(u, SkipNoReading, nil)
-	}
-	return failure
-}
-
-func (r *run) setValue(d *draft, x *expr.Expression) *Failure {
-	v, err := x.Eval(&r.env)
-	if err != nil {
-		return evalFailure("value", err)
-	}
-	// An override that builds on an absent item.value keeps the first explanation.
-	if v.Kind() == value.Absent && (d.Value.Kind() != value.Absent || d.miss == expr.Miss{}) {
-		d.miss = r.env.Miss()
-	}
-	d.Value = v
-	return nil
-}
-
-func (r *run) setName(d *draft, name textSource) *Failure {
-	v, failure := r.text("name_from", name, &d.Metric.Name)
-	switch {
-	case v.IsContainer():
-		return newFailure(CauseName, "name_from", nil)
-	case v.Kind() == value.Null:
-		// A point without a name is no reading.
-		d.Value = v
-	}
-	return failure
-}
-
-// text writes a source's text to dest, unless it is unset. It returns the value of an expression.
-func (r *run) text(key string, source textSource, dest *string) (value.Value, *Failure) {
-	if source.from == nil {
-		if source.literal != nil {
-			*dest = *source.literal
-		}
-		return value.Value{}, nil
-	}
-	v, failure := r.require(key, source.from)
-	*dest = v.String()
-	return v, failure
-}
-
-// applyShape applies all but the name and the value.
-func (r *run) applyShape(d *draft, s *shape) *Failure {
-	if s.typ != nil {
-		d.Metric.Type = *s.typ
-	}
-	if s.monotonic != nil {
-		d.Metric.Monotonic = *s.monotonic
-	}
-	if s.asInt != nil {
-		d.asInt = *s.asInt
-	}
-	if s.buckets != nil {
-		d.Buckets = s.buckets
-	}
-	if _, failure := r.text("unit_from", s.unit, &d.Metric.Unit); failure != nil {
-		return failure
-	}
-	_, failure := r.text("description_from", s.description, &d.Metric.Description)
-	if failure == nil && len(s.attributes) > 0 {
-		d.Attributes, failure = r.addAttributes(r.newSet(d.Attributes, len(s.attributes)), s.attributes)
-	}
-	return failure
-}
-
-// applyOverride evaluates all of an override against the item as it was before.
-func (r *run) applyOverride(d *draft, o *override, u *unit) *Failure {
-	if o.where != nil {
-		if holds, err := o.where.Eval(&r.env); err != nil {
-			return evalFailure("overrides.where", err)
-		} else if !holds {
-			return nil
-		}
-	}
-	if failure := r.writeNote(o, u); failure != nil || o.drop {
-		d.dropped = o.drop
-		return failure
-	}
-	if o.clearAttributes {
-		d.Attributes = nil
-	}
-	for _, key := range o.removeAttributes {
-		d.Attributes = r.newSet(d.Attributes, 0).Remove(key)
-	}
-	failure := r.applyShape(d, &o.shape)
-	if failure == nil && o.shape.value != nil {
-		failure = r.setValue(d, o.shape.value)
-	}
-	if failure == nil {
-		failure = r.setName(d, o.shape.name)
-	}
-	r.env.ItemName, r.env.ItemValue = d.Metric.Name, d.Value
-	return failure
-}
-
-func (r *run) writeNote(o *override, u *unit) *Failure {
-	observer := r.engine.settings.Observer
-	if o.note == nil || observer == nil {
+	case v.Kind() == value.Absent:
+		return m.missingValue(it, s)
+	case v.IsNoReading():
+		m.run.silenceIfNoReading()
+		m.run.tally.pass(s, SkipNoReading, nil)
 		return nil
-	}
-	text, failure := r.require("overrides.log.message", o.note)
-	if failure == nil {
-		observer.Noted(r.place(u), o.noteLevel, text.String())
+	case it.optional && failure.Cause == CauseAbsent && !slices.Contains(m.draft.Type.Keys, "value"):
+		// The attributes are all that such an item reads.
+		return it.skipIfOptional(&m.run.tally, s, failure)
 	}
 	return failure
 }

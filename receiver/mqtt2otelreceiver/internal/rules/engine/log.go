@@ -1,45 +1,93 @@
 package engine
 
 import (
-	"fmt"
+	"cmp"
 	"strconv"
-	"strings"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
-type logRule struct {
+// logEmitter gives a log record for each element.
+type logEmitter struct {
+	itemless
 	body, severity part
 	minSeverity    plog.SeverityNumber
+
+	journal *output.Logs
+	staged  []stagedRecord
 }
 
-func (r *run) evaluateLog(f *frame) *Failure {
-	log := r.rule.log
-	record := output.Record{Origin: f.origin, Time: f.time, Observed: r.arrival.Time, Attributes: f.attributes}
-	if failure := r.evaluatePart(log.severity, func(v value.Value) *Failure { return setSeverity(&record, v) }); failure != nil {
+type stagedRecord struct {
+	output.Record
+	at position
+}
+
+func (s site) logEmitter(r *rule, cfg *config.LogRule) emitter {
+	severity := cfg.Severity
+	if _, isName := parseSeverity(string(severity)); isName {
+		// No path has such a name, so `severity: warn` can mean only one thing.
+		severity = config.Expression(strconv.Quote(string(severity)))
+	}
+	l := &logEmitter{body: s.part(r, "body", cfg.Body), severity: s.part(r, "severity", severity), journal: &s.engine.journals.Logs}
+	var known bool
+	if l.minSeverity, known = parseSeverity(string(cfg.MinSeverity)); !known && cfg.MinSeverity != "" {
+		s.fault("min_severity", "%q is neither a name such as warn nor a number from 1 to 24", cfg.MinSeverity)
+	}
+	r.leading = len(messagingKeys)
+	r.separateAttributes()
+	return l
+}
+
+func (l *logEmitter) stage(r *run) *Failure {
+	var f frame
+	if failure := r.fill(&f); failure != nil {
 		return failure
 	}
-	if record.Severity != plog.SeverityNumberUnspecified && record.Severity < log.minSeverity {
-		r.skip(r.rule.unit, SkipSeverity, nil)
+	record := output.Record{Origin: f.origin, Time: f.time, Observed: r.arrival.Time, Attributes: f.attributes}
+	if failure := l.severity.evaluate(r, func(v value.Value) *Failure { return setSeverity(&record, v) }); failure != nil {
+		return failure
+	}
+	if record.Severity != plog.SeverityNumberUnspecified && record.Severity < l.minSeverity {
+		r.tally.skip(r.rule.subject, SkipSeverity, nil)
 		return nil
 	}
-	if failure := r.evaluatePart(log.body, func(v value.Value) *Failure { return setBody(&record, v) }); failure != nil {
+	if failure := l.body.evaluate(r, func(v value.Value) *Failure { return setBody(&record, v) }); failure != nil {
 		return failure
 	}
 	if record.Body.IsNil() {
-		text, err := r.env.Payload.Text()
-		if err != nil {
-			return newFailure(CauseDecode, "decode", err).endingRule()
+		var err error
+		if record.Body, err = defaultBody(r); err != nil {
+			return payloadFailure("decode", err)
 		}
-		record.Body = value.NewText(text)
 	}
-	r.records = append(r.records, stagedRecord{Record: record, at: r.at})
-	r.at.order++
-	return r.reserve(record.Size())
+	l.staged = append(l.staged, stagedRecord{Record: record, at: r.tally.mark()})
+	return r.reserve(1, weight{size: record.Size(), work: weighSet(record.Attributes).work + weighValue(record.Body).work})
 }
+
+// defaultBody is the payload as text or, in a binary format, what it decodes to.
+func defaultBody(r *run) (value.Value, error) {
+	if r.env.Payload.Decoder.HasText() {
+		text, err := r.env.Payload.Text()
+		return value.NewText(text), err
+	}
+	data, err := r.env.Payload.Get(nil)
+	return data, cmp.Or(err, data.CheckWidth())
+}
+
+func (l *logEmitter) commit(r *run) {
+	for i := range l.staged {
+		record := &l.staged[i]
+		r.tally.at = record.at
+		l.journal.Add(&record.Record)
+		r.tally.explain(r.rule.subject, Step{Record: &record.Record})
+	}
+}
+
+func (l *logEmitter) discard() { l.staged = emptied(l.staged) }
 
 func setBody(record *output.Record, v value.Value) *Failure {
 	if err := v.CheckWidth(); err != nil {
@@ -47,47 +95,4 @@ func setBody(record *output.Record, v value.Value) *Failure {
 	}
 	record.Body = v
 	return nil
-}
-
-func setSeverity(record *output.Record, v value.Value) *Failure {
-	if v.IsNoReading() {
-		return nil
-	}
-	text := strings.TrimSpace(v.String())
-	severity, ok := parseSeverity(text)
-	if !ok {
-		return newFailure(CauseSeverity, "severity", fmt.Errorf("%.80q is neither a known name nor a number from 1 to 24", text))
-	}
-	record.Severity, record.SeverityText = severity, text
-	if text[0] <= '9' {
-		record.SeverityText = strings.ToUpper(severity.String())
-	}
-	return nil
-}
-
-var severityNames = func() map[string]plog.SeverityNumber {
-	names := map[string]plog.SeverityNumber{}
-	for severity := plog.SeverityNumberTrace; severity <= plog.SeverityNumberFatal4; severity++ {
-		names[strings.ToLower(severity.String())] = severity
-		names[strconv.Itoa(int(severity))] = severity
-	}
-	for severity, aliases := range map[plog.SeverityNumber]string{
-		plog.SeverityNumberTrace: "t trc v vrb verbose",
-		plog.SeverityNumberDebug: "d dbg",
-		plog.SeverityNumberInfo:  "i inf information informational",
-		plog.SeverityNumberInfo2: "n notice",
-		plog.SeverityNumberWarn:  "w wrn warning",
-		plog.SeverityNumberError: "e err severe",
-		plog.SeverityNumberFatal: "f ftl c crt ctl crit critical a alt alrt alert emerg emergency panic",
-	} {
-		for alias := range strings.FieldsSeq(aliases) {
-			names[alias] = severity
-		}
-	}
-	return names
-}()
-
-func parseSeverity(text string) (plog.SeverityNumber, bool) {
-	severity, ok := severityNames[strings.ToLower(text)]
-	return severity, ok
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"sync/atomic"
 
+	"go.opentelemetry.io/collector/pipeline"
 	"go.uber.org/zap/zapcore"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
@@ -18,7 +19,7 @@ type Observer interface {
 	Settled(Place, Verdict)
 	// Noted is called for an override's log key. The text may quote the message.
 	Noted(place Place, level zapcore.Level, text string)
-	// SeriesRefused is called for each new series past the limit.
+	// SeriesRefused is called for each series that is dropped or evicted at the limit.
 	SeriesRefused(Place)
 }
 
@@ -42,13 +43,22 @@ type Verdict struct {
 	Gauges        *blocking.Gauges
 }
 
-// RuleStats are a rule's counters.
+// RuleStats are a rule's counters. Any goroutine may read them.
 type RuleStats struct {
-	Rule    string
-	Skipped [reasonCount]atomic.Int64
+	Rule   string
+	Signal pipeline.Signal
+	Policy config.Policy
+	// Messages counts those on the rule's topics. LastMessage is the arrival of the last in epoch nanoseconds, or 0.
+	Messages, LastMessage atomic.Int64
+	Skipped               [reasonCount]atomic.Int64
 	// Items starts with the rule itself, whose label is empty.
 	Items []*ItemStats
+
+	table *blocking.Table
 }
+
+// Blocks returns a copy of all blocks of the rule and its items, the oldest first.
+func (s *RuleStats) Blocks() []blocking.Block { return s.table.Blocks() }
 
 // ItemStats are the counters of the items that share a label.
 type ItemStats struct {
@@ -67,17 +77,21 @@ func (s *RuleStats) item(label string) *ItemStats {
 	return s.Items[len(s.Items)-1]
 }
 
-// Step is one thing that a rule did. If Reading, Record, Failure and Skipped are all unset, the rule matched.
+// Step is one thing that a rule did. If it has nothing but its place, the rule matched.
 type Step struct {
 	Place
 	// Order sorts a rule's steps as they were evaluated; output is reported later than that.
 	Order int
-	// Element is the key of the element under for_each.
+	// Element has the key of each level of for_each, in brackets.
 	Element string
 
 	Reading *series.Reading
 	Record  *output.Record
 	Failure *Failure
+	// ReadsBytes comes with a match, and is set for a rule that needs no text.
+	ReadsBytes bool
+	// Advice concerns all the failures before it.
+	Advice string
 	// Skipped comes with a Reason, and perhaps with the Failure that optional excused.
 	Skipped bool
 	Reason  Reason

@@ -9,11 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pipeline"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configtest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
 func TestItems(t *testing.T) {
@@ -164,7 +166,7 @@ func TestSeverity(t *testing.T) {
 
 func TestRuleWithoutAPipelineIsLeftOutWithAWarning(t *testing.T) {
 	core, logs := observer.New(zap.WarnLevel)
-	e, err := New(configtest.Rules(t, oneRule(twoItems)+"\nlogs: [{name: l, topics: x}]"), Settings{Logs: true, Logger: zap.New(core)})
+	e, err := New(configtest.Rules(t, oneRule(twoItems)+"\nlogs: [{name: l, topics: x}]"), Settings{HasPipeline: func(signal pipeline.Signal) bool { return signal == pipeline.SignalLogs }, Logger: zap.New(core)})
 	require.NoError(t, err)
 	assert.Equal(t, []RuleFilter{{Rule: "l", Filter: "x"}}, e.Filters())
 	assert.Equal(t, 1, logs.FilterField(zap.String("rule", "r")).Len())
@@ -174,39 +176,50 @@ func TestFaultsNameRuleItemAndKey(t *testing.T) {
 	item := func(keys string) string { return oneRule(`items: [{name: i, ` + keys + `}]`) }
 	rule := func(keys string) string { return oneRule(`items: [{name: i}], ` + keys) }
 	for rules, want := range map[string]string{
-		`logs: [{topics: a}]`:                                 `logs[0]: name: is required`,
-		`logs: [{name: r, topics: a}, {name: r, topics: a}]`:  `rule "r": name: is used by another`,
-		`logs: [{name: r}]`:                                   `rule "r": topics: `,
-		`logs: [{name: r, topics: [a, "a/#/b"]}]`:             `rule "r": topics[1]: "a/#/b"`,
-		`logs: [{name: r, topics: a, min_severity: loud}]`:    `rule "r": min_severity: `,
-		`temporality: Delta`:                                  `temporality: "Delta" is not one of`,
-		`limits: {series_idle: 3600}`:                         `limits.series_idle: 3.6µs is under 1ms`,
-		`limits: {series: 0}`:                                 `limits.series: `,
-		`lookups: {t: [{from: a, to: 1}, {from: a, to: 2}]}`:  `lookups.t[1].from: `,
-		oneRule(`items: []`):                                  `rule "r": items: `,
-		oneRule(`items: [{value: 1}]`):                        `rule "r": item "items[0]": name: `,
-		rule(`retained: true_`):                               `rule "r": retained: `,
-		rule(`where: 'data =='`):                              `rule "r": where: `,
-		rule(`timestamp: {value: data, location: Mars/Base}`): `rule "r": timestamp.location: `,
-		rule(`timestamp: {value: data, layout: "2006-01"}`):   `rule "r": timestamp.layout: `,
-		rule(`timestamp: {unit: s}`):                          `rule "r": timestamp.value: `,
-		rule(`decode: {format: yaml}`):                        `rule "r": decode.format: `,
-		rule(`decode: {pattern: x}`):                          `rule "r": decode.pattern: does not apply`,
-		rule(`decode: {format: regex, pattern: "(x)"}`):       `rule "r": decode.pattern: has no named group`,
-		rule(`decode: {format: grok, pattern: "%{NO:x}"}`):    `rule "r": decode.pattern: `,
-		rule(`decode: {charset: klingon}`):                    `rule "r": decode.charset: `,
-		rule(`decode: {group_separator: "."}`):                `rule "r": decode.group_separator: `,
-		rule(`error_handling: {retry_after: 60}`):             `rule "r": error_handling.retry_after: `,
-		rule(`attributes: [{key: k}]`):                        `rule "r": attributes.k: needs either`,
-		rule(`attributes: [{key: k, literal: 2026-01-02}]`):   `rule "r": attributes.k.literal: `,
-		item(`value: 'data["x"'`):                             `rule "r": item "i": value: `,
-		item(`type: sum`):                                     `rule "r": item "i": type: "sum" is not one of`,
-		item(`name_from: topic`):                              `rule "r": item "i": name_from: cannot`,
-		item(`flatten: data, value: data`):                    `rule "r": item "i": value: cannot`,
-		item(`type: counter, hold: 1m`):                       `rule "r": item "i": hold: applies only`,
-		item(`buckets: [1]`):                                  `rule "r": item "i": buckets: applies only`,
-		item(`type: histogram, buckets: [2, 1]`):              `rule "r": item "i": buckets: must be`,
-		item(`overrides: [{}, {value: nope}]`):                `rule "r": item "i": overrides[1].value: `,
+		`logs: [{topics: a}]`:                                                    `logs[0]: name: is required`,
+		`logs: [{name: r, topics: a}, {name: r, topics: a}]`:                     `rule "r": name: is used by another`,
+		`logs: [{name: r}]`:                                                      `rule "r": topics: `,
+		`logs: [{name: r, topics: [a, "a/#/b"]}]`:                                `rule "r": topics[1]: "a/#/b"`,
+		`logs: [{name: r, topics: a, min_severity: loud}]`:                       `rule "r": min_severity: `,
+		`temporality: Delta`:                                                     `temporality: "Delta" is not one of`,
+		`limits: {series_idle: 3600}`:                                            `limits.series_idle: 3.6µs is under 1ms`,
+		`limits: {series: 0}`:                                                    `limits.series: `,
+		`lookups: {t: [{from: a, to: 1}, {from: a, to: 2}]}`:                     `lookups.t[1].from: `,
+		oneRule(`items: []`):                                                     `rule "r": items: `,
+		oneRule(`items: [{value: 1}]`):                                           `rule "r": item "items[0]": name: `,
+		rule(`retained: true_`):                                                  `rule "r": retained: `,
+		rule(`where: 'data =='`):                                                 `rule "r": where: `,
+		rule(`timestamp: {value: data, location: Mars/Base}`):                    `rule "r": timestamp.location: `,
+		rule(`timestamp: {value: data, layout: "2006-01"}`):                      `rule "r": timestamp.layout: `,
+		rule(`timestamp: {unit: s}`):                                             `rule "r": timestamp.value: `,
+		rule(`decode: {format: yaml}`):                                           `rule "r": decode.format: `,
+		rule(`decode: {pattern: x}`):                                             `rule "r": decode.pattern: does not apply`,
+		rule(`decode: {format: regex, pattern: "(x)"}`):                          `rule "r": decode.pattern: has no named group`,
+		rule(`decode: {format: grok, pattern: "%{NO:x}"}`):                       `rule "r": decode.pattern: `,
+		rule(`decode: {charset: klingon}`):                                       `rule "r": decode.charset: `,
+		rule(`decode: {group_separator: "."}`):                                   `rule "r": decode.group_separator: `,
+		rule(`error_handling: {retry_after: 60}`):                                `rule "r": error_handling.retry_after: `,
+		rule(`attributes: [{key: k}]`):                                           `rule "r": attributes.k: needs either`,
+		rule(`attributes: [{key: k, literal: 2026-01-02}]`):                      `rule "r": attributes.k.literal: `,
+		item(`value: 'data["x"'`):                                                `rule "r": item "i": value: `,
+		item(`type: sum`):                                                        `rule "r": item "i": type: "sum" is not one of`,
+		item(`name_from: topic`):                                                 `rule "r": item "i": name_from: cannot`,
+		item(`flatten: data, value: data`):                                       `rule "r": item "i": value: cannot`,
+		item(`type: counter, hold: 1m`) + "\ntemporality: delta":                 `rule "r": item "i": hold: cannot repeat a counter`,
+		item(`type: state`):                                                      `item "i": states: is required`,
+		item(`type: state, states: [heat, HEAT]`):                                `item "i": states: "HEAT" is empty, or listed twice`,
+		item(`type: state, states: [a], attributes: [{key: state, literal: x}]`): `item "i": states: the type sets the attribute state`,
+		item(`type: presence`):                                                   `item "i": timeout: is required`,
+		item(`type: presence, timeout: 2h, hold: 1h`):                            `item "i": timeout: must be shorter than hold`,
+		item(`type: info, value: data`):                                          `item "i": value: applies only`,
+		item(`wraps_at: 128`):                                                    `item "i": wraps_at: applies only`,
+		item(`type: total, wraps_at: 128, monotonic: false`):                     `item "i": wraps_at: cannot`,
+		item(`numeric_text: true`):                                               `item "i": numeric_text: applies only`,
+		oneRule(`for_each: [data, data, data, data, data], ` + twoItems):         `rule "r": for_each: has 5 levels`,
+		oneRule(`for_each: [data, parent.value], ` + twoItems):                   `rule "r": for_each[1]: `,
+		item(`buckets: [1]`):                                                     `rule "r": item "i": buckets: applies only`,
+		item(`type: histogram, buckets: [2, 1]`):                                 `rule "r": item "i": buckets: must be`,
+		item(`overrides: [{}, {value: nope}]`):                                   `rule "r": item "i": overrides[1].value: `,
 	} {
 		_, err := New(configtest.Rules(t, rules), Settings{})
 		assert.ErrorContains(t, err, want, rules)
@@ -216,10 +229,12 @@ func TestFaultsNameRuleItemAndKey(t *testing.T) {
 func TestBatchIsBuiltAnewEachTime(t *testing.T) {
 	h := start(t, "temporality: delta\n"+oneRule(`items: [{name: h, type: histogram, buckets: [1]}]`)+"\nlogs: [{name: l, topics: '#'}]")
 	h.put("d/a", "2")
-	metrics, logs := h.Engine.Flush()
-	metrics[0]().ResourceMetrics().RemoveIf(func(pmetric.ResourceMetrics) bool { return true })
-	logs[0]().ResourceLogs().RemoveIf(func(plog.ResourceLogs) bool { return true })
-	again := metrics[0]().ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics().At(0)
+	batches := h.Engine.Flush()
+	first := output.Build(batches)
+	first.Metrics[0].ResourceMetrics().RemoveIf(func(pmetric.ResourceMetrics) bool { return true })
+	first.Logs[0].ResourceLogs().RemoveIf(func(plog.ResourceLogs) bool { return true })
+	second := output.Build(batches)
+	again := second.Metrics[0].ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics().At(0)
 	assert.Equal(t, lines{"h count=1 sum=2 min=2 max=2 [0 1]"}, h.points(again))
-	assert.Equal(t, 1, logs[0]().LogRecordCount())
+	assert.Equal(t, 1, second.Logs[0].LogRecordCount())
 }

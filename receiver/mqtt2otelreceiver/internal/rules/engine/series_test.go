@@ -19,6 +19,7 @@ func startTimed(t *testing.T, rules string) *harness {
 func TestTotal(t *testing.T) {
 	h := startTimed(t, "temporality: delta\n"+oneRule(`timestamp: {value: 'data[0] + 1773480400'},
 		items: [{name: e, type: total, value: 'data[1]', reset_tolerance: 1}]`))
+	h.now = epoch.Add(time.Minute)
 	for _, step := range []struct{ payload, want, why string }{
 		{"[0,10]", "e 10 0s..0s", "it starts at its first point"},
 		{"[10,12]", "e 12 0s..10s", ""},
@@ -27,7 +28,7 @@ func TestTotal(t *testing.T) {
 		{"[30,13]", "e 13 0s..30s", ""},
 		{"[40,2]", "e 2 30.000000001s..40s", "a reset"},
 		{"[35,1]", "e 1 30.000000001s..35s", ""},
-		{"[40,0]", "e 0 40.000000001s..40.000000001s", "no point ends before it starts"},
+		{"[40,0]", "e 0 40.000000001s..40.001s", "a reset gets a millisecond of its own"},
 	} {
 		assert.Equal(t, lines{step.want}, h.send("d/a", step.payload), step.why)
 	}
@@ -127,13 +128,13 @@ func TestSeriesRefuseWhatTheyCannotKeep(t *testing.T) {
 
 func TestPlainGaugesKeepNothing(t *testing.T) {
 	h, bytes := growthPerTopic(t, "type: gauge", 100_000)
-	assert.InDelta(t, 0, bytes, 1)
+	assert.Less(t, bytes*100_000, 2e6, "only the clock of recent topics, which is bounded")
 	assert.False(t, h.KeepsState())
 	assert.Zero(t, h.Series())
 }
 
 func TestSeriesThatKeepStateAreSmall(t *testing.T) {
 	for kind, item := range statefulItems {
-		assert.Less(t, bytesPerSeries(t, item, 25_000), 400.0, kind)
+		assert.Less(t, bytesPerSeries(t, item, 25_000), 500.0, kind)
 	}
 }

@@ -1,104 +1,83 @@
-// Package output gathers points and log records into pdata, under shared resources, scopes and metrics.
+// Package output gathers points, log records and spans in compact journals, and builds their pdata for each attempt to send them.
 package output
 
 import (
-	"slices"
-	"unique"
+	"context"
+	"iter"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/attribute"
+	"go.opentelemetry.io/collector/pipeline"
 )
 
-const (
-	// MaxSize bounds a batch, and so a record. It leaves room under gRPC's default of 4 MiB.
-	MaxSize = 4<<20 - 64<<10
-	// fullCount is the number of records from which a larger batch saves no more work.
-	fullCount = 8192
-	// framing covers the tags, lengths and fixed fields of one OTLP message.
-	framing = 64
-)
-
-// Source is a resource and a scope.
-type Source struct {
-	Resource, ScopeAttributes attribute.Key
-	ScopeName, ScopeVersion   string
-	// Size is an upper bound of the bytes that the attributes take in OTLP.
-	Size int
+// Batch is one request's worth of a journal. It is good until more is added to its Journals.
+type Batch struct {
+	source  source
+	entries []entry
+	start   int
+	apart   bool
 }
 
-// Origin is an interned Source, which is cheap to keep and compare.
-type Origin = unique.Handle[Source]
-
-func originSize(origin Origin) int {
-	source := origin.Value()
-	return 2*framing + source.Size + len(source.ScopeName) + len(source.ScopeVersion)
+// source is the journal of one kind of output.
+type source interface {
+	signal() pipeline.Signal
+	// send builds the pdata of the entries from start to end.
+	send(ctx context.Context, next Consumers, start, end int) error
 }
 
-func (s Source) copyScopeTo(scope pcommon.InstrumentationScope) {
-	scope.SetName(s.ScopeName)
-	scope.SetVersion(s.ScopeVersion)
-	s.ScopeAttributes.Set(nil).CopyTo(scope.Attributes())
+// Signal returns the signal of the batch.
+func (b Batch) Signal() pipeline.Signal { return b.source.signal() }
+
+// Send builds the pdata anew, so that a retry gets data that no consumer has touched.
+func (b Batch) Send(ctx context.Context, next Consumers) error {
+	return b.source.send(ctx, next, b.start, b.start+len(b.entries))
 }
 
-// Batch builds the pdata of one batch, anew at each call, so that a retry gets
-// data that no consumer has touched. It is good until more is added to its source.
-type Batch[T any] func() T
+// Apart reports whether the batch holds points that a backend may well refuse for their time.
+func (b Batch) Apart() bool { return b.apart }
 
-// Build builds each of batches once.
-func Build[T any](batches []Batch[T]) []T {
-	built := make([]T, len(batches))
-	for i, build := range batches {
-		built[i] = build()
+// Len returns the number of points, records or spans.
+func (b Batch) Len() (count int) {
+	for _, e := range b.entries {
+		count += int(e.count)
 	}
-	return built
+	return count
 }
 
-// journal holds entries for batches, of which the last is open. Its memory is used again after take.
-type journal[Entry, T any] struct {
-	entries    []Entry
-	attributes []attribute.Pair
-	batches    []Batch[T]
-	// size is that of the open batch.
-	size int
-}
-
-// fits reports whether the open batch has room for size more bytes.
-func (j *journal[Entry, T]) fits(size int) bool { return len(j.batches) > 0 && j.size+size <= MaxSize }
-
-func (j *journal[Entry, T]) open(batch Batch[T]) {
-	if len(j.batches) == 0 {
-		j.entries, j.attributes = reused(j.entries), reused(j.attributes)
+// Size estimates the bytes that the batch takes in OTLP, from above but for the metrics and resources that it shares with others.
+func (b Batch) Size() (size int) {
+	for _, e := range b.entries {
+		size += int(e.size)
 	}
-	j.batches, j.size = append(j.batches, batch), 0
+	return size
 }
 
-// reused empties a buffer, and lets go of one that a single large message has blown up.
-func reused[T any](buffer []T) []T {
-	if cap(buffer) > 4*fullCount {
-		return nil
+// Messages yields the messages that gave the batch, counted from 0 since the last Take. One may come more than once.
+func (b Batch) Messages() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, e := range b.entries {
+			if e.message != noMessage && (i == 0 || b.parts(i)) && !yield(int(e.message)) {
+				return
+			}
+		}
 	}
-	clear(buffer)
-	return buffer[:0]
 }
 
-// keep copies a set, unless it is the last one again, as it is for most points of a message.
-func (j *journal[Entry, T]) keep(set attribute.Set) attribute.Set {
-	if start := len(j.attributes) - len(set); start < 0 || !slices.Equal(j.attributes[start:], set) {
-		j.attributes = append(j.attributes, set...)
+// Split cuts the batch between two messages, near its middle. It fails if all of it comes from one.
+// Output that no message gave, such as a repeated value, can be cut anywhere.
+func (b Batch) Split() (first, second Batch, ok bool) {
+	middle := len(b.entries) / 2
+	for distance := range middle + 1 {
+		for _, at := range [2]int{middle - distance, middle + distance} {
+			if at > 0 && at < len(b.entries) && b.parts(at) {
+				first, second = b, b
+				first.entries, second.entries, second.start = b.entries[:at], b.entries[at:], b.start+at
+				return first, second, true
+			}
+		}
 	}
-	return j.attributes[len(j.attributes)-len(set):]
+	return b, Batch{}, false
 }
 
-func (j *journal[Entry, T]) full(pending int) bool {
-	if len(j.batches) > 0 {
-		pending += len(j.entries)
-	}
-	return len(j.batches) > 1 || pending >= fullCount
-}
-
-func (j *journal[Entry, T]) take() []Batch[T] {
-	batches := j.batches
-	j.batches = nil
-	return batches
+// parts reports whether an entry may be sent without the one before it.
+func (b Batch) parts(at int) bool {
+	return b.entries[at].message == noMessage || b.entries[at].message != b.entries[at-1].message
 }

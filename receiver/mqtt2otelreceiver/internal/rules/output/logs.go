@@ -1,8 +1,12 @@
 package output
 
 import (
+	"context"
+	"strings"
+
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pipeline"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/attribute"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
@@ -16,71 +20,47 @@ type Record struct {
 	SeverityText   string
 	Body           value.Value
 	Attributes     attribute.Set
+	// Span is the one that the record belongs to, if any.
+	Span SpanContext
 }
 
 // Size is an upper bound of the bytes that the record takes in a batch of its own.
-func (r *Record) Size() int { return originSize(r.Origin) + r.ownSize() }
-
-func (r *Record) ownSize() int {
-	return framing + len(r.SeverityText) + r.Body.Size() + r.Attributes.Size()
+func (r *Record) Size() int {
+	return originSize(r.Origin) + r.sizeWithoutAttributes() + r.Attributes.Size()
 }
 
-// Logs gathers records. The zero value is ready.
+func (r *Record) sizeWithoutAttributes() int {
+	return framing + spanContextSize + len(r.SeverityText) + r.Body.Size()
+}
+
+// Logs is the journal of log records.
 type Logs struct {
-	journal journal[Record, plog.Logs]
-	// origins holds those of the open batch, and end where it ends in the journal.
-	origins map[Origin]bool
-	end     *int
+	journal
+	records []Record
+	origins origins
 }
 
-// Add copies a record into the batch.
-func (b *Logs) Add(record *Record) {
-	j, size := &b.journal, record.ownSize()
-	if !b.origins[record.Origin] || !j.fits(size) {
-		if size += originSize(record.Origin); !j.fits(size) {
-			b.open()
-		}
-		b.origins[record.Origin] = true
-	}
-	j.entries = append(j.entries, *record)
-	j.entries[len(j.entries)-1].Attributes = j.keep(record.Attributes)
-	j.size += size
-	*b.end = len(j.entries)
+// Add copies a record into the journal.
+func (l *Logs) Add(record *Record) {
+	l.begin()
+	attributes := l.keep(record.Attributes)
+	l.add(record.sizeWithoutAttributes()+int(attributes.size), 1, originSize(record.Origin), l.origins.countedIn(record.Origin))
+	kept := *record
+	kept.Attributes, kept.Body, kept.SeverityText = l.set(attributes), attribute.Clone(record.Body), strings.Clone(record.SeverityText)
+	l.records = append(l.records, kept)
 }
 
-func (b *Logs) open() {
-	var start, end int
-	b.journal.open(func() plog.Logs { return buildLogs(b.journal.entries[start:end]) })
-	start, b.end, b.origins = len(b.journal.entries), &end, map[Origin]bool{}
-}
+func (l *Logs) reset() { l.records, l.origins = Reused(l.records), origins{} }
 
-// Full reports whether the batch should be taken now.
-func (b *Logs) Full() bool { return b.journal.full(0) }
+func (*Logs) signal() pipeline.Signal { return pipeline.SignalLogs }
 
-// Take returns what was gathered, and starts anew.
-func (b *Logs) Take() []Batch[plog.Logs] { return b.journal.take() }
-
-func buildLogs(records []Record) plog.Logs {
+func (l *Logs) send(ctx context.Context, next Consumers, start, end int) error {
 	built := plog.NewLogs()
-	resources, scopes := map[attribute.Key]plog.ResourceLogs{}, map[Origin]plog.ScopeLogs{}
-	for i := range records {
-		record := &records[i]
-		scope, known := scopes[record.Origin]
-		if !known {
-			source := record.Origin.Value()
-			resource, known := resources[source.Resource]
-			if !known {
-				resource = built.ResourceLogs().AppendEmpty()
-				source.Resource.Set(nil).CopyTo(resource.Resource().Attributes())
-				resources[source.Resource] = resource
-			}
-			scope = resource.ScopeLogs().AppendEmpty()
-			source.copyScopeTo(scope.Scope())
-			scopes[record.Origin] = scope
-		}
-		record.copyTo(scope.LogRecords().AppendEmpty())
+	groups := newGrouping(built.ResourceLogs().AppendEmpty, func(r plog.ResourceLogs) plog.ScopeLogs { return r.ScopeLogs().AppendEmpty() })
+	for i := start; i < end; i++ {
+		l.records[i].copyTo(groups.scope(l.records[i].Origin).LogRecords().AppendEmpty())
 	}
-	return built
+	return next.Logs.ConsumeLogs(ctx, built)
 }
 
 func (r *Record) copyTo(dest plog.LogRecord) {
@@ -88,6 +68,8 @@ func (r *Record) copyTo(dest plog.LogRecord) {
 	dest.SetObservedTimestamp(r.Observed)
 	dest.SetSeverityNumber(r.Severity)
 	dest.SetSeverityText(r.SeverityText)
+	dest.SetTraceID(r.Span.TraceID)
+	dest.SetSpanID(r.Span.SpanID)
 	r.Body.CopyTo(dest.Body())
 	r.Attributes.CopyTo(dest.Attributes())
 }

@@ -1,159 +1,178 @@
 package output
 
 import (
+	"context"
 	"slices"
+	"strings"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pipeline"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/attribute"
 )
 
-// Metrics gathers points. The zero value is ready, and cumulative.
+// Metrics is a journal of points.
 type Metrics struct {
-	// Delta is the temporality of counters and histograms.
-	Delta bool
+	journal
+	points        []keptPoint
+	distributions []Distribution
 
-	journal journal[linkedPoint, pmetric.Metrics]
-	// scopes indexes the open batch, and recent spares most points a lookup in it.
-	scopes map[Origin]*metricScope
-	recent *metricScope
-	// order lists the open batch's scopes as they came.
-	order *[]*metricScope
+	metrics []keptMetric
+	byValue map[Metric]int32
+	// last is the metric of the last point.
+	last        int32
+	replaceable map[pointKey]int
 }
 
-// linkedPoint leads to the next point of its metric.
-type linkedPoint struct {
-	Point
-	next int
+// keptPoint has no pointers, so the garbage collector passes over the journal.
+type keptPoint struct {
+	start, time          pcommon.Timestamp
+	value                Number
+	attributes           keptSet
+	metric, distribution int32
 }
 
-type metricScope struct {
-	origin Origin
-	slots  []*metricSlot
-	byName map[string]*metricSlot
+type keptMetric struct {
+	Metric
+	size, countedIn int
+	// next is the metric that followed this one last time. Messages of a kind give theirs in one order.
+	next int32
 }
 
-type metricSlot struct {
-	metric Metric
-	// first and last are positions in the journal.
-	first, last, count int
-	// sameName leads to a metric that differs in more than its name.
-	sameName *metricSlot
+type pointKey struct {
+	metric      int32
+	attributes  attribute.Key
+	start, time pcommon.Timestamp
 }
 
-// Add copies a point into the batch.
-func (b *Metrics) Add(metric *Metric, point *Point) {
-	j, size := &b.journal, point.Size()
-	slot := b.find(metric)
-	if slot == nil || !j.fits(size) {
-		if size += metric.Size(); !j.fits(size) {
-			order := new([]*metricScope)
-			b.scopes, b.recent, b.order = map[Origin]*metricScope{}, nil, order
-			j.open(func() pmetric.Metrics { return b.build(*order) })
-		}
-		slot = b.newSlot(metric)
-	}
-	position := len(j.entries)
-	j.entries = append(j.entries, linkedPoint{Point: *point})
-	j.size += size
-	kept := &j.entries[position]
-	kept.Attributes = j.keep(point.Attributes)
+// Add copies a point into the journal.
+func (m *Metrics) Add(metric *Metric, point *Point) {
+	m.begin()
+	kept := keptPoint{start: point.Start, time: point.Time, value: point.Value, attributes: m.keep(point.Attributes), metric: m.find(metric)}
+	buckets := 0
 	if d := point.Distribution; d != nil {
-		kept.Distribution = &Distribution{Bounds: d.Bounds, Counts: slices.Clone(d.Counts), Min: d.Min, Max: d.Max}
+		kept.distribution, buckets = int32(len(m.distributions)), len(d.Counts)
+		m.distributions = append(m.distributions, Distribution{Bounds: d.Bounds, Counts: slices.Clone(d.Counts), Min: d.Min, Max: d.Max})
 	}
-	j.entries[slot.last].next = position
-	slot.last = position
-	slot.count++
+	if point.Replaceable {
+		m.replaceable[keyOf(kept.metric, point)] = len(m.points)
+	}
+	shared := &m.metrics[kept.metric]
+	m.add(PointSize(int(kept.attributes.size), buckets), 1, shared.size, &shared.countedIn)
+	m.points = append(m.points, kept)
 }
 
-// Full reports whether the batch should be taken now, counting points that are yet to be added.
-func (b *Metrics) Full(pending int) bool { return b.journal.full(pending) }
-
-// Take returns what was gathered, and starts anew.
-func (b *Metrics) Take() []Batch[pmetric.Metrics] {
-	b.scopes, b.recent, b.order = nil, nil, nil
-	return b.journal.take()
+// Replace gives its value to an unsent, replaceable point of the same series and times, and reports whether there is one.
+func (m *Metrics) Replace(metric *Metric, point *Point) bool {
+	if len(m.starts) == 0 {
+		return false
+	}
+	at, found := m.replaceable[keyOf(m.find(metric), point)]
+	if found {
+		m.points[at].value = point.Value
+	}
+	return found
 }
 
-func (b *Metrics) find(metric *Metric) *metricSlot {
-	if b.recent == nil || b.recent.origin != metric.Origin {
-		if b.recent = b.scopes[metric.Origin]; b.recent == nil {
-			return nil
+func keyOf(metric int32, point *Point) pointKey {
+	return pointKey{metric, attribute.Key(slices.Clone(point.Attributes).AppendKey(nil)), point.Start, point.Time}
+}
+
+func (m *Metrics) find(metric *Metric) int32 {
+	if len(m.metrics) > 0 {
+		if next := m.metrics[m.last].next; m.metrics[next].Metric == *metric {
+			m.last = next
+			return next
 		}
 	}
-	slot := b.recent.byName[metric.Name]
-	for slot != nil && slot.metric != *metric {
-		slot = slot.sameName
+	at, known := m.byValue[*metric]
+	if !known {
+		kept := keptMetric{Metric: *metric, size: metric.Size()}
+		kept.Name, kept.Unit, kept.Description = strings.Clone(metric.Name), strings.Clone(metric.Unit), strings.Clone(metric.Description)
+		at, m.metrics = int32(len(m.metrics)), append(m.metrics, kept)
+		m.byValue[kept.Metric] = at
 	}
-	return slot
+	m.metrics[m.last].next, m.last = at, at
+	return at
 }
 
-// newSlot is for the point that the journal gets next.
-func (b *Metrics) newSlot(metric *Metric) *metricSlot {
-	scope := b.scopes[metric.Origin]
-	if scope == nil {
-		scope = &metricScope{origin: metric.Origin, byName: map[string]*metricSlot{}}
-		b.scopes[metric.Origin], *b.order = scope, append(*b.order, scope)
+func (m *Metrics) reset() {
+	m.points, m.distributions = Reused(m.points), Reused(m.distributions)
+	// Most batches have the metrics of the one before, so a few are worth keeping.
+	const maxKeptSize = 64 << 10
+	size := 0
+	for i := range m.metrics {
+		m.metrics[i].countedIn = 0
+		size += m.metrics[i].size
 	}
-	position := len(b.journal.entries)
-	slot := &metricSlot{metric: *metric, first: position, last: position, sameName: scope.byName[metric.Name]}
-	scope.byName[metric.Name], scope.slots = slot, append(scope.slots, slot)
-	return slot
+	if size == 0 || size > maxKeptSize {
+		m.metrics, m.byValue, m.last = nil, map[Metric]int32{}, 0
+	}
+	if m.replaceable == nil || len(m.replaceable) > 0 {
+		m.replaceable = map[pointKey]int{}
+	}
 }
 
-// build goes metric by metric, which lays the points out in memory as exporters will read them.
-func (b *Metrics) build(scopes []*metricScope) pmetric.Metrics {
+func (*Metrics) signal() pipeline.Signal { return pipeline.SignalMetrics }
+
+// send goes metric by metric, which lays the points out in memory as exporters will read them.
+func (m *Metrics) send(ctx context.Context, next Consumers, start, end int) error {
+	points := m.points[start:end]
+	// Each metric's points are chained through following, from first.
+	type chain struct{ first, last, count int32 }
+	chains, following := make([]chain, len(m.metrics)), make([]int32, len(points))
+	var order []int32
+	for i := range points {
+		c := &chains[points[i].metric]
+		if c.count++; c.count == 1 {
+			c.first, order = int32(i), append(order, points[i].metric)
+		} else {
+			following[c.last] = int32(i)
+		}
+		c.last = int32(i)
+	}
+
 	built := pmetric.NewMetrics()
-	resources := map[attribute.Key]pmetric.ResourceMetrics{}
-	for _, scope := range scopes {
-		source := scope.origin.Value()
-		resource, known := resources[source.Resource]
-		if !known {
-			resource = built.ResourceMetrics().AppendEmpty()
-			source.Resource.Set(nil).CopyTo(resource.Resource().Attributes())
-			resources[source.Resource] = resource
-		}
-		dest := resource.ScopeMetrics().AppendEmpty()
-		source.copyScopeTo(dest.Scope())
-		for _, slot := range scope.slots {
-			b.buildMetric(slot, dest.Metrics().AppendEmpty())
+	groups := newGrouping(built.ResourceMetrics().AppendEmpty, func(r pmetric.ResourceMetrics) pmetric.ScopeMetrics { return r.ScopeMetrics().AppendEmpty() })
+	for _, index := range order {
+		metric, c := &m.metrics[index].Metric, chains[index]
+		add := m.describe(metric, groups.scope(metric.Origin).Metrics().AppendEmpty(), int(c.count))
+		for at, left := c.first, c.count; left > 0; at, left = following[at], left-1 {
+			add(&points[at])
 		}
 	}
-	return built
+	return next.Metrics.ConsumeMetrics(ctx, built)
 }
 
-func (b *Metrics) buildMetric(slot *metricSlot, dest pmetric.Metric) {
-	metric := &slot.metric
+// describe fills in all of dest but its points, and returns the function that adds one.
+func (m *Metrics) describe(metric *Metric, dest pmetric.Metric, count int) func(*keptPoint) {
 	dest.SetName(metric.Name)
 	dest.SetUnit(metric.Unit)
 	dest.SetDescription(metric.Description)
 	temporality := pmetric.AggregationTemporalityCumulative
-	if b.Delta && metric.Type.Accumulates() {
+	if metric.Delta {
 		temporality = pmetric.AggregationTemporalityDelta
 	}
-	switch metric.Type {
+	switch metric.Form {
 	case Gauge:
-		fill(dest.SetEmptyGauge().DataPoints(), b.journal.entries, slot, (*Point).copyToNumber)
-	case Histogram:
-		dest.SetEmptyHistogram().SetAggregationTemporality(temporality)
-		fill(dest.Histogram().DataPoints(), b.journal.entries, slot, (*Point).copyToHistogram)
-	default:
+		dest.SetEmptyGauge()
+	case Sum:
 		dest.SetEmptySum().SetAggregationTemporality(temporality)
 		dest.Sum().SetIsMonotonic(metric.Monotonic)
-		fill(dest.Sum().DataPoints(), b.journal.entries, slot, (*Point).copyToNumber)
+	case Histogram:
+		dest.SetEmptyHistogram().SetAggregationTemporality(temporality)
+		return func(p *keptPoint) {
+			point := dest.Histogram().DataPoints().AppendEmpty()
+			m.set(p.attributes).CopyTo(point.Attributes())
+			p.copyToHistogram(point, &m.distributions[p.distribution])
+		}
 	}
-}
-
-type pointSlice[P any] interface {
-	EnsureCapacity(int)
-	AppendEmpty() P
-}
-
-func fill[P any](dest pointSlice[P], points []linkedPoint, slot *metricSlot, copyTo func(*Point, P)) {
-	dest.EnsureCapacity(slot.count)
-	position := slot.first
-	for range slot.count {
-		copyTo(&points[position].Point, dest.AppendEmpty())
-		position = points[position].next
+	numbers := NumberPoints(dest)
+	numbers.EnsureCapacity(count)
+	return func(p *keptPoint) {
+		point := numbers.AppendEmpty()
+		m.set(p.attributes).CopyTo(point.Attributes())
+		p.copyToNumber(point)
 	}
 }

@@ -1,217 +1,263 @@
-// Package series turns readings into points, and keeps the state that totals,
-// counters, histograms and held values need.
+// Package series turns readings into points that a backend such as Prometheus takes and reads rightly,
+// and keeps the state that this needs.
 package series
 
 import (
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 	"unique"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/attribute"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
 // maxKeySize bounds the attributes of a series that keeps state.
 const maxKeySize = 4096
 
-// The reasons for which Record refuses a reading.
+// The reasons for which Record refuses a reading of any type.
 var (
 	ErrConflict = errors.New("the series already has another type, unit or buckets")
 	ErrNegative = errors.New("the value is negative; for a sum that can fall, set monotonic: false")
-	ErrOverflow = errors.New("the sum would be infinite")
 	ErrKeySize  = fmt.Errorf("the attributes of a series that keeps state take more than %d bytes", maxKeySize)
 	ErrFull     = errors.New("limits.series is reached")
 )
 
-// Options are the keys of an item that concern its series.
-type Options struct {
-	ResetTolerance     float64
-	Hold, HoldInterval time.Duration
-}
-
-// Reading is what an item gave.
-type Reading struct {
-	Metric     output.Metric
-	Attributes attribute.Set
-	// Value is a Double or an Int, or null to end a held series.
-	Value   value.Value
-	Time    pcommon.Timestamp
-	Buckets *[]float64
-	Options *Options
-}
-
-// Arrival is where and when a reading came in.
-type Arrival struct {
-	Topic string
-	Time  pcommon.Timestamp
+// Settings are the receiver's keys that concern all series.
+type Settings struct {
+	Limit int
+	Idle  time.Duration
+	// Delta is the temporality of counters and histograms.
+	Delta bool
 }
 
 // Store holds the series that keep state.
 type Store struct {
-	out   *output.Metrics
-	limit int
-	idle  time.Duration
+	settings Settings
+	out      *output.Journals
+	arrival  Arrival
 
-	series map[key]*series
-	names  map[string]*name
+	// series is keyed by a hash of resource, scope, name and attributes.
+	series map[uint64]*series
+	// names counts the series of each name's hash, which lets the plain gauges of other names skip the store.
+	names  map[uint64]int
 	count  atomic.Int64
-	// changed lists the counters and histograms that owe a point.
-	changed []*series
-	// holds is keyed by topic. A hold that has ended stays until the next Tick.
-	holds     map[string][]*hold
-	lastSweep pcommon.Timestamp
+	shares []*Share
+	// lastPoints remembers when removed series had their last point, in case they come back.
+	lastPoints recent[instant]
 
-	keyBuf []byte
-	setBuf attribute.Set
+	clock  topicClock
+	holds  holds
+	owed   []owed
+	behind []behind
+
+	// offline is the time spent disconnected.
+	offline, lastTick, lastSweep instant
+
+	seed maphash.Seed
+	// attributes are those last looked up, and decoded those last read from a series.
+	attributes encodedSet
+	decoded    attribute.Set
 }
 
-type key struct {
-	origin     output.Origin
-	name       *name
-	attributes attribute.Key
-}
-
-// name is shared by the series of a metric name, which lets other names skip the store.
-type name struct {
-	text   string
-	series int
+// identity is what many series share.
+type identity struct {
+	output.Metric
+	typ *Type
 }
 
 type series struct {
-	metric     unique.Handle[output.Metric]
+	identity   unique.Handle[identity]
 	attributes attribute.Key
-	// newest is the time of the latest point, and seen the latest arrival.
-	start, newest, seen pcommon.Timestamp
-	value               number
-	distribution        *output.Distribution
-	hold                *hold
+	behavior   behavior
+	hold       *hold
+	// share and source say who is charged for the series.
+	share  *Share
+	source uint64
+
+	value output.Number
+	// read is the device's time of the newest reading, seen its arrival, and sent the time of the last point.
+	start, read, seen, sent instant
+	// repeated is set if the last point was no reading, or came after one that was none.
+	repeated bool
+	// unsent marks a sum that owes a point.
+	unsent, removed bool
 }
 
-// NewStore returns a Store of at most limit series, which adds its points to out.
-func NewStore(out *output.Metrics, limit int, idle time.Duration) *Store {
-	return &Store{out: out, limit: limit, idle: idle, series: map[key]*series{}, names: map[string]*name{}, holds: map[string][]*hold{}}
+// encodedSet spares the readings of one message the sorting, encoding and hashing of equal attributes.
+type encodedSet struct {
+	given, sorted attribute.Set
+	key           []byte
+	hash          uint64
+}
+
+// NewStore returns a Store that adds its points to out.
+func NewStore(out *output.Journals, set Settings) *Store {
+	s := &Store{settings: set, out: out, series: map[uint64]*series{}, names: map[uint64]int{}, seed: maphash.MakeSeed()}
+	s.holds.bySource = map[uint64][]*hold{}
+	s.attributes.hash = maphash.Bytes(s.seed, nil)
+	return s
 }
 
 // Len returns the number of series. It may be called from any goroutine.
 func (s *Store) Len() int64 { return s.count.Load() }
 
-// Record takes a reading. A refused one changes nothing.
-func (s *Store) Record(r *Reading, arrival Arrival) error {
-	state := s.find(r)
+// Begin says where and when the readings up to the next Finish came in.
+func (s *Store) Begin(arrival Arrival) { s.arrival = arrival }
+
+// Record takes a reading. A refused one changes nothing. Readings must come in the order of their times.
+func (s *Store) Record(r *Reading) error {
+	r.Metric.Form, r.Metric.Delta = r.Type.form, r.Type.Accumulates && s.settings.Delta
+	r.Metric.Monotonic = r.Metric.Monotonic && r.Type.form == output.Sum
+	if r.Type.expand != nil {
+		return r.Type.expand(s, r)
+	}
+	return s.record(r)
+}
+
+func (s *Store) record(r *Reading) error {
+	keepsState := !r.Type.Stateless || r.Options.Hold > 0
+	var state *series
+	var name, key uint64
+	if keepsState || len(s.names) > 0 {
+		if name = maphash.String(s.seed, r.Metric.Name); keepsState || s.names[name] > 0 {
+			key = s.keyOf(name, r.Metric.Origin, s.encode(r.Attributes))
+			state = s.series[key]
+		}
+	}
 	switch {
 	case r.Value.IsNil():
-		if state != nil && state.hold != nil {
-			s.endHold(state, arrival.Time)
+		if state != nil && state.hold != nil && !r.Backfill {
+			s.endHold(state, s.arrival.Time)
 		}
 		return nil
 	case r.Metric.Monotonic && r.Value.Float() < 0:
 		return ErrNegative
-	case state != nil && state.conflictsWith(r):
-		return ErrConflict
-	case state == nil && r.Metric.Type == output.Gauge && r.Options.Hold == 0:
-		s.out.Add(&r.Metric, &output.Point{Attributes: r.Attributes, Time: r.Time, Value: r.Value})
+	case state == nil && (!keepsState || r.Backfill):
+		s.sendPlain(r)
 		return nil
+	case state != nil && r.Options.FollowsUnit && !r.Backfill && state.identity.Value().Unit != r.Metric.Unit:
+		s.evict(state)
+		fallthrough
 	case state == nil:
-		var err error
-		if state, err = s.create(r, arrival); err != nil {
-			return err
-		}
+		return s.create(r, name, key)
 	}
-	state.seen = arrival.Time
-	if r.Metric.Type.Accumulates() {
-		return s.accumulate(state, r)
+	if err := s.checkAgainst(state, r); err != nil {
+		return err
 	}
-	s.replace(state, r, arrival)
+	s.apply(state, r)
 	return nil
 }
 
-func (s *Store) find(r *Reading) *series {
-	if len(s.names) == 0 {
-		return nil
+func (s *Store) checkAgainst(state *series, r *Reading) error {
+	fixed := state.identity.Value()
+	// Comparing the attributes also rules out two series that share a hash.
+	if fixed.typ != r.Type || fixed.Unit != r.Metric.Unit || fixed.Monotonic != r.Metric.Monotonic || string(state.attributes) != string(s.attributes.key) {
+		return ErrConflict
 	}
-	name := s.names[r.Metric.Name]
-	if name == nil {
-		return nil
-	}
-	return s.series[key{r.Metric.Origin, name, attribute.Key(s.encode(r.Attributes))}]
+	return state.behavior.check(state, r)
 }
 
-func (s *Store) encode(set attribute.Set) []byte {
-	s.setBuf = append(s.setBuf[:0], set...)
-	s.keyBuf = s.setBuf.AppendKey(s.keyBuf[:0])
-	return s.keyBuf
+func (s *Store) apply(state *series, r *Reading) {
+	late := s.isLate(state, r)
+	state.behavior.record(s, state, r)
+	state.seen = max(state.seen, s.arrival.Time)
+	if r.Options.Hold > 0 && (!late || r.Type.Accumulates) {
+		s.renewHold(state, r)
+	}
 }
 
-func (state *series) conflictsWith(r *Reading) bool {
-	fixed := state.metric.Value()
-	return fixed.Type != r.Metric.Type || fixed.Unit != r.Metric.Unit || fixed.Monotonic != r.Metric.Monotonic ||
-		state.distribution != nil && !slices.Equal(*state.distribution.Bounds, *r.Buckets)
+func (s *Store) encode(set attribute.Set) uint64 {
+	if e := &s.attributes; !slices.Equal(e.given, set) {
+		e.given, e.sorted = append(e.given[:0], set...), append(e.sorted[:0], set...)
+		e.key = e.sorted.AppendKey(e.key[:0])
+		e.hash = maphash.Bytes(s.seed, e.key)
+	}
+	return s.attributes.hash
 }
 
-func (s *Store) create(r *Reading, arrival Arrival) (*series, error) {
-	if len(s.series) >= s.limit {
-		return nil, ErrFull
+func (s *Store) keyOf(name uint64, origin output.Origin, attributes uint64) uint64 {
+	type parts struct {
+		name, attributes uint64
+		origin           output.Origin
 	}
-	attributes := s.encode(r.Attributes)
-	if len(attributes)+r.Metric.Size() > maxKeySize {
-		return nil, ErrKeySize
+	return maphash.Comparable(s.seed, parts{name, attributes, origin})
+}
+
+func (s *Store) create(r *Reading, name, key uint64) error {
+	if len(s.attributes.key)+r.Metric.Size() > maxKeySize {
+		return ErrKeySize
 	}
-	state := &series{metric: unique.Make(r.Metric), attributes: attribute.Key(attributes), value: number{isInt: true}}
-	switch r.Metric.Type {
-	case output.Total:
-		state.start, state.value = r.Time, numberOf(r.Value)
-	case output.Histogram:
-		state.distribution = &output.Distribution{Bounds: r.Buckets, Counts: make([]uint64, len(*r.Buckets)+1)}
-		clearDistribution(state.distribution)
-		fallthrough
-	case output.Counter:
-		// An interval of no length would tell backends that the start is unknown.
-		state.start, state.newest = arrival.Time-1, arrival.Time-1
+	if len(s.series) >= s.settings.Limit && s.victim(r.Options.Share) == nil {
+		return ErrFull
 	}
-	shared := s.names[r.Metric.Name]
-	if shared == nil {
-		shared = &name{text: strings.Clone(r.Metric.Name)}
-		s.names[shared.text] = shared
+	state := &series{
+		identity: unique.Make(identity{r.Metric, r.Type}), attributes: attribute.Key(s.attributes.key),
+		behavior: r.Type.start(r), share: r.Options.Share, source: s.arrival.Source,
 	}
-	shared.series++
-	s.series[key{r.Metric.Origin, shared, state.attributes}] = state
+	if err := state.behavior.check(state, r); err != nil {
+		return err
+	}
+	if len(s.series) >= s.settings.Limit {
+		victim := s.victim(state.share)
+		s.evict(victim)
+		victim.share.evicted()
+	}
+	state.sent, state.repeated = s.lastPoints.get(s.withUnit(key, r.Metric.Unit))
+	s.series[key] = state
+	s.names[name]++
 	s.count.Add(1)
-	return state, nil
+	s.charge(state)
+	s.apply(state, r)
+	return nil
+}
+
+// withUnit tells apart the series that a backend does, which adds the unit to the name.
+func (s *Store) withUnit(key uint64, unit string) uint64 { return key ^ maphash.String(s.seed, unit) }
+
+// evict removes a series once it has sent what it owes.
+func (s *Store) evict(state *series) {
+	if s.sendOwed(state); state.hold != nil {
+		s.endHold(state, s.arrival.Time)
+	}
+	s.remove(state)
 }
 
 func (s *Store) remove(state *series) {
-	metric := state.metric.Value()
-	shared := s.names[metric.Name]
-	delete(s.series, key{metric.Origin, shared, state.attributes})
-	if shared.series--; shared.series == 0 {
-		delete(s.names, shared.text)
+	if state.removed {
+		return
+	}
+	metric := state.identity.Value()
+	name := maphash.String(s.seed, metric.Name)
+	key := s.keyOf(name, metric.Origin, maphash.String(s.seed, string(state.attributes)))
+	delete(s.series, key)
+	if s.names[name]--; s.names[name] == 0 {
+		delete(s.names, name)
 	}
 	s.count.Add(-1)
-}
-
-func (s *Store) emit(state *series, start, at pcommon.Timestamp, value value.Value) {
-	metric := state.metric.Value()
-	s.setBuf = state.attributes.Set(s.setBuf)
-	s.out.Add(&metric, &output.Point{Attributes: s.setBuf, Start: start, Time: at, Value: value, Distribution: state.distribution})
+	s.lastPoints.put(s.withUnit(key, metric.Unit), state.sent)
+	state.removed = true
+	state.share.remove(state)
 }
 
 // Tick repeats and ends held values, and forgets idle series.
-func (s *Store) Tick(now pcommon.Timestamp) {
-	s.tickHolds(now)
+// While the receiver is not connected it cannot know that a value still stands, so none is repeated.
+func (s *Store) Tick(now instant, connected bool) {
+	if !connected && s.lastTick > 0 && now > s.lastTick {
+		s.offline += now - s.lastTick
+	}
+	s.lastTick, s.arrival = now, Arrival{Time: now}
+	s.tickHolds(now, connected)
 	// A sweep visits every series, so it runs far less often than ticks do.
-	if now < s.lastSweep+pcommon.Timestamp(min(s.idle/10, time.Minute)) {
+	if now < s.lastSweep+instant(min(s.settings.Idle/10, time.Minute)) {
 		return
 	}
 	s.lastSweep = now
 	for _, state := range s.series {
-		if state.hold == nil && !state.value.unsent && now >= state.seen+pcommon.Timestamp(s.idle) {
+		if state.hold == nil && !state.unsent && now >= state.seen+instant(s.settings.Idle) {
 			s.remove(state)
 		}
 	}

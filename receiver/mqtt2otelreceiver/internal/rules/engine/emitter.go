@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"go.opentelemetry.io/collector/pipeline"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+)
+
+// kinds has a row for the rules of each signal.
+var kinds = map[pipeline.Signal]kind{
+	pipeline.SignalMetrics: {format: "json", retained: "accept", compile: func(s site, r *rule, all *config.Rules, i int) emitter {
+		return s.metricEmitter(r, &all.Metrics[i])
+	}},
+	pipeline.SignalLogs: {format: "text", retained: "ignore", compile: func(s site, r *rule, all *config.Rules, i int) emitter {
+		return s.logEmitter(r, &all.Logs[i])
+	}},
+}
+
+// kind is what sets the rules of one signal apart.
+type kind struct {
+	// format and retained are the defaults of those keys.
+	format, retained string
+	// compile reads the keys that only this kind has, from the rule at an index of the signal's list.
+	compile func(s site, r *rule, all *config.Rules, index int) emitter
+}
+
+// emitter makes the output of one rule. It stages all until the rule has finished, so that a rule that fails gives nothing.
+type emitter interface {
+	// admit reports whether anything is left that could give output.
+	admit(*tally) bool
+	// stage works on the element at hand. A failure that it returns is the rule's.
+	stage(*run) *Failure
+	// commit hands on what was staged.
+	commit(*run)
+	// discard forgets what was staged, whether or not it was committed.
+	discard()
+	// silence ends what subjects of the rule keep alive, for the topic at hand or for all.
+	silence(r *run, subjects []*subject, everywhere bool)
+}
+
+// itemless is for emitters that are admitted with their rule, and keep nothing alive.
+type itemless struct{}
+
+func (itemless) admit(*tally) bool              { return true }
+func (itemless) silence(*run, []*subject, bool) {}
+
+// emptied keeps a buffer for the next message, unless a large one has blown it up.
+func emptied[T any](buffer []T) []T {
+	const maxKept = 1024
+	if cap(buffer) > maxKept {
+		return nil
+	}
+	// What was staged refers to its payload.
+	clear(buffer)
+	return buffer[:0]
+}

@@ -1,0 +1,106 @@
+package output
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/pipeline"
+	"go.opentelemetry.io/collector/receiver/receiverhelper"
+)
+
+// format is what the standard receiver metrics call our input.
+const format = "mqtt"
+
+// Consumers are the pipelines. A signal without one is nil.
+type Consumers struct {
+	Metrics consumer.Metrics
+	Logs    consumer.Logs
+	Traces  consumer.Traces
+}
+
+// Has reports whether the signal has a pipeline.
+func (c Consumers) Has(signal pipeline.Signal) bool {
+	return map[pipeline.Signal]bool{
+		pipeline.SignalMetrics: c.Metrics != nil, pipeline.SignalLogs: c.Logs != nil, pipeline.SignalTraces: c.Traces != nil,
+	}[signal]
+}
+
+// With returns c with the pipelines that other has.
+func (c Consumers) With(other Consumers) Consumers {
+	return Consumers{Metrics: cmp.Or(other.Metrics, c.Metrics), Logs: cmp.Or(other.Logs, c.Logs), Traces: cmp.Or(other.Traces, c.Traces)}
+}
+
+// Reported returns consumers that count all that passes in the standard receiver metrics. Each error goes through redact first.
+func (c Consumers) Reported(report *receiverhelper.ObsReport, redact func(error) error) Consumers {
+	return consumersOf(
+		reported(c.Metrics, consumer.Metrics.ConsumeMetrics, pmetric.Metrics.DataPointCount, report.StartMetricsOp, report.EndMetricsOp, redact),
+		reported(c.Logs, consumer.Logs.ConsumeLogs, plog.Logs.LogRecordCount, report.StartLogsOp, report.EndLogsOp, redact),
+		reported(c.Traces, consumer.Traces.ConsumeTraces, ptrace.Traces.SpanCount, report.StartTracesOp, report.EndTracesOp, redact),
+	)
+}
+
+func reported[C, T any](next C, consume func(C, context.Context, T) error, count func(T) int,
+	start func(context.Context) context.Context, end func(context.Context, string, int, error), redact func(error) error,
+) func(context.Context, T) error {
+	return func(ctx context.Context, data T) error {
+		ctx, records := start(ctx), count(data)
+		err := redact(consume(next, ctx, data))
+		end(ctx, format, records, err)
+		return err
+	}
+}
+
+// JSONLines returns consumers that write each batch as a line of OTLP/JSON.
+func JSONLines(out io.Writer) Consumers {
+	return consumersOf(
+		jsonLine(out, new(pmetric.JSONMarshaler).MarshalMetrics),
+		jsonLine(out, new(plog.JSONMarshaler).MarshalLogs),
+		jsonLine(out, new(ptrace.JSONMarshaler).MarshalTraces),
+	)
+}
+
+func jsonLine[T any](out io.Writer, marshal func(T) ([]byte, error)) func(context.Context, T) error {
+	return func(_ context.Context, data T) error {
+		line, err := marshal(data)
+		if err == nil {
+			_, err = out.Write(append(line, '\n'))
+		}
+		return err
+	}
+}
+
+// Built is the pdata of some batches.
+type Built struct {
+	Metrics []pmetric.Metrics
+	Logs    []plog.Logs
+	Traces  []ptrace.Traces
+}
+
+// Build builds each of batches once.
+func Build(batches []Batch) (built Built) {
+	next := consumersOf(collect(&built.Metrics), collect(&built.Logs), collect(&built.Traces))
+	for _, batch := range batches {
+		_ = batch.Send(context.Background(), next) // Collecting cannot fail.
+	}
+	return built
+}
+
+func collect[T any](dest *[]T) func(context.Context, T) error {
+	return func(_ context.Context, data T) error {
+		*dest = append(*dest, data)
+		return nil
+	}
+}
+
+// consumersOf drops errors that only a nil function causes.
+func consumersOf(metrics consumer.ConsumeMetricsFunc, logs consumer.ConsumeLogsFunc, traces consumer.ConsumeTracesFunc) (c Consumers) {
+	c.Metrics, _ = consumer.NewMetrics(metrics)
+	c.Logs, _ = consumer.NewLogs(logs)
+	c.Traces, _ = consumer.NewTraces(traces)
+	return c
+}
