@@ -44,16 +44,25 @@ const (
 	tagBignum          = 2
 	tagNegativeBignum  = 3
 	tagDecimalFraction = 4
+	// The content of these tags is a position in a table that the sender keeps, and would pass for a reading.
+	tagStringReference = 25
+	tagSharedReference = 29
+	tagFirstRecord     = 57342
+	tagLastRecord      = 57599
 
-	// cborCost is charged for each byte, which is checked and then read.
-	cborCost = 6
+	// cborCheckCost and cborCost are charged for each byte, which is checked and then read.
+	cborCheckCost = 2
+	cborCost      = 4
 	// bignumCost is charged for each number that is made of a tag.
 	bignumCost = 256
 	// maxBignumSize is the size in bytes past which no double holds a bignum.
 	maxBignumSize = 128
 )
 
-var errDecimalFraction = errors.New("a decimal fraction is not a list of two integers")
+var (
+	errDecimalFraction = errors.New("a decimal fraction is not a list of two integers")
+	errReference       = errors.New("it uses an extension that refers back to earlier values; turn off string references, value sharing or records in the sender")
+)
 
 // newCBOR leaves the check of the payload to the library, and reads it itself,
 // since the library would build a tree in memory and lose the order of keys.
@@ -67,14 +76,17 @@ func newCBOR(_ config.Decode, set Settings) (parser, error) {
 		if err != nil {
 			return value.Value{}, err
 		}
-		r := cborReader{rest: content, w: p.newWriter()}
-		if r.w.spend(cborCost * len(content)); r.w.err == nil {
-			r.w.fail(checkCBOR(mode, content))
+		if err = p.Budget.Spend(cborCheckCost * len(content)); err == nil {
+			err = checkCBOR(mode, content)
 		}
-		if r.w.err == nil {
+		if err != nil {
+			return value.Value{}, malformed("CBOR", err)
+		}
+		data, err := p.build(len(content), func(w *writer) {
+			r := cborReader{rest: content, w: w}
+			w.spend(cborCost * len(content))
 			r.item()
-		}
-		data, err := r.w.finish()
+		})
 		return data, malformed("CBOR", err)
 	}, err
 }
@@ -129,8 +141,11 @@ func (r *cborReader) head() cborHead {
 // contentHead passes over the tags that stand for their content.
 func (r *cborReader) contentHead() cborHead {
 	for {
-		if h := r.head(); h.major != cborTag || tagBignum <= h.argument && h.argument <= tagDecimalFraction {
+		switch h := r.head(); {
+		case h.major != cborTag || tagBignum <= h.argument && h.argument <= tagDecimalFraction:
 			return h
+		case h.argument == tagStringReference || h.argument == tagSharedReference || tagFirstRecord <= h.argument && h.argument <= tagLastRecord:
+			r.w.fail(errReference)
 		}
 	}
 }
@@ -165,6 +180,12 @@ func (r *cborReader) item() {
 			}
 		}
 		r.w.leave()
+	case cborSimple:
+		if h.info == cborFloat32 {
+			r.w.addFloat32(math.Float32frombits(uint32(h.argument)))
+		} else {
+			r.w.add(simpleValue(h))
+		}
 	default:
 		r.w.add(r.scalar(h))
 	}
@@ -232,11 +253,11 @@ func (r *cborReader) taggedNumber(tag cborHead) value.Value {
 
 func (r *cborReader) decimalFraction() value.Value {
 	list := r.head()
-	var exponentAndMantissa []*big.Int
-	for list.major == cborList && r.hasMore(list, uint64(len(exponentAndMantissa))) {
+	exponentAndMantissa := make([]*big.Int, 0, 2)
+	for list.major == cborList && len(exponentAndMantissa) < 2 && r.hasMore(list, uint64(len(exponentAndMantissa))) {
 		exponentAndMantissa = append(exponentAndMantissa, r.integer(r.head()))
 	}
-	if len(exponentAndMantissa) != 2 {
+	if len(exponentAndMantissa) < 2 || r.hasMore(list, 2) {
 		r.w.fail(errDecimalFraction)
 		return value.Value{}
 	}

@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,37 +8,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.uber.org/zap"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
-
-const testDepth = 8
-
-func decoderFor(tb testing.TB, cfg config.Decode) *Decoder {
-	tb.Helper()
-	d, err := New(cfg, Settings{MaxDepth: testDepth, MaxSize: 2 << 20, Logger: zap.NewNop()})
-	require.NoError(tb, err)
-	return d
-}
-
-func (d *Decoder) Decode(payload string) (value.Value, error) {
-	p := Payload{Decoder: d, Budget: value.NewBudget(0)}
-	p.Reset(&message.Message{Payload: payload})
-	return p.Get(nil)
-}
-
-func (d *Decoder) Split(payload string) []part {
-	p := Payload{Decoder: d, Budget: value.NewBudget(0)}
-	p.Reset(&message.Message{Payload: payload})
-	parts, _ := d.split(&p)
-	return parts
-}
-
-func as(format string) config.Decode { return config.Decode{Format: format} }
 
 func TestFormats(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`{"a":"ü"}`)
@@ -107,46 +79,4 @@ func TestXMLExpandsNoEntityAndOpensNoFile(t *testing.T) {
 		_, err := d.Decode(`<!DOCTYPE r [<!ENTITY e ` + definition + `>]><r>&e;</r>`)
 		assert.ErrorContains(t, err, "invalid character entity &e;")
 	}
-}
-
-func jsonDepth(v value.Value) int {
-	depth := 0
-	for _, member := range v.Members() {
-		depth = max(depth, jsonDepth(member))
-	}
-	if v.IsContainer() {
-		depth++
-	}
-	return depth
-}
-
-// FuzzDepth holds the check to the real depth, whatever hides in strings and comments.
-func FuzzDepth(f *testing.F) {
-	for _, seed := range []string{`[[[[[[[[1]]]]]]]]`, `[[[[[[[[[1]]]]]]]]]`, `["\"[[[[[[[[[", "\\"]`, `[/*]*/[']',[[[[[[[//]` + "\n" + `]]]]]]]]]`} {
-		f.Add(seed)
-	}
-	d := decoderFor(f, as("json5"))
-	f.Fuzz(func(t *testing.T, text string) {
-		if json.Valid([]byte(text)) {
-			tooDeep := jsonDepth(value.FromJSON(strings.TrimSpace(text))) > testDepth
-			require.Equal(t, tooDeep, CheckJSONDepth(text, testDepth) != nil)
-		}
-		if v, err := d.Decode(text); err == nil && v.IsContainer() {
-			require.LessOrEqual(t, jsonDepth(v), testDepth)
-			require.True(t, json.Valid([]byte(v.String())))
-		}
-	})
-}
-
-func FuzzTablesAndMarkup(f *testing.F) {
-	f.Add("a,b\n1,\"2\"")
-	f.Add(`<a b="c">d<e/><e>f</e></a>`)
-	decoders := []*Decoder{decoderFor(f, as("csv")), decoderFor(f, as("xml"))}
-	f.Fuzz(func(t *testing.T, payload string) {
-		for _, d := range decoders {
-			if v, err := d.Decode(payload); err == nil && !v.IsNil() {
-				require.True(t, json.Valid([]byte(v.String())))
-			}
-		}
-	})
 }

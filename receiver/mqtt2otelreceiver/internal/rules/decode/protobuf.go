@@ -116,10 +116,24 @@ func (r protoReader) next(wire []byte) (f wireField, rest []byte) {
 		return wireField{}, nil
 	}
 	if r.w.spend(wireFieldCost); f.wireType == protowire.StartGroupType {
-		// A group has no length, so all of it has been scanned.
-		r.w.spend(wireFieldCost * size)
+		f.content, rest = r.group(f.number, wire)
+		return f, rest
 	}
 	return f, wire[size:]
+}
+
+// group takes the content of a group off wire. A group has no length, so this passes over each of its fields.
+func (r protoReader) group(number protowire.Number, wire []byte) (content, rest []byte) {
+	if r.w.depthLeft--; r.w.depthLeft < 0 {
+		r.w.fail(ErrTooDeep)
+	}
+	for rest = wire; r.w.err == nil; _, rest = r.next(rest) {
+		if found, wireType, size := protowire.ConsumeTag(rest); found == number && wireType == protowire.EndGroupType {
+			r.w.depthLeft++
+			return wire[:len(wire)-len(rest)], rest[size:]
+		}
+	}
+	return nil, nil
 }
 
 // consumeValue returns the size of the value that starts wire, or an error code of package protowire.
@@ -136,7 +150,7 @@ func (f *wireField) consumeValue(wire []byte) (size int) {
 	case protowire.BytesType:
 		f.content, size = protowire.ConsumeBytes(wire)
 	case protowire.StartGroupType:
-		f.content, size = protowire.ConsumeGroup(f.number, wire)
+		// The content is left to group.
 	default:
 		size = protowire.ConsumeFieldValue(f.number, f.wireType, wire)
 	}

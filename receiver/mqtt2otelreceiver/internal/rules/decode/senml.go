@@ -47,20 +47,10 @@ func resolvePack(parse parser, labels map[string]string) parser {
 		if pack.Kind() != value.List {
 			return value.Value{}, fmt.Errorf("not SenML: the payload is %s, and not a list of records", pack.Kind())
 		}
-		r := resolver{w: p.newWriter(), labels: labels, arrival: p.message.Received}
-		r.w.spend(senmlCost * pack.Len())
-		r.w.begin(value.List)
-		number := 0
-		for _, record := range pack.Members() {
-			number++
-			if err := r.resolve(record); err != nil {
-				r.w.fail(fmt.Errorf("record %d: %w", number, err))
-			}
-			if r.w.spend(recordCost); r.w.err != nil {
-				break
-			}
-		}
-		data, err := r.w.finish()
+		data, err := p.build(pack.Len(), func(w *writer) {
+			r := resolver{w: w, labels: labels, arrival: p.message.Received}
+			r.resolveAll(pack)
+		})
 		return data, malformed("SenML", err)
 	}
 }
@@ -75,6 +65,21 @@ type resolver struct {
 	labels  map[string]string
 	arrival time.Time
 	base    senmlFields
+}
+
+func (r *resolver) resolveAll(pack value.Value) {
+	r.w.spend(senmlCost * pack.Len())
+	r.w.begin(value.List)
+	number := 0
+	for _, record := range pack.Members() {
+		number++
+		if err := r.resolve(record); err != nil {
+			r.w.fail(fmt.Errorf("record %d: %w", number, err))
+		}
+		if r.w.spend(recordCost); r.w.err != nil {
+			return
+		}
+	}
 }
 
 func (r *resolver) resolve(record value.Value) error {

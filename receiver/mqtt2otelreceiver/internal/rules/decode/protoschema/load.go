@@ -2,9 +2,11 @@
 package protoschema
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -13,6 +15,8 @@ import (
 	"strings"
 
 	"github.com/bufbuild/protocompile"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/descriptorpb"
@@ -63,7 +67,7 @@ func compile(schema string, importPaths []string) (files []protoreflect.FileDesc
 		}
 		names = slices.Sorted(maps.Keys(described))
 	}
-	sources := protocompile.SourceResolver{ImportPaths: append([]string{filepath.Dir(schema)}, importPaths...)}
+	sources := protocompile.SourceResolver{ImportPaths: append([]string{filepath.Dir(schema)}, importPaths...), Accessor: openText}
 	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(protocompile.ResolverFunc(
 		func(path string) (protocompile.SearchResult, error) {
 			if file := described[path]; file != nil {
@@ -80,6 +84,12 @@ func compile(schema string, importPaths []string) (files []protoreflect.FileDesc
 		files = append(files, file)
 	}
 	return files, err
+}
+
+// openText also reads a file that an editor saved as UTF-16.
+func openText(path string) (io.ReadCloser, error) {
+	content, err := os.ReadFile(path)
+	return io.NopCloser(transform.NewReader(bytes.NewReader(content), unicode.BOMOverride(transform.Nop))), err
 }
 
 // catalog holds messages by their full names.
