@@ -16,8 +16,8 @@ receivers:
           format: hivemq_event_log
           # A copy of HiveMQ's extensions folder, to name the config entry behind a consumer ID.
           extensions: ${env:HIVEMQ_EXTENSIONS:-}
-        # event.log has the broker's local time with no offset. In a container that is often UTC.
-        timestamp: &timestamp {value: 'data["time"]', location: Europe/Berlin}
+        # event.log has the broker's local time with no offset. Set HIVEMQ_ZONE to its zone, which in a container is often UTC.
+        timestamp: &timestamp {value: 'data["time"]', location: "${env:HIVEMQ_ZONE:-Europe/Berlin}"}
         severity: '"warn"'
         attributes_from: ['Omit(data, ["time"])']
     metrics:
@@ -35,6 +35,8 @@ receivers:
             description: Messages that the broker dropped.
             unit: "{message}"
             type: counter
+            # Drops are rare. Without hold, a lone one would not show in increase().
+            hold: 24h
             value_type: int
             attributes:
               - {key: reason, value: 'data["reason_code"]'}

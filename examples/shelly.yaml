@@ -1,4 +1,4 @@
-# Shelly relays and plugs: the first generation, with a topic for each value, and later ones, with JSON.
+# Shelly relays, plugs and meters: the first generation, with a topic for each value, and later ones, with JSON.
 #   mqtt2otel try --config examples/shelly.yaml --messages examples/messages/shelly.jsonl
 
 receivers:
@@ -10,40 +10,93 @@ receivers:
       deactivate_items: false
       failures_before_block: 3
       retry_after: 5m
-    # The two kinds of filter overlap in theory, and would otherwise be merged into +/+/+.
-    subscriptions: ["shellies/#", "+/status/+"]
+    # The filters overlap in theory, and would otherwise be merged into one that matches far more.
+    subscriptions: ["shellies/#", "+/events/rpc", "+/status/+", "+/online"]
     metrics:
+      # The Shelly 2 has one meter for both relays, so its topics have no channel.
       - name: gen1_power
-        topics: ["shellies/{device}/relay/{channel}/power"]
+        topics: ["shellies/{device}/relay/{channel}/power", "shellies/{device}/relay/power"]
         items:
-          - {name: shelly.power, unit: W}
+          - {name: shelly.power, unit: W, hold: 20m}
       - name: gen1_energy
-        topics: ["shellies/{device}/relay/{channel}/energy"]
+        topics: ["shellies/{device}/relay/{channel}/energy", "shellies/{device}/relay/energy"]
         items:
           # Watt-minutes, from 0 after each restart.
-          - {name: shelly.energy, unit: Wh, type: total, value: 'data / 60'}
+          - {name: shelly.energy, unit: Wh, type: total, value: 'data / 60', hold: 20m}
       - name: gen1_relay
         topics: ["shellies/{device}/relay/{channel}"]
+        where: 'IsMatch(captures["channel"], "^\\d+$$")'
         decode: {format: text}
         items:
-          - {name: shelly.relay.on, value: 'data', optional: true}
+          # A relay that reports overpower has switched itself off.
+          - {name: shelly.relay.on, value: 'Replace(data, "overpower", "off")', optional: true, hold: 20m}
       - name: gen1_probes
         topics: ["shellies/{device}/ext_temperatures"]
         for_each: 'data'
         attributes:
           - {key: probe, value: 'element.value["hwID"]'}
         items:
-          - {name: shelly.temperature, unit: Cel, value: 'element.value["tC"]'}
-      - name: gen2_switch
-        topics: ["{device}/status/{_component}"]
-        where: 'HasPrefix(captures["_component"], "switch:")'
+          # A probe that does not answer reads 999.
+          - {name: shelly.temperature, unit: Cel, value: 'If(Compare(element.value["tC"], "==", 999), nil, element.value["tC"])', hold: 20m}
+      # Later devices send what has changed to events/rpc, under the names of their components, such as switch:0.
+      # They can also send each component's whole status to a topic of its own. Both are read alike.
+      - name: gen2_channels
+        topics: &gen2_topics ["{device}/events/rpc", "{device}/status/{_component}"]
+        # Other makes use such topics too.
+        decode: {format: json, optional: true}
+        for_each: &gen2_components 'Coalesce([data["params"], Entry(captures["_component"], data)])'
+        where: 'IsMatch(element.key, "^(switch|cover|light|pm1|em1|em1data):")'
         attributes:
-          - {key: channel, value: 'String(Int(data["id"]))'}
+          - {key: channel, value: 'Extract(element.key, ":(\\d+)")'}
         items:
-          - {name: shelly.relay.on, value: 'data["output"]'}
-          - {name: shelly.power, unit: W, value: 'data["apower"]', optional: true}
-          - {name: shelly.voltage, unit: V, value: 'data["voltage"]', optional: true}
-          - {name: shelly.energy, unit: Wh, type: total, value: 'data["aenergy"]["total"]', optional: true}
+          # Sent only on a change.
+          - {name: shelly.relay.on, value: 'element.value["output"]', optional: true, hold: 720h}
+          - {name: shelly.power, unit: W, value: 'Coalesce([element.value["apower"], element.value["act_power"]])', optional: true, hold: 1h}
+          - {name: shelly.voltage, unit: V, value: 'element.value["voltage"]', optional: true, hold: 1h}
+          - {name: shelly.current, unit: A, value: 'element.value["current"]', optional: true, hold: 1h}
+          - name: shelly.energy
+            unit: Wh
+            type: total
+            value: 'Coalesce([element.value["aenergy"]["total"], element.value["total_act_energy"]])'
+            optional: true
+            hold: 1h
+          - name: shelly.energy.returned
+            unit: Wh
+            type: total
+            value: 'Coalesce([element.value["ret_aenergy"]["total"], element.value["total_act_ret_energy"]])'
+            optional: true
+            hold: 1h
+      # A three-phase meter starts its keys with the phase, as in a_act_power.
+      - name: gen2_phases
+        topics: *gen2_topics
+        decode: {format: json, optional: true}
+        for_each: [*gen2_components, '["a", "b", "c"]']
+        where: 'IsMatch(parent.key, "^(em|emdata):")'
+        attributes:
+          - {key: channel, value: 'Extract(parent.key, ":(\\d+)")'}
+          - {key: phase, value: 'element.value'}
+        items:
+          - {name: shelly.power, unit: W, value: 'parent.value[Concat([element.value, "act_power"], "_")]', optional: true, hold: 1h}
+          - {name: shelly.voltage, unit: V, value: 'parent.value[Concat([element.value, "voltage"], "_")]', optional: true, hold: 1h}
+          - {name: shelly.current, unit: A, value: 'parent.value[Concat([element.value, "current"], "_")]', optional: true, hold: 1h}
+          - name: shelly.energy
+            unit: Wh
+            type: total
+            value: 'parent.value[Concat([element.value, "total_act_energy"], "_")]'
+            optional: true
+            hold: 1h
+          - name: shelly.energy.returned
+            unit: Wh
+            type: total
+            value: 'parent.value[Concat([element.value, "total_act_ret_energy"], "_")]'
+            optional: true
+            hold: 1h
+      - name: availability
+        topics: ["shellies/{device}/online", "{device}/online"]
+        decode: {format: text}
+        items:
+          # Sent only on a change.
+          - {name: shelly.online, optional: true, hold: 720h}
 
 exporters:
   otlp_grpc:

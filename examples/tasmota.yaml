@@ -1,4 +1,4 @@
-# Tasmota plugs and relays: energy, state and availability.
+# Tasmota plugs, meters and relays: energy, state and availability.
 #   mqtt2otel try --config examples/tasmota.yaml --messages examples/messages/tasmota.jsonl
 
 receivers:
@@ -10,37 +10,67 @@ receivers:
       deactivate_items: false
       failures_before_block: 3
       retry_after: 5m
+    # Points have the arrival time, because Tasmota's own is local time with no zone.
+    # Readings are held for four of the default TelePeriod of 5 minutes.
     metrics:
+      # A meter with several phases or channels may send any reading as a list.
+      # Each entry of a list gets the attribute phase, from 1.
+      - name: power
+        topics: ["tele/{device}/SENSOR"]
+        for_each: 'data["ENERGY"]["Power"]'
+        attributes:
+          - {key: phase, value: 'If(IsList(data["ENERGY"]["Power"]), element.key + 1, nil)'}
+        items:
+          - {name: tasmota.power, unit: W, hold: 20m}
+      - name: voltage
+        topics: ["tele/{device}/SENSOR"]
+        for_each: 'data["ENERGY"]["Voltage"]'
+        attributes:
+          - {key: phase, value: 'If(IsList(data["ENERGY"]["Voltage"]), element.key + 1, nil)'}
+        items:
+          - {name: tasmota.voltage, unit: V, hold: 20m}
+      - name: current
+        topics: ["tele/{device}/SENSOR"]
+        for_each: 'data["ENERGY"]["Current"]'
+        attributes:
+          - {key: phase, value: 'If(IsList(data["ENERGY"]["Current"]), element.key + 1, nil)'}
+        items:
+          - {name: tasmota.current, unit: A, hold: 20m}
       - name: energy
         topics: ["tele/{device}/SENSOR"]
-        # Devices without an energy monitor use this topic too.
-        where: 'data["ENERGY"]["Power"] != nil'
-        # Tasmota sends its local time with no offset.
-        timestamp: {value: 'data["Time"]', location: Europe/Berlin}
+        for_each: 'data["ENERGY"]["Total"]'
+        attributes:
+          - {key: phase, value: 'If(IsList(data["ENERGY"]["Total"]), element.key + 1, nil)'}
         items:
-          - {name: tasmota.power, unit: W, value: 'data["ENERGY"]["Power"]'}
-          - {name: tasmota.voltage, unit: V, value: 'data["ENERGY"]["Voltage"]', optional: true}
-          - {name: tasmota.current, unit: A, value: 'data["ENERGY"]["Current"]', optional: true}
-          - name: tasmota.energy
-            unit: kWh
-            type: total
-            value: 'data["ENERGY"]["Total"]'
-            # After a power cut the total falls back a little, to its last saved value.
-            reset_tolerance: 0.1
+          # After a power cut the total falls back a little, to its last saved value.
+          - {name: tasmota.energy, unit: kWh, type: total, reset_tolerance: 0.1, hold: 20m}
+      # A lone relay is POWER. Several are POWER1, POWER2 and so on, and get the attribute relay.
+      - name: relays
+        topics: ["tele/{device}/STATE"]
+        for_each: 'data'
+        where: 'IsMatch(element.key, "^POWER\\d*$$")'
+        attributes:
+          - {key: relay, value: 'Number(Extract(element.key, "\\d+"))'}
+        items:
+          - {name: tasmota.relay.on, hold: 20m}
       - name: state
         topics: ["tele/{device}/STATE"]
-        timestamp: {value: 'data["Time"]', location: Europe/Berlin}
         items:
-          - {name: tasmota.relay.on, value: 'Coalesce([data["POWER"], data["POWER1"]])', optional: true}
-          - {name: tasmota.uptime, unit: s, value: 'data["UptimeSec"]'}
-          - {name: tasmota.wifi.quality, unit: "%", value: 'data["Wifi"]["RSSI"]', optional: true}
+          - {name: tasmota.uptime, unit: s, value: 'data["UptimeSec"]', hold: 20m}
+          - {name: tasmota.wifi.quality, unit: "%", value: 'data["Wifi"]["RSSI"]', optional: true, hold: 20m}
+          # Adding 0 starts the series before the first disconnect, so that a scrape sees it rise.
+          - {name: tasmota.disconnects, unit: "{disconnect}", type: counter, value: 0, hold: 720h}
       - name: availability
         topics: ["tele/{device}/LWT"]
         decode: {format: text}
         items:
-          # Sent only on a change, so it is held.
+          # Sent only on a change.
           - {name: tasmota.online, hold: 720h}
-          - {name: tasmota.disconnects, unit: "{disconnect}", type: counter, where: 'data == "Offline"'}
+          - {name: tasmota.disconnects, unit: "{disconnect}", type: counter, where: 'data == "Offline"', hold: 720h}
+      - name: presence
+        topics: ["tele/{device}/STATE", "tele/{device}/SENSOR"]
+        items:
+          - {name: tasmota.present, type: presence, timeout: 20m}
 
 exporters:
   otlp_grpc:

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +16,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
@@ -46,29 +46,24 @@ func startExample(t *testing.T, name string) (*testenv.Mosquitto, *testenv.Sink)
 func TestTasmotaExample(t *testing.T) {
 	t.Parallel()
 	broker, sink := startExample(t, "tasmota.yaml")
-	publishCase(t, broker, "tasmota-local-time")
-	at := pcommon.NewTimestampFromTime(time.Date(2026, 3, 14, 9, 26, 40, 0, time.UTC))
-	device := map[string]string{"device": "plug-kiln"}
-	assert.ElementsMatch(t, []testenv.Point{
-		{Name: "tasmota.power", Unit: "W", Value: 1840, Time: at, Attributes: device},
-		{Name: "tasmota.voltage", Unit: "V", Value: 231, Time: at, Attributes: device},
-		{Name: "tasmota.energy", Unit: "kWh", Value: 412.538, Time: at, Attributes: device},
-	}, sink.WaitPoints(3))
-
-	sink.Reset()
-	before := time.Now()
-	publishCase(t, broker, "tasmota-unset-clock")
-	power := sink.WaitPoints(2)[0]
-	assert.Equal(t, 12.0, power.Value)
-	assert.WithinRange(t, power.Time.AsTime(), before, time.Now())
-
-	sink.Reset()
-	publishCase(t, broker, "tasmota-on-off")
-	values := map[string]float64{}
-	for _, point := range sink.WaitPoints(3) {
-		values[point.Name] = point.Value
+	// Whatever the device's clock says, its points have the arrival time.
+	for _, step := range []struct {
+		name string
+		want map[string]float64
+	}{
+		{"tasmota-local-time", map[string]float64{"tasmota.power": 1840, "tasmota.voltage": 231, "tasmota.energy": 412.538, "tasmota.present": 1}},
+		{"tasmota-on-off", map[string]float64{"tasmota.relay.on": 0, "tasmota.uptime": 183845, "tasmota.wifi.quality": 74}},
+	} {
+		before := time.Now()
+		publishCase(t, broker, step.name)
+		for name, want := range step.want {
+			testenv.Wait(t, name, func() bool {
+				return slices.ContainsFunc(testenv.Points(sink.Metrics()), func(point testenv.Point) bool {
+					return point.Name == name && point.Value == want && point.Time.AsTime().After(before)
+				})
+			})
+		}
 	}
-	assert.Equal(t, map[string]float64{"tasmota.relay.on": 0, "tasmota.uptime": 183845, "tasmota.wifi.quality": 74}, values)
 }
 
 func TestZigbee2MQTTExample(t *testing.T) {
