@@ -1,0 +1,195 @@
+//go:build prometheus
+
+package prometheus
+
+import (
+	"encoding/json"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
+)
+
+func configsOf(t *testing.T, examples ...string) (paths []string) {
+	for _, example := range examples {
+		paths = append(paths, testenv.Path(t, "examples", example+".yaml"))
+	}
+	return paths
+}
+
+func publishSamples(t *testing.T, publisher *testenv.Publisher, example string) {
+	t.Helper()
+	file, err := os.Open(testenv.Path(t, "examples", "messages", example+".jsonl"))
+	require.NoError(t, err)
+	defer file.Close()
+	for msg, err := range messages.Read(file) {
+		require.NoError(t, err)
+		msg.QoS = 1
+		publisher.Send(msg)
+	}
+}
+
+func TestDeviceExamplesTogether(t *testing.T) {
+	examples := []string{"esphome", "opendtu", "shelly", "tasmota", "ttn", "victron", "zigbee2mqtt"}
+	eachRoute(t, func(t *testing.T, r route) {
+		broker := testenv.StartMosquitto(t)
+		s, collector := startBackend(t, r, broker.Endpoint, configsOf(t, examples...))
+		collector.WaitLogCount(len(examples), testenv.Subscribed)
+		publisher := testenv.NewPublisher(t, broker.Addr)
+		for _, example := range examples {
+			publishSamples(t, publisher, example)
+		}
+		for query, want := range map[string]float64{
+			`esphome_temperature_celsius`:                           21.4,
+			`esphome_online`:                                        0,
+			`opendtu_ac_energy_kWh_total`:                           1290.431,
+			`shelly_relay_on{device="shellyplug-s-0A0B0C"}`:         0,
+			`shelly_power_watts{device="shellyswitch-1A2B3C"}`:      112.35,
+			`shelly_power_watts{device="shellypmminig3-d4e5f6"}`:    -410.2,
+			`sum(shelly_power_watts{device="shellypro3em-778899"})`: 715.5,
+			`sum(tasmota_power_watts{device="meter-barn"})`:         1685,
+			`sum(tasmota_relay_on{device="strip-desk"})`:            2,
+			`tasmota_disconnects_total{device="plug-kiln"}`:         1,
+			`count(lorawan_rssi_dBm{device="soil-08"})`:             3,
+			`victron_solarcharger_state{state="bulk"}`:              1,
+			`absent(victron_pvinverter_power_watts)`:                1,
+			`zigbee_position_percent`:                               40,
+			`zigbee_online{device="Gewächshaus/Tür Süd"}`:           0,
+		} {
+			s.await(query, want)
+		}
+	})
+}
+
+func TestFirstDisconnectOfATasmotaShows(t *testing.T) {
+	eachRoute(t, func(t *testing.T, r route) {
+		broker := testenv.StartMosquitto(t)
+		s, collector := startBackend(t, r, broker.Endpoint, configsOf(t, "tasmota"))
+		collector.WaitLog(testenv.Subscribed)
+		publisher := testenv.NewPublisher(t, broker.Addr)
+		publisher.Publish("tele/plug/STATE", `{"UptimeSec": 5}`)
+		s.await("tasmota_disconnects_total", 0)
+		publisher.Publish("tele/plug/LWT", "Offline")
+		s.await(rise("tasmota_disconnects_total"), 1)
+	})
+}
+
+// faults adds to the Tasmota example a receiver whose limits are soon passed, and one that has no broker.
+const faults = `
+receivers:
+  mqtt2otel/strict:
+    endpoint: ${env:MQTT_ENDPOINT}
+    limits: {payload_size: 200}
+    error_handling: {blocked_topic_limit: 1}
+    metrics:
+      - {name: presence, topics: ["strict/{device}"], items: [{name: tasmota.present, type: presence, timeout: 1s}]}
+      - {name: readings, topics: ["strict/{device}"], items: [{name: reading}]}
+    traces:
+      - {name: jobs, topics: ["jobs/{job}/{_step}"], span: 'captures["job"]', start: 'captures["_step"] == "start"', end: 'captures["_step"] == "end"', timeout: 1h}
+  mqtt2otel/cut-off:
+    endpoint: tcp://NOWHERE
+    metrics: [{name: readings, topics: [readings], items: [{name: reading}]}]
+service:
+  pipelines:
+    metrics/faults: {receivers: [mqtt2otel/strict, mqtt2otel/cut-off], exporters: [otlp_grpc]}
+    traces/faults: {receivers: [mqtt2otel/strict], exporters: [otlp_grpc]}`
+
+// startDemoWithFaults watches the demo's broker, where a toaster already sends garbage.
+func startDemoWithFaults(t *testing.T, r route) *server {
+	t.Helper()
+	broker := testenv.FreeAddr(t)
+	_, port, _ := strings.Cut(broker, ":")
+	demo := testenv.NewProcess(t, testenv.Path(t, "bin", "demo"), "-port", port)
+	demo.Start()
+	t.Cleanup(demo.Stop)
+	demo.WaitLog("device=kettle")
+
+	faulty := testenv.WriteFile(t, "faults.yaml", strings.Replace(faults, "NOWHERE", testenv.FreeAddr(t), 1))
+	s, collector := startBackend(t, r, "tcp://"+broker, append(configsOf(t, "tasmota", "sparkplug"), faulty))
+	collector.WaitLogCount(3, testenv.Subscribed)
+
+	publisher := testenv.NewPublisher(t, broker)
+	publisher.Publish("tele/fridge/LWT", "Offline")
+	publisher.Publish("strict/a", "garbage")
+	publisher.Publish("strict/b", "garbage")
+	publisher.Publish("strict/c", strings.Repeat("1", 201))
+	publisher.Publish("jobs/7/start", "{}")
+	return s
+}
+
+func dashboardQueries(t *testing.T) map[string][]string {
+	t.Helper()
+	var dashboard struct {
+		Panels []struct {
+			Title   string
+			Targets []struct{ Expr string }
+		}
+	}
+	variables := strings.NewReplacer("$receiver", ".*", "$__rate_interval", "1m")
+	require.NoError(t, json.Unmarshal([]byte(variables.Replace(readExample(t, "dashboard.json"))), &dashboard))
+	queries := map[string][]string{}
+	for _, panel := range dashboard.Panels {
+		require.NotEmpty(t, panel.Targets, panel.Title)
+		for _, target := range panel.Targets {
+			queries[panel.Title] = append(queries[panel.Title], target.Expr)
+		}
+	}
+	return queries
+}
+
+func TestDashboardAndAlertsShowTheDemosFaults(t *testing.T) {
+	// The demo runs from the module's root, which rules out parallel tests.
+	t.Chdir(testenv.Path(t))
+	for _, r := range []route{push, scrape} {
+		t.Run(string(r), func(t *testing.T) {
+			s := startDemoWithFaults(t, r)
+
+			// The demo's broker refuses no filter, and its backend is never slow.
+			mayBeZero := map[string]bool{"Refused subscriptions": true, "Waiting messages": true}
+			panels := dashboardQueries(t)
+			require.NotEmpty(t, panels)
+			for title, queries := range panels {
+				for _, query := range queries {
+					s.awaitData(query)
+				}
+				if !mayBeZero[title] {
+					s.awaitData("(" + queries[0] + ") > 0")
+				}
+			}
+
+			type rules struct {
+				Groups []struct{ Rules []struct{ Name string } }
+			}
+			groups := get[rules](s, "rules", nil).Groups
+			require.NotEmpty(t, groups)
+			for _, group := range groups {
+				for _, rule := range group.Rules {
+					s.awaitData(`ALERTS{alertname="` + rule.Name + `"}`)
+				}
+			}
+			assert.Empty(t, s.LogLines("Expanding alert template failed"))
+		})
+	}
+}
+
+func TestQueriesOnTheMetricsPageParse(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile(testenv.Path(t, "docs", "metrics.md"))
+	require.NoError(t, err)
+	s := startServer(t, "prometheus-push.yml", "localhost:8888", testenv.FreeAddr(t))
+	blocks := regexp.MustCompile("(?s)```promql\n(.*?)```").FindAllSubmatch(page, -1)
+	require.NotEmpty(t, blocks)
+	for _, block := range blocks {
+		for line := range strings.Lines(string(block[1])) {
+			if query, _, _ := strings.Cut(line, "#"); strings.TrimSpace(query) != "" {
+				s.query(query)
+			}
+		}
+	}
+}
