@@ -2,17 +2,17 @@ package series
 
 import (
 	"math"
-	"slices"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
-// hold repeats the latest value of a series. It is live while that series points back to it.
+// hold repeats the latest value of a series.
 type hold struct {
 	Held
 	series          *series
 	source          uint64
 	nextRepeat, end instant
+	links           [ringCount]links
 }
 
 // Held says where a held value came from.
@@ -25,21 +25,33 @@ type Held struct {
 	Exclusive bool
 }
 
-// holds keeps those that have ended until the next Tick.
+// holds lists all that have not ended, in the order of their start, so that repeats come in a fixed order.
 type holds struct {
-	// all is in the order of their start, so that repeats come in a fixed order.
-	all      []*hold
-	bySource map[uint64][]*hold
+	all      *hold
+	bySource map[uint64]*hold
 }
 
-func (h *hold) ended() bool { return h.series.hold != h }
+func (l *holds) joinSource(h *hold, source uint64) {
+	h.source, l.bySource[source] = source, ofSource.add(l.bySource[source], h)
+}
+
+func (l *holds) leaveSource(h *hold) {
+	if first := ofSource.remove(l.bySource[h.source], h); first != nil {
+		l.bySource[h.source] = first
+	} else {
+		delete(l.bySource, h.source)
+	}
+}
 
 func (s *Store) renewHold(state *series, r *Reading) {
 	arrival, h := &s.arrival, state.hold
-	if h == nil || h.source != arrival.Source {
-		h = &hold{series: state, source: arrival.Source}
-		state.hold, s.holds.all = h, append(s.holds.all, h)
-		s.holds.bySource[h.source] = append(s.holds.bySource[h.source], h)
+	if h == nil {
+		h = &hold{series: state}
+		state.hold, s.holds.all = h, ofAll.add(s.holds.all, h)
+		s.holds.joinSource(h, arrival.Source)
+	} else if h.source != arrival.Source {
+		s.holds.leaveSource(h)
+		s.holds.joinSource(h, arrival.Source)
 	}
 	h.Held = Held{Options: r.Options, Leaf: r.Leaf, Message: arrival.Message, Exclusive: r.Type.Exclusive}
 	if !r.Deferred || h.nextRepeat == 0 {
@@ -52,15 +64,15 @@ func (s *Store) renewHold(state *series, r *Reading) {
 
 // EndHolds ends the chosen ones among the held series whose latest value came from the arrival's source.
 func (s *Store) EndHolds(chosen func(Held) bool) {
-	s.endChosen(s.holds.bySource[s.arrival.Source], chosen)
+	s.endChosen(ofSource, s.holds.bySource[s.arrival.Source], chosen)
 }
 
 // EndHoldsEverywhere ends the chosen held series, whatever their source.
-func (s *Store) EndHoldsEverywhere(chosen func(Held) bool) { s.endChosen(s.holds.all, chosen) }
+func (s *Store) EndHoldsEverywhere(chosen func(Held) bool) { s.endChosen(ofAll, s.holds.all, chosen) }
 
-func (s *Store) endChosen(holds []*hold, chosen func(Held) bool) {
-	for _, h := range holds {
-		if !h.ended() && chosen(h.Held) {
+func (s *Store) endChosen(list ring, first *hold, chosen func(Held) bool) {
+	for h := range list.each(first) {
+		if chosen(h.Held) {
 			s.endHold(h.series, s.arrival.Time)
 		}
 	}
@@ -68,7 +80,7 @@ func (s *Store) endChosen(holds []*hold, chosen func(Held) bool) {
 
 // LapseHolds has the held series of the arrival's source end in place of their next repeat, unless a reading comes first.
 func (s *Store) LapseHolds() {
-	for _, h := range s.holds.bySource[s.arrival.Source] {
+	for h := range ofSource.each(s.holds.bySource[s.arrival.Source]) {
 		h.end = min(h.end, h.nextRepeat)
 	}
 }
@@ -78,7 +90,9 @@ func (s *Store) endHold(state *series, now instant) {
 	last := state.value
 	state.value = output.Number{}
 	s.send(state, now)
-	state.value, state.hold, state.repeated = last, nil, true
+	s.holds.all = ofAll.remove(s.holds.all, state.hold)
+	s.holds.leaveSource(state.hold)
+	state.value, state.hold, state.repeated, state.ended = last, nil, true, true
 	// A sum stays, to go on counting or to tell whether its next value is a reset.
 	if state.identity.Value().Form == output.Gauge {
 		s.remove(state)
@@ -86,27 +100,11 @@ func (s *Store) endHold(state *series, now instant) {
 }
 
 func (s *Store) tickHolds(now instant, connected bool) {
-	var ended map[uint64]bool
-	for _, h := range s.holds.all {
-		if !h.ended() && now >= h.end {
+	for h := range ofAll.each(s.holds.all) {
+		if now >= h.end {
 			s.endHold(h.series, now)
-		}
-		switch {
-		case h.ended() && ended == nil:
-			ended = map[uint64]bool{h.source: true}
-		case h.ended():
-			ended[h.source] = true
-		case connected:
+		} else if connected {
 			s.repeatIfDue(h, now)
-		}
-	}
-	if ended == nil {
-		return
-	}
-	s.holds.all = slices.DeleteFunc(s.holds.all, (*hold).ended)
-	for source := range ended {
-		if s.holds.bySource[source] = slices.DeleteFunc(s.holds.bySource[source], (*hold).ended); len(s.holds.bySource[source]) == 0 {
-			delete(s.holds.bySource, source)
 		}
 	}
 }

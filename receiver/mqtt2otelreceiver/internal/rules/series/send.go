@@ -66,7 +66,7 @@ func (s *Store) isLate(state *series, r *Reading) bool {
 // update makes a number the series' value, and exports it.
 func (s *Store) update(state *series, r *Reading, number output.Number) {
 	at, now, unchanged := r.Time, s.arrival.Time, state.value == number
-	state.value = number
+	state.value, state.ended = number, false
 	trusted := r.OwnTime && at <= now
 	if trusted {
 		state.read = at
@@ -88,11 +88,11 @@ func (s *Store) update(state *series, r *Reading, number output.Number) {
 	}
 }
 
-// Finish places the readings that repeats had passed.
-func (s *Store) Finish() {
+// placeBehind exports the readings that repeats had passed.
+func (s *Store) placeBehind() {
 	for _, b := range s.behind {
 		state, now := b.series, s.arrival.Time
-		isNewest := b.time == state.read && b.value == state.value
+		isNewest := b.time == state.read && b.value == state.value && !state.ended && !state.removed
 		if isNewest && b.time+maxMove > now {
 			s.send(state, b.time)
 			continue

@@ -66,7 +66,7 @@ func (s *Store) victim(asker *Share) *series {
 	}
 	var largest *stack
 	for _, own := range fullest.large {
-		if own.live > most || largest != nil && own.live == most && own.newest().seen > largest.newest().seen {
+		if own.live > most || largest != nil && own.live == most && own.newest().serial > largest.newest().serial {
 			largest, most = own, own.live
 		}
 	}

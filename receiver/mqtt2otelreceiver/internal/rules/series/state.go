@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
@@ -22,14 +23,15 @@ var states = &Type{
 
 func expandStates(s *Store, r *Reading) (err error) {
 	current := r.Options.State(r.Value)
-	one := *r
-	one.Attributes = slices.Grow(slices.Clone(r.Attributes), 1)
+	one, attributes := &s.expanded, append(output.Reused(s.expanded.Attributes), r.Attributes...)
+	*one = *r
+	one.Attributes = attributes
 	for i, state := range r.Options.States {
 		one.Attributes = one.Attributes.Put(StateKey, value.NewText(state))
 		if !r.Value.IsNil() {
 			one.Value = r.zeroOrOne(i == current)
 		}
-		err = cmp.Or(err, s.record(&one))
+		err = cmp.Or(err, s.record(one))
 	}
 	if err == nil && current < 0 && !r.Value.IsNil() {
 		return ErrUnknownState

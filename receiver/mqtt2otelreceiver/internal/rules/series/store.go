@@ -20,7 +20,7 @@ const maxKeySize = 4096
 
 // The reasons for which Record refuses a reading of any type.
 var (
-	ErrConflict = errors.New("the series already has another type, unit or buckets")
+	ErrConflict = errors.New("the series already has another type, unit, buckets or wraps_at")
 	ErrNegative = errors.New("the value is negative; for a sum that can fall, set monotonic: false")
 	ErrKeySize  = fmt.Errorf("the attributes of a series that keeps state take more than %d bytes", maxKeySize)
 	ErrFull     = errors.New("limits.series is reached")
@@ -45,6 +45,7 @@ type Store struct {
 	// names counts the series of each name's hash, which lets the plain gauges of other names skip the store.
 	names  map[uint64]int
 	count  atomic.Int64
+	serial uint64
 	shares []*Share
 	// lastPoints remembers when removed series had their last point, in case they come back.
 	lastPoints recent[instant]
@@ -61,6 +62,8 @@ type Store struct {
 	// attributes are those last looked up, and decoded those last read from a series.
 	attributes encodedSet
 	decoded    attribute.Set
+	// expanded is the memory of the readings that one stands for.
+	expanded Reading
 }
 
 // identity is what many series share.
@@ -77,12 +80,16 @@ type series struct {
 	// share and source say who is charged for the series.
 	share  *Share
 	source uint64
+	// serial counts up as series are created.
+	serial uint64
 
 	value output.Number
 	// read is the device's time of the newest reading, seen its arrival, and sent the time of the last point.
 	start, read, seen, sent instant
 	// repeated is set if the last point was no reading, or came after one that was none.
 	repeated bool
+	// ended is set from the end of a hold to the next value.
+	ended bool
 	// unsent marks a sum that owes a point.
 	unsent, removed bool
 }
@@ -92,13 +99,19 @@ type encodedSet struct {
 	given, sorted attribute.Set
 	key           []byte
 	hash          uint64
+	known         bool
+}
+
+func (e *encodedSet) forget() {
+	if e.known {
+		e.known, e.given, e.sorted = false, output.Reused(e.given), output.Reused(e.sorted)
+	}
 }
 
 // NewStore returns a Store that adds its points to out.
 func NewStore(out *output.Journals, set Settings) *Store {
 	s := &Store{settings: set, out: out, series: map[uint64]*series{}, names: map[uint64]int{}, seed: maphash.MakeSeed()}
-	s.holds.bySource = map[uint64][]*hold{}
-	s.attributes.hash = maphash.Bytes(s.seed, nil)
+	s.holds.bySource = map[uint64]*hold{}
 	return s
 }
 
@@ -108,10 +121,20 @@ func (s *Store) Len() int64 { return s.count.Load() }
 // Begin says where and when the readings up to the next Finish came in.
 func (s *Store) Begin(arrival Arrival) { s.arrival = arrival }
 
+// Finish ends an arrival. After it the store points into no payload.
+func (s *Store) Finish() {
+	s.placeBehind()
+	s.attributes.forget()
+	if s.expanded.Type != nil {
+		s.expanded = Reading{Attributes: output.Reused(s.expanded.Attributes)}
+	}
+}
+
 // Record takes a reading. A refused one changes nothing. Readings must come in the order of their times.
 func (s *Store) Record(r *Reading) error {
 	r.Metric.Form, r.Metric.Delta = r.Type.form, r.Type.Accumulates && s.settings.Delta
 	r.Metric.Monotonic = r.Metric.Monotonic && r.Type.form == output.Sum
+	r.Backfill = r.Backfill && !r.Type.Live
 	if r.Type.expand != nil {
 		return r.Type.expand(s, r)
 	}
@@ -171,8 +194,9 @@ func (s *Store) apply(state *series, r *Reading) {
 }
 
 func (s *Store) encode(set attribute.Set) uint64 {
-	if e := &s.attributes; !slices.Equal(e.given, set) {
-		e.given, e.sorted = append(e.given[:0], set...), append(e.sorted[:0], set...)
+	if e := &s.attributes; !e.known || !slices.Equal(e.given, set) {
+		e.forget()
+		e.known, e.given, e.sorted = true, append(e.given, set...), append(e.sorted, set...)
 		e.key = e.sorted.AppendKey(e.key[:0])
 		e.hash = maphash.Bytes(s.seed, e.key)
 	}
@@ -207,7 +231,8 @@ func (s *Store) create(r *Reading, name, key uint64) error {
 		victim.share.evicted()
 	}
 	state.sent, state.repeated = s.lastPoints.get(s.withUnit(key, r.Metric.Unit))
-	s.series[key] = state
+	s.serial++
+	state.serial, s.series[key] = s.serial, state
 	s.names[name]++
 	s.count.Add(1)
 	s.charge(state)

@@ -2,6 +2,7 @@ package series
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 const repeatWindow = time.Minute
 
 // ErrOutOfRange refuses a value that a wrapping total cannot have.
-var ErrOutOfRange = errors.New("the value is not below wraps_at")
+var ErrOutOfRange = errors.New("the value is negative, or not below wraps_at")
 
 var total = &Type{
 	Name: "total", Keys: []string{"value", "monotonic", "reset_tolerance", "wraps_at"}, Notation: "%s = %s (total)",
@@ -21,15 +22,21 @@ var total = &Type{
 
 func startTotal(r *Reading) behavior {
 	if r.Options.WrapsAt > 0 {
-		return &wrappingTotal{}
+		return &wrappingTotal{wrapsAt: r.Options.WrapsAt}
 	}
 	return &runningTotal{}
 }
 
 // runningTotal passes the device's total on, and tells a reset from a message that came twice.
 type runningTotal struct {
-	takesAll
 	earlier history
+}
+
+func (*runningTotal) check(_ *series, r *Reading) error {
+	if r.Options.WrapsAt > 0 {
+		return ErrConflict
+	}
+	return nil
 }
 
 func (t *runningTotal) record(s *Store, state *series, r *Reading) {
@@ -41,12 +48,14 @@ func (t *runningTotal) record(s *Store, state *series, r *Reading) {
 	switch {
 	case state.value.IsNone():
 		state.start = min(r.Time, s.arrival.Time)
-	case !r.Metric.Monotonic || state.value.Minus(number).Float() <= 0:
-		t.earlier.add(state, state.value, number)
-	case t.earlier.excusesFall(s.arrival, r, state.value):
+	case !r.Metric.Monotonic:
+	case t.earlier.excuses(&s.arrival, r, state.value):
 		number = state.value
 	default:
-		state.start, t.earlier = state.sent+1, history{}
+		t.earlier.add(state, state.value, number)
+		if number.Minus(state.value).Float() < 0 {
+			state.start = state.sent + 1
+		}
 	}
 	s.update(state, r, number)
 }
@@ -55,13 +64,25 @@ func (t *runningTotal) record(s *Store, state *series, r *Reading) {
 type wrappingTotal struct {
 	earlier history
 	last    output.Number
+	wrapsAt float64
 }
 
-func (*wrappingTotal) check(_ *series, r *Reading) error {
-	if r.Options.WrapsAt > 0 && r.Value.Float() >= r.Options.WrapsAt {
+func (t *wrappingTotal) check(_ *series, r *Reading) error {
+	if r.Options.WrapsAt != t.wrapsAt {
+		return ErrConflict
+	}
+	if number := output.NumberOf(r.Value); number.Float() < 0 || number.Minus(t.modulus()).Float() >= 0 {
 		return ErrOutOfRange
 	}
 	return nil
+}
+
+// modulus is an integer where it can be, so that integers stay exact.
+func (t *wrappingTotal) modulus() output.Number {
+	if t.wrapsAt == math.Trunc(t.wrapsAt) && t.wrapsAt < math.MaxInt64 {
+		return output.Int(int64(t.wrapsAt))
+	}
+	return output.Double(t.wrapsAt)
 }
 
 func (t *wrappingTotal) record(s *Store, state *series, r *Reading) {
@@ -74,14 +95,10 @@ func (t *wrappingTotal) record(s *Store, state *series, r *Reading) {
 		state.start, t.last, sum = min(r.Time, s.arrival.Time), number, number.Like(0)
 	}
 	step := number.Minus(t.last)
-	switch falls := step.Float() < 0; {
-	// A repeat from before the last wrap looks like a rise.
-	case falls && t.earlier.excusesFall(s.arrival, r, t.last), s.arrival.Duplicate && t.earlier.has(number, s.arrival.Time):
+	if t.earlier.excuses(&s.arrival, r, t.last) {
 		number, step = t.last, sum.Like(0)
-	case falls && r.Options.WrapsAt == float64(int64(r.Options.WrapsAt)):
-		step = step.Plus(sum.Like(int64(r.Options.WrapsAt)))
-	case falls:
-		step = step.Plus(output.Double(r.Options.WrapsAt))
+	} else if step.Float() < 0 {
+		step = step.Plus(t.modulus())
 	}
 	t.earlier.add(state, t.last, number)
 	t.last = number
@@ -110,12 +127,15 @@ func (h *history) has(number output.Number, now instant) bool {
 	})
 }
 
-// excusesFall reports whether a reading below current is a repeat or a small dip, and so no reset.
-func (h *history) excusesFall(arrival Arrival, r *Reading, current output.Number) bool {
+// excuses reports whether a reading is a repeat or a small dip, and so leaves the current value as it is.
+func (h *history) excuses(arrival *Arrival, r *Reading, current output.Number) bool {
 	number := output.NumberOf(r.Value)
-	return arrival.Duplicate ||
-		number.Float() > current.Float()/2 && h.has(number, arrival.Time) ||
-		current.Minus(number).Float() <= r.Options.ResetTolerance
+	fall := current.Minus(number).Float()
+	if fall <= 0 {
+		// A repeat from before a reset or a wrap looks like a rise.
+		return arrival.Duplicate && h.has(number, arrival.Time)
+	}
+	return arrival.Duplicate || fall <= r.Options.ResetTolerance || number.Float() > current.Float()/2 && h.has(number, arrival.Time)
 }
 
 func seconds(t instant) uint32 { return uint32(t / instant(time.Second)) }
