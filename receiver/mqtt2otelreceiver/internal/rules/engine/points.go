@@ -93,6 +93,7 @@ func (*metricEmitter) refused(t *tally, p *stagedPoint, err error) {
 		failure.Cause = CauseConflict
 	case errors.Is(err, series.ErrOutOfRange):
 		failure.Cause, failure.Key = CauseNotNumeric, "value"
+		failure = p.item.skipIfOptional(t, p.subject, failure)
 	case errors.Is(err, series.ErrNegative):
 		failure.Cause, failure.Key = CauseNegative, "value"
 		failure = p.item.skipIfOptional(t, p.subject, failure)
