@@ -12,7 +12,9 @@ import (
 	"unicode/utf8"
 
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/config/confighttp"
 	"go.opentelemetry.io/collector/config/configopaque"
+	"go.opentelemetry.io/collector/config/configoptional"
 	"go.opentelemetry.io/collector/config/configretry"
 	"go.opentelemetry.io/collector/config/configtls"
 
@@ -55,6 +57,8 @@ type Config struct {
 	Storage *component.ID `mapstructure:"storage"`
 	// ErrorBackOff governs retries of data that the pipeline refused.
 	ErrorBackOff configretry.BackOffConfig `mapstructure:"error_backoff"`
+	// StatusPage serves the receiver's state over HTTP, if it is set.
+	StatusPage configoptional.Optional[confighttp.ServerConfig] `mapstructure:"status_page"`
 
 	Rules config.Rules `mapstructure:",squash"`
 
@@ -75,6 +79,7 @@ func createDefaultConfig() component.Config {
 		SessionExpiry:   time.Hour,
 		MaxInFlight:     1000,
 		ErrorBackOff:    retry,
+		StatusPage:      defaultStatusPage(),
 		Rules:           config.Default(),
 	}
 }
@@ -86,7 +91,7 @@ func (c *Config) Validate() error {
 	if err == nil {
 		consumers = rules.Filters()
 	}
-	return errors.Join(c.checkEndpoint(), c.checkSession(), c.checkBackOff(), c.checkSubscriptions(consumers), err)
+	return errors.Join(c.checkEndpoint(), c.checkSession(), c.checkBackOff(), c.checkStatusPage(), c.checkSubscriptions(consumers), err)
 }
 
 func (c *Config) checkEndpoint() error {

@@ -19,6 +19,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/diagnostics"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/statuspage"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
@@ -33,13 +34,14 @@ type mqttReceiver struct {
 	store     storage.Client
 	telemetry *metadata.TelemetryBuilder
 	delivery  *delivery.Loop
+	page      *statusPage
 
 	stopWorkers context.CancelFunc
 	workers     sync.WaitGroup
 }
 
 func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host component.Host, next output.Consumers) (*mqttReceiver, error) {
-	r := &mqttReceiver{limit: safelog.NewLimiter(set.Logger)}
+	r := &mqttReceiver{limit: safelog.NewLimiter(set.Logger), page: newStatusPage(cfg)}
 	rules, err := engine.New(cfg.Rules, engine.Settings{
 		HasPipeline: next.Has,
 		Observer:    diagnostics.NewObserver(set.Logger, r.limit, func(err error) { r.status.Set(health.Rules, err) }),
@@ -70,13 +72,14 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 		names = append(names, consumer.String())
 	}
 	drops := intake.NewDrops(names, set.Logger, r.limit)
-	buffer := intake.NewBuffer(cfg.Rules.Limits, rules.Route, drops)
+	buffer := intake.NewBuffer(cfg.Rules.Limits, r.page.sampling(rules.Route), drops)
 	session.Receive, session.Status = buffer.Put, &r.status
 	session.Ledger = mqtt.NewLedger(set.ID, session.ClientID, r.store)
 	broker := mqtt.New(session)
-	if err := errors.Join(diagnostics.RegisterMetrics(r.telemetry, rules), r.registerMetrics(broker, buffer, drops)); err != nil {
+	facts := statuspage.Source{Connection: broker.State, Health: &r.status, Engine: rules, Consumers: buffer.Consumers}
+	if err := errors.Join(diagnostics.RegisterMetrics(r.telemetry, rules), r.registerMetrics(broker, buffer, drops), r.page.start(ctx, set, host, facts)); err != nil {
 		r.telemetry.Shutdown()
-		return nil, errors.Join(err, r.store.Close(ctx))
+		return nil, errors.Join(err, r.page.stop(), r.store.Close(ctx))
 	}
 
 	r.delivery = delivery.Start(delivery.Settings{
@@ -102,7 +105,7 @@ func (r *mqttReceiver) shutdown(ctx context.Context) error {
 	r.workers.Wait()
 	r.limit.Summarize()
 	r.telemetry.Shutdown()
-	return r.store.Close(ctx)
+	return errors.Join(r.page.stop(), r.store.Close(ctx))
 }
 
 func (r *mqttReceiver) summarize(ctx context.Context) {

@@ -56,6 +56,7 @@ func startHarness(t *testing.T, yaml string) *harness {
 	require.NoError(t, err)
 	t.Cleanup(h.stop)
 	for i, c := range h.components {
+		h.hosts[i].Host = componenttest.NewNopHost()
 		require.NoError(t, c.Start(t.Context(), &h.hosts[i]))
 	}
 	return h

@@ -53,6 +53,13 @@ func (s *Status) Set(part Part, problem error) {
 	}
 }
 
+// Problem returns the problem of a part, or nil.
+func (s *Status) Problem(part Part) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.problems[part]
+}
+
 // Close ends all reports, since a component that is stopping cannot become healthy.
 func (s *Status) Close() {
 	s.mu.Lock()

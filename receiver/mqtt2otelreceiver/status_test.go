@@ -1,0 +1,117 @@
+package mqtt2otelreceiver
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component/componenttest"
+	"go.opentelemetry.io/collector/consumer/consumertest"
+	"go.opentelemetry.io/collector/receiver/receivertest"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
+)
+
+const servingThePage = "Serving the status page"
+
+// page gets a path from the address that the receiver has logged.
+func (h *harness) page(path string) string {
+	h.t.Helper()
+	url := h.logs.FilterMessage(servingThePage).All()[0].ContextMap()["url"].(string)
+	response, err := http.Get(url + path)
+	require.NoError(h.t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(h.t, err)
+	require.Equal(h.t, http.StatusOK, response.StatusCode)
+	return string(body)
+}
+
+func (h *harness) waitPage(path, text string) {
+	h.t.Helper()
+	testenv.Wait(h.t, path+" with "+text, func() bool { return strings.Contains(h.page(path), text) })
+}
+
+func TestTheStatusPageIsOffUnlessSet(t *testing.T) {
+	for keys, want := range map[string]string{
+		"":                                    "",
+		"status_page: {enabled: false}":       "",
+		"status_page:":                        "localhost:8890",
+		"status_page: {endpoint: '[::1]:80'}": "[::1]:80",
+	} {
+		cfg, err := loadConfig(t, keys+someRules)
+		require.NoError(t, err, keys)
+		var endpoint string
+		if server := cfg.StatusPage.Get(); server != nil {
+			endpoint = server.NetAddr.Endpoint
+		}
+		assert.Equal(t, want, endpoint, keys)
+	}
+	for _, endpoint := range []string{"''", "localhost", "'localhost:'", "http://localhost:8890"} {
+		_, err := loadConfig(t, "status_page: {endpoint: "+endpoint+"}"+someRules)
+		assert.ErrorContains(t, err, "status_page.endpoint: must be a host and a port", endpoint)
+	}
+}
+
+func TestAReloadEmptiesTheStatusAndFreesItsPort(t *testing.T) {
+	broker, addr := testenv.StartEmbedded(t, &testenv.Guard{Forbidden: "closed"}), testenv.FreeAddr(t)
+	keys := "endpoint: " + broker.Endpoint + "\nstatus_page: {endpoint: " + addr + "}\nsubscriptions: ['+/+', closed]" + someRules
+	status := func(messages, last, blocked, unmatched string) string {
+		return `{"connection": {"connected": true, "endpoint": "` + broker.Endpoint + `", "refused_filters": ["closed"]},
+		"rules": [
+		  {"name": "gauges", "signal": "metrics", "messages": ` + messages + `, "last_message": ` + last + `,
+		   "deactivated": false, "deactivated_items": [], "blocked": [` + blocked + `]},
+		  {"name": "records", "signal": "logs", "messages": 0, "last_message": null,
+		   "deactivated": false, "deactivated_items": [], "blocked": []}],
+		"consumers": [{"consumer": "gauges|m/+", "buffer_bytes": 0, "dropped": 0}, {"consumer": "records|l/#", "buffer_bytes": 0, "dropped": 0}],
+		"unmatched": [` + unmatched + `]}`
+	}
+
+	h := startHarness(t, keys)
+	h.waitPage("/api/status", `["closed"]`)
+	publisher := testenv.NewPublisher(t, broker.Addr)
+	publisher.Publish("other/x", "1")
+	publisher.Publish("other/x", "2")
+	publisher.Publish("m/kiln", "[]")
+	h.waitPage("/api/status", "m/kiln")
+	h.waitPage("/api/status", `"gauges|m/+","buffer_bytes":0`)
+	timeless := regexp.MustCompile(`20\d\d-\d\d-\d\dT\d\d:\d\d:\d\dZ`).ReplaceAllString(h.page("/api/status"), "TIME")
+	assert.JSONEq(t, status("1", `"TIME"`,
+		`{"topic": "m/kiln", "item": "value", "cause": "not_numeric", "reason": "REASON", "since": "TIME", "retry_at": null}`,
+		`{"topic": "other/x", "messages": 2}`), regexp.MustCompile(`the value is not a usable number[^"]*`).ReplaceAllString(timeless, "REASON"))
+
+	// A client that never ends its request must not hold the port.
+	idle, err := net.Dial("tcp", addr)
+	require.NoError(t, err)
+	defer idle.Close()
+	_, err = io.WriteString(idle, "GET / HTTP/1.1\r\n")
+	require.NoError(t, err)
+	h.stop()
+
+	h = startHarness(t, keys)
+	h.waitPage("/api/status", `["closed"]`)
+	assert.JSONEq(t, status("0", "null", "", ""), h.page("/api/status"))
+}
+
+func TestAStatusPageThatCannotStartIsNamed(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer taken.Close()
+	for keys, want := range map[string]string{
+		"endpoint: " + taken.Addr().String():                        "status_page: listen tcp " + taken.Addr().String(),
+		"endpoint: '127.0.0.1:0', auth: {authenticator: basicauth}": `status_page: failed to resolve authenticator "basicauth"`,
+	} {
+		cfg, err := loadConfig(t, "endpoint: tcp://"+testenv.FreeAddr(t)+"\nstatus_page: {"+keys+"}"+someRules)
+		require.NoError(t, err)
+		r, err := NewFactory().CreateLogs(t.Context(), receivertest.NewNopSettings(metadata.Type), cfg, consumertest.NewNop())
+		require.NoError(t, err)
+		assert.ErrorContains(t, r.Start(t.Context(), componenttest.NewNopHost()), want)
+		assert.NoError(t, r.Shutdown(t.Context()))
+	}
+}
