@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl"
-
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
 func logicConverters() []factory {
-	return []factory{newConverter("If", choose), newConverter("Compare", compare), newConverter("Try", attempt), newConverter("Coalesce", coalesce)}
+	return []factory{newConverter("If", choose), newConverter("Try", attempt), newConverter("Coalesce", coalesce)}
 }
 
 func choose(args *struct{ Condition, Then, Otherwise getter }) (exprFunc, error) {
@@ -25,38 +23,13 @@ func choose(args *struct{ Condition, Then, Otherwise getter }) (exprFunc, error)
 		case condition.Kind() != value.Bool:
 			return nil, fmt.Errorf("the condition of If is %s, not a boolean", condition.Kind())
 		case condition.Bool():
-			return args.Then.Get(ctx, env)
+			return env.pass(ctx, args.Then)
 		}
-		return args.Otherwise.Get(ctx, env)
+		return env.pass(ctx, args.Otherwise)
 	}, nil
 }
 
-func compare(args *struct {
-	Left     getter
-	Operator string
-	Right    getter
-},
-) (exprFunc, error) {
-	comparator := ottl.NewValueComparator()
-	holds, known := map[string]func(a, b any) bool{
-		"==": comparator.Equal, "!=": comparator.NotEqual,
-		"<": comparator.Less, "<=": comparator.LessEqual,
-		">": comparator.Greater, ">=": comparator.GreaterEqual,
-	}[args.Operator]
-	if !known {
-		return nil, fmt.Errorf("%q is not one of ==, !=, <, <=, >, >=", args.Operator)
-	}
-	return func(ctx context.Context, env *Env) (any, error) {
-		left, err := args.Left.Get(ctx, env)
-		if err != nil {
-			return nil, err
-		}
-		right, err := args.Right.Get(ctx, env)
-		return holds(left, right), err
-	}, nil
-}
-
-// attempt does not hide a payload that cannot be decoded: that is the rule's failure.
+// attempt hides neither a payload that cannot be decoded nor a spent budget. Those are the rule's failure.
 func attempt(args *struct{ Value, Fallback getter }) (exprFunc, error) {
 	return func(ctx context.Context, env *Env) (any, error) {
 		v, err := env.read(ctx, args.Value)
@@ -64,7 +37,7 @@ func attempt(args *struct{ Value, Fallback getter }) (exprFunc, error) {
 			return nil, err
 		}
 		if err != nil || v.IsNil() {
-			return args.Fallback.Get(ctx, env)
+			return env.pass(ctx, args.Fallback)
 		}
 		return env.give(v)
 	}, nil

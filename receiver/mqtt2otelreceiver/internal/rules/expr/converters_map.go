@@ -2,7 +2,9 @@ package expr
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,13 +14,43 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
-// maxLeafNames bounds the bytes of all names that Leaves builds, since each repeats its parents' keys.
-const maxLeafNames = 16 << 20
+var (
+	jsonString  = regexp.MustCompile(`(?s)"(?:\\.|[^\\"])*(?:"|\\?$)`)
+	escapeSpace = strings.NewReplacer("\n", `\n`, "\r", `\r`, "\t", `\t`)
+)
 
-func mapConverters() []factory {
+func mapConverters(maxDepth int) []factory {
 	return []factory{
 		newConverter("Entry", entry), newConverter("Merge", merge), newConverter("Omit", omit), newConverter("Leaves", leaves),
 		newConverter("AsList", func(args *struct{ X getter }) (exprFunc, error) { return mapValue(args.X, asList), nil }),
+		newConverter("ParseJSON", func(args *struct{ Target textGetter }) (exprFunc, error) {
+			return mapText(args.Target, func(env *Env, text string) (value.Value, error) { return parseJSON(env, text, maxDepth) }), nil
+		}),
+	}
+}
+
+// parseJSON stands in for OTTL's, which rounds integers past 2^53.
+func parseJSON(env *Env, text string, maxDepth int) (value.Value, error) {
+	var document value.Document
+	text = value.ValidText(text)
+	err := document.Parse(text, maxDepth)
+	if errors.Is(err, value.ErrNotJSON) {
+		// OTTL's takes a raw line break or tab in a string.
+		const unitsPerByte = 40
+		if err := env.spend(unitsPerByte * len(text)); err != nil {
+			return value.Value{}, err
+		}
+		err = document.Parse(jsonString.ReplaceAllStringFunc(text, escapeSpace.Replace), maxDepth)
+	}
+	switch root := document.Root(); {
+	case errors.Is(err, value.ErrTooDeep):
+		return root, env.failPayload(err)
+	case err != nil:
+		return root, fmt.Errorf("%.80q is not JSON", text)
+	case !root.IsContainer():
+		return root, fmt.Errorf("the converter ParseJSON takes a map or a list, not %s", root.Kind())
+	default:
+		return root, nil
 	}
 }
 
@@ -38,11 +70,13 @@ type orderedMap struct {
 	values map[string]value.Value
 }
 
-func (m *orderedMap) put(key string, v value.Value) {
+func (m *orderedMap) put(env *Env, key string, v value.Value) {
+	const entryMemory = 200
 	if m.values == nil {
 		m.values = map[string]value.Value{}
 	}
 	if _, known := m.values[key]; !known {
+		_ = env.allocate(entryMemory) // The caller's next charge reports a spent budget.
 		m.keys = append(m.keys, key)
 	}
 	m.values[key] = v
@@ -78,8 +112,8 @@ func merge(args *struct{ Maps []getter }) (exprFunc, error) {
 			if !v.IsNil() && v.Kind() != value.Map {
 				return nil, fmt.Errorf("the converter Merge takes maps, not %s", v.Kind())
 			}
-			for key, member := range v.Members() {
-				merged.put(key, member)
+			for key, member := range env.members(v) {
+				merged.put(env, key, member)
 			}
 		}
 		var b value.Builder
@@ -96,14 +130,14 @@ func omit(args *struct {
 	Keys []string
 },
 ) (exprFunc, error) {
-	return mapValue(args.Map, func(_ *Env, v value.Value) (value.Value, error) {
+	return mapValue(args.Map, func(env *Env, v value.Value) (value.Value, error) {
 		if v.Kind() != value.Map {
 			return v, fmt.Errorf("the converter Omit takes a map, not %s", v.Kind())
 		}
 		var rest value.Builder
 		rest.Begin(value.Map)
-		for key, member := range v.Members() {
-			if !slices.Contains(args.Keys, key) {
+		for key, member := range env.members(v) {
+			if env.spend(len(args.Keys)) == nil && !slices.Contains(args.Keys, key) {
 				rest.Put(key, member)
 			}
 		}
@@ -121,35 +155,37 @@ func leaves(args *struct {
 		if !v.IsContainer() {
 			return v, fmt.Errorf("the converter Leaves takes a map or a list, not %s", v.Kind())
 		}
-		walk := leafWalk{separator: args.Separator, nameOnly: valueOr(args.NameOnly, false), xml: env.Payload.Decoder.Dialect() == value.Markup}
-		if walk.visit("", v); walk.nameBytes > maxLeafNames {
-			return v, fmt.Errorf("the names of the leaves pass %d bytes", maxLeafNames)
+		walk := leafWalk{env: env, separator: args.Separator, nameOnly: args.NameOnly.Get(), xml: env.Payload.Decoder.Dialect() == value.Markup}
+		walk.visit("", v)
+		if env.hasFailed() {
+			return v, env.payloadErr
 		}
 		return walk.list(), nil
 	}), nil
 }
 
 type leafWalk struct {
+	env           *Env
 	separator     string
 	nameOnly, xml bool
-	nameBytes     int
 	found         orderedMap
 }
 
 // visit recurses no deeper than limits.payload_depth lets a tree be.
 func (w *leafWalk) visit(name string, v value.Value) {
 	if !v.IsContainer() {
-		w.found.put(name, v)
+		w.found.put(w.env, name, v)
 		return
 	}
 	index := 0
-	for key, member := range v.Members() {
+	for key, member := range w.env.members(v) {
 		if v.Kind() == value.List {
 			key = strconv.Itoa(index)
 			index++
 		}
 		child := w.childName(name, key, v.Kind() == value.List)
-		if w.nameBytes += len(child); w.nameBytes > maxLeafNames {
+		// Each name repeats its parents' keys, and is written again, perhaps with escapes.
+		if w.env.allocate(8*len(child)) != nil {
 			return
 		}
 		w.visit(child, member)

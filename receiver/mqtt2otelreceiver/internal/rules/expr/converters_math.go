@@ -95,7 +95,15 @@ func (e *Env) readNumber(ctx context.Context, argument getter) (value.Value, err
 	if err != nil || v.IsNil() {
 		return v, err
 	}
-	return e.Separators.Number(v)
+	return e.number(e.Separators, v)
+}
+
+// number is Separators.Number, charged.
+func (e *Env) number(separators value.Separators, v value.Value) (value.Value, error) {
+	if err := e.spend(v.NumberCost()); err != nil {
+		return v, err
+	}
+	return separators.Number(v)
 }
 
 func double(f func(float64) float64) unaryFunc {

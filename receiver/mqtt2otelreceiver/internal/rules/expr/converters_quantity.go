@@ -32,7 +32,7 @@ func quantity(env *Env, v value.Value) (value.Value, error) {
 			return v, fmt.Errorf("%.80q is not one number followed by a unit", text)
 		}
 		var err error
-		if number, err = env.Separators.Number(value.NewText(digits)); err != nil {
+		if number, err = env.number(env.Separators, value.NewText(digits)); err != nil {
 			return v, err
 		}
 	}

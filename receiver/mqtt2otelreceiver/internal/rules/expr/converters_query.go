@@ -65,7 +65,7 @@ func queryData(source string, isAlwaysList bool) (exprFunc, error) {
 		count := 0
 		matches.Begin(value.List)
 		err = query.Select(data, env.Payload.Budget, func(match value.Value) {
-			if env.Payload.Budget.Allocate(2*match.Len()) == nil {
+			if env.allocate(2*match.Len()) == nil {
 				matches.Add(match)
 				last, count = match, count+1
 			}

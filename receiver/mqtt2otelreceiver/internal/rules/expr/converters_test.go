@@ -1,7 +1,6 @@
 package expr_test
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -85,7 +84,72 @@ func TestTryDoesNotHideABadPayload(t *testing.T) {
 	assert.Contains(t, outcome(t, `Try(data["a"], 1)`, "{"), "failed: not JSON")
 }
 
-func TestLeafNamesAreBounded(t *testing.T) {
-	payload := `{"` + strings.Repeat("k", 1<<20) + `": [` + strings.Repeat("1,", 100) + `1]}`
-	assert.Contains(t, outcome(t, `Leaves(data, ".")`, payload), "names of the leaves pass")
+func TestWholeNumbersActAsIntegers(t *testing.T) {
+	const payload = `{"id":3,"half":2.5,"million":1000000,"at":1773480400,"text":"21.5","list":[4,5],"none":"nan",
+		"body":"{\"eui\":8121000000000000123,\"n\":5,\"l\":[1,2],\"s\":\"a\nb\"}"}`
+	for source, want := range map[string]string{
+		`Format("%03d %.1f %v%% %s", [data["id"], data["id"], data["million"], data["id"]])`: "003 3.0 1000000% 3",
+		`Format("%[2]x %.0[2]f %[1]g %c", [data["half"], data["id"] * 25])`:                  "4b 75 2.5 K",
+		`Format("%*d|%.1f|%.1f", [data["id"], data["id"], data["text"], Len("ab")])`:         "  3|21.5|2.0",
+		`Format("%v", [data["list"]])`: "[4,5]",
+		`Format("%d %d", [1])`:         "1 %!d(MISSING)",
+		`Format("%d", [data["none"]])`: "null",
+		`Format("%d", [data["half"]])`: `failed: "2.5" does not fit the verb %d of Format`,
+		`Hex(data["id"])`:              "0000000000000003",
+		`Hex(Double(data["id"]))`:      "4008000000000000",
+		`SpanID(data["id"])`:           "0000000000000003",
+		`[IsInt(data["id"]), IsDouble(data["id"]), IsInt(data["half"]), IsInt(data["text"])]`: "[true,true,false,false]",
+		`Substring("abcdefg", data["id"], data["id"])`:                                        "def",
+		`UnixNano(Unix(data["at"], data["id"]))`:                                              "1773480400000000003",
+		`UnixSeconds(Unix(data["million"] / 1000))`:                                           "1000",
+		`ParseInt("12", data["id"])`:                                                          "5",
+		`ParseSeverity(data["id"], {"warn": [{"range": {"min": 1, "max": 3}}]})`:              "warn",
+		`data["id"] / 2`:                                 "1.5",
+		`ParseJSON(data["body"])["eui"]`:                 "8121000000000000123",
+		`ParseJSON(data["body"])["n"] / 2`:               "2.5",
+		`ParseJSON(data["body"])["s"]`:                   "a\nb",
+		`ParseJSON(data["body"])["l"][-1]`:               "2",
+		`Split("a b c d", " ")[data["id"]]`:              "d",
+		`Split("a b c", " ")[Len(Split("x y", " ")[0])]`: "b",
+		`Keys({"a": ParseJSON(data["body"])})[-1]`:       "a",
+		`Len(If(true, [data["list"]], 0)[0])`:            "2",
+		`String(If(true, [data["list"][0], Omit(data, ["id", "half", "million", "at", "text", "none", "body"])], 0)[1])`: `{"list":[4,5]}`,
+		`Bytes("01ff", "hex")[-1]`: "255",
+		`Split("a", " ")[-2]`:      "failed: index -2 out of bounds",
+		`data["list"][-1]`:         "5",
+		`data["list"][-3]`:         "nothing",
+	} {
+		assert.Equal(t, want, outcome(t, source, payload), source)
+	}
+}
+
+func TestCompareAsAValue(t *testing.T) {
+	const payload = `{"null":null,"n":5,"text":"5.0","codes":["1","05"],"numbers":[1,5]}`
+	for source, want := range map[string]string{
+		`[Compare(data["gone"], "==", nil), Compare(nil, "==", data["null"]), Compare(data["n"], "==", nil)]`: "[true,true,false]",
+		`If(Compare(data["gone"]["deep"], "!=", nil), 1, 2)`:                                                  "2",
+		`Compare(data["null"], ">", 1)`:                                                                       "null",
+		`Compare(data["text"], "==", data["n"])`:                                                              "true",
+		`ContainsValue(data["codes"], data["n"])`:                                                             "true",
+		`ContainsValue([4, 5], data["text"])`:                                                                 "true",
+		`ContainsValue(data["codes"], "5")`:                                                                   "false",
+		`Index(data["numbers"], data["text"])`:                                                                "1",
+	} {
+		assert.Equal(t, want, outcome(t, source, payload), source)
+	}
+}
+
+func TestTimesThatLeavePartsOut(t *testing.T) {
+	for source, want := range map[string]string{
+		`ParseTime("Mon Feb 16 08:00:00 2026", "UTC", "%c")`:             "^2026-02-16T08:00:00Z$",
+		`ParseTime("07:45 days", "UTC", "%H:%M days")`:                   "^2026-07-01T07:45:00Z$",
+		`ParseTime("Dec 30 10:00", "UTC", "%b %d %H:%M")`:                "^2026-12-30T10:00:00Z$",
+		`Time("Dec 30 10:00", "%b %d %H:%M", "UTC")`:                     "^2026-12-30T10:00:00Z$",
+		`Time("1999-12-30", "%Y-%m-%d", "UTC")`:                          "^1999-12-30T00:00:00Z$",
+		`ParseTime("2026-03-14 17:00 CST", "Asia/Shanghai", "%F %R %Z")`: "^2026-03-14T09:00:00Z$",
+		`ParseTime("2026-03-14 17:00 CST", "UTC", "%F %R %Z")`:           "failed: .*set location",
+		`ParseTime(-5)`: "failed: .*before 1970",
+	} {
+		assert.Regexp(t, want, outcome(t, source, "{}"), source)
+	}
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
-// maxReplaced bounds the result of Replace, whose arguments may all come from a message.
-const maxReplaced = 16 << 20
-
 var (
 	wordPattern   = regexp.MustCompile(`[^ _.-][^ _.\p{Lu}-]*`)
 	numberPattern = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
@@ -32,7 +29,7 @@ func textConverters() []factory {
 	return []factory{
 		newConverter("Contains", contains),
 		newConverter("Replace", replace),
-		newConverter("Extract", extract),
+		newConverter("Format", format),
 		newConverter("Dissect", dissectText),
 		newConverter("Recase", recase),
 		newConverter("Quantity", func(args *struct{ Text getter }) (exprFunc, error) { return mapValue(args.Text, quantity), nil }),
@@ -56,25 +53,13 @@ func replace(args *struct{ Text, Old, New ottl.StringGetter[*Env] }) (exprFunc, 
 		if err := errors.Join(textErr, oldErr, newErr); err != nil {
 			return nil, err
 		}
-		if strings.Count(text, old)*len(replacement) > maxReplaced {
-			return nil, fmt.Errorf("the result of Replace would pass %d bytes", maxReplaced)
+		const unitsPerMatch = 4
+		matches := strings.Count(text, old)
+		if err := errors.Join(env.spend(unitsPerMatch*matches), env.allocate(matches*len(replacement))); err != nil {
+			return nil, err
 		}
 		return strings.ReplaceAll(text, old, replacement), nil
 	}, nil
-}
-
-func extract(args *patternArguments) (exprFunc, error) {
-	pattern, err := regexp.Compile(args.Pattern)
-	if err != nil {
-		return nil, err
-	}
-	group := min(pattern.NumSubexp(), 1)
-	return mapValue(args.Text, func(_ *Env, v value.Value) (value.Value, error) {
-		if match := pattern.FindStringSubmatch(v.String()); match != nil {
-			return value.NewText(match[group]), nil
-		}
-		return value.NewText(""), nil
-	}), nil
 }
 
 func dissectText(args *patternArguments) (exprFunc, error) {
@@ -82,7 +67,11 @@ func dissectText(args *patternArguments) (exprFunc, error) {
 	if err != nil {
 		return nil, err
 	}
-	return mapValue(args.Text, func(_ *Env, v value.Value) (value.Value, error) {
+	return mapValue(args.Text, func(env *Env, v value.Value) (value.Value, error) {
+		const unitsPerPatternByte = 10
+		if err := env.spend(unitsPerPatternByte * len(args.Pattern)); err != nil {
+			return v, err
+		}
 		var captures value.Builder
 		captures.Begin(value.Map)
 		fields, _ := parser.Match(v.String()) // Text that does not fit has no fields.
@@ -121,13 +110,13 @@ func recase(args *struct {
 	}), nil
 }
 
-func parseScalar(_ *Env, v value.Value) (value.Value, error) {
+func parseScalar(env *Env, v value.Value) (value.Value, error) {
 	switch trimmed := strings.TrimSpace(v.String()); {
 	case v.Kind() != value.Text:
 	case strings.EqualFold(trimmed, "true"), strings.EqualFold(trimmed, "false"):
 		return value.NewBool(strings.EqualFold(trimmed, "true")), nil
 	case numberPattern.MatchString(trimmed):
-		return value.Separators{}.Number(v)
+		return env.number(value.Separators{}, v)
 	}
 	return v, nil
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
+// maxCommonTime is more bytes than any of commonLayouts takes.
+const maxCommonTime = 256
+
 // commonLayouts are what ParseTime reads beside a timestamp's epochs and ISO 8601.
 var commonLayouts = []string{
 	time.DateOnly, "2006/1/2", "2006/1/2 15:04", "2006/1/2 15:04:05", "1/2/2006", "1/2/2006 15:04", "1/2/2006 15:04:05",
@@ -33,40 +36,39 @@ func parseTime(args *struct {
 	Location, Layout ottl.Optional[string]
 },
 ) (exprFunc, error) {
-	settings := config.Timestamp{Location: valueOr(args.Location, ""), Layout: valueOr(args.Layout, "")}
+	settings := config.Timestamp{Location: args.Location.Get(), Layout: args.Layout.Get()}
 	parser, err := timestamp.NewParser(settings)
 	if err != nil {
 		return nil, err
 	}
-	location, err := time.LoadLocation(settings.Location)
-	if err != nil {
-		return nil, err
-	}
-	layoutLacksDate := settings.Layout != "" && !strings.ContainsAny(settings.Layout, "YyFDdes")
 	return mapValue(args.Text, func(env *Env, v value.Value) (value.Value, error) {
-		t, err := parser.Parse(v, env.Message.Received)
-		if errors.Is(err, timestamp.ErrImplausible) {
-			err = nil
-		}
-		lacksDate := layoutLacksDate && v.Kind() != value.Time
-		for i := 0; err != nil && settings.Layout == "" && i < len(commonLayouts); i++ {
-			if common, commonErr := parseCommon(commonLayouts[i], v.String(), location); commonErr == nil {
-				t, lacksDate, err = common, common.Year() == 0, nil
+		t, err := parser.ParseAny(v, env.Message.Received)
+		if err != nil && settings.Layout == "" && v.Len() <= maxCommonTime {
+			if common, isCommon := parseCommon(strings.TrimSpace(v.String()), parser.Location(), env.Message.Received); isCommon {
+				t, err = common, nil
 			}
-		}
-		if lacksDate {
-			year, month, day := env.Message.Received.In(t.Location()).Date()
-			t = time.Date(year, month, day, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), t.Location())
 		}
 		return value.NewTime(t.UTC()), err
 	}), nil
 }
 
-func parseCommon(layout, text string, location *time.Location) (time.Time, error) {
-	if strings.HasSuffix(layout, "GMT") {
+// parseCommon puts a time without a date on the day of arrival.
+func parseCommon(text string, location *time.Location, arrival time.Time) (time.Time, bool) {
+	if strings.HasSuffix(text, "GMT") {
 		location = time.UTC
 	}
-	return time.ParseInLocation(layout, strings.TrimSpace(text), location)
+	for _, layout := range commonLayouts {
+		t, err := time.ParseInLocation(layout, text, location)
+		if err != nil {
+			continue
+		}
+		if t.Year() == 0 {
+			year, month, day := arrival.In(t.Location()).Date()
+			t = time.Date(year, month, day, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), t.Location())
+		}
+		return t, true
+	}
+	return time.Time{}, false
 }
 
 // addMonths keeps to the last day of a shorter month, where time.AddDate would run into the next.

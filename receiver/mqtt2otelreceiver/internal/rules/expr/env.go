@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
-
-	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
@@ -27,6 +26,7 @@ type Env struct {
 	ItemName  string
 	ItemValue value.Value
 
+	elementIndexes [maxLoops]value.Document
 	evaluation
 }
 
@@ -57,6 +57,14 @@ type evaluation struct {
 	miss         Miss
 	sawNoReading bool
 	payloadErr   *PayloadError
+
+	call call
+	// hasMapLiteral turns off call.takesValues, since OTTL can only fill such a map from its own types.
+	hasMapLiteral bool
+	// allocated is the memory that was charged, and is let go of at the end.
+	allocated int
+	// doublesMade counts the calls of Double.
+	doublesMade int
 }
 
 // PayloadError is a fault of the payload as a whole, whichever expression read it first.
@@ -77,31 +85,49 @@ func (e *Env) Decode() error {
 	return err
 }
 
-func (e *Env) spend(units int) error {
-	if err := e.Payload.Budget.Spend(units); err != nil {
-		return e.failPayload(err)
+// Release lets go of all that refers to the last message.
+func (e *Env) Release() {
+	for i := range e.elementIndexes {
+		e.elementIndexes[i].Use(value.Value{})
 	}
-	return nil
+	clear(e.Elements[:cap(e.Elements)])
+	e.Message, e.ItemName, e.ItemValue, e.evaluation = nil, "", value.Value{}, evaluation{}
 }
+
+// hasFailed also notes a budget that ran out where no error came up.
+func (e *Env) hasFailed() bool { return e.spend(0) != nil || e.payloadErr != nil }
 
 func (e *Env) failPayload(err error) error {
 	e.payloadErr = &PayloadError{err}
 	return e.payloadErr
 }
 
-// give hands a value to OTTL. Outside conditions a nil ends the expression, so that it never becomes text.
-func (e *Env) give(v value.Value) (any, error) {
+// admit lets a value into the expression. Outside conditions a nil ends it, so that it never becomes text.
+func (e *Env) admit(v value.Value) error {
 	if v.IsNoReading() {
 		e.sawNoReading = true
 	}
 	if v.IsNil() && !e.allowsNil {
 		e.ended, e.end = true, v
-		return nil, errEnded
+		return errEnded
 	}
-	if err := v.CheckWidth(); err != nil {
+	return nil
+}
+
+// give returns a value as the result of a path or a converter.
+func (e *Env) give(v value.Value) (any, error) {
+	if err := e.admit(v); err != nil {
 		return nil, err
 	}
-	return v.ToAny(), nil
+	return box(v), nil
+}
+
+// box leaves what is dear to convert as it is. Env.hand converts it if it must.
+func box(v value.Value) any {
+	if v.IsContainer() || v.Kind() == value.Bytes {
+		return v
+	}
+	return v.ToAny()
 }
 
 // giveAbsent is give for a converter that found nothing. what must come from the config.
@@ -110,31 +136,84 @@ func (e *Env) giveAbsent(what string) (any, error) {
 	return e.give(value.Value{})
 }
 
+// pass evaluates an argument for a converter that can use a value.Value.
+func (e *Env) pass(ctx context.Context, argument getter) (any, error) {
+	tookValues := e.call.takesValues
+	e.call.takesValues = true
+	raw, err := argument.Get(ctx, e)
+	e.call.takesValues = tookValues
+	return raw, err
+}
+
 // read evaluates a converter's argument. A nil in it gives an absent or null value, and ends nothing.
-func (e *Env) read(ctx context.Context, argument ottl.Getter[*Env]) (value.Value, error) {
+func (e *Env) read(ctx context.Context, argument getter) (value.Value, error) {
 	if p, isPath := argument.(*path); isPath {
-		return p.read(ctx, e)
+		v, err := p.read(ctx, e)
+		if err != nil {
+			return v, err
+		}
+		return v, e.pay(size{bytes: v.Len()})
 	}
 	allowedNil, sawNoReading := e.allowsNil, e.sawNoReading
 	e.allowsNil, e.sawNoReading = false, false
-	v, err := e.result(argument.Get(ctx, e))
+	v, err := e.result(e.pass(ctx, argument))
 	e.allowsNil, e.sawNoReading, e.ended = allowedNil, sawNoReading, false
 	return v, err
 }
 
 func (e *Env) result(raw any, err error) (value.Value, error) {
+	isTextInArithmetic := err != nil && !e.ended && strings.Contains(err.Error(), " must be int64")
+	if err != nil {
+		err = e.payForError(err)
+	}
 	switch {
-	case e.payloadErr != nil:
+	case e.hasFailed():
 		return value.Value{}, e.payloadErr
 	case e.ended:
 		return e.end, nil
 	case err != nil && e.sawNoReading:
 		// Arithmetic on a text such as "nan".
 		return value.NewNull(), nil
-	case err != nil && strings.Contains(err.Error(), " must be int64"):
+	case isTextInArithmetic:
 		return value.Value{}, fmt.Errorf("%w (for arithmetic on text, wrap it in Number)", err)
 	case err != nil:
 		return value.Value{}, err
 	}
-	return value.FromAny(raw)
+	return e.fromAny(raw)
+}
+
+// fromAny is value.FromAny, and charges for a list or a map that it has to write.
+func (e *Env) fromAny(raw any) (value.Value, error) {
+	if v, isValue := raw.(value.Value); isValue {
+		return v, nil
+	}
+	const unitsPerMember = 30
+	if err := e.spend(unitsPerMember * measure(raw).members); err != nil {
+		return value.Value{}, err
+	}
+	v, err := value.FromAny(raw)
+	if err == nil && v.IsContainer() {
+		err = e.allocate(2 * v.Len())
+	}
+	return v, err
+}
+
+// follow is Value.Get, charged.
+func (e *Env) follow(v value.Value, steps []value.Step, dialect value.Dialect) (value.Value, error) {
+	v, cost := v.Find(steps, dialect)
+	return v, e.spend(cost)
+}
+
+// members is Value.Members, charged. It stops once the budget is spent, which the converter's next charge reports.
+func (e *Env) members(container value.Value) iter.Seq2[string, value.Value] {
+	return func(yield func(string, value.Value) bool) {
+		if e.spend(container.Len()) != nil {
+			return
+		}
+		for key, member := range container.Members() {
+			if e.spend(member.ReadCost()-member.Len()+len(key)) != nil || !yield(key, member) {
+				return
+			}
+		}
+	}
 }

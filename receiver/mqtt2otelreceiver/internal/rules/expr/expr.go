@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl"
 	"go.opentelemetry.io/collector/component"
@@ -18,14 +21,20 @@ import (
 
 var bareWords = regexp.MustCompile(`^\p{Lu}[\pL\pN _-]*$`)
 
-var plainPath = regexp.MustCompile(`^\s*[a-z_.]+(\[\s*("(\\.|[^\\"])*"|\d+)\s*\])*\s*$`)
-
-// Compiler compiles the expressions of one configuration.
+// Compiler compiles the expressions of one configuration. Equal ones are compiled
+// once and shared, so all that it returns must be evaluated by one goroutine at a time.
 type Compiler struct {
-	converters map[string]ottl.Factory[*Env]
 	// BytesReads counts the uses of payload_bytes in all that was compiled.
 	BytesReads int
+
+	// converters are built when first needed, which for many configurations is never.
+	converters  func() converterTables
+	expressions map[config.Expression]*Expression
+	conditions  map[config.Expression]*Condition
 }
+
+// converterTables has the converters that a config may call, and those that a rewritten expression may.
+type converterTables struct{ public, all map[string]factory }
 
 // Scope says which paths exist where an expression stands.
 type Scope struct {
@@ -39,68 +48,116 @@ type Scope struct {
 // It is usable even with an error, so that a bad table hides no other fault.
 func NewCompiler(cfg config.Rules) (*Compiler, error) {
 	tables, err := newLookupTables(cfg.Lookups)
-	return &Compiler{converters: converters(tables, cfg.Limits.PayloadDepth)}, err
+	maxDepth := cfg.Limits.PayloadDepth
+	return &Compiler{
+		expressions: map[config.Expression]*Expression{},
+		conditions:  map[config.Expression]*Condition{},
+		converters: sync.OnceValue(func() converterTables {
+			public := converters(tables, maxDepth)
+			all := maps.Clone(public)
+			all[indexer] = charged(newConverter(indexer, at))
+			return converterTables{public, all}
+		}),
+	}, err
 }
 
 // Expression gives a value.
 type Expression struct {
-	general *ottl.ValueExpression[*Env]
-	// plain is set if the expression is one path, which is then read without boxing.
-	plain    *path
-	usesItem bool
+	// plain is set if the expression is one path with literal keys, which is read without OTTL. Otherwise general is.
+	plain   *path
+	general *program[*ottl.ValueExpression[*Env]]
 }
 
 // Condition gives true or false.
-type Condition struct {
-	condition   *ottl.Condition[*Env]
-	usesElement bool
+type Condition program[*ottl.Condition[*Env]]
+
+// program is an expression or a condition that OTTL has parsed.
+type program[T any] struct {
+	parsed T
+	paths  []*path
+	// cost pays for the operators and literals of one run.
+	cost          int
+	hasMapLiteral bool
 }
 
 // Expression compiles source.
 func (c *Compiler) Expression(source config.Expression, scope Scope) (*Expression, error) {
-	x := &Expression{}
-	parser, err := c.parser(scope, func(p *path) {
-		x.usesItem = x.usesItem || strings.HasPrefix(p.root, "item.")
-		if plainPath.MatchString(string(source)) {
-			x.plain = p
+	x, isKnown := c.expressions[source]
+	if !isKnown {
+		if x = (&Expression{plain: parsePlainPath(string(source))}); x.plain == nil {
+			var err error
+			if x.general, err = parse(c, string(source), (*ottl.Parser[*Env]).ParseValueExpression); err != nil {
+				return nil, withSyntaxHint(source, err)
+			}
 		}
-	})
-	if err == nil {
-		x.general, err = parser.ParseValueExpression(string(source))
+		c.expressions[source] = x
 	}
-	if err != nil {
-		return nil, withSyntaxHint(source, err)
-	}
-	if x.plain != nil {
-		x.general = nil
+	if err := c.use(x.paths(), scope); err != nil {
+		return nil, err
 	}
 	return x, nil
 }
 
 // Condition compiles source.
 func (c *Compiler) Condition(source config.Expression, scope Scope) (*Condition, error) {
-	usesElement := false
-	parser, err := c.parser(scope, func(p *path) { usesElement = usesElement || p.loops > 0 })
-	if err != nil {
+	condition, isKnown := c.conditions[source]
+	if !isKnown {
+		if plainPath.MatchString(string(source)) && source != "true" && source != "false" {
+			return nil, fmt.Errorf("a path is no condition; compare it, as in %s == true", source)
+		}
+		parsed, err := parse(c, string(source), (*ottl.Parser[*Env]).ParseCondition)
+		if err != nil {
+			return nil, withSyntaxHint(source, err)
+		}
+		condition = (*Condition)(parsed)
+		c.conditions[source] = condition
+	}
+	if err := c.use(condition.paths, scope); err != nil {
 		return nil, err
 	}
-	condition, err := parser.ParseCondition(string(source))
-	if err != nil && plainPath.MatchString(string(source)) {
-		return nil, fmt.Errorf("a path is no condition; compare it, as in %s == true", source)
-	} else if err != nil {
-		return nil, withSyntaxHint(source, err)
-	}
-	return &Condition{condition: condition, usesElement: usesElement}, nil
+	return condition, nil
 }
 
-func (c *Compiler) parser(scope Scope, found func(*path)) (ottl.Parser[*Env], error) {
-	return ottl.NewParser(c.converters, func(syntax ottl.Path[*Env]) (ottl.GetSetter[*Env], error) {
-		p, err := newPath(syntax, scope)
+// use checks that paths exist in a scope.
+func (c *Compiler) use(paths []*path, scope Scope) error {
+	for _, p := range paths {
+		if err := p.checkScope(scope); err != nil {
+			return err
+		}
+		if p.root.name == "payload_bytes" {
+			c.BytesReads++
+		}
+	}
+	return nil
+}
+
+// parse reads source as it was written first, so that an error speaks of that.
+func parse[T any](c *Compiler, source string, parseAs func(*ottl.Parser[*Env], string) (T, error)) (*program[T], error) {
+	const unitsPerToken = 3
+	words := tokens(sourceToken.FindAllString(source, -1))
+	p := &program[T]{cost: len(source) + unitsPerToken*len(words), hasMapLiteral: slices.Contains(words, "{")}
+	parseWith := func(converters map[string]factory, source string) error {
+		p.paths = nil
+		parser, err := newParser(converters, func(found *path) { p.paths = append(p.paths, found) })
+		if err == nil {
+			p.parsed, err = parseAs(&parser, source)
+		}
+		return err
+	}
+	if err := parseWith(c.converters().public, source); err != nil {
+		return nil, err
+	}
+	if rewritten := words.rewrite(); rewritten != source {
+		return p, parseWith(c.converters().all, rewritten)
+	}
+	return p, nil
+}
+
+func newParser(converters map[string]factory, found func(*path)) (ottl.Parser[*Env], error) {
+	return ottl.NewParser(converters, func(syntax ottl.Path[*Env]) (ottl.GetSetter[*Env], error) {
+		p, err := newPath(syntax)
 		if err != nil {
 			return nil, err
-		}
-		if p.root == "payload_bytes" {
-			c.BytesReads++
 		}
 		found(p)
 		return p, nil
@@ -119,28 +176,54 @@ func withSyntaxHint(source config.Expression, err error) error {
 	return err
 }
 
+func (x *Expression) paths() []*path {
+	if x.plain != nil {
+		return []*path{x.plain}
+	}
+	return x.general.paths
+}
+
 // UsesItem reports whether the expression reads item.name or item.value.
-func (x *Expression) UsesItem() bool { return x.usesItem }
+func (x *Expression) UsesItem() bool {
+	if x.plain != nil {
+		return x.plain.root.needsItem
+	}
+	return slices.ContainsFunc(x.general.paths, func(p *path) bool { return p.root.needsItem })
+}
 
-// UsesElement reports whether the condition reads element.key or element.value.
-func (c *Condition) UsesElement() bool { return c.usesElement }
+// UsesElement reports whether the condition reads element or parent.
+func (c *Condition) UsesElement() bool {
+	return slices.ContainsFunc(c.paths, func(p *path) bool { return p.root.loops > 0 })
+}
 
-// Eval gives an absent or null value if one ended the expression. An error
-// may quote the message, and is a *PayloadError if the payload does not decode.
+// Eval gives an absent or null value if one ended the expression. An error may quote the message.
+// It is a *PayloadError if the payload does not decode, or if the budget is spent, and then wraps value.ErrBudget.
 func (x *Expression) Eval(env *Env) (value.Value, error) {
 	if x.plain != nil {
-		return x.plain.read(context.Background(), env)
+		return x.plain.follow(env, x.plain.steps)
 	}
-	env.evaluation = evaluation{}
-	return env.result(x.general.Eval(context.Background(), env))
+	env.evaluation = evaluation{hasMapLiteral: x.general.hasMapLiteral, call: call{takesValues: true}}
+	if err := env.spend(x.general.cost); err != nil {
+		return value.Value{}, err
+	}
+	v, err := env.result(x.general.parsed.Eval(context.Background(), env))
+	env.Payload.Budget.Free(max(env.allocated-v.Len(), 0))
+	return v, err
 }
 
 // Eval gives false where no reading keeps the condition from being worked out. Errors are as for an Expression.
 func (c *Condition) Eval(env *Env) (bool, error) {
-	env.evaluation = evaluation{allowsNil: true}
-	holds, err := c.condition.Eval(context.Background(), env)
+	env.evaluation = evaluation{hasMapLiteral: c.hasMapLiteral, allowsNil: true}
+	if err := env.spend(c.cost); err != nil {
+		return false, err
+	}
+	holds, err := c.parsed.Eval(context.Background(), env)
+	if err != nil {
+		err = env.payForError(err)
+	}
+	env.Payload.Budget.Free(env.allocated)
 	switch {
-	case env.payloadErr != nil:
+	case env.hasFailed():
 		return false, env.payloadErr
 	case err != nil && env.sawNoReading:
 		return false, nil

@@ -146,6 +146,18 @@ func TestConditions(t *testing.T) {
 		`data["none"] * 2 > 1`:                        false,
 		`Abs(data["gone"]) == nil`:                    true,
 		`not HasSuffix(topic, "/set")`:                true,
+		`true`:                                        true,
+
+		`data["text"] < 2 and 1.5 == data["text"]`:                          true,
+		`data["n"] == "90210"`:                                              true,
+		`data["word"] < 2 or data["word"] >= 2 or data["word"] == 2`:        false,
+		`data["word"] != 2 and data["nan"] != 2`:                            true,
+		`"10" < "9"`:                                                        true,
+		`data["big"] > 9007199254740992`:                                    true,
+		`data["list"][0] == {"v": 1, "id": "a"}`:                            true,
+		`received_time - Unix(0) > Duration("1h")`:                          true,
+		`not(data["i"]>1 or (data["i"] + 1) * 2 != 4)and"a < b" == "a < b"`: true,
+		`not Split(topic, "/")[-1] == "x or y" and (Len(topic) > -1)`:       true,
 	} {
 		condition, err := compiler.Condition(source, sampleScope)
 		require.NoError(t, err)
@@ -178,6 +190,54 @@ func TestCompileErrorsSayWhatToDo(t *testing.T) {
 	}
 	_, err := compiler.Condition(`data["ok"]`, sampleScope)
 	assert.ErrorContains(t, err, `data["ok"] == true`)
+}
+
+func TestEqualExpressionsAreSharedButKeepTheirScope(t *testing.T) {
+	compiler, _ := setUp(t, sample)
+	for _, source := range []config.Expression{`captures["device"]`, `Len(captures["device"])`} {
+		first, err := compiler.Expression(source, sampleScope)
+		require.NoError(t, err)
+		second, err := compiler.Expression(source, sampleScope)
+		require.NoError(t, err)
+		assert.Same(t, first, second)
+		_, err = compiler.Expression(source, expr.Scope{})
+		assert.ErrorContains(t, err, "none of the rule's topics")
+	}
+}
+
+func TestPlainPathsAndComparisonsAllocateNothing(t *testing.T) {
+	compiler, env := setUp(t, sample)
+	env.Elements = []expr.Element{{Value: value.FromJSON(sample)}}
+	scope := expr.Scope{Captures: sampleScope.Captures, Vars: sampleScope.Vars, Loops: 1}
+	for _, source := range []config.Expression{
+		`data["list"][-1]["v"]`, `element.value["word"]`, `topic_levels[-2]`, `captures["device"]`, `vars["site"]`, `user_properties["a"]`,
+	} {
+		x, err := compiler.Expression(source, scope)
+		require.NoError(t, err)
+		condition, err := compiler.Condition(source+` != nil and `+source+` != "x" and data["n"] > 1000.5`, scope)
+		require.NoError(t, err)
+		var v value.Value
+		var holds bool
+		assert.Zero(t, testing.AllocsPerRun(10, func() {
+			v, _ = x.Eval(env)
+			holds, _ = condition.Eval(env)
+		}), source)
+		assert.True(t, holds && !v.IsNil(), source)
+	}
+}
+
+func TestAHintLeavesTheBudgetToTheRule(t *testing.T) {
+	compiler, env := setUp(t, "{"+strings.Repeat(`"k":1,`, 150_000)+`"k":1}`)
+	x, err := compiler.Expression(`data["gone"]`, sampleScope)
+	require.NoError(t, err)
+	_, err = x.Eval(env)
+	require.NoError(t, err)
+	assert.Contains(t, env.Miss().Hint(env), "and 149993 more")
+	for range 200 {
+		assert.Less(t, len(env.Miss().Hint(env)), 200)
+	}
+	assert.Empty(t, env.Miss().Hint(env))
+	assert.Greater(t, env.Payload.Budget.Left(), value.NewBudget(0).Left()/4)
 }
 
 func TestHints(t *testing.T) {

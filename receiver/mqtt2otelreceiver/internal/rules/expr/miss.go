@@ -8,8 +8,12 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
-// maxKeysShown bounds the keys that a hint lists.
-const maxKeysShown = 8
+const (
+	// maxKeysShown bounds the keys that a hint lists, and maxKeysSearched those among which it looks for a typo.
+	maxKeysShown, maxKeysSearched = 8, 1024
+	// hintShare is the part of the remaining budget that one hint may take.
+	hintShare = 64
+)
 
 // Miss is something that an expression looked for in vain.
 type Miss struct {
@@ -33,7 +37,11 @@ func (m Miss) Hint(env *Env) string {
 	}
 	for known, step := range slices.Backward(m.path.steps) {
 		parent := path{root: m.path.root, steps: m.path.steps[:known]}
-		if v, _ := m.path.get(env, parent.steps); v.Kind() != value.Absent {
+		v, err := m.path.root.get(env, parent.steps)
+		if cost := 2 * v.Len(); err != nil || cost > env.Payload.Budget.Left()/hintShare || env.spend(cost) != nil {
+			return ""
+		}
+		if v.Kind() != value.Absent {
 			return describe(parent.String(), v, step)
 		}
 	}
@@ -42,12 +50,15 @@ func (m Miss) Hint(env *Env) string {
 
 func describe(name string, parent value.Value, missed value.Step) string {
 	var keys []string
-	count := 0
+	count, searched := parent.Count(), 0
 	for key := range parent.Members() {
-		if parent.Kind() == value.Map && strings.EqualFold(strings.TrimLeft(key, "@"), missed.Key) {
-			return fmt.Sprintf("did you mean %q?", key)
+		if searched++; searched > maxKeysSearched || parent.Kind() != value.Map {
+			break
 		}
-		if count++; count <= maxKeysShown {
+		if strings.EqualFold(strings.TrimLeft(key, "@"), missed.Key) {
+			return fmt.Sprintf("did you mean %.80q?", key)
+		}
+		if searched <= maxKeysShown {
 			keys = append(keys, key)
 		}
 	}

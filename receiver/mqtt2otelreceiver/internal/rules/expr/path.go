@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,66 +14,109 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
+// unitsPerRead is what any path costs, beside the length of what it gives.
+const unitsPerRead = 8
+
+const plainKey = `\[\s*(?:"([^\\"]*)"|(0|-?[1-9]\d{0,8}))\s*\]`
+
+var (
+	// plainPath is a path whose keys are literal, and have no escapes.
+	plainPath = regexp.MustCompile(`^\s*([a-z_.]+)(?:` + plainKey + `)*\s*$`)
+	plainKeys = regexp.MustCompile(plainKey)
+)
+
 // path is a root, such as data, and the keys after it.
 type path struct {
-	root  string
-	get   rootReader
-	loops int
+	root  *root
 	steps []value.Step
 	// computed is nil if all keys are literal. Otherwise it has an expression for each step that is not.
-	computed []ottl.Getter[*Env]
+	computed []getter
 }
 
-func newPath(syntax ottl.Path[*Env], scope Scope) (*path, error) {
-	p := &path{root: syntax.Name()}
-	for slices.Contains([]string{"element", "item", "parent"}, syntax.Name()) && syntax.Next() != nil {
-		syntax = syntax.Next()
-		p.root += "." + syntax.Name()
+// parsePlainPath returns nil for all but a valid plain path. OTTL then reads it, or says what is wrong.
+func parsePlainPath(source string) *path {
+	match := plainPath.FindStringSubmatch(source)
+	if match == nil {
+		return nil
 	}
-	root, known := roots[p.root]
-	if !known {
-		root, p.loops = loopRoot(p.root)
-		known = p.loops > 0
+	keys := plainKeys.FindAllStringSubmatch(source, -1)
+	start, err := findRoot(match[1], len(keys))
+	if err != nil {
+		return nil
 	}
+	p := &path{root: start, steps: make([]value.Step, len(keys))}
+	for i, key := range keys {
+		index, err := strconv.Atoi(key[2])
+		p.steps[i] = value.Step{Key: key[1], Index: index, IsIndex: err == nil}
+	}
+	return p
+}
+
+func findRoot(name string, keys int) (*root, error) {
+	found, known := roots[name]
 	switch {
 	case !known:
-		return nil, fmt.Errorf(`%s is not one of the paths %s (fixed text needs quotes of its own, as in '"%[1]s"')`,
-			p.root, strings.Join(slices.Sorted(maps.Keys(roots)), ", "))
-	case syntax.Next() != nil:
-		return nil, fmt.Errorf("keys go in brackets, as in %s[%q]", p.root, syntax.Next().Name())
-	case root.maxKeys >= 0 && len(syntax.Keys()) > root.maxKeys:
-		return nil, fmt.Errorf("%s has too many keys", p.root)
+		return nil, errUnknownRoot(name)
+	case found.maxKeys >= 0 && keys > found.maxKeys:
+		return nil, fmt.Errorf("%s has too many keys", name)
 	}
-	p.get = root.get
+	return found, nil
+}
+
+func newPath(syntax ottl.Path[*Env]) (*path, error) {
+	name := syntax.Name()
+	for slices.Contains([]string{"element", "item", "parent"}, syntax.Name()) && syntax.Next() != nil {
+		syntax = syntax.Next()
+		name += "." + syntax.Name()
+	}
+	start, err := findRoot(name, len(syntax.Keys()))
+	if err != nil {
+		return nil, err
+	}
+	if syntax.Next() != nil {
+		return nil, fmt.Errorf("keys go in brackets, as in %s[%q]", name, syntax.Next().Name())
+	}
+	p := &path{root: start, steps: make([]value.Step, len(syntax.Keys()))}
 	for i, key := range syntax.Keys() {
 		// The parser's keys are plain fields behind these methods, and never fail.
-		name, _ := key.String(context.Background(), nil)
+		text, _ := key.String(context.Background(), nil)
 		index, _ := key.Int(context.Background(), nil)
-		switch {
-		case name != nil:
-			p.steps = append(p.steps, value.Step{Key: *name})
+		computed, _ := key.ExpressionGetter(context.Background(), nil)
+		literal, _ := ottl.GetLiteralValue(computed)
+		switch negative, isNegative := literal.(int64); {
+		case text != nil:
+			p.steps[i] = value.Step{Key: *text}
 		case index != nil:
-			p.steps = append(p.steps, value.Step{Index: int(*index), IsIndex: true})
+			p.steps[i] = value.Step{Index: int(*index), IsIndex: true}
+		case isNegative:
+			p.steps[i] = value.Step{Index: int(negative), IsIndex: true}
 		default:
 			if p.computed == nil {
-				p.computed = make([]ottl.Getter[*Env], len(syntax.Keys()))
+				p.computed = make([]getter, len(p.steps))
 			}
-			p.computed[i], _ = key.ExpressionGetter(context.Background(), nil)
-			p.steps = append(p.steps, value.Step{})
+			p.computed[i] = computed
 		}
 	}
-	return p, p.checkScope(scope)
+	return p, nil
 }
 
 func (p *path) checkScope(scope Scope) error {
-	switch {
-	case p.loops > scope.Loops:
-		return fmt.Errorf("%s exists only under for_each", p.root)
-	case strings.HasPrefix(p.root, "item.") && !scope.HasItem:
-		return fmt.Errorf("%s exists only where an item has its name and value: in overrides, attributes, and for a flattened leaf", p.root)
+	var declared []string
+	switch name := p.root.name; {
+	case p.root.loops > max(scope.Loops, 1):
+		return fmt.Errorf("%s exists only under for_each with %d levels", name, p.root.loops)
+	case p.root.loops > scope.Loops:
+		return fmt.Errorf("%s exists only under for_each", name)
+	case p.root.needsItem && !scope.HasItem:
+		return fmt.Errorf("%s exists only where an item has its name and value: in overrides, attributes, and for a flattened leaf", name)
+	case name == "captures":
+		declared = scope.Captures
+	case name == "vars":
+		declared = scope.Vars
+	default:
+		return nil
 	}
-	declared, mustBeDeclared := map[string][]string{"captures": scope.Captures, "vars": scope.Vars}[p.root]
-	if mustBeDeclared && p.computed == nil && len(p.steps) > 0 && !slices.Contains(declared, p.steps[0].Key) {
+	if p.computed == nil && len(p.steps) > 0 && !slices.Contains(declared, p.steps[0].Key) {
 		return fmt.Errorf("%s is in none of the rule's topics", p)
 	}
 	return nil
@@ -81,7 +124,7 @@ func (p *path) checkScope(scope Scope) error {
 
 func (p *path) String() string {
 	var text strings.Builder
-	text.WriteString(p.root)
+	text.WriteString(p.root.name)
 	for i, step := range p.steps {
 		switch {
 		case p.computed != nil && p.computed[i] != nil:
@@ -96,32 +139,39 @@ func (p *path) String() string {
 }
 
 func (p *path) read(ctx context.Context, env *Env) (value.Value, error) {
-	steps := p.steps
-	if p.computed != nil {
-		steps = slices.Clone(steps)
-		for i, getter := range p.computed {
-			if getter == nil {
-				continue
-			}
-			key, err := env.read(ctx, getter)
-			if err != nil || key.IsNil() {
-				return key, err
-			}
-			if key = key.Whole(); key.Kind() == value.Int {
-				steps[i] = value.Step{Index: int(key.Int()), IsIndex: true}
-			} else {
-				steps[i] = value.Step{Key: key.String()}
-			}
+	if p.computed == nil {
+		return p.follow(env, p.steps)
+	}
+	steps := slices.Clone(p.steps)
+	for i, computed := range p.computed {
+		if computed == nil {
+			continue
 		}
+		key, err := env.read(ctx, computed)
+		if err != nil || key.IsNil() {
+			return key, err
+		}
+		steps[i] = stepFor(key)
 	}
-	v, err := p.get(env, steps)
-	if err != nil {
-		return v, err
+	return p.follow(env, steps)
+}
+
+func stepFor(key value.Value) value.Step {
+	if key = key.Whole(); key.Kind() == value.Int {
+		return value.Step{Index: int(key.Int()), IsIndex: true}
 	}
-	if v.Kind() == value.Absent {
+	return value.Step{Key: key.String()}
+}
+
+func (p *path) follow(env *Env, steps []value.Step) (value.Value, error) {
+	v, err := p.root.get(env, steps)
+	if spent := env.spend(unitsPerRead + v.Len()); spent != nil {
+		return value.Value{}, spent
+	}
+	if err == nil && v.Kind() == value.Absent {
 		env.miss = Miss{path: p}
 	}
-	return v, env.spend(v.Len())
+	return v, err
 }
 
 // Get implements ottl.Getter.
@@ -130,7 +180,11 @@ func (p *path) Get(ctx context.Context, env *Env) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return env.give(v)
+	raw, err := env.give(v)
+	if err != nil {
+		return nil, err
+	}
+	return env.hand(raw)
 }
 
 // Set implements ottl.Setter.

@@ -3,6 +3,7 @@ package expr
 import (
 	"cmp"
 	"encoding/hex"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,71 +12,86 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
+// maxLoops is how deep for_each nests.
+const maxLoops = 4
+
 type rootReader func(*Env, []value.Step) (value.Value, error)
 
+// root is where a path starts.
 type root struct {
-	get rootReader
+	name string
+	get  rootReader
 	// maxKeys is negative if any number of keys may follow.
 	maxKeys int
+	// loops is the levels of for_each that it needs.
+	loops     int
+	needsItem bool
 }
 
-var roots = map[string]root{
-	"data":             {get: readData, maxKeys: -1},
-	"item.value":       subtree(func(e *Env) value.Value { return e.ItemValue }),
-	"payload_bytes":    {get: readPayloadBytes},
-	"correlation_data": scalar(correlationData),
-	"item.name":        text(func(e *Env) string { return e.ItemName }),
-	"payload":          {get: readPayload},
-	"topic":            text(func(e *Env) string { return e.Message.Topic }),
-	"content_type":     text(func(e *Env) string { return e.Message.ContentType }),
-	"qos":              scalar(func(e *Env) value.Value { return value.NewInt(int64(e.Message.QoS)) }),
-	"retained":         scalar(func(e *Env) value.Value { return value.NewBool(e.Message.Retained) }),
-	"received_time":    scalar(func(e *Env) value.Value { return value.NewTime(e.Message.Received.UTC()) }),
-	"topic_levels":     {get: readTopicLevels, maxKeys: 1},
-	"captures":         pairs(eachCapture),
-	"vars":             pairs(eachVar),
-	"user_properties":  pairs(eachUserProperty),
-}
+var roots = newRoots()
 
-// loopRoot gives element.key, parent.value, parent.parent.key and their like, and how many loops they need.
-func loopRoot(name string) (r root, loops int) {
-	outward := strings.Count(name, "parent.")
-	switch strings.TrimPrefix(name, cmp.Or(strings.Repeat("parent.", outward), "element.")) {
-	case name:
-		return root{}, 0
-	case "key":
-		return scalar(func(e *Env) value.Value { return e.Elements[len(e.Elements)-1-outward].Key }), outward + 1
-	case "value":
-		return root{maxKeys: -1, get: func(e *Env, steps []value.Step) (value.Value, error) {
-			switch element := &e.Elements[len(e.Elements)-1-outward]; {
-			case element.Record == nil:
-				return element.Value.Get(steps, e.Payload.Decoder.Dialect()), nil
-			case len(steps) == 0:
-				return element.Record.Value(e.Payload.Budget)
-			case steps[0].IsIndex:
-				return value.Value{}, nil
-			default:
-				v, err := element.Record.Get(steps[0].Key, e.Payload.Budget)
-				return v.Get(steps[1:], value.Exact), err
-			}
-		}}, outward + 1
+func newRoots() map[string]*root {
+	all := []*root{
+		{name: "data", get: readData, maxKeys: -1},
+		{name: "payload", get: readPayload},
+		{name: "payload_bytes", get: readPayloadBytes},
+		{name: "topic", get: text(func(e *Env) string { return e.Message.Topic })},
+		{name: "topic_levels", get: readTopicLevels, maxKeys: 1},
+		{name: "captures", get: readCaptures, maxKeys: 1},
+		{name: "vars", get: readVars, maxKeys: 1},
+		{name: "user_properties", get: readUserProperties, maxKeys: 1},
+		{name: "content_type", get: text(func(e *Env) string { return e.Message.ContentType })},
+		{name: "correlation_data", get: scalar(correlationData)},
+		{name: "qos", get: scalar(func(e *Env) value.Value { return value.NewInt(int64(e.Message.QoS)) })},
+		{name: "retained", get: scalar(func(e *Env) value.Value { return value.NewBool(e.Message.Retained) })},
+		{name: "received_time", get: readReceivedTime},
+		{name: "item.name", get: text(func(e *Env) string { return e.ItemName }), needsItem: true},
+		{name: "item.value", get: readItemValue, maxKeys: -1, needsItem: true},
 	}
-	return root{}, 0
+	for outward := range maxLoops {
+		prefix := cmp.Or(strings.Repeat("parent.", outward), "element.")
+		all = append(all,
+			&root{name: prefix + "key", loops: outward + 1, get: scalar(func(e *Env) value.Value { return e.Elements[len(e.Elements)-1-outward].Key })},
+			&root{name: prefix + "value", loops: outward + 1, maxKeys: -1, get: func(e *Env, steps []value.Step) (value.Value, error) {
+				return readElement(e, len(e.Elements)-1-outward, steps)
+			}})
+	}
+	byName := map[string]*root{}
+	for _, r := range all {
+		byName[r.name] = r
+	}
+	return byName
 }
 
-func readPayloadBytes(e *Env, _ []value.Step) (value.Value, error) {
-	raw, err := e.Payload.Bytes()
+func errUnknownRoot(name string) error {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(roots)), func(name string) bool { return strings.HasPrefix(name, "parent.parent") })
+	return fmt.Errorf(`%s is not one of the paths %s (fixed text needs quotes of its own, as in '"%[1]s"')`, name, strings.Join(names, ", "))
+}
+
+func readElement(e *Env, level int, steps []value.Step) (value.Value, error) {
+	element := &e.Elements[level]
+	switch {
+	case element.Record == nil:
+		// The index lets many items read one element at the cost of one scan.
+		index := &e.elementIndexes[level]
+		index.Use(element.Value)
+		index.Effort = 0
+		v := index.Get(steps, e.Payload.Decoder.Dialect())
+		return v, e.spend(index.Effort)
+	case len(steps) == 0:
+		return element.Record.Value(e.Payload.Budget)
+	case steps[0].IsIndex:
+		return value.Value{}, nil
+	}
+	v, err := element.Record.Get(steps[0].Key, e.Payload.Budget)
 	if err != nil {
-		return value.Value{}, e.failPayload(err)
+		return v, err
 	}
-	return value.NewBytes(raw), nil
+	return e.follow(v, steps[1:], value.Exact)
 }
 
-func correlationData(e *Env) value.Value {
-	if data := e.Message.CorrelationData; utf8.ValidString(data) {
-		return value.NewText(data)
-	}
-	return value.NewText(hex.EncodeToString([]byte(e.Message.CorrelationData)))
+func readItemValue(e *Env, steps []value.Step) (value.Value, error) {
+	return e.follow(e.ItemValue, steps, e.Payload.Decoder.Dialect())
 }
 
 func readData(e *Env, steps []value.Step) (value.Value, error) {
@@ -94,80 +110,113 @@ func readPayload(e *Env, _ []value.Step) (value.Value, error) {
 	return value.NewText(text), nil
 }
 
-func subtree(get func(*Env) value.Value) root {
-	return root{maxKeys: -1, get: func(e *Env, steps []value.Step) (value.Value, error) {
-		return get(e).Get(steps, e.Payload.Decoder.Dialect()), nil
-	}}
+func readPayloadBytes(e *Env, _ []value.Step) (value.Value, error) {
+	raw, err := e.Payload.Bytes()
+	if err != nil {
+		return value.Value{}, e.failPayload(err)
+	}
+	return value.NewBytes(raw), nil
 }
 
-func scalar(get func(*Env) value.Value) root {
-	return root{get: func(e *Env, _ []value.Step) (value.Value, error) { return get(e), nil }}
+func readReceivedTime(e *Env, _ []value.Step) (value.Value, error) {
+	const unitsPerTime = 40
+	return value.NewTime(e.Message.Received.UTC()), e.spend(unitsPerTime)
 }
 
-func text(get func(*Env) string) root {
-	return scalar(func(e *Env) value.Value { return validText(get(e)) })
+func correlationData(e *Env) value.Value {
+	if data := e.Message.CorrelationData; utf8.ValidString(data) {
+		return value.NewText(data)
+	}
+	return value.NewText(hex.EncodeToString([]byte(e.Message.CorrelationData)))
+}
+
+func scalar(get func(*Env) value.Value) rootReader {
+	return func(e *Env, _ []value.Step) (value.Value, error) { return get(e), nil }
+}
+
+func text(get func(*Env) string) rootReader {
+	return func(e *Env, _ []value.Step) (value.Value, error) { return validText(get(e)), nil }
 }
 
 func validText(text string) value.Value { return value.NewText(value.ValidText(text)) }
 
 func readTopicLevels(e *Env, steps []value.Step) (value.Value, error) {
-	levels := strings.Split(e.Message.Topic, "/")
+	const unitsPerLevel = 4
+	topic := e.Message.Topic
+	count := strings.Count(topic, "/") + 1
+	if err := e.spend(len(topic)/8 + unitsPerLevel*count); err != nil {
+		return value.Value{}, err
+	}
 	if len(steps) == 0 {
-		return value.FromAny(levels)
+		return e.fromAny(strings.Split(topic, "/"))
 	}
-	index := steps[0].Index
-	if index < 0 {
-		index += len(levels)
-	}
-	if !steps[0].IsIndex || index < 0 || index >= len(levels) {
+	index, found := steps[0].IndexIn(count)
+	if !found {
 		return value.Value{}, nil
 	}
-	return validText(levels[index]), nil
+	for range index {
+		_, topic, _ = strings.Cut(topic, "/")
+	}
+	level, _, _ := strings.Cut(topic, "/")
+	return validText(level), nil
 }
 
-// pairs is a map of texts in which the first of equal keys counts.
-func pairs(each func(e *Env, visit func(key, text string))) root {
-	return root{maxKeys: 1, get: func(e *Env, steps []value.Step) (value.Value, error) {
-		if len(steps) == 0 {
-			return collect(e, each), nil
+func readCaptures(e *Env, steps []value.Step) (value.Value, error) {
+	if err := e.spend(len(e.Message.Topic) / 8); err != nil {
+		return value.Value{}, err
+	}
+	return e.readPairs(steps, len(e.Captures),
+		func(i int) string { return e.Captures[i].Name },
+		func(i int) string { return e.Captures[i].In(e.Message.Topic) })
+}
+
+func readUserProperties(e *Env, steps []value.Step) (value.Value, error) {
+	properties := e.Message.UserProperties
+	return e.readPairs(steps, len(properties),
+		func(i int) string { return properties[i].Key },
+		func(i int) string { return properties[i].Value })
+}
+
+func readVars(e *Env, steps []value.Step) (value.Value, error) {
+	if len(steps) == 0 {
+		names := slices.Sorted(maps.Keys(e.Vars))
+		return e.readPairs(nil, len(names), func(i int) string { return names[i] }, func(i int) string { return e.Vars[names[i]] })
+	}
+	if text, found := e.Vars[steps[0].Key]; found && !steps[0].IsIndex {
+		return validText(text), nil
+	}
+	return value.Value{}, nil
+}
+
+// readPairs reads a map of texts in which the first of equal keys counts.
+func (e *Env) readPairs(steps []value.Step, count int, key, text func(int) string) (value.Value, error) {
+	if len(steps) == 0 {
+		return e.collectPairs(count, key, text)
+	}
+	if err := e.spend(count * (2 + len(steps[0].Key)/64)); err != nil || steps[0].IsIndex {
+		return value.Value{}, err
+	}
+	for i := range count {
+		if key(i) == steps[0].Key {
+			return validText(text(i)), nil
 		}
-		var found value.Value
-		each(e, func(key, text string) {
-			if found.IsNil() && !steps[0].IsIndex && key == steps[0].Key {
-				found = validText(text)
-			}
-		})
-		return found, nil
-	}}
+	}
+	return value.Value{}, nil
 }
 
-func collect(e *Env, each func(e *Env, visit func(key, text string))) value.Value {
+func (e *Env) collectPairs(count int, key, text func(int) string) (value.Value, error) {
 	var b value.Builder
 	b.Begin(value.Map)
 	seen := map[string]bool{}
-	each(e, func(key, text string) {
-		if !seen[key] {
-			seen[key] = true
-			b.Put(key, value.NewText(text))
+	for i := range count {
+		name := key(i)
+		if err := e.spend(unitsPerKey + len(name)); err != nil {
+			return value.Value{}, err
 		}
-	})
-	return b.Value()
-}
-
-func eachCapture(e *Env, visit func(key, text string)) {
-	for _, capture := range e.Captures {
-		visit(capture.Name, capture.In(e.Message.Topic))
+		if !seen[name] {
+			seen[name] = true
+			b.Put(value.ValidText(name), validText(text(i)))
+		}
 	}
-}
-
-func eachVar(e *Env, visit func(key, text string)) {
-	for _, name := range slices.Sorted(maps.Keys(e.Vars)) {
-		visit(name, e.Vars[name])
-	}
-}
-
-func eachUserProperty(e *Env, visit func(key, text string)) {
-	for _, property := range e.Message.UserProperties {
-		visit(property.Key, property.Value)
-	}
+	return b.Value(), e.spend(b.Len())
 }

@@ -53,8 +53,17 @@ func newLayout(text string) *layout {
 	return l
 }
 
-// LacksYear reports whether a strptime layout has a month but no year.
-func LacksYear(text string) bool { return newLayout(text).gap == lacksYear }
+// InNearestYear moves a time to the year that brings it nearest to the arrival.
+func InNearestYear(t, arrival time.Time) time.Time {
+	best := t
+	for step := -1; step <= 1; step++ {
+		moved := t.AddDate(arrival.Year()+step-t.Year(), 0, 0)
+		if moved.Day() == t.Day() && moved.Sub(arrival).Abs() < best.Sub(arrival).Abs() {
+			best = moved
+		}
+	}
+	return best
+}
 
 // parse fills the layout's gap so that the time is nearest to the arrival.
 // With keepsDay, a time without a date is on the day of arrival.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // Minimal images have no zone files.
 
@@ -26,6 +27,20 @@ const (
 // earliest is the oldest time that is believed unless max_behind is set.
 var earliest = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
+// locations lets the rules that name one zone share its table. Its keys come from configs.
+var locations sync.Map
+
+func loadLocation(name string) (*time.Location, error) {
+	if known, isKnown := locations.Load(name); isKnown {
+		return known.(*time.Location), nil
+	}
+	location, err := time.LoadLocation(name)
+	if err == nil {
+		locations.Store(name, location)
+	}
+	return location, err
+}
+
 // Parser reads times that are written in one way.
 type Parser struct {
 	// layout is nil for epochs and ISO 8601.
@@ -39,7 +54,7 @@ type Parser struct {
 
 // NewParser checks cfg. An error starts with the key at fault.
 func NewParser(cfg config.Timestamp) (*Parser, error) {
-	location, err := time.LoadLocation(cfg.Location)
+	location, err := loadLocation(cfg.Location)
 	if err != nil {
 		return nil, fmt.Errorf("location: %q is not a time zone such as Europe/Berlin", cfg.Location)
 	}
@@ -69,6 +84,9 @@ func NewParser(cfg config.Timestamp) (*Parser, error) {
 	}
 	return p, nil
 }
+
+// Location returns the zone of the times that have no offset.
+func (p *Parser) Location() *time.Location { return p.location }
 
 // Parse reads the time of a message that arrived at the given time.
 // What a layout leaves out of the date is taken so that the time is nearest to the arrival.

@@ -66,11 +66,9 @@ func (d *Document) Get(path []Step, dialect Dialect) Value {
 		case opener == '{' && dialect == Markup && (Value{}).isOwn(*step):
 			// A lone element stands for a list of itself.
 		default:
-			v := d.read(at)
-			if fits {
-				d.Effort += 2 * v.Len() * (len(path) - i)
-			}
-			return v.Get(path[i:], dialect)
+			v, cost := d.read(at).Find(path[i:], dialect)
+			d.Effort += cost
+			return v
 		}
 	}
 	return d.read(at)
@@ -106,7 +104,7 @@ func (d *Document) member(at int, step *Step) int {
 	for i := len(members) - 1; i >= 0; i-- {
 		key := members[i].key
 		if members[i].keyHasEscapes {
-			if d.Effort += 20 + int(key.end-key.start); unquote(key.in(text)) == step.Key {
+			if d.Effort += escapesCost + int(key.end-key.start); unquote(key.in(text)) == step.Key {
 				return first + i
 			}
 		} else if int(key.end-key.start) == len(step.Key)+2 && text[key.start+1:key.end-1] == step.Key {

@@ -21,44 +21,68 @@ const (
 	Markup Dialect = true
 )
 
+// IndexIn returns the position that the step means in a list of a length, if there is one.
+func (s Step) IndexIn(length int) (index int, found bool) {
+	if index = s.Index; index < 0 {
+		index += length
+	}
+	return index, s.IsIndex && 0 <= index && index < length
+}
+
 // Get follows a path by scanning. Of equal keys the last counts, and all below null is null.
 func (v Value) Get(path []Step, dialect Dialect) Value {
+	found, _ := v.Find(path, dialect)
+	return found
+}
+
+// Find is Get, and also returns the budget's units that it took.
+func (v Value) Find(path []Step, dialect Dialect) (found Value, cost int) {
 	for _, step := range path {
+		var stepCost int
 		switch {
 		case v.kind == List && step.IsIndex:
-			v = v.at(step.Index)
+			v, stepCost = v.at(step.Index)
 		case v.kind == Map && !step.IsIndex:
-			v = v.member(step.Key)
+			v, stepCost = v.member(step.Key)
 		case v.kind != Null && (dialect != Markup || !v.isOwn(step)):
-			return Value{}
+			return Value{}, cost
 		}
+		cost += stepCost
 	}
-	return v
+	if v.kind == Double && cost > 0 {
+		cost += extraCost(v.text)
+	}
+	return v, cost
 }
 
-func (v Value) at(index int) Value {
+func (v Value) at(index int) (found Value, cost int) {
 	if index < 0 {
-		index += v.Count()
+		index, cost = index+v.Count(), len(v.text)
 	}
-	for c := v.cursor(); index >= 0 && c.next(); index-- {
+	c := v.cursor()
+	for ; index >= 0 && c.next(); index-- {
 		if index == 0 {
-			return c.value()
+			return c.value(), cost + c.at
 		}
 	}
-	return Value{}
+	return Value{}, cost + c.at
 }
 
-func (v Value) member(key string) Value {
-	var found span
+func (v Value) member(key string) (found Value, cost int) {
+	var last span
 	for c := v.cursor(); c.next(); {
-		if c.name() == key {
-			found = c.member
+		name := c.name()
+		if name == key {
+			last = c.member
+		}
+		if len(name)+len(`""`) < len(c.key.in(v.text)) {
+			cost += escapesCost
 		}
 	}
-	if found == (span{}) {
-		return Value{}
+	if last != (span{}) {
+		found = FromJSON(last.in(v.text))
 	}
-	return FromJSON(found.in(v.text))
+	return found, cost + len(v.text)
 }
 
 // isOwn reports whether in Markup the step leads to v itself.

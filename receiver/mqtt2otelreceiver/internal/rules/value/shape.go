@@ -1,6 +1,9 @@
 package value
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 const (
 	// framing bounds what OTLP puts around a text, a key or a container: two tags and two lengths.
@@ -12,6 +15,8 @@ const (
 	pdataPerMember = 80
 	// memberCost is the budget's units for finding a member and telling its kind.
 	memberCost = 12
+	// escapesCost is the units for a key that has escapes, beside its length.
+	escapesCost = 20
 )
 
 // Shape is what one pass over a value tells of the cost to handle it.
@@ -32,6 +37,19 @@ func (v Value) ReadCost() int {
 		return memberCost + len(v.text) + extraCost(v.text)
 	}
 	return memberCost + len(v.text)
+}
+
+// NumberCost returns the budget's units that Separators.Number takes for v.
+func (v Value) NumberCost() int {
+	switch {
+	case v.kind == Map:
+		return 2*len(v.text) + extraCost("1e100")
+	case v.kind != Text:
+		return 0
+	case len(v.text) > maxDigits:
+		return len(v.text) + 30*maxDigits
+	}
+	return 2*memberCost + 2*len(v.text) + extraCost(strings.TrimSpace(v.text))
 }
 
 // Shape measures v.

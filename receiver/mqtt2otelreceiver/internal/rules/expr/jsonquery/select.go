@@ -84,10 +84,7 @@ func (r *run) summarize(q *Query, current value.Value) summary {
 func selectStep(step value.Step) selector {
 	path := []value.Step{step}
 	return func(r *run, container value.Value, found func(value.Value)) {
-		if (container.Kind() == value.List) != step.IsIndex || !r.spend(container.Len()) {
-			return
-		}
-		if member := container.Get(path, value.Exact); member.Kind() != value.Absent && r.spend(member.ReadCost()-member.Len()) {
+		if member, cost := container.Find(path, value.Exact); r.spend(cost) && member.Kind() != value.Absent {
 			found(member)
 		}
 	}

@@ -1,0 +1,171 @@
+package expr
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+)
+
+func newCompiler(t testing.TB) *Compiler {
+	cfg := config.Default()
+	cfg.Lookups = map[string][]config.LookupEntry{"a": nil}
+	compiler, err := NewCompiler(cfg)
+	require.NoError(t, err)
+	return compiler
+}
+
+func mustCompile(t testing.TB, source string) *Expression {
+	x, err := newCompiler(t).Expression(config.Expression(source), Scope{Loops: 1, Captures: []string{"device"}})
+	require.NoError(t, err, source)
+	return x
+}
+
+func newEnv(t testing.TB, payload string) *Env {
+	decoder, err := decode.New(config.Decode{Format: "json"}, decode.Settings{MaxDepth: 64})
+	require.NoError(t, err)
+	env := &Env{
+		Payload: &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)},
+		Message: &message.Message{Payload: payload, Received: time.Unix(1773480400, 0)},
+	}
+	env.Payload.Reset(env.Message)
+	return env
+}
+
+// numbered joins count copies of a format, each with its number.
+func numbered(format, separator string, count int) string {
+	parts := make([]string, count)
+	for i := range parts {
+		parts[i] = strings.ReplaceAll(format, "#", strconv.Itoa(i))
+	}
+	return strings.Join(parts, separator)
+}
+
+// literalArguments are those that must stand in the config, where "a" will not do.
+var literalArguments = map[string]string{
+	"Bytes.Encoding": `"hex"`, "Compare.Operator": `"=="`, "ConvertCase.ToCase": `"snake"`, "ConvertZone.From": `"UTC"`, "ConvertZone.To": `"UTC"`,
+	"Dissect.Pattern": `"%{a} %{b}"`, "Format.Format": `"%v %q"`, "JSONPath.Path": `"$..*"`, "JSONPathAll.Path": `"$..*"`,
+	"Recase.Style": `"camel"`, "Time.Format": `"%Y"`, "Unpack.Type": `"int8"`, "XPath.Path": `"//*"`,
+}
+
+// callOf writes a call in which every argument that can come from a message is data.
+func callOf(converter factory) string {
+	var arguments []string
+	if args := converter.CreateDefaultArguments(); args != nil {
+		for field := range reflect.TypeOf(args).Elem().Fields() {
+			switch literal, isListed := literalArguments[converter.Name()+"."+field.Name]; {
+			case isListed:
+				arguments = append(arguments, literal)
+			case strings.HasPrefix(field.Type.Name(), "Optional"):
+			case field.Type == reflect.TypeFor[string]():
+				arguments = append(arguments, `"a"`)
+			case field.Type == reflect.TypeFor[[]string]():
+				arguments = append(arguments, `["a"]`)
+			case field.Type.Kind() == reflect.Slice || strings.HasPrefix(field.Type.Name(), "SliceGetter"):
+				arguments = append(arguments, "[data, data]")
+			default:
+				arguments = append(arguments, "data")
+			}
+		}
+	}
+	return converter.Name() + "(" + strings.Join(arguments, ", ") + ")"
+}
+
+// awkwardPayloads have about count small parts, which is where converters do the most for a byte.
+func awkwardPayloads(count int) map[string]string {
+	return map[string]string{
+		"number":  "5e-324",
+		"tiny":    `"5e-324"`,
+		"words":   strconv.Quote(strings.Repeat("a B", count)),
+		"pairs":   strconv.Quote(numbered("#=1", " ", count)),
+		"commas":  strconv.Quote(strings.Repeat(",", count)),
+		"control": `"` + strings.Repeat(`\u0001`, count) + `"`,
+		"json":    strconv.Quote("[" + numbered("{}", ",", count) + "]"),
+		"xml":     strconv.Quote("<a>" + numbered(`<a b=""/>c`, "", count) + "</a>"),
+		"list":    "[" + numbered("#", ",", count) + "]",
+		"lists":   "[" + numbered("[]", ",", count) + "]",
+		"doubles": "[" + numbered("#e-324", ",", count) + `,""]`,
+		"map":     "{" + numbered(`"#":{}`, ",", count) + "}",
+	}
+}
+
+func eachConverter(t testing.TB, visit func(name string, x *Expression)) {
+	compiler := newCompiler(t)
+	table := compiler.converters().public
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		// OTTL's table also holds two editors, which no expression can call.
+		if name != strings.ToLower(name) {
+			x, err := compiler.Expression(config.Expression(callOf(table[name])), Scope{})
+			require.NoError(t, err, "add to literalArguments for %s", name)
+			visit(name, x)
+		}
+	}
+}
+
+// Allocation stands in for work here, since it can be counted exactly.
+func TestEveryConverterIsCharged(t *testing.T) {
+	const maxBytesPerUnit, slack = 4, 64 << 10
+	payloads := awkwardPayloads(2000)
+	eachConverter(t, func(name string, x *Expression) {
+		for kind, payload := range payloads {
+			env := newEnv(t, payload)
+			_, _ = x.Eval(env) // This decodes the payload, and fills the pools of the libraries.
+			budget := env.Payload.Budget
+			budget.Renew()
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, _ = x.Eval(env)
+			runtime.ReadMemStats(&after)
+			assert.LessOrEqual(t, int(after.TotalAlloc-before.TotalAlloc), slack+maxBytesPerUnit*budget.Spent(), "%s of %s", name, kind)
+
+			// With the budget for its literals alone, the call itself must fail.
+			budget.Renew()
+			require.NoError(t, budget.Spend(budget.Left()-x.general.cost))
+			_, err := x.Eval(env)
+			assert.ErrorIs(t, err, value.ErrBudget, "%s of %s", name, kind)
+		}
+	})
+}
+
+func TestPricesNameConverters(t *testing.T) {
+	table := newCompiler(t).converters().all
+	for name := range prices {
+		assert.Contains(t, table, name)
+	}
+}
+
+// BenchmarkConverters shows the worst time that each converter takes for a unit, which should stay under 5 ns.
+func BenchmarkConverters(b *testing.B) {
+	payloads := awkwardPayloads(5000)
+	eachConverter(b, func(name string, x *Expression) {
+		b.Run(name, func(b *testing.B) {
+			worst, worstKind := 0.0, ""
+			for kind, payload := range payloads {
+				env, least := newEnv(b, payload), time.Hour
+				for range b.N + 2 {
+					env.Payload.Budget.Renew()
+					start := time.Now()
+					_, _ = x.Eval(env)
+					least = min(least, time.Since(start))
+				}
+				if perUnit := float64(least) / float64(env.Payload.Budget.Spent()); perUnit > worst {
+					worst, worstKind = perUnit, kind
+				}
+			}
+			b.ReportMetric(worst, fmt.Sprintf("ns/unit(%s)", worstKind))
+		})
+	})
+}
