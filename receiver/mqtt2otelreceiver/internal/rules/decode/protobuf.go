@@ -19,7 +19,7 @@ import (
 
 const (
 	// wireFieldCost is charged each time that a field is passed in the payload, and schemaFieldCost for each field of a message's type.
-	wireFieldCost   = 8
+	wireFieldCost   = 12
 	schemaFieldCost = 4
 )
 
@@ -51,7 +51,7 @@ type wireField struct {
 type span struct{ start, end int }
 
 func (r protoReader) message(m *protoschema.Message, wire []byte) {
-	var few [32]span
+	var few [16]span
 	spans := slices.Grow(few[:0], len(m.Fields))[:len(m.Fields)]
 	if r.locate(m, wire, spans); r.w.err != nil {
 		return
@@ -65,8 +65,10 @@ func (r protoReader) message(m *protoschema.Message, wire []byte) {
 	r.w.enter(value.Map)
 	for i := range m.Fields {
 		if field := &m.Fields[i]; len(of(i)) > 0 || !field.HasPresence {
-			r.w.key(field.Name)
-			r.field(field, of(i))
+			// A zero has no fault for a dry run to find.
+			if r.w.key(field.Name); len(of(i)) > 0 || !r.w.isDryRun {
+				r.field(field, of(i))
+			}
 		}
 	}
 	r.w.leave()
