@@ -89,6 +89,9 @@ func ValidateFilter(filter string) error {
 	return nil
 }
 
+// Level returns the first level that the capture holds, counted from 0.
+func (c Capture) Level() int { return c.level }
+
 // In returns what the capture holds in a topic that its pattern matches.
 func (c Capture) In(topic string) string {
 	for range c.level {

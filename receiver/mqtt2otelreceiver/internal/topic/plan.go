@@ -94,3 +94,23 @@ func merge(a, b string) string {
 	}
 	return strings.Join(levels, "/")
 }
+
+// Intersect returns the filter of the topics that two filters both match, if there are any.
+func Intersect(a, b string) (string, bool) {
+	if !Overlap(a, b) {
+		return "", false
+	}
+	first, second := strings.Split(a, "/"), strings.Split(b, "/")
+	for i := range min(len(first), len(second)) {
+		switch {
+		case first[i] == "#":
+			return strings.Join(append(first[:i], second[i:]...), "/"), true
+		case second[i] == "#":
+			return strings.Join(first, "/"), true
+		case first[i] == "+":
+			first[i] = second[i]
+		}
+	}
+	// The longer one goes on with a # that matches its parent.
+	return strings.Join(first[:min(len(first), len(second))], "/"), true
+}

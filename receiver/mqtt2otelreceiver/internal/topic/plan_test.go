@@ -58,3 +58,15 @@ func TestPlanBringsEachWantedTopicOnce(t *testing.T) {
 		require.Equal(t, overlap, Overlap(filters[0], filters[1]))
 	})
 }
+
+func TestIntersect(t *testing.T) {
+	for filters, want := range map[[2]string]string{
+		{"a/#", "+/b/+"}: "a/b/+", {"a/+/c", "+/#"}: "a/+/c", {"+/#", "a"}: "a", {"a/+", "+/b"}: "a/b", {"a/+", "b/+"}: "",
+	} {
+		for _, order := range [][2]string{filters, {filters[1], filters[0]}} {
+			both, ok := Intersect(order[0], order[1])
+			assert.Equal(t, want, both, order)
+			assert.Equal(t, want != "", ok, order)
+		}
+	}
+}

@@ -94,6 +94,9 @@ func label(place engine.Place) string {
 }
 
 func describeSkip(reason engine.Reason, excused *engine.Failure) string {
+	if excused != nil && reason == engine.SkipImplausibleTime {
+		return excused.Summary + ", so the arrival time is used"
+	}
 	if excused == nil || reason == engine.SkipMismatch {
 		return skipTexts[reason]
 	}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize/english"
 	"go.uber.org/zap/zapcore"
@@ -14,6 +13,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
@@ -33,7 +33,7 @@ type report struct {
 	receiver string
 	message  *message.Message
 	sections []section
-	// isRead is set once a rule has taken the payload as bytes, or has said what is wrong with it.
+	// isRead is set once a rule has taken the payload as bytes.
 	isRead bool
 
 	messages, points, records, failures int
@@ -42,8 +42,10 @@ type report struct {
 // section is what one rule did.
 type section struct {
 	title string
-	steps []line
-	notes []line
+	// isReceiver is set for what no rule did.
+	isReceiver bool
+	steps      []line
+	notes      []line
 }
 
 type line struct {
@@ -70,6 +72,10 @@ func (r *report) open(title string) {
 }
 
 func (r *report) step(step engine.Step) {
+	if step.Rule == "" && (len(r.sections) == 0 || !r.current().isReceiver) {
+		r.open("the receiver")
+		r.current().isReceiver, r.isRead = true, true
+	}
 	l := line{order: step.Order, element: step.Element}
 	switch {
 	case step.Reading != nil:
@@ -82,7 +88,6 @@ func (r *report) step(step engine.Step) {
 		l.mark, l.text = markSkipped, label(step.Place)+describeSkip(step.Reason, step.Failure)
 	case step.Failure != nil:
 		r.failures++
-		r.isRead = r.isRead || step.Failure.Key == "decode"
 		l.mark, l.text = markFailed, label(step.Place)+describeFailure(step.Failure, step.Item)
 	case step.Advice != "":
 		if advice := (line{mark: markNote, text: step.Advice}); !slices.Contains(r.current().notes, advice) {
@@ -126,6 +131,9 @@ func (r *report) Noted(place engine.Place, level zapcore.Level, text string) {
 // SeriesRefused implements engine.Observer. The step has said it already.
 func (*report) SeriesRefused(engine.Place) {}
 
+// BirthMissed implements engine.Observer. The step will say it.
+func (*report) BirthMissed(*message.Message) {}
+
 func (r *report) oversized(limit int) {
 	r.failures++
 	r.open("dropped")
@@ -147,7 +155,7 @@ func (r *report) end(consumers []engine.RuleFilter) error {
 		text.WriteString(strings.Repeat("  ", indent) + safelog.Text(content) + "\n")
 	}
 	write(0, describeMessage(r.message))
-	if !utf8.ValidString(r.message.Payload) && !r.isRead {
+	if !r.isRead && decode.NeedsCharset(r.message.Payload) {
 		write(1, markNote+" the payload is not UTF-8; unless it starts with a byte order mark, its rule needs decode.charset")
 	}
 	if len(r.sections) == 0 {

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
@@ -90,6 +91,13 @@ func (o *observer) Noted(place engine.Place, level zapcore.Level, text string) {
 func (o *observer) SeriesRefused(place engine.Place) {
 	if o.limit.AllowAbout(subject(place, "series"), place.Message.Received) {
 		o.logger.Warn("A new series was dropped; raise limits.series, or look for an attribute that takes too many values", placeFields(place)...)
+	}
+}
+
+func (o *observer) BirthMissed(msg *message.Message) {
+	if o.limit.Allow(msg.Received) {
+		o.logger.Warn("A Sparkplug node sends data, but its birth came before the receiver listened, so the data is skipped; "+
+			"restart the node, or set sparkplug.request_rebirth: true to have the receiver ask for births", zap.String("topic", safelog.Text(msg.Topic)))
 	}
 }
 

@@ -22,7 +22,7 @@ var (
 	ErrTooDeep = value.ErrTooDeep
 	// ErrTooLarge marks a payload that grows past a limit as it is decompressed or decoded.
 	// No error that wraps it holds text from the message.
-	ErrTooLarge = errors.New("the payload is too large")
+	ErrTooLarge = value.ErrTooLarge
 
 	errCutShort = errors.New("the payload is cut short")
 )

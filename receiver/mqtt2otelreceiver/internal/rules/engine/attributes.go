@@ -11,6 +11,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
 // maxAttributes bounds what attributes_from can put in a set.
@@ -46,17 +47,26 @@ func (r *run) newSet(base attribute.Set, room int) attribute.Set {
 
 // knownAttributes reads the topic once for all elements.
 func (r *run) knownAttributes() attribute.Set {
-	topic := r.env.Message.Topic
-	set := r.newSet(nil, r.rule.leading+len(r.env.Captures))
+	name := r.env.Message.Topic
+	set := r.newSet(nil, r.rule.leading+len(r.env.Captures)+len(entityLevels))
 	if r.rule.leading > 0 {
-		set = set.Put(systemKey, value.NewText("mqtt")).Put(topicKey, value.NewText(value.ValidText(topic)))
+		set = set.Put(systemKey, value.NewText("mqtt")).Put(topicKey, value.NewText(value.ValidText(name)))
+	}
+	network := r.rule.network
+	if network != nil {
+		set = putEntity(set, network.entity, r.isCaptured)
 	}
 	for _, capture := range r.env.Captures {
-		if !strings.HasPrefix(capture.Name, "_") {
-			set = set.Put(capture.Name, value.NewText(value.ValidText(capture.In(topic))))
+		// A Sparkplug node has no level for a device.
+		if text := capture.In(name); !strings.HasPrefix(capture.Name, "_") && (text != "" || network == nil) {
+			set = set.Put(capture.Name, value.NewText(value.ValidText(text)))
 		}
 	}
 	return set
+}
+
+func (r *run) isCaptured(level int) bool {
+	return slices.ContainsFunc(r.env.Captures, func(capture topic.Capture) bool { return capture.Level() == level })
 }
 
 // ruleAttributes lets what is known of the origin win over attributes_from, and the rule's own attributes over both.

@@ -21,6 +21,8 @@ import (
 // compiler holds what the rules of one configuration share.
 type compiler struct {
 	engine      *Engine
+	config      *config.Rules
+	network     *network
 	expressions *expr.Compiler
 	policy      config.Policy
 	isDelta     bool
@@ -41,7 +43,7 @@ func New(cfg config.Rules, set Settings) (*Engine, error) {
 
 	expressions, err := expr.NewCompiler(cfg)
 	c := &compiler{
-		engine: e, expressions: expressions, maker: &pointMaker{run: &e.run},
+		engine: e, config: &cfg, network: &network{}, expressions: expressions, maker: &pointMaker{run: &e.run},
 		sources: map[string]*source{}, names: map[string]bool{}, errs: []error{cfg.Limits.Check(), err},
 	}
 	top := site{compiler: c}
@@ -50,9 +52,10 @@ func New(cfg config.Rules, set Settings) (*Engine, error) {
 	c.policy = top.errorHandling(cfg.ErrorHandling, config.DefaultPolicy())
 	counts := map[pipeline.Signal]int{}
 	for signal, rule := range cfg.All() {
-		c.add(top.rule(*rule, listed{&cfg, signal, counts[signal]}))
+		c.add(top.rule(*rule, signal, counts[signal]))
 		counts[signal]++
 	}
+	top.connectNetwork()
 	if err := errors.Join(c.errs...); err != nil {
 		return nil, err
 	}
@@ -160,7 +163,9 @@ func (s site) source(cfg config.Decode) *source {
 	cfg.Optional, cfg.DecimalSeparator, cfg.GroupSeparator = false, "", ""
 	key := fmt.Sprintf("%#v", cfg)
 	if s.sources[key] == nil {
-		decoder, err := decode.New(cfg, decode.Settings{MaxDepth: s.engine.limits.PayloadDepth, MaxSize: s.engine.limits.PayloadSize, Logger: s.engine.settings.Logger})
+		decoder, err := decode.New(cfg, decode.Settings{
+			MaxDepth: s.engine.limits.PayloadDepth, MaxSize: s.engine.limits.PayloadSize, Logger: s.engine.settings.Logger, Sparkplug: s.network.document,
+		})
 		if err != nil {
 			s.check(err)
 			return nil

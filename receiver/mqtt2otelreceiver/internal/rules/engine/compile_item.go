@@ -25,19 +25,24 @@ type itemSite struct {
 }
 
 func (s site) metricEmitter(r *rule, cfg *config.MetricRule) emitter {
-	if len(cfg.Items) == 0 {
+	configs := cfg.Items
+	if len(configs) == 0 && r.hasDefaultLoop {
+		configs = []config.Item{sparkplugItem}
+	} else if len(configs) == 0 {
 		s.fault("items", "a metric rule needs at least one")
 	}
 	e := s.engine
 	m := &metricEmitter{store: e.store, maker: s.maker}
 	share := e.store.NewShare(func() { e.evictedSeriesOf(r) })
 	items := itemSite{site: s, defaultValue: "data"}
-	if s.scope.Loops > 0 {
+	if r.walksMetrics && s.scope.Loops == 1 {
+		items.defaultValue = sparkplugValue
+	} else if s.scope.Loops > 0 {
 		items.defaultValue = "element.value"
 	}
-	for i := range cfg.Items {
-		it := items.item(r, i, &cfg.Items[i])
-		it.options.Share = share
+	for i := range configs {
+		it := items.item(r, i, &configs[i])
+		it.options.Share, it.options.FollowsUnit = share, r.network != nil
 		m.add(it)
 		r.tickInterval = sooner(r.tickInterval, it.tickInterval(e.limits.SeriesIdle))
 	}

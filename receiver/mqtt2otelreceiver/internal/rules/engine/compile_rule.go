@@ -17,28 +17,24 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
-// listed is the place of a rule in the config.
-type listed struct {
-	all    *config.Rules
-	signal pipeline.Signal
-	index  int
-}
-
 // rule compiles the keys that all rules have, and leaves the others to the rule's kind.
-func (s site) rule(cfg config.Rule, at listed) *rule {
+func (s site) rule(cfg config.Rule, signal pipeline.Signal, index int) *rule {
 	if cfg.Name == "" {
-		s = s.within(fmt.Sprintf("%s[%d]: ", at.signal, at.index))
+		s = s.within(fmt.Sprintf("%s[%d]: ", signal, index))
 		s.fault("name", "is required")
 	} else if s = s.within(fmt.Sprintf("rule %q: ", cfg.Name)); s.names[cfg.Name] {
 		s.fault("name", "is used by another rule")
 	}
 	s.names[cfg.Name] = true
-	kind, bytesReads := kinds[at.signal], s.expressions.BytesReads
+	kind, bytesReads := kinds[signal], s.expressions.BytesReads
 	cfg.Decode.Format = cmp.Or(cfg.Decode.Format, kind.format)
 
-	policy := s.errorHandling(cfg.ErrorHandling, s.policy)
-	r := &rule{name: cfg.Name, reservedKeys: messagingKeys}
-	r.stats = &RuleStats{Rule: cfg.Name, Signal: at.signal, Policy: policy, table: blocking.NewTable(policy, s.engine.limits.BlockedTopics)}
+	r, policy := &rule{name: cfg.Name, reservedKeys: messagingKeys}, s.policy
+	if cfg.Decode.Format == sparkplugFormat {
+		policy = s.sparkplugDefaults(r, &cfg)
+	}
+	policy = s.errorHandling(cfg.ErrorHandling, policy)
+	r.stats = &RuleStats{Rule: cfg.Name, Signal: signal, Policy: policy, table: blocking.NewTable(policy, s.engine.limits.BlockedTopics)}
 	r.subject = r.newSubject("", policy.DeactivateRules)
 	r.acceptsRetained = s.choice("retained", cmp.Or(cfg.Retained, kind.retained), "accept", "ignore") == "accept"
 	s.scope = s.topics(r, cfg.Topics)
@@ -49,7 +45,7 @@ func (s site) rule(cfg config.Rule, at listed) *rule {
 	}
 	s.within("timestamp.").timestamp(r, cfg.Timestamp)
 	s.ruleAttributes(r, &cfg)
-	r.emitter = kind.compile(s, r, at.all, at.index)
+	r.emitter = kind.compile(s, r, index)
 	r.isBinary = r.isBinary || s.expressions.BytesReads > bytesReads
 	return r
 }
@@ -90,6 +86,9 @@ func (s site) timestamp(r *rule, cfg config.Timestamp) {
 	var err error
 	r.timeParser, err = timestamp.NewParser(cfg)
 	s.check(err)
+	if cfg.MaxAhead != nil || cfg.MaxBehind != nil {
+		r.pastTimeLimit = fixedFailure(CauseTimestamp, "timestamp", timestamp.ErrImplausible.Error())
+	}
 	if cfg.Value == "" && cfg != (config.Timestamp{}) {
 		s.fault("value", "is required")
 	}

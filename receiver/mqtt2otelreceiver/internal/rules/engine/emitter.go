@@ -1,18 +1,14 @@
 package engine
 
-import (
-	"go.opentelemetry.io/collector/pipeline"
-
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-)
+import "go.opentelemetry.io/collector/pipeline"
 
 // kinds has a row for the rules of each signal.
 var kinds = map[pipeline.Signal]kind{
-	pipeline.SignalMetrics: {format: "json", retained: "accept", compile: func(s site, r *rule, all *config.Rules, i int) emitter {
-		return s.metricEmitter(r, &all.Metrics[i])
+	pipeline.SignalMetrics: {format: "json", retained: "accept", compile: func(s site, r *rule, i int) emitter {
+		return s.metricEmitter(r, &s.config.Metrics[i])
 	}},
-	pipeline.SignalLogs: {format: "text", retained: "ignore", compile: func(s site, r *rule, all *config.Rules, i int) emitter {
-		return s.logEmitter(r, &all.Logs[i])
+	pipeline.SignalLogs: {format: "text", retained: "ignore", compile: func(s site, r *rule, i int) emitter {
+		return s.logEmitter(r, &s.config.Logs[i])
 	}},
 }
 
@@ -21,7 +17,7 @@ type kind struct {
 	// format and retained are the defaults of those keys.
 	format, retained string
 	// compile reads the keys that only this kind has, from the rule at an index of the signal's list.
-	compile func(s site, r *rule, all *config.Rules, index int) emitter
+	compile func(s site, r *rule, index int) emitter
 }
 
 // emitter makes the output of one rule. It stages all until the rule has finished, so that a rule that fails gives nothing.

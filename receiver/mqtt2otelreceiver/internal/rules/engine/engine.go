@@ -3,6 +3,8 @@
 package engine
 
 import (
+	"errors"
+	"fmt"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -25,12 +27,16 @@ type Settings struct {
 	Observer Observer
 	// Explain, if set, hears of every step. It must not keep what a Step points to.
 	Explain func(Step)
+	// Subscriptions are the receiver's, if it does not derive them from the rules.
+	Subscriptions []string
+	// Publish, if set, sends a Sparkplug rebirth request. It must not block.
+	Publish func(topic string, payload []byte)
 	// Logger, if set, takes warnings about the configuration.
 	Logger *zap.Logger
 }
 
 // Engine holds compiled rules and all their state. One goroutine drives it;
-// Route, Stats and Series may be called from others.
+// Route, IsOrdered and the methods that return counts may be called from others.
 type Engine struct {
 	settings Settings
 	limits   config.Limits
@@ -43,6 +49,9 @@ type Engine struct {
 	journals *output.Journals
 	batches  []output.Batch
 	store    *series.Store
+	// network is nil without a Sparkplug rule. birthFilters bring what it needs beside the rules' topics.
+	network      *network
+	birthFilters []string
 
 	matches []int
 	run     run
@@ -78,11 +87,34 @@ func (e *Engine) Filters() []RuleFilter {
 	return consumers
 }
 
-// Route returns the index in Filters of the first that matches a topic.
+// Subscriptions lists the filters of all messages that the engine needs. They may overlap.
+func (e *Engine) Subscriptions() []string {
+	var filters []string
+	for _, route := range e.routes {
+		filters = append(filters, route.pattern.Filter)
+	}
+	return append(filters, e.birthFilters...)
+}
+
+// CheckSharing reports the rules that cannot work if a broker divides the messages among replicas.
+func (e *Engine) CheckSharing(sharedGroup string) error {
+	var errs []error
+	for _, r := range e.rules {
+		if sharedGroup != "" && r.unshareable != "" {
+			errs = append(errs, fmt.Errorf("shared_group: cannot stand beside rule %q: %s", r.name, r.unshareable))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Route returns the index in Filters of the first that matches a topic, or of one that needs its messages all the same.
 func (e *Engine) Route(topic string) (consumer int, ok bool) {
 	var buf [8]int
 	if matches := e.trie.Match(topic, buf[:]); len(matches) > 0 {
 		return matches[0], true
+	}
+	if e.IsOrdered(topic) {
+		return e.network.consumer, true
 	}
 	return 0, false
 }
@@ -91,6 +123,10 @@ func (e *Engine) Route(topic string) (consumer int, ok bool) {
 func (e *Engine) Process(msg *message.Message) {
 	e.journals.NextMessage()
 	e.run.next(msg)
+	if e.network != nil {
+		e.network.observe(msg)
+		defer e.network.finish()
+	}
 	e.matches = e.trie.Match(msg.Topic, e.matches)
 	var previous *rule
 	for _, index := range e.matches {

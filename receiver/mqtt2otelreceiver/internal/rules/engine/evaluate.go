@@ -121,7 +121,7 @@ func (r *run) eventTime(f *frame) *Failure {
 		case err == nil:
 			f.time, f.ownTime = pcommon.NewTimestampFromTime(t), true
 		case errors.Is(err, timestamp.ErrImplausible):
-			r.tally.skip(r.rule.timestamp.subject, SkipImplausibleTime, nil)
+			r.tally.skip(r.rule.timestamp.subject, SkipImplausibleTime, r.rule.pastTimeLimit)
 		default:
 			return newFailure(CauseTimestamp, "timestamp", err)
 		}

@@ -68,13 +68,21 @@ func (l *logEmitter) stage(r *run) *Failure {
 	return r.reserve(1, weight{size: record.Size(), work: weighSet(record.Attributes).work + weighValue(record.Body).work})
 }
 
-// defaultBody is the payload as text or, in a binary format, what it decodes to.
+// defaultBody is the payload as text or, in a binary format, the element or what the payload decodes to.
 func defaultBody(r *run) (value.Value, error) {
 	if r.env.Payload.Decoder.HasText() {
 		text, err := r.env.Payload.Text()
 		return value.NewText(text), err
 	}
-	data, err := r.env.Payload.Get(nil)
+	var data value.Value
+	var err error
+	if loops := len(r.env.Elements); loops == 0 {
+		data, err = r.env.Payload.Get(nil)
+	} else if element := r.env.Elements[loops-1]; element.Record != nil {
+		data, err = element.Record.Value(r.budget)
+	} else {
+		data = element.Value
+	}
 	return data, cmp.Or(err, data.CheckWidth())
 }
 

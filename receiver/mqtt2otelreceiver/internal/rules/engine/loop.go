@@ -19,7 +19,9 @@ func (r *run) evaluateDocument() *Failure {
 			return evalFailure("decode", err)
 		}
 	}
-	r.selected = true
+	if r.selected = true; rule.network != nil {
+		rule.network.countUnknown(t)
+	}
 	if len(rule.loops) == 0 {
 		return r.evaluateElement()
 	}
@@ -40,6 +42,9 @@ func (r *run) evaluateDocument() *Failure {
 // loop runs the next level of for_each, and returns what it has walked.
 func (r *run) loop() (value.Value, *Failure) {
 	level := len(r.env.Elements)
+	if level == 0 && r.rule.walksMetrics {
+		return value.NewNull(), r.rule.network.walk(r)
+	}
 	collection, err := r.rule.loops[level].Eval(&r.env)
 	if err != nil && level > 0 {
 		return collection, r.tally.element(r.failure("for_each", err))

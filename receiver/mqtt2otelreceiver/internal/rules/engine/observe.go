@@ -21,6 +21,8 @@ type Observer interface {
 	Noted(place Place, level zapcore.Level, text string)
 	// SeriesRefused is called for each series that is dropped or evicted at the limit.
 	SeriesRefused(Place)
+	// BirthMissed is called for the first data of a Sparkplug node that has had no birth, unless one is requested.
+	BirthMissed(*message.Message)
 }
 
 // Place is a rule or an item at work on a message.
@@ -77,7 +79,8 @@ func (s *RuleStats) item(label string) *ItemStats {
 	return s.Items[len(s.Items)-1]
 }
 
-// Step is one thing that a rule did. If it has nothing but its place, the rule matched.
+// Step is one thing that a rule did or, with no rule in its place, the receiver itself.
+// If it has nothing but its place, the rule matched.
 type Step struct {
 	Place
 	// Order sorts a rule's steps as they were evaluated; output is reported later than that.

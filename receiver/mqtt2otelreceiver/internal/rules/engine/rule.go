@@ -29,12 +29,20 @@ type rule struct {
 	isBinary   bool
 	separators value.Separators
 
+	// network is set for a Sparkplug rule. walksMetrics is set if its first loop is over their metrics.
+	network                      *network
+	walksMetrics, hasDefaultLoop bool
+	// unshareable says why the rule cannot work with shared_group, if it cannot.
+	unshareable string
+
 	// loops are the levels of for_each, the outermost first.
 	loops []*expr.Expression
 	// where is asked before the payload is taken apart, unless it reads the element: then it is elementWhere.
 	where, elementWhere *expr.Condition
 	timestamp           part
 	timeParser          *timestamp.Parser
+	// pastTimeLimit explains an implausible time, if the rule has limits of its own.
+	pastTimeLimit *Failure
 
 	// leading is the number of messaging attributes that come before all others.
 	leading int

@@ -52,6 +52,7 @@ func (r *run) apply(route *route) {
 	r.rule, r.arrival.Source, r.arrival.Ageless = rule, t.topic.Hash, false
 	t.begin(rule)
 	switch {
+	case rule.network != nil && !rule.network.selects(r):
 	case msg.Payload == "" || !rule.isBinary && decode.IsEmpty(msg.Payload):
 		rule.emitter.silence(r, []*subject{rule.subject}, false)
 		t.skip(rule.subject, SkipNoReading, nil)

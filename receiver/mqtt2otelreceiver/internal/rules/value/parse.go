@@ -9,6 +9,8 @@ import (
 var (
 	ErrNotJSON = errors.New("not JSON")
 	ErrTooDeep = errors.New("the payload is nested deeper than limits.payload_depth")
+	// ErrTooLarge marks a payload that grows past a limit as it is decoded. No error that wraps it holds text from the message.
+	ErrTooLarge = errors.New("the payload is too large")
 )
 
 // maxIndexedAtOnce is the longest text that Parse indexes whole. In a longer one, Get indexes what it needs.

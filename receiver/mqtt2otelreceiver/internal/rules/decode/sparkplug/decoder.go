@@ -2,7 +2,6 @@ package sparkplug
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -15,9 +14,9 @@ import (
 
 var (
 	// ErrTooLarge marks a birth past its node's share of memory, and a payload that inflates past the limit.
-	ErrTooLarge = errors.New("the payload is too large")
+	ErrTooLarge = value.ErrTooLarge
 	// ErrTooDeep marks templates or property sets that are nested past the limit.
-	ErrTooDeep = errors.New("the payload is nested deeper than limits.payload_depth")
+	ErrTooDeep = value.ErrTooDeep
 
 	errPastShare = fmt.Errorf("%w: the births of one node may take a quarter of limits.sparkplug_memory", ErrTooLarge)
 )
