@@ -9,11 +9,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const (
-	// maxNodes bounds the work on a manifest whose aliases multiply its size.
-	maxNodes = 1_000_000
-	nullTag  = "!!null"
-)
+const nullTag = "!!null"
+
+// ResponseAdvice ends the error for a key that serves responses.
+const ResponseAdvice = "the receiver does not subscribe to response topics; add a processor that subscribes to the reply topic"
 
 // decode fills target from node. Unlike yaml's own decoder it keeps every
 // value's place and spelling. The model is not recursive, which bounds the depth.
@@ -21,10 +20,7 @@ func (l *loader) decode(node *yaml.Node, target reflect.Value, at Place, choices
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if l.nodes++; l.nodes == maxNodes {
-		l.Report.Errorf(at, "the manifest has more than %d values", maxNodes)
-	}
-	if l.nodes >= maxNodes || node.Tag == nullTag {
+	if !l.Report.Spend(at, stepsPerValue*(1+len(node.Content))+len(node.Value)) || node.Tag == nullTag {
 		return
 	}
 	if placed, ok := reflect.TypeAssert[interface{ moveTo(Place) }](target.Addr()); ok {
@@ -35,7 +31,7 @@ func (l *loader) decode(node *yaml.Node, target reflect.Value, at Place, choices
 		l.Report.Warnf(at, "has no effect in the Collector")
 	case *Unsupported:
 		if !isEmpty(node) {
-			l.Report.Errorf(at, "traces and responses cannot be carried over: the receiver makes metrics and logs only")
+			l.Report.Errorf(at, ResponseAdvice)
 		}
 	case interface{ parse(string, []string) error }:
 		if node.Kind != yaml.ScalarNode {
@@ -58,7 +54,10 @@ func (l *loader) decodeList(node *yaml.Node, list reflect.Value, at Place) {
 		return
 	}
 	for _, item := range node.Content {
-		at.line = item.Line
+		// A list that grows holds its elements twice.
+		if at.line = item.Line; !l.Report.Spend(at, 2*int(list.Type().Elem().Size())) {
+			return
+		}
 		if item.Kind == yaml.MappingNode && len(item.Content) == 2 && item.Content[0].Value == "ImportFrom" {
 			l.importInto(list, item.Content[1].Value, Place{at.file, at.line, "ImportFrom"})
 		} else if item.Tag != nullTag {
@@ -81,6 +80,9 @@ func (l *loader) decodeMapping(node *yaml.Node, target reflect.Value, at Place) 
 	for pair := range slices.Chunk(node.Content, 2) {
 		key := pair[0].Value
 		at := Place{at.file, pair[0].Line, key}
+		if !l.Report.Spend(at, len(key)) {
+			return
+		}
 		if target.Kind() == reflect.Map {
 			element := reflect.New(target.Type().Elem()).Elem()
 			l.decode(pair[1], element, at, nil)
@@ -102,19 +104,33 @@ func (l *loader) decodeMapping(node *yaml.Node, target reflect.Value, at Place) 
 	}
 }
 
+// schema has the keys of one kind of object. fields also has their old spellings.
+type schema struct {
+	keys   []string
+	fields map[string]reflect.StructField
+}
+
+func newSchema(object reflect.Type) *schema {
+	s := &schema{fields: map[string]reflect.StructField{}}
+	for _, field := range reflect.VisibleFields(object) {
+		if !field.Anonymous && field.IsExported() {
+			key := cmp.Or(field.Tag.Get("key"), field.Name)
+			s.keys = append(s.keys, key)
+			s.fields[key], s.fields[cmp.Or(field.Tag.Get("was"), key)] = field, field
+		}
+	}
+	return s
+}
+
 // fieldFor finds the field of the key at a place, or reports that there is none.
 func (l *loader) fieldFor(object reflect.Type, at Place) (reflect.StructField, bool) {
-	var keys []string
-	for _, field := range reflect.VisibleFields(object) {
-		if field.Anonymous || !field.IsExported() {
-			continue
-		}
-		key := cmp.Or(field.Tag.Get("key"), field.Name)
-		if at.key == key || at.key == cmp.Or(field.Tag.Get("was"), key) {
-			return field, true
-		}
-		keys = append(keys, key)
+	if l.schemas[object] == nil {
+		l.schemas[object] = newSchema(object)
 	}
+	if field, ok := l.schemas[object].fields[at.key]; ok {
+		return field, true
+	}
+	keys := l.schemas[object].keys
 	if i := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, at.key) }); i >= 0 {
 		keys = keys[i : i+1]
 	}

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -33,17 +34,17 @@ type Digest [sha256.Size]byte
 type loader struct {
 	*Document
 	digest    hash.Hash
-	nodes     int
+	schemas   map[reflect.Type]*schema
 	importing bool
 }
 
 // Load reads the manifest at path, with its imports.
 func Load(path string) *Document {
-	l := loader{Document: &Document{}, digest: sha256.New()}
+	l := loader{Document: &Document{}, digest: sha256.New(), schemas: map[reflect.Type]*schema{}}
 	if root := l.read(path, Place{}); root != nil {
 		top := Place{file: path, line: max(root.Line, 1)}
 		l.decode(root, reflect.ValueOf(&l.Manifest).Elem(), top, nil)
-		if l.Report.Err() == nil && !l.Manifest.Version.IsSet() {
+		if !l.Report.Failed() && !l.Manifest.Version.IsSet() {
 			l.Report.Errorf(top, "Version: is required; write Version: 1.0")
 		}
 	}
@@ -60,7 +61,11 @@ func (l *loader) read(path string, at Place) *yaml.Node {
 		l.Report.Errorf(at, "%v", err)
 		return nil
 	}
-	fmt.Fprintf(l.digest, "%q %d %s", path, len(content), content)
+	if !l.Report.Spend(cmp.Or(at, Place{file: path, line: 1}), stepsToParse(content)) {
+		return nil
+	}
+	fmt.Fprintf(l.digest, "%q %d ", path, len(content))
+	l.digest.Write(content)
 
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}
@@ -104,14 +109,23 @@ func (l *loader) importInto(list reflect.Value, pattern string, at Place) {
 	l.importing = true
 	defer func() { l.importing = false }()
 
-	paths, err := matchingFiles(pattern)
+	if !l.Report.Spend(at, stepsPerFile+len(pattern)) {
+		return
+	}
+	paths, err := l.matchingFiles(pattern, at)
 	if err != nil {
 		l.Report.Errorf(at, "%v", err)
 	} else if len(paths) == 0 {
 		l.Report.Warnf(at, "no file matches %q", pattern)
 	}
 	for _, path := range paths {
-		if root := l.read(path, at); root != nil {
+		if !l.Report.Spend(at, stepsPerFile) {
+			return
+		}
+		// Opening a pipe could wait for ever.
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			l.Report.Errorf(at, "%s is not a regular file", path)
+		} else if root := l.read(path, at); root != nil {
 			l.decode(root, list, Place{file: path, line: root.Line}, nil)
 		}
 	}
@@ -119,13 +133,13 @@ func (l *loader) importInto(list reflect.Value, pattern string, at Place) {
 
 // matchingFiles expands * and ? in a file name. Like a shell it passes over
 // hidden files, which editors and Kubernetes leave beside the real ones.
-func matchingFiles(pattern string) ([]string, error) {
+func (l *loader) matchingFiles(pattern string, at Place) ([]string, error) {
 	dir, name := filepath.Split(pattern)
 	if !strings.ContainsAny(name, "*?") {
 		return []string{pattern}, nil
 	}
 	entries, err := os.ReadDir(filepath.Clean(dir))
-	if err != nil {
+	if err != nil || !l.Report.Spend(at, len(entries)*(stepsPerFileName+len(name))) {
 		return nil, err
 	}
 	var paths []string

@@ -81,5 +81,5 @@ func TestErrors(t *testing.T) {
 func TestAliasesCannotMultiplyWithoutLimit(t *testing.T) {
 	more := func(alias string) string { return strings.Repeat(", *"+alias, 150) }
 	text := fmt.Sprintf("Version: 1.0\nProcessors: [&p {Otel: {Metrics: [&m {Attributes: [&a {Key: k}%s]}%s]}}%s]", more("a"), more("m"), more("p"))
-	assert.ErrorContains(t, loadFiles(t, "m.yaml", text).Report.Err(), "more than 1000000 values")
+	assert.ErrorContains(t, loadFiles(t, "m.yaml", text).Report.Err(), "the manifest is too large")
 }

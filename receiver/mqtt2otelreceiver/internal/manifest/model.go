@@ -37,7 +37,7 @@ type Inherited struct {
 	AllowRuleDeactivationByItem        Flag
 	BlockedTopicLimit                  Count
 
-	RetentionInSeconds, RetentionStrategy, RetentionExceededEvent, WaitForLateSpanEventsInS Ignored
+	Retention
 }
 
 // Under returns i with its unset keys taken from parent.
@@ -51,6 +51,7 @@ func (i Inherited) Under(parent Inherited) Inherited {
 		AllowRuleDeactivationByTopic:       i.AllowRuleDeactivationByTopic.Else(parent.AllowRuleDeactivationByTopic),
 		AllowRuleDeactivationByItem:        i.AllowRuleDeactivationByItem.Else(parent.AllowRuleDeactivationByItem),
 		BlockedTopicLimit:                  i.BlockedTopicLimit.Else(parent.BlockedTopicLimit),
+		Retention:                          i.under(parent.Retention),
 	}
 }
 
@@ -175,7 +176,8 @@ type Otel struct {
 	Rule
 	Metrics              []Metric
 	Logs                 []Log
-	Traces, Response     Unsupported
+	Traces               []Trace
+	Response             Unsupported
 	PreparedSubscription struct {
 		IsActive                    Flag
 		TimeoutInS, MaxMessageCount Ignored
@@ -235,5 +237,5 @@ type Log struct {
 
 	Transform, Filter, MessageKey, LogLevelKey, CategoryName Text
 
-	SpanID Unsupported `key:"SpanId"`
+	SpanID Text `key:"SpanId"`
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 )
 
 // maxFindings bounds the errors, and the warnings, of one Report.
@@ -25,18 +27,23 @@ func (p *Place) moveTo(place Place) { *p = place }
 // Report collects what is wrong with a manifest, each finding once.
 type Report struct {
 	// Warnings name what is left out without changing the telemetry, and likely mistakes.
-	Warnings []string
-	errors   []string
+	Warnings  []string
+	errors    []string
+	steps     int
+	overspent bool
 }
 
 // Errorf records what keeps the manifest from running.
 func (r *Report) Errorf(at Place, format string, args ...any) {
-	r.errors = record(r.errors, at, fmt.Sprintf(format, args...))
+	r.record(&r.errors, at, format, args)
 }
 
 // Warnf records what the user should know, though the manifest runs.
 func (r *Report) Warnf(at Place, format string, args ...any) {
-	r.Warnings = record(r.Warnings, at, fmt.Sprintf(format, args...))
+	// Past the limit the translation has stand-ins, which would mislead.
+	if !r.overspent {
+		r.record(&r.Warnings, at, format, args)
+	}
 }
 
 // Err returns the errors, one a line, or nil.
@@ -47,15 +54,24 @@ func (r *Report) Err() error {
 	return errors.New(strings.Join(r.errors, "\n"))
 }
 
-func record(findings []string, at Place, text string) []string {
-	if at.key != "" {
-		text = at.key + ": " + text
+// Failed reports whether there is an error.
+func (r *Report) Failed() bool { return len(r.errors) > 0 }
+
+// record keeps a finding to one line that cannot drive a terminal, whatever file names, keys and values hold.
+func (r *Report) record(findings *[]string, at Place, format string, args []any) {
+	if len(*findings) == maxFindings {
+		return
+	}
+	text := fmt.Sprintf(format, args...)
+	// An alias can repeat one finding without end.
+	r.steps += stepsPerFinding + len(text)
+	if text = safelog.Text(text); at.key != "" {
+		text = safelog.Text(at.key) + ": " + text
 	}
 	if at.IsSet() {
-		text = fmt.Sprintf("%s:%d: %s", at.file, at.line, text)
+		text = fmt.Sprintf("%s:%d: %s", safelog.Text(at.file), at.line, text)
 	}
-	if len(findings) == maxFindings || slices.Contains(findings, text) {
-		return findings
+	if !slices.Contains(*findings, text) {
+		*findings = append(*findings, text)
 	}
-	return append(findings, text)
 }

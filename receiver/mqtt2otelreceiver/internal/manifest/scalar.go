@@ -24,7 +24,7 @@ type (
 	Count = Scalar[int]
 	// Ignored is a key that has no bearing on the telemetry. Setting it gives a warning.
 	Ignored struct{}
-	// Unsupported is a key of traces or responses. Setting it is an error.
+	// Unsupported is a key of responses. Setting it is an error.
 	Unsupported struct{}
 )
 

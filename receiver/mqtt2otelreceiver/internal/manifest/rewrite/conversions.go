@@ -85,20 +85,26 @@ func Sniffed(text Value) Value {
 // Join returns the values as one text.
 func Join(values ...Value) Value {
 	var parts []Value
+	var constant strings.Builder
+	endConstant := func() {
+		if constant.Len() > 0 {
+			parts = append(parts, Literal(constant.String()))
+			constant.Reset()
+		}
+	}
 	for _, v := range values {
 		// Concat writes numbers itself.
 		if v.constant != nil || v.kind == boolKind || v.kind == timeKind {
 			v = Text(v)
 		}
-		if text, ok := v.constant.(string); ok && len(parts) > 0 {
-			if previous, ok := parts[len(parts)-1].constant.(string); ok {
-				parts, v = parts[:len(parts)-1], Literal(previous+text)
-			}
-		}
-		if v.constant != "" {
+		if text, ok := v.constant.(string); ok {
+			constant.WriteString(text)
+		} else {
+			endConstant()
 			parts = append(parts, v)
 		}
 	}
+	endConstant()
 	switch len(parts) {
 	case 0:
 		return Literal("")

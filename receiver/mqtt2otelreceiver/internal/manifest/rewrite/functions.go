@@ -202,6 +202,9 @@ func (r *rewriter) matchesWildcard(a []Value) Value {
 
 func (r *rewriter) regularExpression(v Value) string {
 	pattern := r.fixed(v, "a regular expression")
+	if !r.payForPattern(pattern) {
+		return pattern
+	}
 	if _, err := regexp.Compile(pattern); err != nil {
 		r.fail("%v; the Collector's regular expressions have no lookaround and no backreferences", err)
 	}
@@ -210,7 +213,7 @@ func (r *rewriter) regularExpression(v Value) string {
 
 func (r *rewriter) mapFunction(a []Value) Value {
 	key, table := Text(a[0]), r.fixed(a[1], "the name of a mapping")
-	if !slices.ContainsFunc(r.Mappings, func(m manifest.Mapping) bool { return m.Name.Value == table }) {
+	if !r.Report.Spend(r.at, len(r.Mappings)) || !slices.ContainsFunc(r.Mappings, func(m manifest.Mapping) bool { return m.Name.Value == table }) {
 		r.Report.Warnf(r.at, "there is no mapping %q, so Map changes nothing", table)
 		return key
 	}

@@ -32,6 +32,8 @@ type Scope struct {
 	// Parameters are keyed by lower-case name.
 	Parameters map[string]Value
 
+	Cache *Cache
+
 	// transformed is nil for the payload as it was sent.
 	transformed *transformedPayload
 }
@@ -44,6 +46,8 @@ type Uses struct {
 	Vars map[string]string
 	// Mappings holds the names of the mappings that are read.
 	Mappings map[string]bool
+	// PatternSteps is what compiling the rule's patterns costs.
+	PatternSteps int
 }
 
 // Expression rewrites an NCalc expression. It reports what is wrong with it, and then returns a stand-in.
@@ -63,6 +67,9 @@ func (r *rewriter) fail(format string, args ...any) Value {
 }
 
 func (r *rewriter) parse(expression string) ncalc.Node {
+	if !r.Report.Spend(r.at, stepsPerParsedByte*len(expression)) {
+		return ncalc.Literal{Value: ""}
+	}
 	root, err := ncalc.Parse(expression)
 	if err != nil {
 		return ncalc.Literal{Value: r.fail("%v", err).constant}
@@ -86,6 +93,9 @@ func (r *rewriter) rewrite(node ncalc.Node) Value {
 	}
 	if len(v.text) > maxOutput {
 		return r.fail("the expression takes more than %d bytes in OTTL", maxOutput)
+	}
+	if !r.Report.Spend(r.at, stepsPerParsedByte+len(v.text)) {
+		return Literal("")
 	}
 	return v
 }
@@ -117,17 +127,24 @@ func (r *rewriter) fixed(v Value, what string) string {
 	if !ok {
 		r.fail("%s must be text in quotes or a variable", what)
 	}
+	// Paths and patterns take work that grows with the square of their length.
+	if !r.Report.Spend(r.at, len(text)*(stepsPerParsedByte+len(text))) {
+		return ""
+	}
 	return text
 }
 
 // checked compiles a call, so that a bad pattern or time zone is reported where it was written.
 func (r *rewriter) checked(v Value) Value {
+	// After an error the call may hold a stand-in.
+	if r.Report.Failed() || r.Cache.compiled[v.text] || !r.Report.Spend(r.at, stepsPerCompilation+StepsPerCompiledByte*len(v.text)) {
+		return v
+	}
 	compiler, err := newCompiler()
 	if err == nil {
 		_, err = compiler.Expression(config.Expression(v.text), expr.Scope{})
 	}
-	// After an error the call may hold a stand-in.
-	if err != nil && r.Report.Err() == nil {
+	if r.Cache.compiled[v.text] = err == nil; err != nil {
 		r.fail("%v", err)
 	}
 	return v
@@ -141,6 +158,9 @@ func (r *rewriter) checkedCall(result kind, converter string, subject Value, opt
 
 // variable returns a name's first value, or its last.
 func (r *rewriter) variable(name string, first bool) (Value, bool) {
+	if !r.Report.Spend(r.at, len(r.Variables)) {
+		return Value{}, false
+	}
 	var values []string
 	for _, pair := range r.Variables {
 		if pair.Key.Value == name {

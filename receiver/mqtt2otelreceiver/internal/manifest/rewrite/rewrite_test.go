@@ -23,7 +23,7 @@ func text(value string) manifest.Text { return manifest.Text{Value: value} }
 
 func newScope() Scope {
 	return Scope{
-		Report: &manifest.Report{}, Filter: "a/+/c/#",
+		Report: &manifest.Report{}, Filter: "a/+/c/#", Cache: NewCache(),
 		Uses: &Uses{Vars: map[string]string{}, Mappings: map[string]bool{}},
 		Variables: []manifest.Pair{
 			{Key: text("room"), Value: text("outer")},

@@ -1,16 +1,31 @@
 package rewrite
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 )
 
 // Template rewrites text with $name and $(expression) in it.
-func (s Scope) Template(text manifest.Text) Value {
+func (s Scope) Template(text manifest.Text) Value { return Join(s.templateParts(text)...) }
+
+// TimeTemplate rewrites a template that gives a time. A lone expression is not made text first, which would cost its fraction.
+func (s Scope) TimeTemplate(text manifest.Text) Value {
+	parts := slices.DeleteFunc(s.templateParts(text), func(part Value) bool { return part.constant == "" })
+	if len(parts) == 1 {
+		return Time(parts[0])
+	}
+	return Time(Join(parts...))
+}
+
+func (s Scope) templateParts(text manifest.Text) []Value {
 	r := rewriter{Scope: s, at: text.Place}
+	if !r.Report.Spend(r.at, stepsPerTemplate+stepsPerParsedByte*len(text.Value)) {
+		return nil
+	}
 	var parts []Value
-	for rest := text.Value; rest != ""; {
+	for rest := text.Value; rest != "" && r.Report.Spend(r.at, stepsPerTemplatePart); {
 		before, after, found := strings.Cut(rest, "$")
 		parts, rest = append(parts, Literal(before)), after
 		if !found {
@@ -27,7 +42,7 @@ func (s Scope) Template(text manifest.Text) Value {
 		}
 		parts = append(parts, part)
 	}
-	return Join(parts...)
+	return parts
 }
 
 // embeddedExpression reads from an opening parenthesis to its partner.

@@ -36,21 +36,27 @@ func (b *builder) overrides(metric manifest.Metric, value rewrite.Value) ([]conf
 	var result []configyaml.Override
 	steps := []step{{Shape: metric.Shape, when: rewrite.Literal(true)}}
 	for _, action := range metric.Actions {
-		when := rewrite.Literal(true)
-		for _, condition := range action.When {
-			when = rewrite.And(when, b.scope.Expression(condition))
-		}
+		when := b.all(action.When)
 		steps = append(steps, step{Shape: action.Then.Shape, name: action.Then.Name, when: when, retypes: action.Then.SignalDataType.IsSet()})
 		result = appendOverride(result, when, b.override(metric, action))
 	}
-	nothing := exportsNothing(steps)
+	nothing := b.exportsNothing(steps)
 	if nothing.Constant() == true {
 		b.report.Warnf(metric.Place, "the metric is never exported, since its SignalDataType is no number")
 	}
 	result = appendOverride(result, nothing, configyaml.Override{Drop: true})
 
 	change, value := b.nameAndValue(metric, steps, name, value)
-	return appendOverride(result, changesNameOrValue(steps), change), value
+	return appendOverride(result, b.changesNameOrValue(steps), change), value
+}
+
+// all holds where every condition of an action does.
+func (b *builder) all(conditions []manifest.Text) rewrite.Value {
+	when := rewrite.Literal(true)
+	for _, condition := range conditions {
+		when = b.charged(rewrite.And(when, b.scope.Expression(condition)))
+	}
+	return when
 }
 
 // dropText passes over text, which is no failure for a metric without a type.
@@ -122,7 +128,7 @@ func (b *builder) nameAndValue(metric manifest.Metric, steps []step, name, value
 		if lone {
 			return then
 		}
-		return rewrite.If(s.when, then, otherwise)
+		return b.charged(rewrite.If(s.when, then, otherwise))
 	}
 	newName, newValue := name, value
 	for _, s := range changing {
@@ -149,33 +155,33 @@ func (b *builder) nameAndValue(metric manifest.Metric, steps []step, name, value
 	if newValue.Expression() != value.Expression() {
 		o.Shape.Value = configyaml.Quoted(newValue.Expression())
 	}
-	return o, rewrite.If(changesNameOrValue(steps), newValue, value)
+	return o, rewrite.If(b.changesNameOrValue(steps), newValue, value)
 }
 
 func (s step) changesNameOrValue() bool {
 	return s.name.IsSet() || s.retypes || !isBlank(s.ValueConverter.Value) || !isBlank(s.NameFormatter.Value)
 }
 
-func changesNameOrValue(steps []step) rewrite.Value {
+func (b *builder) changesNameOrValue(steps []step) rewrite.Value {
 	changes := rewrite.Literal(false)
 	for _, s := range steps {
 		if s.changesNameOrValue() {
-			changes = rewrite.Or(changes, s.when)
+			changes = b.charged(rewrite.Or(changes, s.when))
 		}
 	}
 	return changes
 }
 
 // exportsNothing holds where the last data type that applies is not one of numbers.
-func exportsNothing(steps []step) rewrite.Value {
+func (b *builder) exportsNothing(steps []step) rewrite.Value {
 	nothing := rewrite.Literal(false)
 	for _, s := range steps {
 		switch s.SignalDataType.Value {
 		case "":
 		case "String", "DateTime":
-			nothing = rewrite.Or(nothing, s.when)
+			nothing = b.charged(rewrite.Or(nothing, s.when))
 		default:
-			nothing = rewrite.And(nothing, rewrite.Not(s.when))
+			nothing = b.charged(rewrite.And(nothing, rewrite.Not(s.when)))
 		}
 	}
 	return nothing

@@ -43,15 +43,15 @@ func (b *builder) configuredAttributes(source manifest.Rule) []keyedValue {
 			b.addAttributesFrom(rewrite.Entry(key, value))
 		}
 	}
-	return overlay(slices.Concat(all, b.topicAttributes(b.parent.TopicAttributes), b.topicAttributes(source.TopicAttributes)))
+	return b.overlay(slices.Concat(all, b.topicAttributes(b.parent.TopicAttributes), b.topicAttributes(source.TopicAttributes)))
 }
 
 // overlay keeps the last attribute of each key. An optional one falls back to the one before.
-func overlay(attributes []keyedValue) []keyedValue {
+func (b *builder) overlay(attributes []keyedValue) []keyedValue {
 	earlier := map[string]keyedValue{}
 	for i, a := range attributes {
 		if below, ok := earlier[a.key]; ok && a.optional {
-			attributes[i].value, attributes[i].optional = rewrite.Try(a.value, below.value), below.optional
+			attributes[i].value, attributes[i].optional = b.charged(rewrite.Try(a.value, below.value)), below.optional
 		}
 		earlier[a.key] = attributes[i]
 	}
@@ -66,7 +66,7 @@ func (b *builder) topicAttributes(pattern manifest.Text) []keyedValue {
 	}
 	filter := b.subscription.filter
 	levels, fixed, grows := strings.Split(filter, "/"), rewrite.FixedLevels(filter), strings.HasSuffix(filter, "#")
-	if fixed > len(keys) && !open || fixed < len(keys) && !grows {
+	if fixed > len(keys) && !open || fixed < len(keys) && !grows || !b.report.Spend(pattern.Place, len(keys)*stepsPerTopicKey) {
 		return nil
 	}
 	operator := "=="

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"context"
+	"strings"
 
 	"go.opentelemetry.io/collector/config/configtls"
 	"go.opentelemetry.io/collector/confmap"
@@ -10,17 +11,49 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 )
 
-// check reports at a place what the receiver would refuse in r.
-func (t *translator) check(r configyaml.Receiver, at manifest.Place) {
+// check reports what the receiver would refuse, at the first rule that causes it or else at the broker.
+func (t *translator) check(r *receiver) {
 	// After an error, r holds stand-ins that would only cause more.
-	if t.report.Err() != nil {
+	if t.report.Failed() {
 		return
 	}
-	if err := validate(r); err != nil {
-		t.report.Errorf(at, "%v", err)
+	err := validate(*r.config)
+	if err == nil {
+		return
 	}
+	at := t.manifest.MqttConnections[r.route.broker].Place
+	// The search has a budget of its own, so that it cannot make a manifest too large.
+	var search manifest.Report
+	for _, p := range r.pieces {
+		if !search.Spend(p.at, stepsPerReceiver/10+weigh(p.rule)*rewrite.StepsPerCompiledByte) {
+			break
+		}
+		if own := validate(p.alone()); own != nil {
+			at, err = p.at, own
+			break
+		}
+	}
+	for line := range strings.Lines(err.Error()) {
+		if !isBlank(line) {
+			t.report.Errorf(at, "%s", strings.TrimSpace(line))
+		}
+	}
+}
+
+// alone returns a receiver that has only this rule, and one row of each table that it reads.
+func (p piece) alone() configyaml.Receiver {
+	r := configyaml.Receiver{Lookups: map[string][]configyaml.Lookup{}}
+	for name, rows := range p.lookups {
+		r.Lookups[name] = rows[:min(len(rows), 1)]
+	}
+	if p.signal == logsSignal {
+		p.rule.Span, p.rule.SpanGroup = "", ""
+	}
+	*p.signal.rulesOf(&r) = []configyaml.Rule{p.rule}
+	return r
 }
 
 func validate(r configyaml.Receiver) error {

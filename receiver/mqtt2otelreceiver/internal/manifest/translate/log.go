@@ -32,6 +32,9 @@ func (b *builder) buildLog(log manifest.Log) {
 	b.rule.Retained = "accept"
 	b.rule.Scope.Name = log.CategoryName.Or("mqtt2otel")
 	b.rule.MinSeverity = b.manifest.OtelConnections[b.route.connection].MinimumLogLevel.Or(defaultLevel)
+	if b.rule.Span = b.template(log.SpanID); b.rule.Span != "" {
+		b.rule.SpanGroup = spanGroup
+	}
 	b.addUserProperties()
 
 	var fields *rewrite.Fields
@@ -49,7 +52,7 @@ func (b *builder) buildLog(log manifest.Log) {
 		b.rule.Body = configyaml.Quoted(b.scope.PayloadText().Expression())
 	}
 	configured := b.configuredAttributes(log.Rule)
-	for _, a := range b.capture(overlay(slices.Concat(derived, configured))) {
+	for _, a := range b.capture(b.overlay(slices.Concat(derived, configured))) {
 		b.rule.Attributes = append(b.rule.Attributes, a.attribute())
 	}
 

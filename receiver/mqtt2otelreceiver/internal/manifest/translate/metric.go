@@ -127,6 +127,9 @@ func (b *builder) shape(metric manifest.Metric, source manifest.Shape, descripti
 	case "Histogram":
 		s.Type = "histogram"
 		for _, bound := range metric.HistogramBucketBoundaries {
+			if !b.report.Spend(bound.Place, valueWeight) {
+				break
+			}
 			s.Buckets = append(s.Buckets, bound.Value)
 		}
 	}

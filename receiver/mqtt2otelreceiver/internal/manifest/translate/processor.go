@@ -1,7 +1,6 @@
 package translate
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 
@@ -13,16 +12,18 @@ import (
 
 // draft is a manifest's rule, translated for one subscription or for several that give the same.
 type draft struct {
-	rule    configyaml.Rule
-	route   route
-	filters []string
-	lookups map[string][]configyaml.Lookup
+	rule         configyaml.Rule
+	route        route
+	filters      []string
+	lookups      map[string][]configyaml.Lookup
+	patternSteps int
 }
 
 // builder translates one of a manifest's rules for one subscription.
 type builder struct {
 	*translator
 	draft
+	at           manifest.Place
 	scope        rewrite.Scope
 	subscription feed
 	// parent is the processor's Otel section, and inherited the rule's settled keys.
@@ -33,43 +34,73 @@ type builder struct {
 // processor is a manifest's processor while its rules are translated.
 type processor struct {
 	manifest.Processor
-	name          string
 	subscriptions []feed
 	// lastMetric is the receiver that got the processor's latest metric rule, which further items may join.
-	lastMetric *configyaml.Receiver
+	lastMetric *receiver
+}
+
+// job is a manifest's rule with the way to translate it.
+type job struct {
+	signal signal
+	name   string
+	source manifest.Rule
+	// weight is the size of all that build reads of the rule.
+	weight int
+	build  func(*builder)
 }
 
 func (t *translator) addProcessor(source manifest.Processor, name string) {
 	if prepared := source.Otel.PreparedSubscription.IsActive; prepared.Value {
-		t.report.Errorf(prepared.Place, "a prepared subscription serves responses, which cannot be carried over")
+		t.report.Errorf(prepared.Place, "a prepared subscription serves responses, and "+manifest.ResponseAdvice)
 	}
-	p := &processor{Processor: source, name: name, subscriptions: t.subscriptions(source)}
+	p := &processor{Processor: source, subscriptions: t.subscriptions(source)}
 	for _, metric := range p.Otel.Metrics {
 		if metric.IsActive.Or(true) {
-			t.addRule(p, metric.Rule, func(b *builder) { b.buildMetric(metric) })
+			t.addRule(p, job{metricsSignal, name, metric.Rule, weigh(metric), func(b *builder) { b.buildMetric(metric) }})
 		}
 	}
 	for _, log := range p.Otel.Logs {
 		if log.IsActive.Or(true) {
-			t.addRule(p, log.Rule, func(b *builder) { b.buildLog(log) })
+			t.addRule(p, job{logsSignal, name, log.Rule, weigh(log), func(b *builder) { b.buildLog(log) }})
+		}
+	}
+	for _, trace := range p.Otel.Traces {
+		if trace.IsActive.Or(true) {
+			traceReader{trace, t.report, func(each part) {
+				weight := len(each.source.Attributes) + len(each.span.LinkTo) + len(each.guard.clearedWhen)
+				t.addRule(p, job{tracesSignal, name + "-" + string(each.role), each.source, weight, func(b *builder) { b.buildPart(each) }})
+			}}.read()
 		}
 	}
 }
 
-func (t *translator) addRule(p *processor, source manifest.Rule, build func(*builder)) {
-	if len(p.subscriptions) == 0 {
-		t.report.Warnf(source.Place, "the rule never runs, since its processor has no subscription")
-		build(t.newBuilder(p, source, feed{}))
-		return
+func (t *translator) addRule(p *processor, j job) {
+	feeds := p.subscriptions
+	if len(feeds) == 0 {
+		t.report.Warnf(j.source.Place, "the rule never runs, since its processor has no subscription")
+		// It is still built, for its errors.
+		feeds = []feed{{}}
 	}
+	m := t.manifest
+	lookedUp := len(m.Mappings) + (len(m.OtelScopes)+1)*(len(m.OtelConnections)+stepsPerVariable)
 	var drafts []draft
-	for _, s := range p.subscriptions {
-		b := t.newBuilder(p, source, s)
-		build(b)
-		drafts = combine(drafts, b.finish())
+	for i, s := range feeds {
+		if !t.report.Spend(j.source.Place, stepsPerDraft+j.weight+lookedUp+i*(stepsPerComparison+len(s.filter)/2)+len(s.variables)*stepsPerVariable) {
+			return
+		}
+		b := t.newBuilder(p, j.source, s)
+		j.build(b)
+		d := b.finish(j.signal)
+		// It is kept, and compared with each draft before it.
+		if !t.report.Spend(j.source.Place, weigh(d.rule)*(2+len(drafts))) {
+			return
+		}
+		drafts = combine(drafts, d)
 	}
-	for _, d := range drafts {
-		t.place(p, d, source.Place)
+	if len(p.subscriptions) > 0 {
+		for _, d := range drafts {
+			t.place(p, j, d)
+		}
 	}
 }
 
@@ -81,9 +112,9 @@ func (t *translator) newBuilder(p *processor, source manifest.Rule, s feed) *bui
 		uses.Vars[rewrite.ConfigKey(variable.Key.Value)] = variable.Value.Value
 	}
 	return &builder{
-		translator: t, subscription: s, parent: p.Otel.Rule, inherited: inherited,
+		translator: t, at: source.Place, subscription: s, parent: p.Otel.Rule, inherited: inherited,
 		scope: rewrite.Scope{
-			Report: t.report, Uses: uses, Legacy: t.legacy,
+			Report: t.report, Uses: uses, Legacy: t.legacy, Cache: t.cache,
 			Filter: s.filter, Variables: s.variables, Mappings: t.manifest.Mappings,
 		},
 		draft: draft{
@@ -106,22 +137,33 @@ func (t *translator) newBuilder(p *processor, source manifest.Rule, s feed) *bui
 }
 
 // finish adds what the rule's expressions turned out to need.
-func (b *builder) finish() draft {
-	if b.scope.Uses.JSON && b.rule.Decode.Format == "" {
+func (b *builder) finish(of signal) draft {
+	switch {
+	case b.rule.Decode.Format != "":
+	case b.scope.Uses.JSON:
 		b.rule.Decode.Format = "json5"
+	case of == tracesSignal:
+		b.rule.Decode.Format = "text"
 	}
-	for _, mapping := range b.manifest.Mappings {
-		if !b.scope.Uses.Mappings[mapping.Label()] {
-			continue
-		}
-		key := rewrite.ConfigKey(mapping.Label())
-
-		for _, entry := range mapping.Entries {
-			b.lookups[key] = append(b.lookups[key], configyaml.Lookup{From: entry.From.Value, To: entry.To.Value})
-		}
-		b.lookups[key] = lastOfEach(b.lookups[key], func(row configyaml.Lookup) string { return row.From })
+	for name := range b.scope.Uses.Mappings {
+		b.lookups[rewrite.ConfigKey(name)] = b.tables[name]
 	}
+	b.patternSteps = b.scope.Uses.PatternSteps
 	return b.draft
+}
+
+// lookupTables returns the rows of each mapping, by its name.
+func lookupTables(mappings []manifest.Mapping) map[string][]configyaml.Lookup {
+	tables := map[string][]configyaml.Lookup{}
+	for _, mapping := range mappings {
+		for _, entry := range mapping.Entries {
+			tables[mapping.Label()] = append(tables[mapping.Label()], configyaml.Lookup{From: entry.From.Value, To: entry.To.Value})
+		}
+	}
+	for name, rows := range tables {
+		tables[name] = lastOfEach(rows, func(row configyaml.Lookup) string { return row.From })
+	}
+	return tables
 }
 
 // combine adds the topic of next to a draft that is otherwise the same. A
@@ -143,34 +185,36 @@ func combine(drafts []draft, next draft) []draft {
 }
 
 // place adds a draft to its receiver. A metric joins the rule before it if that differs only in its items.
-func (t *translator) place(p *processor, d draft, at manifest.Place) {
-	if d.rule.MinSeverity == noLevel {
+func (t *translator) place(p *processor, j job, d draft) {
+	at := j.source.Place
+	if d.rule.MinSeverity == noLevel || !t.report.Spend(at, d.patternSteps) {
 		return
 	}
-	d.rule.Name = p.name
-	signal, alone := "metrics", configyaml.Receiver{Lookups: d.lookups, Metrics: []configyaml.Rule{d.rule}}
-	if d.rule.Items == nil {
-		signal, alone.Metrics, alone.Logs = "logs", nil, alone.Metrics
+	r := t.connect(d.route, j.signal)
+	r.filters = append(r.filters, d.filters...)
+	for name, rows := range d.lookups {
+		if _, has := r.config.Lookups[name]; !has {
+			r.config.Lookups[name] = rows
+			t.report.Spend(at, weigh(rows)*stepsPerTableByte)
+		}
 	}
-	t.check(alone, at)
-
-	r := t.connect(d.route, signal)
-	maps.Copy(r.Lookups, d.lookups)
-	t.filters[d.route] = append(t.filters[d.route], d.filters...)
-	if d.rule.Items == nil {
-		d.rule.Name = t.ruleNames.unique(p.name)
-		r.Logs = append(r.Logs, d.rule)
-		return
-	}
-	if p.lastMetric == r {
-		last, same := &r.Metrics[len(r.Metrics)-1], d.rule
+	rules := j.signal.rulesOf(r.config)
+	if j.signal == metricsSignal && p.lastMetric == r {
+		last, same := &(*rules)[len(*rules)-1], d.rule
 		if same.Name, same.Items = last.Name, last.Items; reflect.DeepEqual(*last, same) {
-			last.Items = append(last.Items, d.rule.Items...)
+			last.Items, d.rule.Name = append(last.Items, d.rule.Items...), last.Name
+			r.pieces = append(r.pieces, piece{j.signal, d, at})
+			t.report.Spend(at, weigh(d.rule.Items)*rewrite.StepsPerCompiledByte)
 			return
 		}
 	}
-	d.rule.Name = t.ruleNames.unique(p.name)
-	r.Metrics, p.lastMetric = append(r.Metrics, d.rule), r
+	if j.signal == metricsSignal {
+		p.lastMetric = r
+	}
+	d.rule.Name = t.ruleNames.unique(j.name)
+	*rules = append(*rules, d.rule)
+	r.pieces = append(r.pieces, piece{j.signal, d, at})
+	t.report.Spend(at, weigh(d.rule)*rewrite.StepsPerCompiledByte)
 }
 
 func ifSet[T string | bool | int](key manifest.Scalar[T]) *T {

@@ -45,10 +45,21 @@ func queueSubscriptions(filters []string) (subscriptions []configyaml.Quoted) {
 func (t *translator) subscriptions(processor manifest.Processor) []feed {
 	var result []feed
 	mqtt := processor.Mqtt
+	add := func(s manifest.Subscription, filter string, parent manifest.Source) bool {
+		variables := (len(s.Variables) + len(parent.Variables)) * stepsPerVariable
+		affordable := t.report.Spend(s.Place, stepsPerFeed+len(filter)+variables+len(t.manifest.MqttConnections))
+		if affordable {
+			result = append(result, t.subscription(s, filter, parent))
+		}
+		return affordable
+	}
 	for _, own := range mqtt.Subscriptions {
-		result = append(result, t.subscription(own, own.Topic.Value, mqtt.Source))
+		add(own, own.Topic.Value, mqtt.Source)
 	}
 	for _, reference := range mqtt.SubscriptionGroups {
+		if !t.report.Spend(reference.Place, len(t.manifest.SubscriptionGroups)*stepsPerComparison) {
+			return nil
+		}
 		i := slices.IndexFunc(t.manifest.SubscriptionGroups, func(g manifest.Group) bool { return g.Label() == reference.Label() })
 		if i < 0 {
 			t.report.Warnf(reference.Place, "there is no subscription group named %q", reference.Label())
@@ -58,7 +69,9 @@ func (t *translator) subscriptions(processor manifest.Processor) []feed {
 		for _, member := range group.Subscriptions {
 			parts := []string{reference.ParentPath.Value, member.Topic.Value, reference.SubPath.Value}
 			filter := strings.Join(slices.DeleteFunc(parts, isBlank), "/")
-			result = append(result, t.subscription(member, filter, inherit(group.Source, mqtt.Source)))
+			if !add(member, filter, inherit(group.Source, mqtt.Source)) {
+				return nil
+			}
 		}
 	}
 	return result

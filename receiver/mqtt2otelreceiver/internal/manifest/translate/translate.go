@@ -10,6 +10,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
 )
 
@@ -31,13 +32,42 @@ type translator struct {
 	certificates []certificates
 	// brokerNames and connectionNames are the parts of component IDs. An only one is empty.
 	brokerNames, connectionNames []string
-	// receiverIDs and exporterIDs hold the components made so far.
-	receiverIDs map[route]string
+	// receivers and exporterIDs hold the components made so far.
+	receivers   []*receiver
 	exporterIDs map[int]string
-	// filters has those of each route's rules.
-	filters   map[route][]string
-	takenIDs  names
-	ruleNames names
+	takenIDs    names
+	ruleNames   names
+	tables      map[string][]configyaml.Lookup
+	cache       *rewrite.Cache
+}
+
+// receiver is a receiver of the config, with where its rules come from.
+type receiver struct {
+	id      string
+	route   route
+	config  *configyaml.Receiver
+	filters []string
+	pieces  []piece
+}
+
+// piece is a rule as one of the manifest's rules gave it, before further items joined it.
+type piece struct {
+	signal signal
+	draft
+	at manifest.Place
+}
+
+// signal names a kind of pipeline, and the list of its rules.
+type signal string
+
+const (
+	metricsSignal signal = "metrics"
+	logsSignal    signal = "logs"
+	tracesSignal  signal = "traces"
+)
+
+func (s signal) rulesOf(r *configyaml.Receiver) *[]configyaml.Rule {
+	return map[signal]*[]configyaml.Rule{metricsSignal: &r.Metrics, logsSignal: &r.Logs, tracesSignal: &r.Traces}[s]
 }
 
 // route is what makes a receiver. A receiver feeds all its pipelines alike, so each OTLP connection needs its own.
@@ -60,15 +90,16 @@ func Document(document *manifest.Document) (*Config, error) {
 	for i, processor := range m.Processors {
 		t.addProcessor(processor, cmp.Or(slug(processor.Name.Value), fmt.Sprint("processor-", i+1)))
 	}
-	if len(t.out.Receivers) == 0 {
+	if len(t.receivers) == 0 && !t.report.Failed() {
 		t.report.Warnf(m.Place, "the manifest has no rule with a subscription, so nothing is collected")
-		t.connect(route{}, "metrics")
+		t.connect(route{}, metricsSignal)
 	}
-	for route, id := range t.receiverIDs {
-		if route.sharing.queue {
-			t.out.Receivers[id].Subscriptions = queueSubscriptions(t.filters[route])
+	t.checkSpanScopes()
+	for _, r := range t.receivers {
+		if r.route.sharing.queue && t.report.Spend(m.Place, len(r.filters)*weigh(r.filters)) {
+			r.config.Subscriptions = queueSubscriptions(r.filters)
 		}
-		t.check(*t.out.Receivers[id], m.MqttConnections[route.broker].Place)
+		t.check(r)
 	}
 	if err := t.report.Err(); err != nil {
 		return nil, err
@@ -83,36 +114,42 @@ func newTranslator(document *manifest.Document) *translator {
 		out:             configyaml.Collector{Receivers: map[string]*configyaml.Receiver{}, Processors: map[string]configyaml.Batch{}, Exporters: map[string]configyaml.Exporter{}},
 		brokerNames:     componentNames(document.Manifest.MqttConnections, "broker"),
 		connectionNames: componentNames(document.Manifest.OtelConnections, "connection"),
-		receiverIDs:     map[route]string{}, exporterIDs: map[int]string{}, filters: map[route][]string{}, takenIDs: names{}, ruleNames: names{},
+		exporterIDs:     map[int]string{}, takenIDs: names{}, ruleNames: names{},
+		tables: lookupTables(document.Manifest.Mappings), cache: rewrite.NewCache(),
 	}
 	t.out.Service.Pipelines = map[string]configyaml.Pipeline{}
 	return t
 }
 
 // connect returns the receiver of a route, and leads one of its signals to the route's exporter.
-func (t *translator) connect(r route, signal string) *configyaml.Receiver {
-	connection, name := t.manifest.OtelConnections[r.connection], t.connectionNames[r.connection]
-	if t.receiverIDs[r] == "" {
-		id := componentID(metadata.Type.String(), t.takenIDs.unique(slug(t.brokerNames[r.broker]+" "+name+" "+r.sharing.name())))
-		t.receiverIDs[r], t.out.Receivers[id] = id, t.newReceiver(id, t.manifest.MqttConnections[r.broker], connection)
-		t.out.Receivers[id].SharedGroup = r.sharing.group
+func (t *translator) connect(to route, of signal) *receiver {
+	connection, name := t.manifest.OtelConnections[to.connection], t.connectionNames[to.connection]
+	i := slices.IndexFunc(t.receivers, func(r *receiver) bool { return r.route == to })
+	if i < 0 {
+		broker := t.manifest.MqttConnections[to.broker]
+		t.report.Spend(broker.Place, stepsPerReceiver+weigh(broker)*stepsPerTableByte)
+		id := componentID(metadata.Type.String(), t.takenIDs.unique(slug(t.brokerNames[to.broker]+" "+name+" "+to.sharing.name())))
+		t.out.Receivers[id] = t.newReceiver(id, broker, connection)
+		t.out.Receivers[id].SharedGroup = to.sharing.group
+		i, t.receivers = len(t.receivers), append(t.receivers, &receiver{id: id, route: to, config: t.out.Receivers[id]})
 	}
-	if t.exporterIDs[r.connection] == "" {
+	if t.exporterIDs[to.connection] == "" && t.report.Spend(connection.Place, weigh(connection)*rewrite.StepsPerCompiledByte) {
 		config, kind := t.newExporter(connection)
 		id := componentID(kind, name)
-		t.exporterIDs[r.connection], t.out.Exporters[id] = id, config
+		t.exporterIDs[to.connection], t.out.Exporters[id] = id, config
 	}
-	p := t.out.Service.Pipelines[componentID(signal, name)]
-	if !slices.Contains(p.Receivers, t.receiverIDs[r]) {
-		p.Receivers = append(p.Receivers, t.receiverIDs[r])
+	pipelineID := componentID(string(of), name)
+	p := t.out.Service.Pipelines[pipelineID]
+	if !slices.Contains(p.Receivers, t.receivers[i].id) {
+		p.Receivers = append(p.Receivers, t.receivers[i].id)
 	}
-	if interval := connection.PeriodicExportIntervalInMs.Value; interval > 0 && signal == "metrics" {
+	if interval := connection.PeriodicExportIntervalInMs.Value; interval > 0 && of == metricsSignal {
 		p.Processors = []string{componentID("batch", name)}
 		t.out.Processors[p.Processors[0]] = configyaml.Batch{Timeout: milliseconds(interval)}
 	}
-	p.Exporters = []string{t.exporterIDs[r.connection]}
-	t.out.Service.Pipelines[componentID(signal, name)] = p
-	return t.out.Receivers[t.receiverIDs[r]]
+	p.Exporters = []string{t.exporterIDs[to.connection]}
+	t.out.Service.Pipelines[pipelineID] = p
+	return t.receivers[i]
 }
 
 type named interface{ Label() string }
@@ -149,15 +186,16 @@ func slug(name string) string {
 	return strings.Trim(fmt.Sprintf("%.80s", notInSlug.ReplaceAllString(strings.ToLower(name), "-")), "-")
 }
 
-// names is a set of names that are taken.
-type names map[string]bool
+// names has, for each name that is taken, the last number that was put after it.
+type names map[string]int
 
 // unique takes name, with a number after it if need be.
 func (n names) unique(name string) string {
 	candidate := name
-	for i := 2; n[candidate]; i++ {
-		candidate = fmt.Sprint(name, "-", i)
+	for n[candidate] > 0 {
+		n[name]++
+		candidate = fmt.Sprint(name, "-", n[name])
 	}
-	n[candidate] = true
+	n[candidate] = 1
 	return candidate
 }

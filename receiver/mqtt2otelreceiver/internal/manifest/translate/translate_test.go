@@ -137,10 +137,8 @@ func TestTextSurvivesConfmap(t *testing.T) {
 
 func TestErrorsNameFileLineAndKey(t *testing.T) {
 	for text, want := range map[string]string{
-		withOtel("a", "Traces: [{CreateSpans: []}]"):                                                            ":7: Traces: traces and responses cannot",
-		withOtel("a", "Response: {Metrics: []}"):                                                                ":7: Response: traces and responses cannot",
+		withOtel("a", "Response: {Metrics: []}"):                                                                ":7: Response: the receiver does not subscribe to response topics; add a processor",
 		withOtel("a", "PreparedSubscription: {IsActive: true}"):                                                 ":7: IsActive: a prepared subscription",
-		withOtel("a", "Logs:\n- SpanId: x"):                                                                     ":8: SpanId: traces",
 		withOtel("a", "Metrics:\n- Name: m\n  Value: 1 +"):                                                      ":9: Value: column 4: expected a value",
 		withOtel("a", "Metrics:\n- Value: 1"):                                                                   ":8: Metrics: a metric needs a Name",
 		withOtel("a", "Metrics:\n- Name: m\n  OtelConnection: x"):                                               `:9: OtelConnection: there is no connection named "x"`,
