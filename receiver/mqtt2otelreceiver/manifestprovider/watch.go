@@ -2,12 +2,14 @@ package manifestprovider
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/collector/confmap"
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/translate"
 )
 
 // pollInterval is how often the files are read. Reading by name sees what file
@@ -39,6 +41,8 @@ func (p *provider) watch(path string, running manifest.Digest, onChange confmap.
 func (p *provider) awaitValidChange(ctx context.Context, path string, running manifest.Digest) bool {
 	timer := time.NewTimer(pollInterval)
 	defer timer.Stop()
+	// translated is the outcome for the content that was last read, since translating may take seconds.
+	var translated func() (*translate.Config, error)
 	for previous, logged := running, ""; ; timer.Reset(pollInterval) {
 		select {
 		case <-ctx.Done():
@@ -49,10 +53,14 @@ func (p *provider) awaitValidChange(ctx context.Context, path string, running ma
 		// A file that is half written may well be valid, so wait until it stays the same.
 		if document.Digest != previous || document.Digest == running {
 			previous, logged = document.Digest, ""
+			translated = sync.OnceValues(func() (*translate.Config, error) { return translate.Document(document) })
 			continue
 		}
-		// A broken manifest is checked again, since a certificate that it lacks may yet appear.
-		_, err := startable(ctx, document)
+		config, err := translated()
+		if err == nil {
+			// These are checked each time, since a certificate that is missing may yet appear.
+			err = config.CheckCertificates(ctx)
+		}
 		if err == nil {
 			return true
 		}

@@ -19,7 +19,7 @@ It holds the manifest's passwords and headers. Warnings go to standard error.`,
 			document := manifest.Load(args[0])
 			config, err := translate.Document(document)
 			for _, warning := range document.Report.Warnings {
-				command.PrintErrln("Warning:", warning)
+				warn(command, warning)
 			}
 			if err != nil {
 				return err

@@ -72,6 +72,8 @@ func TestErrors(t *testing.T) {
 		v + "Mappings: [ImportFrom: gone.yaml]": "m.yaml:2: ImportFrom: open gone.yaml",
 		v + "Mappings: [ImportFrom: bad.yaml]":  "bad.yaml:2: Title: unknown key",
 		v + "Mappings: [ImportFrom: nest.yaml]": "nest.yaml:1: ImportFrom: an imported file cannot import others",
+		v + "Mappings: [ImportFrom: .]":         "m.yaml:2: ImportFrom: . is not a regular file",
+		v + `"a\nError: b": 1`:                  `m.yaml:2: a\nError: b: unknown key`,
 	} {
 		d := loadFiles(t, "m.yaml", text, "bad.yaml", "- Name: a\n- Title: b", "nest.yaml", "- ImportFrom: nest.yaml")
 		assert.ErrorContains(t, d.Report.Err(), want)

@@ -2,8 +2,12 @@ package configyaml
 
 import (
 	"bytes"
+	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -64,7 +68,24 @@ func Render(config Collector) ([]byte, error) {
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	err := encoder.Encode(&root)
-	return out.Bytes(), err
+	return escapeUnprintable(out.String()), err
+}
+
+func isUnprintable(char rune) bool { return char != '\n' && !strconv.IsPrint(char) }
+
+// escapeUnprintable escapes what YAML allows as it is, but could drive a terminal. tidy has put it in double quotes.
+func escapeUnprintable(text string) (escaped []byte) {
+	for _, char := range text {
+		switch {
+		case !isUnprintable(char):
+			escaped = utf8.AppendRune(escaped, char)
+		case char <= math.MaxUint16:
+			escaped = fmt.Appendf(escaped, `\u%04X`, char)
+		default:
+			escaped = fmt.Appendf(escaped, `\U%08X`, char)
+		}
+	}
+	return escaped
 }
 
 // tidy keeps confmap from expanding a $ in a value, and puts each attribute and table row on one line.
@@ -75,6 +96,9 @@ func tidy(node *yaml.Node) {
 		node.Value = strings.ReplaceAll(node.Value, "$", "$$")
 	}
 	for i, child := range node.Content {
+		if strings.ContainsFunc(child.Value, isUnprintable) {
+			child.Style = yaml.DoubleQuotedStyle
+		}
 		if isKey := node.Kind == yaml.MappingNode && i%2 == 0; isKey {
 			continue
 		}

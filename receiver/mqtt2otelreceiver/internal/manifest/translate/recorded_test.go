@@ -67,8 +67,7 @@ func (c recordedCase) check(t *testing.T) {
 		}
 	}
 	if strings.Contains(c.Manifest, "Traces:") {
-		_, err := Document(load(t, c.Manifest))
-		assert.Regexp(t, `Manifest.yaml:\d+: Traces: traces and responses cannot be carried over`, err)
+		assert.NotEmpty(t, resolve(t, c.Manifest).Get("receivers::mqtt2otel::traces"))
 		return
 	}
 	r := start(t, c.Manifest)

@@ -127,7 +127,7 @@ Processors:
 }
 
 func TestTextSurvivesConfmap(t *testing.T) {
-	for _, text := range []string{"a$b", "$", "$$", "a$$$b", "${HOME}", "$${env:HOME}$", "${", "null", "0x10", "a\nb: 'c'"} {
+	for _, text := range []string{"a$b", "$", "$$", "a$$$b", "${HOME}", "$${env:HOME}$", "${", "null", "0x10", "a\nb: 'c'", "\x1b\u0085\u202e\U000e0001\\"} {
 		conf := resolve(t, fmt.Sprintf("%s%sMqttConnections: [{Endpoint: {Username: u, Password: %q}}]", version, connections, text))
 		assert.Equal(t, text, conf.Get("receivers::mqtt2otel::password"))
 	}
