@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq/report"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
@@ -72,7 +73,7 @@ func (f *hiveMQFlags) prepare(stderr io.Writer) (*hivemq.Configs, error) {
 
 func (f *hiveMQFlags) print(stdout io.Writer, result interface{ Text() string }) error {
 	if f.output == "json" {
-		return report.WriteJSON(stdout, result)
+		return messages.WriteJSON(stdout, result, "  ")
 	}
 	_, err := io.WriteString(stdout, result.Text())
 	return err

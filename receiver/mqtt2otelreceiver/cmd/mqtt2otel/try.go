@@ -13,6 +13,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/try"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 )
 
 // errRulesFailed only sets the exit status, since the report has said it all.
@@ -66,7 +67,7 @@ func (f *tryFlags) run(cmd *cobra.Command, now func() time.Time) error {
 	switch f.output {
 	case "report":
 	case "otlp":
-		set.OTLP, set.Report = cmd.OutOrStdout(), cmd.ErrOrStderr()
+		set.OTLP, set.Report = safelog.JSONWriter{Out: cmd.OutOrStdout()}, cmd.ErrOrStderr()
 	default:
 		return fmt.Errorf("--output: %q is neither report nor otlp", f.output)
 	}

@@ -2,14 +2,11 @@ package messages
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
-	"strconv"
-	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 )
 
 // Write writes a message as one line of JSON, which Read gives back unchanged.
@@ -38,23 +35,8 @@ func Write(out io.Writer, msg message.Message) error {
 // WriteJSON writes a value and a line break. It also escapes the control and
 // invisible characters that JSON allows as they are.
 func WriteJSON(out io.Writer, value any, indent string) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
+	encoder := json.NewEncoder(safelog.JSONWriter{Out: out})
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	printable := make([]byte, 0, text.Len())
-	for _, char := range text.String() {
-		if char == '\n' || strconv.IsPrint(char) {
-			printable = utf8.AppendRune(printable, char)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, char) {
-			printable = fmt.Appendf(printable, `\u%04x`, unit)
-		}
-	}
-	_, err := out.Write(printable)
-	return err
+	return encoder.Encode(value)
 }
