@@ -56,7 +56,7 @@ receivers:
         topics: ["zigbee2mqtt/bridge/logging"]
         # All lines share one topic, so a few bad ones must not block the rest.
         error_handling: {block_topics: false}
-        decode: {format: json}
+        decode: {format: json, optional: true}
         body: 'data["message"]'
         severity: 'data["level"]'
 
