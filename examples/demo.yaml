@@ -4,6 +4,9 @@
 receivers:
   mqtt2otel:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
+    status_page:
+      # Port 0 takes a free one. The Collector logs the address.
+      endpoint: 127.0.0.1:0
     error_handling:
       retry_after: 1m
     metrics:

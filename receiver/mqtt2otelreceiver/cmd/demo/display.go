@@ -99,7 +99,7 @@ func spell(attributes pcommon.Map) string {
 	return strings.Join(pairs, " ")
 }
 
-// followLog shows the Collector's warnings and what it says about rules, until its log ends.
+// followLog shows the status page's address, the Collector's warnings and what it says about rules, until its log ends.
 func (d display) followLog(input io.Reader, subscribed func()) {
 	subscribed = sync.OnceFunc(subscribed)
 	lines := bufio.NewScanner(input)
@@ -110,6 +110,8 @@ func (d display) followLog(input io.Reader, subscribed func()) {
 			d.print("collector", "%s", lines.Text())
 		case line.Get("msg").String() == "Subscribed to the broker":
 			subscribed()
+		case line.Get("msg").String() == "Serving the status page":
+			d.print("status", "See what the rules do at %s", line.Get("url"))
 		case line.Get("level").String() != "info" || line.Get("rule").Exists():
 			d.print("collector", "%s", line.Get("msg"))
 			for _, key := range []string{"rule", "item", "topic", "reason", "detail", "payload", "error"} {

@@ -3,6 +3,8 @@
 package integration
 
 import (
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -42,6 +44,15 @@ func TestDemo(t *testing.T) {
 	demo.WaitLog("tele/toaster/SENSOR")
 	demo.WaitLog("log", "WARN", "lamp-porch gave no answer")
 	demo.WaitLogCount(2, "plug.power", "device=kettle")
+
+	page := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(demo.WaitLog("See what the rules do"))
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	response, err := client.Get(page + "/api/status")
+	require.NoError(t, err)
+	defer response.Body.Close()
+	status, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	assert.Contains(t, string(status), "tele/toaster/SENSOR")
 
 	own := testenv.NewProcess(t, "bin/demo", "-port", port, "-topic", "tele/mine/SENSOR", "-payload", `{"ENERGY":{"Power":7}}`)
 	own.Start()
