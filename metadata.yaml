@@ -1,12 +1,12 @@
 display_name: MQTT to OpenTelemetry Receiver
 type: mqtt2otel
 github_project: mqtt2otel/collector
-description: Turns MQTT messages into logs and metrics through rules.
+description: Turns MQTT messages into metrics, logs and traces through rules.
 
 status:
   class: receiver
   stability:
-    alpha: [metrics, logs]
+    alpha: [metrics, logs, traces]
   disable_codecov_badge: true
 
 attributes:

@@ -20,26 +20,26 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
-)
-
-const (
-	mqtt5   = "5"
-	mqtt311 = "3.1.1"
 )
 
 // Config is the receiver's configuration.
 type Config struct {
 	// Endpoint is the broker's URL. Its scheme decides TLS and the default port.
 	Endpoint string `mapstructure:"endpoint"`
-	// ProtocolVersion is 5 or 3.1.1.
+	// FallbackEndpoints are other nodes of the same broker, which are tried in turn.
+	FallbackEndpoints config.List[string] `mapstructure:"fallback_endpoints"`
+	// ProtocolVersion is 5 or 3.1.1. If it is empty, 5 is used unless the broker refuses it.
 	ProtocolVersion config.Text `mapstructure:"protocol_version"`
 	// ClientID names the session. By default it is made from the host name and the component ID.
-	ClientID string                 `mapstructure:"client_id"`
-	Username string                 `mapstructure:"username"`
-	Password configopaque.String    `mapstructure:"password"`
-	TLS      configtls.ClientConfig `mapstructure:"tls"`
+	ClientID string              `mapstructure:"client_id"`
+	Username string              `mapstructure:"username"`
+	Password configopaque.String `mapstructure:"password"`
+	// PasswordFile is read at each connect, in place of Password.
+	PasswordFile string                 `mapstructure:"password_file"`
+	TLS          configtls.ClientConfig `mapstructure:"tls"`
 	// ALPN lists the protocols to offer in the TLS handshake.
 	ALPN config.List[string] `mapstructure:"alpn"`
 	// QoS is the highest quality of service to ask for.
@@ -71,16 +71,15 @@ func createDefaultConfig() component.Config {
 	retry := configretry.NewDefaultBackOffConfig()
 	retry.InitialInterval, retry.MaxInterval, retry.MaxElapsedTime = 200*time.Millisecond, 5*time.Second, 0
 	return &Config{
-		Endpoint:        "tcp://localhost:1883",
-		ProtocolVersion: mqtt5,
-		TLS:             configtls.NewDefaultClientConfig(),
-		QoS:             1,
-		KeepAlive:       30 * time.Second,
-		SessionExpiry:   time.Hour,
-		MaxInFlight:     1000,
-		ErrorBackOff:    retry,
-		StatusPage:      defaultStatusPage(),
-		Rules:           config.Default(),
+		Endpoint:      "tcp://localhost:1883",
+		TLS:           configtls.NewDefaultClientConfig(),
+		QoS:           1,
+		KeepAlive:     30 * time.Second,
+		SessionExpiry: time.Hour,
+		MaxInFlight:   1000,
+		ErrorBackOff:  retry,
+		StatusPage:    defaultStatusPage(),
+		Rules:         config.Default(),
 	}
 }
 
@@ -91,14 +90,16 @@ func (c *Config) Validate() error {
 	if err == nil {
 		consumers = rules.Filters()
 	}
-	return errors.Join(c.checkEndpoint(), c.checkSession(), c.checkBackOff(), c.checkStatusPage(), c.checkSubscriptions(consumers), err)
+	// The errors quote the config, which a manifest or a suggestion may have filled from elsewhere.
+	return safelog.Error(errors.Join(c.checkEndpoint(), c.checkSession(), c.checkBackOff(), c.checkStatusPage(), c.checkSubscriptions(consumers), err))
 }
 
 func (c *Config) checkEndpoint() error {
-	endpoint, err := mqtt.ParseEndpoint(c.Endpoint)
+	endpoints, err := c.access().Endpoints()
 	if err != nil {
-		return fmt.Errorf("endpoint: %w", err)
+		return err
 	}
+	endpoint := endpoints[0]
 	const needsTLS = "the scheme of endpoint has no TLS; use tls:// or wss://, or remove this key"
 	return errors.Join(
 		check(endpoint.TLS() || reflect.DeepEqual(c.TLS, configtls.NewDefaultClientConfig()), "tls", needsTLS),
@@ -112,12 +113,16 @@ func (c *Config) checkEndpoint() error {
 
 func (c *Config) checkSession() error {
 	const notText = "must be UTF-8 text without NUL, of at most 65535 bytes"
+	const noUsername = "needs a username with MQTT 3.1.1"
+	needsUsername := c.Username == "" && c.ProtocolVersion == mqtt.Version311
 	return errors.Join(
-		check(c.ProtocolVersion == mqtt5 || c.ProtocolVersion == mqtt311, "protocol_version", "must be 5 or 3.1.1"),
+		check(slices.Contains([]config.Text{"", mqtt.Version5, mqtt.Version311}, c.ProtocolVersion), "protocol_version", "must be 5 or 3.1.1"),
 		check(isMQTTText(c.ClientID), "client_id", notText),
 		check(isMQTTText(c.Username), "username", notText),
 		check(len(c.Password) <= math.MaxUint16, "password", "must have at most 65535 bytes"),
-		check(c.Password == "" || c.Username != "" || c.ProtocolVersion != mqtt311, "password", "needs a username with MQTT 3.1.1"),
+		check(c.Password == "" || c.PasswordFile == "", "password_file", "cannot be used together with password"),
+		check(c.Password == "" || !needsUsername, "password", noUsername),
+		check(c.PasswordFile == "" || !needsUsername, "password_file", noUsername),
 		check(c.QoS >= 0 && c.QoS <= 2, "qos", "must be 0, 1 or 2"),
 		check(c.MaxInFlight >= 1 && c.MaxInFlight <= math.MaxUint16, "max_in_flight", "must be from 1 to 65535"),
 		checkSeconds("keep_alive", c.KeepAlive, math.MaxUint16),

@@ -33,7 +33,7 @@ func TestConfigAsPeopleTypeIt(t *testing.T) {
 		"session_expiry: 0", "keep_alive: 0s", "password: token", "storage: file_storage/mqtt",
 		"endpoint: mqtts://broker\nalpn: mqtt\ntls: {insecure_skip_verify: true}",
 		"subscriptions: '#'", "subscriptions: ['m/a,b', 'l/x']",
-		"error_backoff: {enabled: false}",
+		"error_backoff: {enabled: false}", "password_file: token", "fallback_endpoints: tcp://b", "fallback_endpoints: [tcp://b, 'ws://c/mqtt']",
 	} {
 		_, err := loadConfig(t, keys+someRules)
 		assert.NoError(t, err, keys)
@@ -51,6 +51,10 @@ func TestConfigErrorsNameTheKey(t *testing.T) {
 		"protocol_version: 3.1.1\npassword: SECRET":     "password: needs a username",
 		"password: [SECRET]":                            "password",
 		`client_id: "a\0"`:                              "client_id: must be UTF-8",
+		"password: SECRET\npassword_file: token":        "password_file: cannot be used together with password",
+		"protocol_version: 3.1.1\npassword_file: token": "password_file: needs a username",
+		"fallback_endpoints: [ws://b, tls://c]":         "fallback_endpoints[1]: shares the login and tls",
+		"fallback_endpoints: tcp://me:SECRET@b":         "fallback_endpoints[0]: move the credentials",
 		"qos: 3":                                        "qos: must be 0, 1 or 2",
 		"max_in_flight: 0":                              "max_in_flight: must be from 1",
 		"max_in_flight: 65536":                          "max_in_flight: must be from 1",
@@ -75,6 +79,12 @@ func TestConfigErrorsNameTheKey(t *testing.T) {
 	}
 	_, err := loadConfig(t, `metrics: [{name: plugs, topics: ["a/#/b"], items: [{name: power}]}]`)
 	assert.ErrorContains(t, err, "plugs")
+}
+
+func TestConfigErrorsCannotDriveATerminal(t *testing.T) {
+	_, err := loadConfig(t, `logs: [{name: a, topics: [a], body: "Nope(\e[2J\u202e)"}]`)
+	require.ErrorContains(t, err, "body")
+	assert.NotRegexp(t, "[\x1b\u202e]", err.Error())
 }
 
 func TestOneRuleWithoutDetailsWithholdsThemAll(t *testing.T) {

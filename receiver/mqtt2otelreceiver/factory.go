@@ -16,7 +16,8 @@ import (
 func NewFactory() receiver.Factory {
 	return receiver.NewFactory(metadata.Type, createDefaultConfig,
 		receiver.WithMetrics(createMetrics, metadata.MetricsStability),
-		receiver.WithLogs(createLogs, metadata.LogsStability))
+		receiver.WithLogs(createLogs, metadata.LogsStability),
+		receiver.WithTraces(createTraces, metadata.TracesStability))
 }
 
 func createMetrics(_ context.Context, set receiver.Settings, cfg component.Config, next consumer.Metrics) (receiver.Metrics, error) {
@@ -25,4 +26,8 @@ func createMetrics(_ context.Context, set receiver.Settings, cfg component.Confi
 
 func createLogs(_ context.Context, set receiver.Settings, cfg component.Config, next consumer.Logs) (receiver.Logs, error) {
 	return join(&member{set: set, cfg: cfg.(*Config), signal: pipeline.SignalLogs, next: output.Consumers{Logs: next}}), nil
+}
+
+func createTraces(_ context.Context, set receiver.Settings, cfg component.Config, next consumer.Traces) (receiver.Traces, error) {
+	return join(&member{set: set, cfg: cfg.(*Config), signal: pipeline.SignalTraces, next: output.Consumers{Traces: next}}), nil
 }

@@ -60,7 +60,7 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	if err != nil {
 		return nil, err
 	}
-	if r.telemetry, err = metadata.NewTelemetryBuilder(set.TelemetrySettings); err != nil {
+	if r.telemetry, err = diagnostics.NewTelemetry(set); err != nil {
 		return nil, err
 	}
 	if r.store, err = openStorage(ctx, host, cfg.Storage, set.ID); err != nil {
@@ -133,6 +133,7 @@ func (r *mqttReceiver) registerMetrics(broker *mqtt.Connection, buffer *intake.B
 			}
 			return 0
 		})),
+		r.telemetry.RegisterReceiverMqtt2otelSubscriptionsRefusedCallback(observe(func() int64 { return int64(len(broker.State().RefusedFilters)) })),
 		r.telemetry.RegisterReceiverMqtt2otelMessagesReceivedCallback(observe(buffer.Received)),
 		r.telemetry.RegisterReceiverMqtt2otelMessagesUnmatchedCallback(observe(buffer.Unmatched)),
 		r.telemetry.RegisterReceiverMqtt2otelBufferBytesCallback(observe(buffer.Bytes)),

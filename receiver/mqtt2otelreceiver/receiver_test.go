@@ -80,7 +80,7 @@ func (h *harness) waitStatus(text string) {
 
 func eachProtocol(t *testing.T, test func(t *testing.T, keys string, broker *testenv.Embedded, guard *testenv.Guard)) {
 	t.Helper()
-	for _, version := range []string{mqtt5, mqtt311} {
+	for _, version := range []string{"5", "3.1.1"} {
 		t.Run(version, func(t *testing.T) {
 			guard := &testenv.Guard{Forbidden: "closed"}
 			broker := testenv.StartEmbedded(t, guard)

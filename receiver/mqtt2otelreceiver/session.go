@@ -45,8 +45,8 @@ func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, ru
 
 func (c *Config) access() *mqtt.Access {
 	return &mqtt.Access{
-		Endpoint: c.Endpoint, ProtocolVersion: string(c.ProtocolVersion),
-		Username: c.Username, Password: c.Password, TLS: c.TLS, ALPN: c.ALPN,
+		Endpoint: c.Endpoint, FallbackEndpoints: c.FallbackEndpoints, ProtocolVersion: string(c.ProtocolVersion),
+		Username: c.Username, Password: c.Password, PasswordFile: c.PasswordFile, TLS: c.TLS, ALPN: c.ALPN,
 	}
 }
 
