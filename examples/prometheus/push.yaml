@@ -17,6 +17,7 @@ exporters:
     endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
     tls: {insecure: true}
     compression: none
+    wait_for_ready: true
     sending_queue: {enabled: false}
     retry_on_failure: {enabled: false}
   otlp_http/prometheus:

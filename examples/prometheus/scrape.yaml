@@ -1,4 +1,4 @@
-# Serves the metrics of any device examples for Prometheus to scrape.
+# Serves the metrics of any device examples for Prometheus to scrape. Name this file last.
 #   prometheus --config.file examples/prometheus/prometheus-scrape.yml
 #   otelcol-mqtt --config examples/tasmota.yaml --config examples/shelly.yaml --config examples/prometheus/scrape.yaml
 
@@ -11,6 +11,13 @@ receivers:
         endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
 
 exporters:
+  # A queue would let requests overtake each other, and an old value could follow the end of its series.
+  otlp_grpc:
+    endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
+    tls: {insecure: true}
+    compression: none
+    wait_for_ready: true
+    sending_queue: {enabled: false}
   prometheus:
     # For a Prometheus on another host, set SCRAPE_ENDPOINT to 0.0.0.0:9464.
     endpoint: ${env:SCRAPE_ENDPOINT:-localhost:9464}

@@ -34,8 +34,7 @@ func TestBacklogBecomesTheHeldValue(t *testing.T) {
 
 func TestBacklogKeepsItsTime(t *testing.T) {
 	t.Parallel()
-	// The interval is so long that only a repeat that follows at once can show the value.
-	s, now := startSiteWith(t, push, deviceTime+`items: [{name: level, value: 'data["v"]', hold: 1h, hold_interval: 10m}]`), time.Now()
+	s, now := startSiteWith(t, push, deviceTime+heldLevel), time.Now()
 	s.send(reading(1, now.Add(-20*time.Minute)))
 	s.await("level", 1)
 	s.send(reading(2, now.Add(-10*time.Minute)))

@@ -49,8 +49,6 @@ func startServer(t *testing.T, example string, replacements ...string) *server {
 		"--web.listen-address", addr,
 		"--web.enable-otlp-receiver",
 		"--scrape.discovery-reload-interval", "100ms",
-		// For increase() over an anchored range, which does not extrapolate.
-		"--enable-feature", "promql-extended-range-selectors",
 	)}
 	s.start()
 	return s
@@ -145,7 +143,7 @@ func (s *server) awaitVector(expression, want string, done func(model.Vector) bo
 	})
 }
 
-// rise is the exact increase of a series over the whole test.
+// rise is the exact increase of a series over the whole test. An anchored range does not extrapolate.
 func rise(selector string) string {
 	return "increase(" + selector + "[1h] anchored)"
 }
