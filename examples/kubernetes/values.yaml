@@ -29,7 +29,8 @@ alternateConfig:
   receivers:
     mqtt2otel:
       endpoint: ${env:MQTT_ENDPOINT}
-      client_id: ${env:OTEL_K8S_POD_NAME}
+      # Pods of two namespaces may have one name, and equal IDs would disconnect each other.
+      client_id: ${env:OTEL_K8S_NAMESPACE}_${env:OTEL_K8S_POD_NAME}
       username: ${env:MQTT_USERNAME}
       password: ${env:MQTT_PASSWORD}
       storage: file_storage
@@ -69,7 +70,8 @@ alternateConfig:
       fsync: true
     # The chart's probes ask this. It stays healthy while the broker is away, since a restart would not help.
     health_check:
-      endpoint: ${env:MY_POD_IP}:13133
+      # An IPv6 address needs the brackets, and an IPv4 address may have them.
+      endpoint: "[${env:MY_POD_IP}]:13133"
 
   service:
     extensions: [file_storage, health_check]
@@ -82,7 +84,7 @@ alternateConfig:
           - pull:
               exporter:
                 prometheus:
-                  host: ${env:MY_POD_IP}
+                  host: "[${env:MY_POD_IP}]"
                   port: 8888
                   # These keep the names that alerts.yaml uses.
                   without_scope_info: true

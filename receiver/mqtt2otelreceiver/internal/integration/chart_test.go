@@ -13,6 +13,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -60,7 +62,7 @@ func installedEnv(t *testing.T, namespace string) []string {
 		}
 	}
 	require.NoError(t, json.Unmarshal([]byte(installed(t, namespace, "statefulset/mqtt2otel", "jsonpath={.spec.template.spec.containers[0].env}")), &variables))
-	fields := map[string]string{"status.podIP": "127.0.0.1", "metadata.name": "mqtt2otel-0"}
+	fields := map[string]string{"status.podIP": "127.0.0.1", "metadata.name": "mqtt2otel-0", "metadata.namespace": namespace}
 	var env []string
 	for _, v := range variables {
 		value := v.Value + fields[v.ValueFrom.FieldRef.FieldPath]
@@ -77,18 +79,27 @@ func installed(t *testing.T, namespace, object, output string) string {
 	return runTool(t, "", "kubectl", "get", "--namespace", namespace, object, "--output", output)
 }
 
-func TestChartInstallsAndItsConfigRuns(t *testing.T) {
+func chartFolder(t *testing.T) string {
+	t.Helper()
 	chart := os.Getenv("MQTT2OTEL_CHART")
 	if chart == "" {
 		t.Skip("MQTT2OTEL_CHART does not name the folder of the opentelemetry-collector chart")
 	}
+	return chart
+}
+
+func TestChartInstallsAndItsConfigRuns(t *testing.T) {
+	chart := chartFolder(t)
 	startAPIServer(t)
 	// YAML would read this password as the number 66.
 	const password = "0102"
 	passwords := testenv.WriteFile(t, "passwords", "collector:"+password+"\n")
 	runTool(t, "", "mosquitto_passwd", "-U", passwords)
 
-	for namespace, replicas := range map[string]string{"single": "1", "scale-out": "3"} {
+	for namespace, c := range map[string]struct {
+		files             []string
+		replicas, startup string
+	}{"single": {singleValues, "1", "13133"}, "scale-out": {scaleOutValues, "3", "13133"}, "wait": {waitValues, "1", "13134"}} {
 		t.Run(namespace, func(t *testing.T) {
 			broker, sink := testenv.StartMosquitto(t, "password_file "+passwords), testenv.StartSink(t)
 			runTool(t, "", "kubectl", "create", "namespace", namespace)
@@ -99,17 +110,44 @@ func TestChartInstallsAndItsConfigRuns(t *testing.T) {
 				"helm", "install", "mqtt2otel", chart, "--namespace", namespace,
 				"--set", "extraEnvs[0].value=" + broker.Endpoint, "--set", "extraEnvs[1].value=" + sink.Addr,
 			}
-			for _, file := range allValues[namespace] {
+			for _, file := range c.files {
 				install = append(install, "--values", kubernetesExample(t, file))
 			}
 			assert.NotRegexp(t, "(?i)warn", runTool(t, "", install...))
-			assert.Equal(t, replicas+" /otelcol-mqtt storage", installed(t, namespace, "statefulset/mqtt2otel",
-				"jsonpath={.spec.replicas} {.spec.template.spec.containers[0].command[0]} {.spec.volumeClaimTemplates[0].metadata.name}"))
+			assert.Equal(t, c.replicas+" /otelcol-mqtt storage "+c.startup, installed(t, namespace, "statefulset/mqtt2otel",
+				"jsonpath={.spec.replicas} {.spec.template.spec.containers[0].command[0]} {.spec.volumeClaimTemplates[0].metadata.name} "+
+					"{.spec.template.spec.containers[0].startupProbe.httpGet.port}"))
 
 			config := installed(t, namespace, "configmap/mqtt2otel-statefulset", "jsonpath={.data.relay}")
-			assert.YAMLEq(t, configInValues(t, allValues[namespace]), config)
-			assertServes(t, startPod(t, config, installedEnv(t, namespace)), broker.Addr, sink)
-			broker.WaitLog("as mqtt2otel-0 ", "u'collector'")
+			assert.YAMLEq(t, configInValues(t, c.files), config)
+			// The first argument names the config, which the pod has elsewhere.
+			args := strings.Fields(installed(t, namespace, "statefulset/mqtt2otel", "jsonpath={.spec.template.spec.containers[0].args[*]}"))[1:]
+			assertServes(t, startPod(t, config, installedEnv(t, namespace), args...), broker.Addr, sink)
+			broker.WaitLog("as "+namespace+"_mqtt2otel-0 ", "u'collector'")
 		})
 	}
+}
+
+func TestChartValuesValidateAsTheDocsSay(t *testing.T) {
+	page, err := os.ReadFile(testenv.Path(t, "docs", "deployment.md"))
+	require.NoError(t, err)
+	block := regexp.MustCompile("```sh\n(helm template[^`]*)```").FindSubmatch(page)
+	require.NotNil(t, block)
+	t.Setenv("PATH", testenv.Path(t, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+	validate := func(files ...string) (string, error) {
+		cmd := exec.CommandContext(t.Context(), "sh", "-ec", strings.NewReplacer(
+			"open-telemetry/opentelemetry-collector", chartFolder(t), "examples/kubernetes/values.yaml", strings.Join(files, " -f "),
+		).Replace(string(block[1])))
+		cmd.Dir = t.TempDir()
+		output, err := cmd.CombinedOutput()
+		return string(output), err
+	}
+	values := kubernetesExample(t, "values.yaml")
+	for _, more := range []string{"values.yaml", "values-scale-out.yaml", "values-wait-for-broker.yaml"} {
+		output, err := validate(values, kubernetesExample(t, more))
+		assert.NoError(t, err, output)
+	}
+	output, err := validate(values, testenv.WriteFile(t, "bad.yaml", "alternateConfig: {receivers: {mqtt2otel: {qos: 7}}}"))
+	assert.Error(t, err)
+	assert.Contains(t, output, "qos")
 }

@@ -27,6 +27,7 @@ import (
 var (
 	singleValues   = []string{"values.yaml"}
 	scaleOutValues = []string{"values.yaml", "values-scale-out.yaml"}
+	waitValues     = []string{"values.yaml", "values-wait-for-broker.yaml"}
 	allValues      = map[string][]string{"single": singleValues, "scale-out": scaleOutValues}
 )
 
@@ -35,8 +36,8 @@ func kubernetesExample(t *testing.T, name string) string {
 	return testenv.Path(t, "examples", "kubernetes", name)
 }
 
-// configInValues merges values files as Helm does, and returns the Collector config in them.
-func configInValues(t *testing.T, files []string) string {
+// mergedValues merges values files as Helm does.
+func mergedValues(t *testing.T, files []string) *confmap.Conf {
 	t.Helper()
 	merged := confmap.New()
 	for _, file := range files {
@@ -44,7 +45,12 @@ func configInValues(t *testing.T, files []string) string {
 		require.NoError(t, err)
 		require.NoError(t, merged.Merge(values))
 	}
-	config, err := yaml.Marshal(merged.Get("alternateConfig"))
+	return merged
+}
+
+func configInValues(t *testing.T, files []string) string {
+	t.Helper()
+	config, err := yaml.Marshal(mergedValues(t, files).Get("alternateConfig"))
 	require.NoError(t, err)
 	return string(config)
 }
@@ -62,25 +68,42 @@ func runTool(t *testing.T, dir string, argv ...string) string {
 // A pod is the built Collector with a config meant for Kubernetes. Only its ports and its volume are moved.
 type pod struct {
 	*testenv.Process
-	healthAddr, metricsAddr string
+	healthAddr, brokerHealthAddr, metricsAddr string
 }
 
 func podEnv(name, broker, sink string) []string {
 	return []string{
-		"MY_POD_IP=127.0.0.1", "OTEL_K8S_POD_NAME=" + name,
+		"MY_POD_IP=127.0.0.1", "OTEL_K8S_NAMESPACE=plant", "OTEL_K8S_POD_NAME=" + name,
 		"MQTT_ENDPOINT=" + broker, "OTLP_ENDPOINT=" + sink, "MQTT_USERNAME=collector", "MQTT_PASSWORD=secret",
 	}
 }
 
-func startPod(t *testing.T, config string, env []string) *pod {
+// newPod takes the pod's address from the last MY_POD_IP in env.
+func newPod(t *testing.T, config string, env []string, args ...string) *pod {
 	t.Helper()
-	p := &pod{healthAddr: testenv.FreeAddr(t), metricsAddr: testenv.FreeAddr(t)}
-	_, healthPort, _ := net.SplitHostPort(p.healthAddr)
-	_, metricsPort, _ := net.SplitHostPort(p.metricsAddr)
-	config = strings.NewReplacer("13133", healthPort, "8888", metricsPort, "/var/lib/otelcol", t.TempDir()).Replace(config)
-	p.Process = testenv.NewProcess(t, testenv.Path(t, "bin", "otelcol-mqtt"),
-		"--config", testenv.WriteFile(t, "relay.yaml", config), "--config", "yaml:exporters::otlp_grpc::tls::insecure: true")
+	var ip string
+	for _, variable := range env {
+		if value, found := strings.CutPrefix(variable, "MY_POD_IP="); found {
+			ip = value
+		}
+	}
+	p, moves := &pod{}, []string{"/var/lib/otelcol", t.TempDir()}
+	for port, addr := range map[string]*string{"13133": &p.healthAddr, "13134": &p.brokerHealthAddr, "8888": &p.metricsAddr} {
+		_, free, _ := net.SplitHostPort(testenv.FreeAddr(t))
+		*addr, moves = net.JoinHostPort(ip, free), append(moves, port, free)
+	}
+	p.Process = testenv.NewProcess(t, append([]string{
+		testenv.Path(t, "bin", "otelcol-mqtt"),
+		"--config", testenv.WriteFile(t, "relay.yaml", strings.NewReplacer(moves...).Replace(config)),
+		"--config", "yaml:exporters::otlp_grpc::tls::insecure: true",
+	}, args...)...)
 	p.Env = env
+	return p
+}
+
+func startPod(t *testing.T, config string, env []string, args ...string) *pod {
+	t.Helper()
+	p := newPod(t, config, env, args...)
 	p.start()
 	return p
 }
@@ -146,7 +169,7 @@ func TestValuesRunAndSurviveTheBroker(t *testing.T) {
 			broker, sink := testenv.StartMosquitto(t), testenv.StartSink(t)
 			p := startPod(t, configInValues(t, files), podEnv("mqtt2otel-0", broker.Endpoint, sink.Addr))
 			assertServes(t, p, broker.Addr, sink)
-			broker.WaitLog("as mqtt2otel-0 ", "u'collector'")
+			broker.WaitLog("as plant_mqtt2otel-0 ", "u'collector'")
 			assert.Empty(t, p.LogLines("\twarn\t"))
 
 			broker.Stop()
@@ -212,7 +235,7 @@ func TestScaleOutAfterARemovedReplicaIsForgotten(t *testing.T) {
 
 	// The command of docs/deployment.md. Without it, half of the messages wait for the removed replica.
 	host, port, _ := net.SplitHostPort(broker.Addr)
-	runTool(t, "", "mosquitto_sub", "-h", host, "-p", port, "-i", "mqtt2otel-1", "-t", "unused", "-E")
+	runTool(t, "", "mosquitto_sub", "-h", host, "-p", port, "-i", "plant_mqtt2otel-1", "-t", "unused", "-E")
 	testenv.NewPublisher(t, broker.Addr).SendEach(count, func(i int) message.Message { return plugReading(i, i) })
 	assert.Zero(t, waitForPowers(t, sink, count))
 }
