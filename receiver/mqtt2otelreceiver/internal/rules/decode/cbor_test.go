@@ -92,6 +92,8 @@ func FuzzCBOR(f *testing.F) {
 func requireAgrees(t *testing.T, want any, got value.Value) {
 	t.Helper()
 	switch want := want.(type) {
+	case nil:
+		require.Equal(t, value.Null, got.Kind())
 	case string:
 		require.Equal(t, value.ValidText(want), got.String())
 	case []byte:

@@ -42,7 +42,7 @@ func hostilePayloads(tb testing.TB) []hostile {
 		{"json5/open_comments", as("json5"), filled("[1", "/* ", ""), "unexpected"},
 		{"json_lines/cut", as("json_lines"), filled("", "{}\n", `{"a"`), cut},
 		{"json_lines/deep", as("json_lines"), filled("", "1\n", strings.Repeat("[", 100)), deep},
-		{"line_protocol/cut", as("line_protocol"), filled("", "a b=1\n", `a b="`), "not line protocol"},
+		{"line_protocol/cut", as("line_protocol"), filled("", "a b=1\n", `a b="`), cut},
 		{"line_protocol/slow_numbers", as("line_protocol"), filled("", "a b=5e-324\n", ""), costly},
 		{"senml/cut", as("senml"), filled("[", `{"v":1},`, ""), cut},
 		{"senml/deep", as("senml"), filled(`[{"x":`, "[", ""), deep},

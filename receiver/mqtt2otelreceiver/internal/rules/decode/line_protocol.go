@@ -6,118 +6,230 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/influxdata/line-protocol/v2/lineprotocol"
-
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
 // lineProtocolCost is charged for each byte.
-const lineProtocolCost = 12
+const lineProtocolCost = 8
+
+// token says where a part of a line ends, and what a backslash does in it. Before any other byte, a backslash is itself.
+type token struct {
+	// stops is set for the backslash too.
+	stops [256]bool
+	// A byte of escaped stands, after a backslash, for the byte of meant at the same position.
+	escaped, meant string
+}
+
+func newToken(ends, escaped, meant string) *token {
+	t := &token{escaped: escaped, meant: meant}
+	for _, c := range []byte(ends + `\`) {
+		t.stops[c] = true
+	}
+	return t
+}
+
+var (
+	measurementToken = newToken(", \t\r\n\x00", ", ", ", ")
+	// nameToken is the key of a tag or a field, or the value of a tag.
+	nameToken   = newToken(",= \t\r\n\x00", ",= ", ",= ")
+	stringToken = newToken(`"`, `"\nrt`, "\"\\\n\r\t")
+	// bareToken is a number, a boolean or a timestamp.
+	bareToken = newToken(", \r\n", "", "")
+)
 
 func parseLineProtocol(p *Payload) (value.Value, error) {
-	text, err := p.trimmedText()
+	text, err := p.Text()
 	if err != nil {
 		return value.Value{}, err
 	}
-	if !strings.Contains(text, "\n") && strings.Contains(text, "\r") {
-		text = withLineFeeds(text)
-	}
-	data, err := p.build(len(text), func(w *writer) { writeLines(w, text) })
+	data, err := p.build(len(text), func(w *writer) {
+		r := lineReader{text: text, rest: text, w: w}
+		w.spend(lineProtocolCost * len(text))
+		r.lines()
+	})
 	return data, malformed("line protocol", err)
 }
 
-func writeLines(w *writer, text string) {
-	w.spend(lineProtocolCost * len(text))
-	lines := lineprotocol.NewDecoderWithBytes(bytesOf(text))
-	for w.begin(value.List); w.err == nil && lines.Next(); {
-		if err := writeLine(w, lines); err != nil {
-			// The library quotes the payload at any length.
-			w.fail(fmt.Errorf("%.200s", err.Error()))
+// lineReader reads InfluxDB's line protocol. InfluxData's own decoder takes twice as long, and refuses
+// a whole payload for one nan. The tests hold this one to it.
+type lineReader struct {
+	// rest is the end of text that is still to be read.
+	text, rest string
+	w          *writer
+}
+
+func (r *lineReader) lines() {
+	for r.w.begin(value.List); r.rest != "" && r.w.err == nil; {
+		switch r.rest[0] {
+		case ' ', '\t', '\r', '\n':
+			r.rest = r.rest[1:]
+		case '#':
+			_, r.rest = cutLine(r.rest)
+		default:
+			r.line()
 		}
 	}
 }
 
-func writeLine(w *writer, line *lineprotocol.Decoder) error {
-	measurement, err := line.Measurement()
+func (r *lineReader) line() {
+	r.w.begin(value.Map)
+	r.w.put("measurement", value.NewText(r.name(measurementToken, "a measurement")))
+	r.w.key("tags")
+	for r.w.begin(value.Map); r.skip(','); {
+		r.key("a tag")
+		r.w.add(value.NewText(r.name(nameToken, "the value of a tag")))
+	}
+	r.w.end()
+	if !r.skipSpaces() {
+		r.expected("a space and a field")
+	}
+	r.w.key("fields")
+	r.w.begin(value.Map)
+	for more := true; more; more = r.skip(',') {
+		r.key("a field")
+		r.w.add(r.field())
+	}
+	r.w.end()
+	r.w.put("timestamp", r.timestamp())
+	r.w.end()
+	if r.skipSpaces(); !r.atLineEnd() {
+		r.expected("the end of the line")
+	}
+}
+
+func (r *lineReader) key(of string) {
+	if r.w.key(r.name(nameToken, of)); !r.skip('=') {
+		r.expected(`"="`)
+	}
+}
+
+func (r *lineReader) name(t *token, what string) string {
+	name := r.take(t)
+	if name == "" {
+		r.expected(what)
+	}
+	return name
+}
+
+func (r *lineReader) field() value.Value {
+	if r.skip('"') {
+		text := r.take(stringToken)
+		if !r.skip('"') {
+			r.expected("a closing quote")
+		}
+		return value.NewText(text)
+	}
+	start := r.rest
+	word := r.take(bareToken)
+	if isShortNumber(word) {
+		return value.FromJSON(word)
+	}
+	r.w.spend(numberCost(word))
+	v, ok := parseField(word)
+	if !ok {
+		r.rest = start
+		r.expected("a number, a boolean or a string in quotes")
+	}
+	return v
+}
+
+// isShortNumber reports whether a word is a number that JSON spells the same, and that needs no rounding.
+func isShortNumber(word string) bool {
+	whole, rest := cutDigits(strings.TrimPrefix(word, "-"))
+	return len(word) <= 15 && whole != "" && (whole[0] != '0' || len(whole) == 1) &&
+		(rest == "" || rest[0] == '.' && len(rest) > 1 && countDigits(rest[1:]) == len(rest)-1)
+}
+
+// parseField also takes nan and the infinities, as a device's printf writes them. They become null.
+func parseField(word string) (_ value.Value, ok bool) {
+	switch word {
+	case "t", "T", "true", "True", "TRUE":
+		return value.NewBool(true), true
+	case "f", "F", "false", "False", "FALSE":
+		return value.NewBool(false), true
+	}
+	if digits, isInt := strings.CutSuffix(word, "i"); isInt {
+		n, err := strconv.ParseInt(digits, 10, 64)
+		return value.NewInt(n), err == nil
+	}
+	if digits, isUnsigned := strings.CutSuffix(word, "u"); isUnsigned {
+		n, err := strconv.ParseUint(digits, 10, 64)
+		return unsigned(n), err == nil
+	}
+	_, digits := cutSign(word)
+	f, err := strconv.ParseFloat(word, 64)
+	if err != nil && strings.EqualFold(digits, "nan") {
+		return value.NewNull(), true
+	}
+	return value.NewDouble(f), err == nil
+}
+
+// timestamp gives null for a line that has none, so that a rule takes the arrival time.
+func (r *lineReader) timestamp() value.Value {
+	if !r.skipSpaces() || r.atLineEnd() {
+		return value.NewNull()
+	}
+	start := r.rest
+	n, err := strconv.ParseInt(r.take(bareToken), 10, 64)
 	if err != nil {
-		return err
+		r.rest = start
+		r.expected("a timestamp that is a 64-bit integer")
 	}
-	w.begin(value.Map)
-	w.put("measurement", value.NewText(textOf(measurement)))
-	if err := writeTags(w, line); err != nil {
-		return err
-	}
-	if err := writeFields(w, line); err != nil {
-		return err
-	}
-	timestamp, err := readTimestamp(line)
-	w.put("timestamp", timestamp)
-	w.end()
-	return err
+	return value.NewInt(n)
 }
 
-func writeTags(w *writer, line *lineprotocol.Decoder) error {
-	w.key("tags")
-	w.begin(value.Map)
-	defer w.end()
-	for w.err == nil {
-		key, tag, err := line.NextTag()
-		if key == nil {
-			return err
+// take returns the token that starts here, without its escapes.
+func (r *lineReader) take(t *token) string {
+	var unescaped []byte
+	text, end := r.rest, 0
+	for {
+		for end < len(text) && !t.stops[text[end]] {
+			end++
 		}
-		w.put(textOf(key), value.NewText(textOf(tag)))
+		if end == len(text) || text[end] != '\\' {
+			break
+		}
+		if end++; end == len(text) {
+			break
+		}
+		if i := strings.IndexByte(t.escaped, text[end]); i >= 0 {
+			unescaped = append(append(unescaped, text[:end-1]...), t.meant[i])
+			text, end = text[end+1:], 0
+		}
 	}
-	return nil
+	if r.rest = text[end:]; unescaped == nil {
+		return text[:end]
+	}
+	return textOf(append(unescaped, text[:end]...))
 }
 
-func writeFields(w *writer, line *lineprotocol.Decoder) error {
-	w.key("fields")
-	w.begin(value.Map)
-	defer w.end()
-	for w.err == nil {
-		key, kind, text, err := line.NextFieldBytes()
-		if key == nil {
-			return err
-		}
-		if kind == lineprotocol.Float {
-			w.spend(numberCost(textOf(text)))
-		}
-		field, err := readField(kind, text)
-		if err != nil {
-			return fmt.Errorf("the field %.40q: %w", key, err)
-		}
-		w.put(textOf(key), field)
+// skip reports false after an error, which ends every loop.
+func (r *lineReader) skip(c byte) bool {
+	if r.rest == "" || r.rest[0] != c || r.w.err != nil {
+		return false
 	}
-	return nil
+	r.rest = r.rest[1:]
+	return true
 }
 
-func readField(kind lineprotocol.ValueKind, text []byte) (value.Value, error) {
-	if kind == lineprotocol.String {
-		return value.NewText(textOf(text)), nil
+func (r *lineReader) skipSpaces() (found bool) {
+	for r.skip(' ') {
+		found = true
 	}
-	field, err := lineprotocol.NewValueFromBytes(kind, text)
-	switch {
-	case err != nil:
-		return value.Value{}, err
-	case kind == lineprotocol.Int:
-		return value.NewInt(field.IntV()), nil
-	case kind == lineprotocol.Uint:
-		return unsigned(field.UintV()), nil
-	case kind == lineprotocol.Bool:
-		return value.NewBool(field.BoolV()), nil
-	}
-	return value.NewDouble(field.FloatV()), nil
+	return found
 }
 
-// readTimestamp gives null for a line that has none, so that a rule takes the arrival time.
-func readTimestamp(line *lineprotocol.Decoder) (value.Value, error) {
-	digits, err := line.TimeBytes()
-	if digits == nil {
-		return value.NewNull(), err
+func (r *lineReader) atLineEnd() bool { return r.rest == "" || r.rest[0] == '\n' || r.rest[0] == '\r' }
+
+func (r *lineReader) expected(what string) {
+	if r.w.err != nil {
+		return
 	}
-	timestamp, err := strconv.ParseInt(textOf(digits), 10, 64)
-	if err != nil {
-		return value.Value{}, errors.New("a timestamp is not a 64-bit integer")
+	cause := errors.New("it is missing")
+	if r.rest == "" {
+		cause = errCutShort
+	} else if line, _ := cutLine(r.rest); line != "" {
+		cause = fmt.Errorf("found %.40q", line)
 	}
-	return value.NewInt(timestamp), nil
+	r.w.fail(fmt.Errorf("line %d needs %s: %w", strings.Count(r.text[:len(r.text)-len(r.rest)], "\n")+1, what, cause))
 }

@@ -140,7 +140,7 @@ func decodeDocument(p *Payload) (struct{}, error) {
 	default:
 		err = p.hintAtCompression(err)
 	}
-	// The parser of JSON has indexed the document already.
+	// Most parsers have indexed the document already.
 	p.document.Use(data)
 	return struct{}{}, err
 }

@@ -6,25 +6,6 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
 
-func TestLineProtocol(t *testing.T) {
-	assertReads(t, as("line_protocol"), map[string]string{
-		// From InfluxData's client for JavaScript.
-		`air\ quality\,x,p=C:\tmp,room\ \==a\,b\ c m="say \"hi\"\\` + "\n" + `now",n=-5i,ok=T,s=1e-7,t=1e+21,u=7u 1773480400000000001`: `[{` +
-			`"measurement":"air quality,x","tags":{"p":"C:\\tmp","room =":"a,b c"},` +
-			`"fields":{"m":"say \"hi\"\\\nnow","n":-5,"ok":true,"s":0.0000001,"t":1e+21,"u":7},"timestamp":1773480400000000001}]`,
-		"# DML\n\na v=1.\n  b v=FALSE,w=-.5  -1 \n": `[{"measurement":"a","tags":{},"fields":{"v":1},"timestamp":null},` +
-			`{"measurement":"b","tags":{},"fields":{"v":false,"w":-0.5},"timestamp":-1}]`,
-		"a i=9007199254740993i,u=18446744073709551615u 1773480400": `[{"measurement":"a","tags":{},` +
-			`"fields":{"i":9007199254740993,"u":"18446744073709551615"},"timestamp":1773480400}]`,
-		"# nothing": "[]",
-	})
-	assertRefuses(t, as("line_protocol"), map[string]string{
-		"a": "not line protocol", "a,t=1": "not line protocol", "a v=1\nb v=": "line 2", `a v="cut`: "not line protocol",
-		"a v=1.5i": `the field "v"`, "a v=on": "not line protocol", "a v=1 1773480400.5": "timestamp", "a v=1 99999999999999999999": "64-bit",
-		`{"a": 1}`: "not line protocol",
-	})
-}
-
 func TestSenML(t *testing.T) {
 	assertReads(t, as("senml"), map[string]string{
 		// From section 5.1.6 of RFC 8428: a base name holds until the next.

@@ -53,6 +53,7 @@ func (p *Payload) build(size int, write func(*writer)) (value.Value, error) {
 func (p *Payload) newWriter() *writer {
 	w := &p.writer
 	w.builder.Reset()
+	w.builder.IndexInto(&p.document)
 	w.budget, w.err, w.charged, w.isDryRun, w.estimate = p.Budget, nil, 0, false, 0
 	w.maxSize, w.depthLeft = max(maxGrowth*p.Decoder.maxSize, leastDocumentSize), p.Decoder.maxDepth
 	return w

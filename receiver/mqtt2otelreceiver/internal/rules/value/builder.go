@@ -19,6 +19,7 @@ type Builder struct {
 	json []byte
 	// closers holds the closing bracket of each container that is open.
 	closers []byte
+	index   indexer
 }
 
 // Reset starts over, and keeps a small buffer for the next value.
@@ -26,12 +27,13 @@ func (b *Builder) Reset() {
 	if cap(b.json) > maxKeptBuffer {
 		b.json = nil
 	}
-	b.json, b.closers = b.json[:0], b.closers[:0]
+	b.json, b.closers, b.index = b.json[:0], b.closers[:0], indexer{}
 }
 
 // Begin opens a List or a Map, as the root or as the next member.
 func (b *Builder) Begin(kind Kind) {
 	b.separate()
+	b.index.begin(len(b.json))
 	brackets := "{}"
 	if kind == List {
 		brackets = "[]"
@@ -45,18 +47,27 @@ func (b *Builder) End() {
 	last := len(b.closers) - 1
 	b.json = append(b.json, b.closers[last])
 	b.closers = b.closers[:last]
+	b.index.end(len(b.json))
 }
 
 // Key starts a member of a map.
 func (b *Builder) Key(key string) {
 	b.separate()
+	start := len(b.json)
 	b.json = append(appendQuoted(b.json, key), ':')
+	quoted := newSpan(start, len(b.json)-1)
+	b.index.next = node{key: quoted, keyHasEscapes: int(quoted.end-quoted.start) != len(key)+len(`""`)}
 }
 
 // Add writes a member of a list, or the value after Key. What JSON cannot hold becomes null.
 func (b *Builder) Add(v Value) {
 	b.separate()
+	start, isShort := len(b.json), false
+	if v.kind == Double && v.text == "" {
+		b.json, isShort = appendShort(b.json, v.Float())
+	}
 	switch {
+	case isShort:
 	case v.kind == Text || v.kind == Time:
 		b.json = appendQuoted(b.json, v.text)
 	case v.kind == Bytes:
@@ -77,6 +88,7 @@ func (b *Builder) Add(v Value) {
 	default:
 		b.json = strconv.AppendBool(b.json, v.Bool())
 	}
+	b.index.add(start, len(b.json))
 }
 
 // Put writes a member of a map.
@@ -93,7 +105,9 @@ func (b *Builder) Value() Value {
 	for len(b.closers) > 0 {
 		b.End()
 	}
-	return FromJSON(string(b.json))
+	root := FromJSON(string(b.json))
+	b.index.finish(root)
+	return root
 }
 
 func (b *Builder) separate() {

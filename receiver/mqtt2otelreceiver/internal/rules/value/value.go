@@ -53,14 +53,7 @@ func NewBytes(raw string) Value { return Value{kind: Bytes, text: raw} }
 func NewDouble(f float64) Value { return Value{kind: Double, bits: math.Float64bits(f)} }
 
 // NewFloat32 returns the double that a float was meant as: 21.3, and not 21.299999237060547. A whole number stays exact.
-func NewFloat32(f float32) Value {
-	wide := float64(f)
-	if wide != math.Trunc(wide) && isFinite(wide) {
-		var digits [32]byte
-		wide, _ = strconv.ParseFloat(string(strconv.AppendFloat(digits[:0], wide, 'g', -1, 32)), 64)
-	}
-	return NewDouble(wide)
-}
+func NewFloat32(f float32) Value { return NewDouble(widen(f)) }
 
 // NewInt returns an integer.
 func NewInt(i int64) Value { return Value{kind: Int, bits: uint64(i)} }
