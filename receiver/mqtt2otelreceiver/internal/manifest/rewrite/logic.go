@@ -47,7 +47,7 @@ func connect(a, b Value, operator string, level binding, decisive bool) Value {
 	return both
 }
 
-// Compare compares values as OTTL does, without converting them.
+// Compare compares values as the receiver does, with no conversion of its own.
 func Compare(a Value, operator string, b Value) Value {
 	if x, ok := a.constant.(string); ok && b.kind == textKind && b.constant != nil && (operator == "==" || operator == "!=") {
 		return Literal((x == b.constant) == (operator == "=="))
