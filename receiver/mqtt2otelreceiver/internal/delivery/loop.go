@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/config/configretry"
+	"go.opentelemetry.io/collector/pipeline"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"go.uber.org/zap"
 
@@ -20,10 +21,12 @@ import (
 // Engine is what a Loop needs of the rule engine.
 type Engine interface {
 	Process(msg *message.Message)
+	Lost(topic string, now time.Time)
 	Full() bool
 	Flush() []output.Batch
 	Tick(now time.Time, connected bool)
 	TickInterval() time.Duration
+	Drain(now time.Time)
 }
 
 // Settings configure a Loop.
@@ -31,9 +34,11 @@ type Settings struct {
 	Buffer *intake.Buffer
 	Drops  *intake.Drops
 	Engine Engine
-	Next   output.Consumers
-	Retry  configretry.BackOffConfig
-	Report *receiverhelper.ObsReport
+	// Connected reports whether the broker can be heard.
+	Connected func() bool
+	Next      output.Consumers
+	Retry     configretry.BackOffConfig
+	Report    *receiverhelper.ObsReport
 
 	Logger *zap.Logger
 	Limit  *safelog.Limiter
@@ -46,20 +51,32 @@ type Loop struct {
 	set        Settings
 	stop, done chan struct{}
 	abort      context.CancelFunc
+	sender     *sender
+	splitters  map[batchKind]*splitter
+	// processed has the consumer of each message since the last export, and lost says by that index which lost data.
+	processed []int
+	lost      map[int]intake.Reason
 	// entries and receipts are kept for their memory.
 	entries  []*intake.Entry
 	receipts []wire.Receipt
+}
+
+// batchKind sets apart batches that a backend may treat differently.
+type batchKind struct {
+	signal pipeline.Signal
+	apart  bool
 }
 
 // Start starts a Loop.
 func Start(set Settings) *Loop {
 	ctx, abort := context.WithCancel(context.Background())
 	l := &Loop{set: set, stop: make(chan struct{}), done: make(chan struct{}), abort: abort}
-	l.set.Next = set.Next.Reported(set.Report, l.redact)
+	l.sender, l.splitters, l.lost = newSender(&l.set, l.stop), map[batchKind]*splitter{}, map[int]intake.Reason{}
 	go func() {
 		defer close(l.done)
-		l.run(ctx)
-		l.abandon()
+		if l.run(ctx) != nil {
+			l.abandon()
+		}
 	}()
 	return l
 }
@@ -74,16 +91,15 @@ func (l *Loop) Stop(ctx context.Context) {
 	<-l.done
 }
 
-func (l *Loop) stopping() bool {
-	select {
-	case <-l.stop:
-		return true
-	default:
-		return false
-	}
+// Stall may be called from any goroutine.
+func (l *Loop) Stall() Stall {
+	l.sender.mu.Lock()
+	defer l.sender.mu.Unlock()
+	return l.sender.stall
 }
 
-func (l *Loop) run(ctx context.Context) {
+// run ends with an error if shutdown cut it short.
+func (l *Loop) run(ctx context.Context) error {
 	var ticks <-chan time.Time
 	if interval := l.set.Engine.TickInterval(); interval > 0 {
 		ticks = time.Tick(interval)
@@ -97,13 +113,14 @@ func (l *Loop) run(ctx context.Context) {
 		switch {
 		case state.Waiting && (state.Due || early <= 0):
 			lastBatch = now
-			if !l.deliver(ctx) {
-				return
+			if err := l.deliver(ctx); err != nil {
+				return err
 			}
 			// Go round without a wait, but by way of the select, so that ticks get their turn under load.
 			early = 0
 		case state.Closed:
-			return
+			l.set.Engine.Drain(now)
+			return l.export(ctx)
 		}
 		if state.Waiting {
 			paced.Reset(early)
@@ -112,44 +129,71 @@ func (l *Loop) run(ctx context.Context) {
 		case <-l.set.Buffer.Wake():
 		case <-paced.C:
 		case <-ticks:
-			l.set.Engine.Tick(time.Now(), true)
-			if l.export(ctx) == interrupted {
-				return
+			// A timeout must not run out while the message that would stop it waits in the buffer.
+			l.set.Engine.Tick(l.set.Buffer.CaughtUpTo(time.Now()), l.set.Connected())
+			if err := l.export(ctx); err != nil {
+				return err
 			}
 		}
 	}
+	return ctx.Err()
 }
 
-// deliver deals with what is waiting. It returns false if shutdown cut that short.
-func (l *Loop) deliver(ctx context.Context) bool {
+// deliver deals with what is waiting. If it fails, entries has what is left.
+func (l *Loop) deliver(ctx context.Context) error {
 	l.entries = l.set.Buffer.Take(l.entries[:0])
 	first := 0
 	for i, entry := range l.entries {
 		if entry.Consumer != intake.NoConsumer {
+			for _, topic := range entry.LostBefore() {
+				l.set.Engine.Lost(topic, entry.Message.Received)
+			}
 			l.set.Engine.Process(&entry.Message)
+			l.processed = append(l.processed, entry.Consumer)
 		}
 		if i+1 < len(l.entries) && !l.set.Engine.Full() {
 			continue
 		}
-		result := l.export(ctx)
-		if result == interrupted {
+		if err := l.export(ctx); err != nil {
 			l.entries = l.entries[first:]
-			return false
+			return err
 		}
-		l.settle(l.entries[first:i+1], result)
+		l.settle(l.entries[first : i+1])
 		first = i + 1
 	}
 	l.entries = l.entries[:0]
-	return true
+	return nil
+}
+
+// export delivers what the engine has gathered, and counts the messages that lost any of their data.
+func (l *Loop) export(ctx context.Context) error {
+	for _, batch := range l.set.Engine.Flush() {
+		kind := batchKind{batch.Signal(), batch.Apart()}
+		if l.splitters[kind] == nil {
+			l.splitters[kind] = newSplitter(l.sender, l.lose)
+		}
+		if err := l.splitters[kind].deliver(ctx, batch); err != nil {
+			return err
+		}
+	}
+	for message, reason := range l.lost {
+		l.set.Drops.Count(l.processed[message], reason)
+	}
+	clear(l.lost)
+	l.processed = l.processed[:0]
+	return nil
+}
+
+func (l *Loop) lose(part output.Batch, reason intake.Reason) {
+	for message := range part.Messages() {
+		l.lost[message] = reason
+	}
 }
 
 // settle acknowledges entries and lets go of them.
-func (l *Loop) settle(entries []*intake.Entry, result outcome) {
+func (l *Loop) settle(entries []*intake.Entry) {
 	l.receipts = l.receipts[:0]
 	for _, entry := range entries {
-		if result.lost && entry.Consumer != intake.NoConsumer {
-			l.set.Drops.Count(entry.Consumer, result.reason)
-		}
 		if entry.Message.QoS > 0 {
 			l.receipts = append(l.receipts, entry.Receipt)
 		}
@@ -174,8 +218,6 @@ func (l *Loop) abandon() {
 		}
 		l.set.Buffer.Release(l.entries)
 	}
-	if dropped+unacknowledged > 0 {
-		l.set.Logger.Warn("Stopped before the pipeline had accepted everything",
-			zap.Int("qos0_dropped", dropped), zap.Int("left_unacknowledged", unacknowledged))
-	}
+	l.set.Logger.Warn("Stopped before the pipeline had accepted everything",
+		zap.Int("qos0_dropped", dropped), zap.Int("left_unacknowledged", unacknowledged))
 }

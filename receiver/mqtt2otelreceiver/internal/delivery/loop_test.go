@@ -38,12 +38,20 @@ import (
 // countingEngine gives a point and a record for each message and each tick, and is full at three.
 type countingEngine struct {
 	count int
+	// calls has those of Tick, Lost and Drain.
+	calls []string
 }
 
-func (e *countingEngine) Process(*message.Message)  { e.count++ }
-func (e *countingEngine) Tick(time.Time, bool)      { e.count++ }
-func (e *countingEngine) Full() bool                { return e.count >= 3 }
-func (*countingEngine) TickInterval() time.Duration { return time.Hour }
+func (e *countingEngine) Process(*message.Message)       { e.count++ }
+func (e *countingEngine) Lost(topic string, _ time.Time) { e.calls = append(e.calls, "lost "+topic) }
+func (e *countingEngine) Drain(time.Time)                { e.calls = append(e.calls, "drain") }
+func (e *countingEngine) Full() bool                     { return e.count >= 3 }
+func (*countingEngine) TickInterval() time.Duration      { return time.Hour }
+
+func (e *countingEngine) Tick(now time.Time, connected bool) {
+	e.count++
+	e.calls = append(e.calls, fmt.Sprint("tick ", now.UTC().Format(time.TimeOnly), " ", connected))
+}
 
 func (e *countingEngine) Flush() []output.Batch {
 	journals, origin := output.NewJournals(), unique.Make(output.Source{})
@@ -74,7 +82,7 @@ func newRig(t *testing.T, refuse func(ctx context.Context) error, adjust func(*S
 	core, logs := observer.New(zap.DebugLevel)
 	r := &rig{t: t, logs: logs, start: time.Now()}
 	set := Settings{
-		Engine: &countingEngine{}, Logger: zap.New(core), Limit: safelog.NewLimiter(zap.New(core)), LogDetails: true,
+		Engine: &countingEngine{}, Connected: func() bool { return true }, Logger: zap.New(core), Limit: safelog.NewLimiter(zap.New(core)), LogDetails: true,
 		Retry: configretry.BackOffConfig{Enabled: true, InitialInterval: time.Second, MaxInterval: time.Minute, Multiplier: 2},
 	}
 	r.drops = intake.NewDrops([]string{"rule|#"}, set.Logger, set.Limit)
@@ -89,9 +97,7 @@ func newRig(t *testing.T, refuse func(ctx context.Context) error, adjust func(*S
 		logs.MoveTo(plog.NewLogs())
 		return refuse(ctx)
 	}, mutates)
-	var err error
-	set.Report, err = receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{ReceiverCreateSettings: receivertest.NewNopSettings(receivertest.NopType)})
-	require.NoError(t, err)
+	set.Report = nopReport(t)
 	adjust(&set)
 
 	socket, broker := net.Pipe()
@@ -105,12 +111,18 @@ func newRig(t *testing.T, refuse func(ctx context.Context) error, adjust func(*S
 		}
 	}()
 	t.Cleanup(func() {
-		if !r.loop.stopping() {
+		if !closed(r.loop.stop) {
 			r.loop.Stop(context.Background())
 		}
 		conn.Close()
 	})
 	return r
+}
+
+func nopReport(t require.TestingT) *receiverhelper.ObsReport {
+	report, err := receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{ReceiverCreateSettings: receivertest.NewNopSettings(receivertest.NopType)})
+	require.NoError(t, err)
+	return report
 }
 
 func (r *rig) record(what string, number int) {
@@ -224,6 +236,33 @@ func TestStopDrainsUpToTheFirstRefusal(t *testing.T) {
 		assert.Equal(t, []string{"0s ack 1", "0s ack 2", "0s ack 3", "0s ack 4"}, acks)
 		assert.Equal(t, map[string]int64{"shutdown": 2}, r.dropped())
 		assert.Equal(t, 1, r.logs.FilterField(zap.Int("left_unacknowledged", 1)).Len())
+	})
+}
+
+func TestTheEngineHearsOfLossesTheConnectionAndTheEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		engine, always := &countingEngine{}, func(string) bool { return true }
+		r := newRig(t, answers(), func(set *Settings) {
+			set.Engine, set.Connected = engine, func() bool { return false }
+			set.Buffer.KeepOrder(intake.Order{Keeps: always, Matters: always})
+		})
+		_, err := (&packets.Publish{Topic: "birth", Payload: make([]byte, 101)}).WriteTo(r.broker)
+		require.NoError(t, err)
+		r.publish(0, 0)
+		r.after(time.Hour)
+		r.loop.Stop(t.Context())
+		assert.Equal(t, []string{"lost birth", "tick 01:00:00 false", "drain"}, engine.calls)
+	})
+}
+
+func TestAStallShowsSinceWhenAndWhy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, answers(errBusy, errBusy), asIs)
+		r.publish(1, 1)
+		r.after(2 * time.Second)
+		assert.Equal(t, Stall{Since: r.start, Err: errBusy}, r.loop.Stall())
+		r.after(time.Minute)
+		assert.Zero(t, r.loop.Stall())
 	})
 }
 

@@ -2,42 +2,122 @@ package delivery
 
 import (
 	"context"
+	"errors"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/pipeline"
 	"go.uber.org/zap"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
-// outcome is how the delivery of some data ended.
-type outcome struct {
-	// lost is false if the pipeline accepted it.
-	lost   bool
-	reason intake.Reason
+// errInterrupted says that shutdown cut a delivery short.
+var errInterrupted = errors.New("interrupted by shutdown")
+
+// sender hands requests to the pipelines.
+type sender struct {
+	set  *Settings
+	next output.Consumers
+	// stop is closed at shutdown.
+	stop <-chan struct{}
+	// shedding is true from a refusal for lack of memory until the next success.
+	shedding bool
+
+	mu    sync.Mutex
+	stall Stall
 }
 
-var interrupted = outcome{lost: true, reason: intake.Shutdown}
+// Stall says how the request at hand fares.
+type Stall struct {
+	// Since is the time of its first attempt, or zero if none is under way.
+	Since time.Time
+	// Err is its last refusal, withheld as in the log, or nil.
+	Err error
+}
 
-// export delivers what the engine has gathered, and returns the worst outcome.
-func (l *Loop) export(ctx context.Context) outcome {
-	var worst outcome
-	for _, batch := range l.set.Engine.Flush() {
-		result := l.retry(ctx, batch.Signal().String(), func() error { return batch.Send(ctx, l.set.Next) })
-		if result == interrupted {
-			return result
-		} else if result.lost {
-			worst = result
+func (s *sender) setStall(stall Stall) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stall = stall
+}
+
+func newSender(set *Settings, stop <-chan struct{}) *sender {
+	s := &sender{set: set, stop: stop}
+	s.next = set.Next.Reported(set.Report, s.redact)
+	return s
+}
+
+// reply is the last answer to a request.
+type reply struct {
+	answer answer
+	err    error
+	// retries counts the attempts after the first.
+	retries int
+	// gaveUp is true if error_backoff allows no further attempt.
+	gaveUp bool
+}
+
+// forever is a patience without end.
+const forever = -1
+
+// send repeats a request as error_backoff says, while the answer is temporary. It
+// bears a full queue for only as many retries as patience says. Once the loop is
+// stopping, a temporary refusal gives errInterrupted.
+func (s *sender) send(ctx context.Context, batch output.Batch, patience int) (reply, error) {
+	cfg := s.set.Retry
+	waits := backoff.ExponentialBackOff{
+		InitialInterval: cfg.InitialInterval, MaxInterval: cfg.MaxInterval,
+		Multiplier: cfg.Multiplier, RandomizationFactor: cfg.RandomizationFactor,
+	}
+	start := time.Now()
+	s.setStall(Stall{Since: start})
+	defer s.setStall(Stall{})
+	for r := (reply{}); ; r.retries++ {
+		r.err = batch.Send(ctx, s.next)
+		r.answer = classify(r.err)
+		s.shedIfNeeded(r.answer)
+		wait := waits.NextBackOff()
+		switch {
+		case r.answer == accepted:
+			if r.retries > 0 {
+				s.log("The pipeline accepts data again", batch.Signal(), nil)
+			}
+			return r, nil
+		// An exporter may call the end of its context permanent.
+		case ctx.Err() != nil, r.answer.temporary() && closed(s.stop):
+			return r, errInterrupted
+		case !r.answer.temporary(), r.answer == queueFull && patience != forever && r.retries >= patience:
+			return r, nil
+		case !cfg.Enabled || cfg.MaxElapsedTime > 0 && time.Since(start)+wait > cfg.MaxElapsedTime:
+			r.gaveUp = true
+			return r, nil
+		}
+		s.setStall(Stall{Since: start, Err: r.err})
+		s.log("The pipeline refused data; retrying, with its messages unacknowledged", batch.Signal(), r.err)
+		select {
+		case <-time.After(wait):
+		case <-s.stop:
 		}
 	}
-	return worst
+}
+
+// shedIfNeeded keeps memory_limiter from waiting for ever for memory that only its consent would free.
+func (s *sender) shedIfNeeded(latest answer) {
+	if latest == outOfMemory {
+		s.shedding = true
+		s.set.Buffer.Shed(time.Now())
+	} else if s.shedding && !latest.temporary() {
+		s.shedding = false
+		s.set.Buffer.Restore()
+	}
 }
 
 // redact hides the text of an error from the pipeline, which may quote data, unless details are allowed.
-func (l *Loop) redact(err error) error {
-	if err == nil || l.set.LogDetails {
+func (s *sender) redact(err error) error {
+	if err == nil || s.set.LogDetails {
 		return err
 	}
 	return withheldError{err}
@@ -48,50 +128,22 @@ type withheldError struct{ cause error }
 func (withheldError) Error() string   { return "the cause is withheld, as log_message_details is false" }
 func (e withheldError) Unwrap() error { return e.cause }
 
-// retry repeats attempt as error_backoff says. Once the loop is stopping, a failure is the last.
-func (l *Loop) retry(ctx context.Context, signal string, attempt func() error) outcome {
-	cfg := l.set.Retry
-	waits := backoff.ExponentialBackOff{
-		InitialInterval: cfg.InitialInterval, MaxInterval: cfg.MaxInterval,
-		Multiplier: cfg.Multiplier, RandomizationFactor: cfg.RandomizationFactor,
-	}
-	for start, retried := time.Now(), false; ; retried = true {
-		err := attempt()
-		if err == nil {
-			if retried {
-				l.log("The pipeline accepts data again", signal, nil)
-			}
-			return outcome{}
-		}
-		wait := waits.NextBackOff()
-		switch {
-		// An exporter may call the end of its context permanent.
-		case ctx.Err() != nil:
-			return interrupted
-		case consumererror.IsPermanent(err):
-			l.log("The pipeline refused data for good; its messages are dropped", signal, err)
-			return outcome{lost: true, reason: intake.Refused}
-		case l.stopping():
-			return interrupted
-		case !cfg.Enabled || cfg.MaxElapsedTime > 0 && time.Since(start)+wait > cfg.MaxElapsedTime:
-			l.log("The pipeline refused data and error_backoff allows no more retries; its messages are dropped", signal, err)
-			return outcome{lost: true, reason: intake.RetriesEnded}
-		}
-		l.log("The pipeline refused data; retrying, with its messages unacknowledged", signal, err)
-		select {
-		case <-time.After(wait):
-		case <-l.stop:
-		}
-	}
-}
-
-func (l *Loop) log(text, signal string, err error) {
-	if !l.set.Limit.AllowAbout(safelog.Subject{Who: signal, What: text}, time.Now()) {
+func (s *sender) log(text string, signal pipeline.Signal, err error) {
+	if !s.set.Limit.AllowAbout(safelog.Subject{Who: signal.String(), What: text}, time.Now()) {
 		return
 	}
 	if err == nil {
-		l.set.Logger.Info(text, zap.String("signal", signal))
+		s.set.Logger.Info(text, zap.Stringer("signal", signal))
 		return
 	}
-	l.set.Logger.Warn(text, zap.String("signal", signal), zap.String("error", safelog.Text(err.Error())))
+	s.set.Logger.Warn(text, zap.Stringer("signal", signal), zap.String("error", safelog.Text(err.Error())))
+}
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
@@ -39,6 +40,9 @@ type Buffer struct {
 	qos0Limit int
 	// held is the memory of each consumer's messages, at any QoS.
 	held     []int
+	sequence sequence
+	// pausedAt is the arrival time of a message that waits for room.
+	pausedAt time.Time
 	arrivals uint64
 	// stalled is true from a pause in vain for retained messages until the next release.
 	stalled bool
@@ -71,6 +75,8 @@ type ConsumerState struct {
 	Name string
 	// Bytes is the memory that its messages hold, and Dropped counts those dropped for any reason.
 	Bytes, Dropped int64
+	// DroppedBy has the counts above 0, by reason.
+	DroppedBy map[string]int64
 }
 
 // Consumers may be called from any goroutine, and never waits for the pipeline.
@@ -79,7 +85,10 @@ func (b *Buffer) Consumers() []ConsumerState {
 	defer b.mu.Unlock()
 	states := make([]ConsumerState, len(b.held))
 	for i, name := range b.drops.consumers {
-		states[i] = ConsumerState{Name: name, Bytes: int64(b.held[i]), Dropped: b.drops.total(i)}
+		states[i] = ConsumerState{Name: name, Bytes: int64(b.held[i]), DroppedBy: b.drops.byReason(i)}
+		for _, count := range states[i].DroppedBy {
+			states[i].Dropped += count
+		}
 	}
 	return states
 }
@@ -100,6 +109,7 @@ func (b *Buffer) push(l *lane, e *Entry, urgent bool) {
 	l.push(e)
 	if e.Consumer != NoConsumer {
 		b.held[e.Consumer] += e.cost
+		b.sequence.add(e, l)
 	}
 	b.waitingBytes += e.cost
 	if !l.active {
@@ -155,6 +165,21 @@ func (b *Buffer) State() State {
 	return State{Waiting: b.waitingBytes > 0, Due: b.due(), Closed: b.closed}
 }
 
+// CaughtUpTo returns the arrival time of the oldest message that is yet to be taken, or else now.
+func (b *Buffer) CaughtUpTo(now time.Time) time.Time {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.pausedAt.IsZero() && b.pausedAt.Before(now) {
+		now = b.pausedAt
+	}
+	for _, l := range b.active {
+		if l.head != nil && l.head.Message.Received.Before(now) {
+			now = l.head.Message.Received
+		}
+	}
+	return now
+}
+
 // Take appends waiting messages to entries, in the order of their arrival. With
 // a backlog each lane gets an equal share, so that a flood holds up nobody else.
 // The messages count against the limits until they are released.
@@ -164,14 +189,22 @@ func (b *Buffer) Take(entries []*Entry) []*Entry {
 	if b.waitingBytes > takeBytes {
 		share = max(1, takeBytes/lanes)
 	}
+	take := func(l *lane) {
+		e := l.pop()
+		l.taken += e.cost
+		b.waitingBytes -= e.cost
+		b.sequence.take(e)
+		entries = append(entries, e)
+	}
+	// Ordered messages go first, with what is ahead of them, until one is in a lane that has had its share.
+	for l := b.sequence.nextLane(); l != nil && l.taken < share; l = b.sequence.nextLane() {
+		take(l)
+	}
 	b.active = slices.DeleteFunc(b.active, func(l *lane) bool {
-		for taken := 0; l.head != nil && taken < share; {
-			e := l.pop()
-			taken += e.cost
-			b.waitingBytes -= e.cost
-			entries = append(entries, e)
+		for l.head != nil && l.head.turn == nil && l.taken < share {
+			take(l)
 		}
-		l.active = l.head != nil
+		l.taken, l.active = 0, l.head != nil
 		return !l.active
 	})
 	b.urgent = b.waitingBytes > 0

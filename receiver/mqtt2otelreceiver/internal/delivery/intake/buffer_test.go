@@ -56,6 +56,13 @@ func topics(entries []*Entry) []string {
 	return topics
 }
 
+func heldAndDropped(b *Buffer) (figures [][2]int64) {
+	for _, consumer := range b.Consumers() {
+		figures = append(figures, [2]int64{consumer.Bytes, consumer.Dropped})
+	}
+	return figures
+}
+
 func TestAConsumerPastItsLimitLosesItsNewMessages(t *testing.T) {
 	b, logs := newBuffer(2*unit, 100*unit)
 	b.Put(t.Context(), publish(0, "a1", "a2", "a3\n", "b1", "a4", "other"))
@@ -123,7 +130,7 @@ func TestARepeatIsOnlyAcknowledged(t *testing.T) {
 	batch[1].Repeat = true
 	b.Put(t.Context(), batch)
 	assert.Equal(t, []string{"a1", ""}, topics(b.Take(nil)))
-	assert.Equal(t, []ConsumerState{{Name: "a", Bytes: unit}, {Name: "b"}, {Name: "c"}}, b.Consumers())
+	assert.Equal(t, [][2]int64{{unit, 0}, {}, {}}, heldAndDropped(b))
 }
 
 func TestRetainedMessagesWaitWhileThePipelineTakesData(t *testing.T) {
@@ -141,12 +148,12 @@ func TestRetainedMessagesWaitWhileThePipelineTakesData(t *testing.T) {
 			taken += len(entries)
 			b.Release(entries)
 		}
-		assert.Equal(t, ConsumerState{Name: "a"}, b.Consumers()[0])
+		assert.Equal(t, [2]int64{}, heldAndDropped(b)[0])
 
 		start := time.Now()
 		b.Put(t.Context(), replay)
 		assert.Equal(t, replayPatience, time.Since(start), "a pipeline that takes nothing is waited for once")
-		assert.Equal(t, ConsumerState{Name: "a", Bytes: 4 * unit, Dropped: 96}, b.Consumers()[0])
+		assert.Equal(t, ConsumerState{Name: "a", Bytes: 4 * unit, Dropped: 96, DroppedBy: map[string]int64{"qos0_memory": 96}}, b.Consumers()[0])
 	})
 }
 
@@ -156,7 +163,7 @@ func TestSheddingTakesQoS0FromTheFullestUntilRestore(t *testing.T) {
 	b.Put(t.Context(), append(append(publish(0, "b"), publish(1, "c")...), flood[1:]...))
 	b.Shed(time.Now())
 	b.Put(t.Context(), flood)
-	assert.Equal(t, []ConsumerState{{"a", 1999 * unit, 14_000}, {"b", unit, 0}, {"c", unit, 0}}, b.Consumers())
+	assert.Equal(t, [][2]int64{{1999 * unit, 14_000}, {unit, 0}, {unit, 0}}, heldAndDropped(b))
 	assert.Equal(t, int64(14_000), b.drops.counts[0][MemoryLimiter].Load())
 	for range 10 {
 		b.Shed(time.Now())

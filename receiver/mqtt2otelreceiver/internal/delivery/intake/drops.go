@@ -55,20 +55,21 @@ func (d *Drops) Count(consumer int, reason Reason) {
 	d.counts[consumer][reason].Add(1)
 }
 
-func (d *Drops) total(consumer int) (total int64) {
+func (d *Drops) byReason(consumer int) map[string]int64 {
+	counts := map[string]int64{}
 	for reason := range reasons {
-		total += d.counts[consumer][reason].Load()
+		if count := d.counts[consumer][reason].Load(); count > 0 {
+			counts[reason.String()] = count
+		}
 	}
-	return total
+	return counts
 }
 
 // Observe is the callback of the messages_dropped metric.
 func (d *Drops) Observe(_ context.Context, observer metric.Int64Observer) error {
 	for consumer, name := range d.consumers {
-		for reason := range reasons {
-			if count := d.counts[consumer][reason].Load(); count > 0 {
-				observer.Observe(count, metric.WithAttributes(attribute.Stringer("reason", reason), attribute.String("consumer", name)))
-			}
+		for reason, count := range d.byReason(consumer) {
+			observer.Observe(count, metric.WithAttributes(attribute.String("reason", reason), attribute.String("consumer", name)))
 		}
 	}
 	return nil

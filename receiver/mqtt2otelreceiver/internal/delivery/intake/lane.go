@@ -20,6 +20,8 @@ type Entry struct {
 	arrival uint64
 	cost    int
 	next    *Entry
+	// turn is set for a message that must keep its order among topics.
+	turn *turn
 }
 
 const (
@@ -37,6 +39,8 @@ type lane struct {
 	head, tail *Entry
 	// bytes also counts the entries that were taken and are not yet released.
 	bytes int
+	// taken counts the bytes during one Take.
+	taken int
 	// active is true while the lane is in Buffer.active.
 	active bool
 }

@@ -57,19 +57,24 @@ func (b *Buffer) admit(p *wire.Publish) int {
 	case wire.PropertiesMalformed:
 		why = excess{PropertiesMalformed, p.Size, wire.PropertiesLimit}
 	}
-	b.drops.report(consumer, &p.Message, why, p.Message.Received)
+	b.drop(consumer, p, why)
 	return NoConsumer
+}
+
+func (b *Buffer) drop(consumer int, p *wire.Publish, why excess) {
+	b.drops.report(consumer, &p.Message, why, p.Message.Received)
+	b.sequence.lose(&b.sequence.lost, p.Message.Topic)
 }
 
 func (b *Buffer) putAcked(ctx context.Context, p *wire.Publish, consumer int) bool {
 	e := &Entry{Receipt: p.Receipt, Consumer: consumer, cost: entryCost}
-	e.Message.QoS = p.Message.QoS
+	e.Message.QoS, e.Message.Received = p.Message.QoS, p.Message.Received
 	if consumer != NoConsumer {
 		e.Message, e.cost = p.Message, cost(p)
 	}
 	// A lone message gets in whatever its size, or it would wait forever.
 	for !b.closed && b.acked.bytes > 0 && b.acked.bytes+e.cost > b.ackedLimit() {
-		if !b.awaitRoom(ctx, nil) {
+		if !b.awaitRoom(ctx, p, nil) {
 			return false
 		}
 	}
@@ -80,11 +85,14 @@ func (b *Buffer) putAcked(ctx context.Context, p *wire.Publish, consumer int) bo
 }
 
 // awaitRoom lets go of the lock until something is released, and reports whether that came first.
-func (b *Buffer) awaitRoom(ctx context.Context, timeout <-chan time.Time) bool {
-	b.urgent = true
+func (b *Buffer) awaitRoom(ctx context.Context, p *wire.Publish, timeout <-chan time.Time) bool {
+	b.urgent, b.pausedAt = true, p.Message.Received
 	signal(b.wake)
 	b.mu.Unlock()
-	defer b.mu.Lock()
+	defer func() {
+		b.mu.Lock()
+		b.pausedAt = time.Time{}
+	}()
 	select {
 	case <-b.room:
 		return true
@@ -96,9 +104,9 @@ func (b *Buffer) awaitRoom(ctx context.Context, timeout <-chan time.Time) bool {
 
 // paceReplay pauses for a retained message, since a replay is finite and will not
 // come again. It leaves half of each limit to the live messages among them.
-func (b *Buffer) paceReplay(ctx context.Context, own *lane, cost int) {
+func (b *Buffer) paceReplay(ctx context.Context, p *wire.Publish, own *lane, cost int) {
 	for !b.closed && !b.stalled && own.bytes > 0 && (own.bytes+cost > b.limits.QoS0Memory/2 || b.qos0Bytes+cost > b.qos0Limit/2) {
-		if !b.awaitRoom(ctx, time.After(replayPatience)) {
+		if !b.awaitRoom(ctx, p, time.After(replayPatience)) {
 			b.stalled = true
 		}
 	}
@@ -107,20 +115,20 @@ func (b *Buffer) paceReplay(ctx context.Context, own *lane, cost int) {
 func (b *Buffer) putQoS0(ctx context.Context, p *wire.Publish, consumer int) {
 	own, cost, now := &b.qos0[consumer], cost(p), p.Message.Received
 	if p.Message.Retained {
-		b.paceReplay(ctx, own, cost)
+		b.paceReplay(ctx, p, own, cost)
 	}
 	if b.closed {
 		b.drops.Count(consumer, Shutdown)
 		return
 	}
 	if own.bytes+cost > b.limits.QoS0Memory {
-		b.drops.report(consumer, &p.Message, excess{QoS0Memory, own.bytes + cost, b.limits.QoS0Memory}, now)
+		b.drop(consumer, p, excess{QoS0Memory, own.bytes + cost, b.limits.QoS0Memory})
 		return
 	}
 	for b.qos0Bytes+cost > b.qos0Limit {
 		why, victim := b.overLimit(cost), b.fullest()
 		if victim == nil || victim.bytes <= own.bytes+cost {
-			b.drops.report(consumer, &p.Message, why, now)
+			b.drop(consumer, p, why)
 			return
 		}
 		b.evict(victim, why, now)
@@ -141,6 +149,7 @@ func (b *Buffer) evict(victim *lane, why excess, now time.Time) {
 	oldest := victim.pop()
 	b.waitingBytes -= oldest.cost
 	b.discharge(oldest)
+	b.sequence.evict(oldest)
 	b.drops.report(oldest.Consumer, &oldest.Message, why, now)
 }
 
