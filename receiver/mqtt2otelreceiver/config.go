@@ -85,10 +85,10 @@ func createDefaultConfig() component.Config {
 
 // Validate reports every error that can be found without a broker, those of the rules included.
 func (c *Config) Validate() error {
-	rules, err := engine.New(c.Rules, engine.Settings{})
+	rules, err := engine.New(c.Rules, engine.Settings{Subscriptions: c.Subscriptions})
 	var consumers []engine.RuleFilter
 	if err == nil {
-		consumers = rules.Filters()
+		consumers, err = rules.Filters(), rules.CheckSharing(c.SharedGroup)
 	}
 	// The errors quote the config, which a manifest or a suggestion may have filled from elsewhere.
 	return safelog.Error(errors.Join(c.checkEndpoint(), c.checkSession(), c.checkBackOff(), c.checkStatusPage(), c.checkSubscriptions(consumers), err))

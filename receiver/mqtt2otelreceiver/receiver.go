@@ -20,6 +20,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/statuspage"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode/sparkplug"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
@@ -42,7 +43,11 @@ type mqttReceiver struct {
 
 func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host component.Host, next output.Consumers) (*mqttReceiver, error) {
 	r := &mqttReceiver{limit: safelog.NewLimiter(set.Logger), page: newStatusPage(cfg)}
+	var broker *mqtt.Connection // It needs the filters of the rules.
 	rules, err := engine.New(cfg.Rules, engine.Settings{
+		Subscriptions: cfg.Subscriptions,
+		// Nothing waits for a rebirth request that cannot go out: the node is asked again.
+		Publish:     func(topic string, payload []byte) { broker.Publish(topic, payload) },
 		HasPipeline: next.Has,
 		Observer:    diagnostics.NewObserver(set.Logger, r.limit, func(err error) { r.status.Set(health.Rules, err) }),
 		Logger:      set.Logger,
@@ -73,9 +78,10 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	}
 	drops := intake.NewDrops(names, set.Logger, r.limit)
 	buffer := intake.NewBuffer(cfg.Rules.Limits, r.page.sampling(rules.Route), drops)
+	buffer.KeepOrder(intake.Order{Keeps: rules.IsOrdered, Matters: isBirthOrDeath})
 	session.Receive, session.Status = buffer.Put, &r.status
 	session.Ledger = mqtt.NewLedger(set.ID, session.ClientID, r.store)
-	broker := mqtt.New(session)
+	broker = mqtt.New(session)
 	facts := statuspage.Source{Connection: broker.State, Health: &r.status, Engine: rules, Consumers: buffer.Consumers}
 	if err := errors.Join(diagnostics.RegisterMetrics(r.telemetry, rules), r.registerMetrics(broker, buffer, drops), r.page.start(ctx, set, host, facts)); err != nil {
 		r.telemetry.Shutdown()
@@ -83,7 +89,7 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	}
 
 	r.delivery = delivery.Start(delivery.Settings{
-		Buffer: buffer, Drops: drops, Engine: rules,
+		Buffer: buffer, Drops: drops, Engine: rules, Connected: broker.Connected,
 		Next: next, Retry: cfg.ErrorBackOff, Report: report,
 		Logger: set.Logger, Limit: r.limit, LogDetails: cfg.logDetails(),
 	})
@@ -93,6 +99,11 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	r.workers.Go(func() { broker.Run(running) })
 	r.workers.Go(func() { r.summarize(running) })
 	return r, nil
+}
+
+func isBirthOrDeath(name string) bool {
+	topic, ok := sparkplug.ParseTopic(name)
+	return ok && (topic.IsBirth() || topic.IsDeath())
 }
 
 // shutdown drains before it disconnects, so that the last acknowledgements reach the broker.

@@ -67,11 +67,7 @@ func planFilters(logger *zap.Logger, cfg *Config, rules *engine.Engine) []string
 		}
 		return topic.Shared(cfg.SharedGroup, cfg.Subscriptions)
 	}
-	var wanted []string
-	for _, consumer := range rules.Filters() {
-		wanted = append(wanted, consumer.Filter)
-	}
-	filters, merges := topic.Plan(wanted)
+	filters, merges := topic.Plan(rules.Subscriptions())
 	for _, merge := range merges {
 		logger.Info("Merged two filters that overlap, so that no message comes twice",
 			zap.Strings("filters", []string{merge.First, merge.Second}), zap.String("into", merge.Into))

@@ -71,18 +71,19 @@ func TestOtherBrokers(t *testing.T) {
 		name     string
 		start    func(testenv.T, string) string
 		versions []string
+		// firstContact is what the log says with the default settings.
+		firstContact string
 	}{
-		{"RabbitMQ", testenv.StartRabbitMQ, []string{"5", "3.1.1"}},
-		{"ActiveMQ", testenv.StartActiveMQ, []string{"3.1.1"}},
-		{"ejabberd", testenv.StartEjabberd, []string{"5", "3.1.1"}},
+		{"RabbitMQ", testenv.StartRabbitMQ, []string{"5", "3.1.1"}, testenv.Subscribed},
+		{"ActiveMQ", testenv.StartActiveMQ, []string{"3.1.1"}, "some hang up on MQTT 5"},
+		{"ejabberd", testenv.StartEjabberd, []string{"5", "3.1.1"}, `"granted": "5m0s"`},
 	} {
 		t.Run(broker.name, func(t *testing.T) {
 			addr := broker.start(t, root)
 			t.Run("default", func(t *testing.T) {
-				g := newGuest(t, addr)
-				collector := testenv.NewCollector(t, g.config("tcp://"+addr, "#"))
+				collector := testenv.NewCollector(t, newGuest(t, addr).config("tcp://"+addr, "#"))
 				collector.StartUnsubscribed()
-				t.Log(collector.WaitLog(" to the broker"), collector.LogLines("\twarn\t"), collector.LogLines("3.1.1"))
+				collector.WaitLog(broker.firstContact)
 			})
 			for _, version := range broker.versions {
 				for name, test := range map[string]func(*guest, string){"faults": survivesFaults, "reload": changesItsFilter, "shared": explainsSharedGroup} {
@@ -110,7 +111,6 @@ func survivesFaults(g *guest, protocol string) {
 	g.sink.Start()
 	collector.Start()
 	g.requireAll()
-	g.t.Log(collector.LogLines("\twarn\t"))
 }
 
 func changesItsFilter(g *guest, protocol string) {
@@ -121,13 +121,9 @@ func changesItsFilter(g *guest, protocol string) {
 	assert.Zero(g.t, g.requireAll())
 }
 
+// None of these brokers has shared subscriptions, and each shows that in its own way.
 func explainsSharedGroup(g *guest, protocol string) {
 	collector := testenv.NewCollector(g.t, g.config("tcp://"+g.addr, "#", protocol, "shared_group: g"))
 	collector.StartUnsubscribed()
-	collector.WaitLog("Connected to the broker")
-	testenv.Wait(g.t, "a message or a warning", func() bool {
-		g.send(1)
-		return g.sink.PointCount() > 0 || len(collector.LogLines("\twarn\t", "shared_group")) > 0
-	})
-	g.t.Log(g.sink.PointCount(), collector.LogLines("\twarn\t"))
+	collector.WaitLog("\twarn\t", "shared_group", "shared subscriptions")
 }

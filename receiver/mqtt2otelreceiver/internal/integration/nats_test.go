@@ -47,9 +47,10 @@ func TestMQTT311AgainstNATS(t *testing.T) {
 		return sinkConfig(sink, endpoint, append(lines, "username: me", "password: pw", gaugeRules("n/#", "closed"))...)
 	}
 
-	collector := failingCollector(t, config("tcp://"+addr), "Cannot connect", "protocol_version")
-	collector.SetConfig(config("tcp://"+addr, "protocol_version: 3.1.1"))
+	collector := failingCollector(t, config("tcp://"+addr, "protocol_version: 5"), "Cannot connect", "set protocol_version")
+	collector.SetConfig(config("tcp://" + addr))
 	collector.Reload()
+	collector.WaitLog("falls back to MQTT 3.1.1")
 	collector.WaitLog("Cannot subscribe to every filter", "closed")
 	publish(1000)
 	sink.WaitPoints(sent)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 
 	"github.com/eclipse/paho.golang/packets"
@@ -48,7 +49,7 @@ func (l *link) explainConnect(err error) error {
 		return explainDial(err)
 	}
 	return fmt.Errorf("no MQTT session came about: %w; check that the scheme of endpoint fits the port, "+
-		"whether the broker wants a client certificate, and that it speaks this protocol_version", plain(err))
+		"whether the broker wants a client certificate, and that it speaks this protocol_version, as some hang up on MQTT 5", plain(err))
 }
 
 // explainLoss adds to the error that ended an accepted connection.
@@ -68,6 +69,11 @@ func (l *link) explainLoss(err error) error {
 		return fmt.Errorf("%w; check the network between here and the broker", err)
 	case errors.Is(err, errNoAnswer):
 		return fmt.Errorf("%w; some brokers ignore a request for a qos that they lack, so try qos 1", err)
+	// Some brokers refuse a filter by hanging up.
+	case slices.ContainsFunc(l.asked, isShared):
+		return fmt.Errorf("%w before it granted %q; if this repeats, it may lack shared subscriptions, so remove shared_group", plain(err), l.asked)
+	case len(l.asked) > 0:
+		return fmt.Errorf("%w before it granted %q; if this repeats, either its access rules forbid one of them, or %s", plain(err), l.asked, ownID)
 	default:
 		// MQTT 3.1.1 has no way to tell of a takeover, and not every MQTT 5 broker does.
 		return fmt.Errorf("%w; if this repeats while the broker is up, probably %s", plain(err), ownID)

@@ -207,8 +207,11 @@ func (c *Connection) serve(ctx context.Context, l *link) error {
 
 func (c *Connection) checkSession(l *link) {
 	if c.subscribedBefore && c.set.SessionExpiry > 0 && !l.welcome.sessionPresent {
-		l.logger.Warn("The broker has forgotten the session, so messages sent in the meantime are lost; " +
-			"turn on its persistence, or raise session_expiry")
+		text := "The broker has forgotten the session, so messages sent in the meantime are lost; turn on its persistence, or raise session_expiry"
+		if !l.mqtt5 {
+			text += " (ActiveMQ Classic says this even when it has kept the session)"
+		}
+		l.logger.Warn(text)
 	}
 	granted := l.welcome.sessionExpiry
 	if granted < c.set.SessionExpiry && granted != c.expiry {

@@ -264,6 +264,13 @@ func TestSharedGroupsThatCannotWorkAreNamed(t *testing.T) {
 	s.acceptLevel()
 	require.NoError(t, packets311.NewControlPacket(packets311.Connack).Write(s.conn))
 	s.waitLog("No message has come through shared_group")
+
+	s = startScript(t, shared)
+	s.accept()
+	s.send(&packets.Connack{})
+	require.IsType(t, &packets.Subscribe{}, s.read())
+	s.accept()
+	s.waitLog(`closed the connection before it granted ["$share/g/a"]; if this repeats, it may lack shared subscriptions`)
 }
 
 // statusHost passes on the errors of status events.

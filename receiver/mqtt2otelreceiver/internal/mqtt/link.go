@@ -22,6 +22,8 @@ type link struct {
 	conn    *wire.Conn
 	client  client
 	welcome welcome
+	// asked has the filters of a SUBSCRIBE that awaits its answer.
+	asked []string
 }
 
 // open tries the endpoint that worked last, and then the others from the top.

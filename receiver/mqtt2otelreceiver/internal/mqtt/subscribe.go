@@ -67,12 +67,14 @@ func (c *Connection) request(ctx context.Context, l *link, filters []string, rep
 	possible, refused := l.welcome.screen(filters)
 	for packet := range inPackets(possible, l.welcome.maxPacket) {
 		var grants []grant
+		l.asked = packet
 		if err := c.ask(ctx, l, func(ctx context.Context) (err error) {
 			grants, err = l.client.subscribe(ctx, packet, min(c.set.QoS, l.welcome.maxQoS), replay)
 			return err
 		}); err != nil {
 			return nil, fmt.Errorf("subscribing: %w", err)
 		}
+		l.asked = nil
 		for i, grant := range grants {
 			if grant.refusal != "" {
 				refused = append(refused, refusal{filter: packet[i], reason: grant.refusal})

@@ -10,6 +10,8 @@ import (
 type Proxy struct {
 	// Endpoint is its tcp:// URL.
 	Endpoint string
+	// Close stops it before the test ends.
+	Close func()
 
 	sent  transcript
 	mu    sync.Mutex
@@ -34,12 +36,13 @@ func StartProxy(t T, target string) *Proxy {
 			relays.Go(func() { Relay(client, target, &p.sent) })
 		}
 	})
-	t.Cleanup(func() {
+	p.Close = func() {
 		_ = listener.Close()
 		accepting.Wait()
 		p.Cut()
 		relays.Wait()
-	})
+	}
+	t.Cleanup(p.Close)
 	return p
 }
 
