@@ -30,7 +30,7 @@ func newRootCommand() *cobra.Command {
 		Short:   "Companion of the mqtt2otel Collector receiver",
 		Version: version,
 	}
-	root.AddCommand(newTryCommand(time.Now), newConvertCommand(), newHiveMQCommand())
+	root.AddCommand(newCaptureCommand(), newSuggestCommand(), newTryCommand(time.Now), newConvertCommand(), newHiveMQCommand())
 	return root
 }
 

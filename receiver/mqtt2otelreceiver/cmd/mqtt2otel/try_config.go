@@ -19,8 +19,24 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/manifestprovider"
 )
 
-// loadReceivers resolves a config as the Collector does, and returns its mqtt2otel receivers.
-func loadReceivers(ctx context.Context, uris []string, logger *zap.Logger) (_ []try.Receiver, err error) {
+// configuredReceiver is one mqtt2otel receiver of a config.
+type configuredReceiver struct {
+	id     string
+	config *mqtt2otelreceiver.Config
+}
+
+// loadReceivers returns the rules of each mqtt2otel receiver in a config.
+func loadReceivers(ctx context.Context, uris []string, logger *zap.Logger) ([]try.Receiver, error) {
+	configured, err := loadConfig(ctx, uris, logger)
+	receivers := make([]try.Receiver, len(configured))
+	for i, r := range configured {
+		receivers[i] = try.Receiver{ID: r.id, Rules: r.config.Rules}
+	}
+	return receivers, err
+}
+
+// loadConfig resolves a config as the Collector does, and returns its mqtt2otel receivers.
+func loadConfig(ctx context.Context, uris []string, logger *zap.Logger) (_ []configuredReceiver, err error) {
 	resolver, err := confmap.NewResolver(confmap.ResolverSettings{
 		URIs:          uris,
 		DefaultScheme: "env",
@@ -42,7 +58,7 @@ func loadReceivers(ctx context.Context, uris []string, logger *zap.Logger) (_ []
 	}
 
 	factory := mqtt2otelreceiver.NewFactory()
-	var receivers []try.Receiver
+	var receivers []configuredReceiver
 	for _, id := range slices.Sorted(maps.Keys(conf.ToStringMap())) {
 		if kind, _, _ := strings.Cut(id, "/"); kind != factory.Type().String() {
 			continue
@@ -55,7 +71,7 @@ func loadReceivers(ctx context.Context, uris []string, logger *zap.Logger) (_ []
 		if err != nil {
 			return nil, fmt.Errorf("receiver %s: %w", id, err)
 		}
-		receivers = append(receivers, try.Receiver{ID: id, Rules: cfg.Rules})
+		receivers = append(receivers, configuredReceiver{id, cfg})
 	}
 	if len(receivers) == 0 {
 		return nil, fmt.Errorf("the config has no %s under receivers", factory.Type())

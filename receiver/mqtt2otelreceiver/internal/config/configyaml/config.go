@@ -12,6 +12,10 @@ type Collector struct {
 	Service    struct {
 		Pipelines map[string]Pipeline `yaml:"pipelines"`
 	} `yaml:"service"`
+	// Header and Footer are comments before and after the config.
+	Header, Footer string `yaml:"-"`
+	// Compact prints each item on one line, and durations without their zero parts.
+	Compact bool `yaml:"-"`
 }
 
 // Pipeline leads receivers to exporters.
@@ -32,6 +36,20 @@ type Exporter struct {
 	TLS      TLS               `yaml:"tls,omitempty"`
 	Headers  map[string]string `yaml:"headers,omitempty"`
 	Timeout  time.Duration     `yaml:"timeout,omitempty"`
+	Queue    Queue             `yaml:"sending_queue,omitempty"`
+}
+
+// Queue is an exporter's sending queue.
+type Queue struct {
+	Batch QueueBatch `yaml:"batch,flow"`
+}
+
+// QueueBatch says how a queue gathers data into requests.
+type QueueBatch struct {
+	FlushTimeout time.Duration `yaml:"flush_timeout"`
+	Sizer        string        `yaml:"sizer"`
+	MinSize      int           `yaml:"min_size"`
+	MaxSize      int           `yaml:"max_size"`
 }
 
 // TLS is the TLS section of a client.
@@ -41,6 +59,8 @@ type TLS struct {
 	CertFile   string `yaml:"cert_file,omitempty"`
 	KeyFile    string `yaml:"key_file,omitempty"`
 	MinVersion string `yaml:"min_version,omitempty"`
+	ServerName string `yaml:"server_name_override,omitempty"`
+	SkipVerify bool   `yaml:"insecure_skip_verify,omitempty"`
 }
 
 // Receiver is an mqtt2otel receiver.
@@ -50,14 +70,24 @@ type Receiver struct {
 	ClientID        string              `yaml:"client_id,omitempty"`
 	Username        Setting             `yaml:"username,omitempty"`
 	Password        Setting             `yaml:"password,omitempty"`
+	PasswordFile    string              `yaml:"password_file,omitempty"`
 	TLS             TLS                 `yaml:"tls,omitempty"`
+	ALPN            []string            `yaml:"alpn,flow,omitempty"`
 	SharedGroup     string              `yaml:"shared_group,omitempty"`
 	Subscriptions   []Quoted            `yaml:"subscriptions,omitempty"`
 	Temporality     string              `yaml:"temporality,omitempty"`
 	Lookups         map[string][]Lookup `yaml:"lookups,omitempty"`
+	Limits          Limits              `yaml:"limits,flow,omitempty"`
+	ErrorHandling   ErrorHandling       `yaml:"error_handling,omitempty"`
 	Metrics         []Rule              `yaml:"metrics,omitempty"`
 	Logs            []Rule              `yaml:"logs,omitempty"`
 	Traces          []Rule              `yaml:"traces,omitempty"`
+}
+
+// Limits holds the limits that differ from the defaults.
+type Limits struct {
+	PayloadSize int `yaml:"payload_size,omitempty"`
+	Series      int `yaml:"series,omitempty"`
 }
 
 // Lookup is one row of a lookup table.
@@ -68,11 +98,14 @@ type Lookup struct {
 
 // Rule is a rule of any signal.
 type Rule struct {
-	Name               string        `yaml:"name"`
-	Topics             []Topic       `yaml:"topics"`
-	Retained           string        `yaml:"retained,omitempty"`
-	Decode             Decode        `yaml:"decode,flow,omitempty"`
-	ForEach            Quoted        `yaml:"for_each,omitempty"`
+	Comment  string  `yaml:"#,omitempty"`
+	Name     string  `yaml:"name"`
+	Topics   []Topic `yaml:"topics"`
+	Retained string  `yaml:"retained,omitempty"`
+	Decode   Decode  `yaml:"decode,flow,omitempty"`
+	ForEach  Quoted  `yaml:"for_each,omitempty"`
+	// NestedForEach stands in place of ForEach where there are several loops.
+	NestedForEach      []Quoted      `yaml:"for_each*,omitempty"`
 	Where              Quoted        `yaml:"where,omitempty"`
 	Span               Quoted        `yaml:"span,omitempty"`
 	SpanGroup          string        `yaml:"span_group,omitempty"`
@@ -117,7 +150,8 @@ type Topic struct {
 
 // Decode says how a payload is read.
 type Decode struct {
-	Format string `yaml:"format"`
+	Format   string `yaml:"format"`
+	Optional bool   `yaml:"optional,omitempty"`
 }
 
 // Timestamp says where a message's time is.
@@ -142,11 +176,13 @@ type Scope struct {
 
 // ErrorHandling says what failures lead to.
 type ErrorHandling struct {
-	BlockTopics       *bool `yaml:"block_topics,omitempty"`
-	DeactivateItems   *bool `yaml:"deactivate_items,omitempty"`
-	DeactivateRules   *bool `yaml:"deactivate_rules,omitempty"`
-	BlockedTopicLimit *int  `yaml:"blocked_topic_limit,omitempty"`
-	LogMessageDetails *bool `yaml:"log_message_details,omitempty"`
+	BlockTopics         *bool         `yaml:"block_topics,omitempty"`
+	DeactivateItems     *bool         `yaml:"deactivate_items,omitempty"`
+	DeactivateRules     *bool         `yaml:"deactivate_rules,omitempty"`
+	BlockedTopicLimit   *int          `yaml:"blocked_topic_limit,omitempty"`
+	LogMessageDetails   *bool         `yaml:"log_message_details,omitempty"`
+	FailuresBeforeBlock int           `yaml:"failures_before_block,omitempty"`
+	RetryAfter          time.Duration `yaml:"retry_after,omitempty"`
 }
 
 // Shape holds the keys of an item that an override can replace.
@@ -166,10 +202,13 @@ type Shape struct {
 
 // Item gives the points of a metric rule.
 type Item struct {
+	Comment      string        `yaml:"#,omitempty"`
 	Flatten      Quoted        `yaml:"flatten,omitempty"`
 	Separator    *string       `yaml:"separator,omitempty"`
 	NameOnly     bool          `yaml:"name_only,omitempty"`
 	Shape        Shape         `yaml:",inline"`
+	Where        Quoted        `yaml:"where,omitempty"`
+	Optional     bool          `yaml:"optional,omitempty"`
 	Hold         time.Duration `yaml:"hold,omitempty"`
 	HoldInterval time.Duration `yaml:"hold_interval,omitempty"`
 	Attributes   []Attribute   `yaml:"attributes,omitempty"`

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
+)
+
+type suggestFlags struct {
+	listenFlags
+	file     string
+	settings suggest.Settings
+}
+
+func newSuggestCommand() *cobra.Command {
+	var f suggestFlags
+	cmd := &cobra.Command{
+		Use:   "suggest (--endpoint URL | --config URI | --messages FILE) [--topic FILTER]... [--duration 60s]",
+		Short: "Write a Collector config for the devices on a broker",
+		Long: `Listens to a broker, or reads a file of messages, and writes a whole Collector config to
+standard output. It uses Home Assistant discovery, knows the common device families and
+Sparkplug B, and otherwise infers devices, readings, units and totals from the traffic.
+Comments mark each guess and list what was left out. No secret is written.
+Ctrl-C ends the listening early, and the config is written from what has come.`,
+		Example: `  mqtt2otel suggest --endpoint tcp://localhost:1883 > config.yaml
+  mqtt2otel suggest --messages capture.jsonl > config.yaml`,
+		Args:                  cobra.NoArgs,
+		DisableFlagsInUseLine: true,
+		RunE:                  func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	f.addTo(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.file, "messages", "", "a `file` of messages, or - for standard input")
+	flags.StringVar(&f.settings.DiscoveryPrefix, "discovery-prefix", "homeassistant", "the `prefix` of Home Assistant's discovery topics")
+	flags.BoolVar(&f.settings.All, "all", false, "also keep IDs, versions, timestamps and settings, but never commands or secrets")
+	cmd.MarkFlagsOneRequired("endpoint", "config", "messages")
+	for _, live := range []string{"endpoint", "config", "username", "duration"} {
+		cmd.MarkFlagsMutuallyExclusive(live, "messages")
+	}
+	return cmd
+}
+
+func (f *suggestFlags) run(cmd *cobra.Command) error {
+	access, err := f.access(cmd)
+	if err != nil {
+		return err
+	}
+	f.settings.Connection = configyaml.Receiver{Endpoint: configyaml.Env("MQTT_ENDPOINT", "tcp://localhost:1883")}
+	if f.file == "" {
+		f.settings.Connection = connectionKeys(cmd, access)
+	}
+	suggester, err := suggest.New(f.settings)
+	if err != nil {
+		return err
+	}
+	if f.file != "" {
+		err = f.readFile(cmd, suggester)
+	} else {
+		err = f.readBroker(cmd, access, suggester)
+	}
+	if err != nil {
+		return err
+	}
+	suggestion, err := suggester.Suggest()
+	if err != nil {
+		return err
+	}
+	if _, err := cmd.OutOrStdout().Write(suggestion.YAML); err != nil {
+		return err
+	}
+	for _, warning := range suggestion.Warnings {
+		warn(cmd, warning)
+	}
+	cmd.PrintErrln(suggestion.Summary)
+	return nil
+}
+
+func (f *suggestFlags) readBroker(cmd *cobra.Command, access mqtt.Access, suggester *suggest.Suggester) error {
+	count, err := f.listen(cmd, access, true, func(msg message.Message) error {
+		suggester.Add(msg)
+		return nil
+	})
+	if err != nil && count > 0 {
+		warn(cmd, err.Error()+". The config is written from what had come by then.")
+		return nil
+	}
+	return err
+}
+
+func (f *suggestFlags) readFile(cmd *cobra.Command, suggester *suggest.Suggester) error {
+	matches, err := f.matcher()
+	if err != nil {
+		return err
+	}
+	input, err := openMessages(f.file, cmd.InOrStdin())
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	var broken int
+	var first string
+	for msg, err := range messages.Read(input) {
+		if err == nil && matches(msg.Topic) {
+			suggester.Add(msg)
+		} else if placed, ok := errors.AsType[*messages.Error](err); ok {
+			if broken++; broken == 1 {
+				// The cause may quote the input, and so a secret.
+				first = placed.Place
+			}
+		}
+	}
+	if broken > 0 {
+		warn(cmd, fmt.Sprintf("passed over %s that could not be read as a message, first at %s. mqtt2otel try shows why.",
+			english.Plural(broken, "entry", "entries"), first))
+	}
+	return nil
+}
+
+// connectionKeys returns the keys with which a receiver reaches the same broker, less every secret.
+func connectionKeys(cmd *cobra.Command, access mqtt.Access) configyaml.Receiver {
+	endpoint, _, hasQuery := strings.Cut(access.Endpoint, "?")
+	tls := access.TLS
+	keys := configyaml.Receiver{
+		Endpoint: configyaml.Text(endpoint), Username: configyaml.Text(access.Username), PasswordFile: access.PasswordFile, ALPN: access.ALPN,
+		TLS: configyaml.TLS{
+			CAFile: tls.CAFile, CertFile: tls.CertFile, KeyFile: tls.KeyFile, MinVersion: tls.MinVersion,
+			ServerName: tls.ServerName, SkipVerify: tls.InsecureSkipVerify,
+		},
+	}
+	if access.ProtocolVersion == mqtt.Version311 {
+		keys.ProtocolVersion = access.ProtocolVersion
+	}
+	if access.Password != "" {
+		keys.Password = configyaml.Env(passwordVariable, "")
+	}
+	if hasQuery {
+		warn(cmd, "the config leaves out the query of the endpoint, which may hold a token. Add it there.")
+	}
+	if tls.CAPem != "" || tls.CertPem != "" || tls.KeyPem != "" {
+		warn(cmd, "the config leaves out tls.ca_pem, tls.cert_pem and tls.key_pem. Add them there.")
+	}
+	return keys
+}

@@ -1,0 +1,243 @@
+package suggest
+
+import (
+	"cmp"
+	"hash/maphash"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+)
+
+// role is what a level does in a topic of no known family.
+type role uint8
+
+const (
+	// form only gives the topic its form, as "telemetry" does.
+	form role = iota
+	// naming says what is measured.
+	naming
+	// variable says where it is measured: a site, a device, a part or a channel.
+	variable
+)
+
+// defaultNamespace starts the names of metrics whose topics have no word to offer but the device's name.
+const defaultNamespace = "mqtt"
+
+// maxValues bounds the values that are kept of a variable level.
+const maxValues = 50
+
+// stemGroup is the topics that are equal up to their last variable level, but for the variable levels.
+type stemGroup struct {
+	// levels has the anonymous capture "?" at each variable level.
+	levels []level
+	values [][]string
+	topics []*traffic.Topic
+	roles  [][]role
+}
+
+// placeUnknown infers which levels name the device and which the reading.
+func (a *analysis) placeUnknown(topics []*traffic.Topic, add func(*traffic.Topic, placement)) {
+	alike := alikeRoots(topics)
+	groups := map[string]*stemGroup{}
+	for _, t := range topics {
+		texts := strings.Split(t.Name, "/")
+		roles := a.roles(t, texts, alike[texts[0]])
+		stem := fixed(texts[0])
+		for i, r := range roles {
+			if r == variable {
+				stem = append(append(stem[:min(i, len(stem))], fixed(texts[min(i, len(stem)):i]...)...), level{capture: "?"})
+			}
+		}
+		key := filter(stem)
+		if roles[0] == variable {
+			// Nothing but the fixed levels tells these kinds of device apart.
+			key += "\x00" + strings.Join(texts[len(stem):max(len(stem), len(texts)-1)], "/")
+		}
+		g := groups[key]
+		if g == nil {
+			g = &stemGroup{levels: stem, values: make([][]string, len(stem))}
+			groups[key] = g
+		}
+		for i, values := range g.values {
+			if len(values) < maxValues && !slices.Contains(values, texts[i]) {
+				g.values[i] = append(values, texts[i])
+			}
+		}
+		g.topics, g.roles = append(g.topics, t), append(g.roles, roles)
+	}
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		g := groups[key]
+		l := g.settle(key)
+		for i, t := range g.topics {
+			texts := strings.Split(t.Name, "/")
+			p := placement{layout: l, stem: g.levels, tail: texts[len(g.levels):]}
+			for j, r := range g.roles[i] {
+				if r == naming {
+					p.naming = append(p.naming, texts[j])
+				}
+			}
+			add(t, a.withAvailability(t, p))
+		}
+	}
+}
+
+// alikeRoots returns the first levels that have much the same topics and fields below them as another.
+func alikeRoots(topics []*traffic.Topic) map[string]bool {
+	type feature struct {
+		rest string
+		path *traffic.Path
+	}
+	// The first fields of a payload tell enough.
+	const compared = 4
+	seed, roots := maphash.MakeSeed(), map[uint64]uint8{}
+	each := func(visit func(root string, feature uint64)) {
+		for _, t := range topics {
+			root, rest, _ := strings.Cut(t.Name, "/")
+			for _, f := range t.Fields[:min(len(t.Fields), compared)] {
+				if f.Traits.Has(traffic.Number|traffic.Quantity) && (rest != "" || f.Path.Parent != nil) {
+					visit(root, maphash.Comparable(seed, feature{rest, f.Path}))
+				}
+			}
+		}
+	}
+	each(func(_ string, feature uint64) { roots[feature] = min(2, roots[feature]+1) })
+	balance := map[string]int{}
+	each(func(root string, feature uint64) { balance[root] += 2*int(roots[feature]) - 3 })
+	alike := map[string]bool{}
+	for root, sharedLessOwn := range balance {
+		alike[root] = sharedLessOwn >= 0
+	}
+	return alike
+}
+
+func (a *analysis) roles(t *traffic.Topic, texts []string, isRootAlike bool) []role {
+	roles, words := make([]role, len(texts)), make([]lexicon.Words, len(texts))
+	last := 0
+	for i, text := range texts {
+		words[i] = lexicon.Split(text)
+		isChannel := lexicon.IsChannel(text) || lexicon.IsPhase(text)
+		switch {
+		case i == 0 && (strings.HasPrefix(text, "$") || text == "rtl_433"), words[i].IsStructure():
+			continue
+		case isChannel, lexicon.IsSerial(text) && !words[i].IsOnlyReading(), a.claims[t].namesDevice(text):
+			roles[i] = variable
+		case words[i].IsOnlyReading() && (i > 0 || words[i].IsQuantity()):
+			roles[i] = naming
+		case i > 0, isRootAlike, lexicon.IsChannel(words[i].Last()), lexicon.IsNumbered(words[i].Last()) && len(words[i]) > 1:
+			roles[i] = variable
+		}
+		if !isChannel {
+			last = i
+		}
+	}
+	if !isSingleValue(t) || a.claims[t].namesDevice(texts[last]) {
+		return roles
+	}
+	// The last level above a bare value names it, unless an earlier one has done so and this one adds nothing to that.
+	isNamed := slices.ContainsFunc(words[:last], lexicon.Words.IsQuantity)
+	isDevice := isNamed && words[last].OfKey(nil, lexicon.Range{}) == "" || last == 0 && len(texts) > 1 ||
+		lexicon.IsSerial(texts[last]) && !slices.Contains(roles[:last], variable)
+	if !isDevice || words[last].NamesReading() && !lexicon.IsSerial(texts[last]) {
+		roles[last] = naming
+	}
+	return roles
+}
+
+// isSingleValue reports whether the payload leaves the naming to the topic, as a bare number or {"value": 3} does.
+func isSingleValue(t *traffic.Topic) bool {
+	return t.Format == traffic.PlainText || t.Format == "" || slices.ContainsFunc(t.Fields, func(f traffic.Field) bool {
+		return f.Path.Parent == nil || f.Path.Parent.Parent == nil && f.Path.IsValue()
+	})
+}
+
+// settle captures the variable levels that do vary, and keeps the others as they are.
+func (g *stemGroup) settle(id string) *layout {
+	l := &layout{id: id, family: &noFamily}
+	device, weight := -1, 0
+	for i, values := range g.values {
+		if w := deviceWeight(values); g.levels[i].capture != "" && w > 0 && w >= weight {
+			device, weight = i, w
+		}
+	}
+	taken := map[string]bool{}
+	for i, values := range g.values {
+		if g.levels[i].capture == "" {
+			continue
+		}
+		key := unique(g.attributeKey(i, device), taken)
+		if len(values) > 1 || lexicon.IsSerial(values[0]) || lexicon.IsChannel(values[0]) {
+			g.levels[i].capture = key
+		} else if g.levels[i] = (level{text: values[0]}); i == device || len(g.values[max(device, 0)]) == 1 || lexicon.IsNumbered(values[0]) {
+			l.attributes = append(l.attributes, configyaml.Attribute{Key: key, Literal: &values[0]})
+		}
+	}
+	root := cmp.Or(g.values[0][0], g.values[min(1, len(g.values)-1)][0])
+	switch words := lexicon.Split(root); {
+	case device < 0 && len(taken) == 0 && !words.IsStructure() && !words.IsQuantity() && !strings.HasPrefix(root, "$") &&
+		slices.ContainsFunc(g.roles, func(roles []role) bool { return roles[0] == form }):
+		l.name, l.devices = metricWord(words), []string{root}
+		l.attributes = append(l.attributes, configyaml.Attribute{Key: "device", Literal: &root})
+	case g.roles[0][0] == form && g.values[0][0] != "":
+		l.namespace = metricWord(words)
+	case device >= 0 && !slices.Contains(g.values[device], commonWord(g.values[device])):
+		l.namespace = commonWord(g.values[device])
+	}
+	if device >= 0 {
+		l.devices, l.hasDeviceLevel = g.values[device], true
+	}
+	l.name = cmp.Or(l.name, l.namespace, "devices")
+	l.namespace = cmp.Or(l.namespace, defaultNamespace)
+	return l
+}
+
+// deviceWeight says how much a level with these values looks like the one that names the device. A channel has 0.
+func deviceWeight(values []string) int {
+	weight := 1
+	switch {
+	case !slices.ContainsFunc(values, func(v string) bool { return !lexicon.IsChannel(v) && !lexicon.IsPhase(v) }):
+		return 0
+	case slices.ContainsFunc(values, lexicon.IsSerial):
+		weight += 4
+	case slices.ContainsFunc(values, lexicon.IsNumbered):
+		weight += 2
+	}
+	if len(values) > 1 {
+		weight += 3
+	}
+	return weight
+}
+
+func (g *stemGroup) attributeKey(i, device int) string {
+	switch values := g.values[i]; {
+	case i == device:
+		return "device"
+	case lexicon.IsPhase(values[0]):
+		return "phase"
+	case lexicon.IsChannel(values[0]):
+		return "channel"
+	case commonWord(values) != "" && lexicon.IsNumbered(values[0]):
+		return commonWord(values)
+	case i < device:
+		return "group"
+	}
+	return "part"
+}
+
+// commonWord returns the word that all of some numbered names start with, as line1 and line2 do, or nothing.
+func commonWord(names []string) string {
+	first := func(name string) string {
+		if words := lexicon.Split(name); len(words) > 0 && (len(words) > 1 || lexicon.IsNumbered(name)) {
+			return strings.TrimRight(words[0], "0123456789")
+		}
+		return ""
+	}
+	word := first(names[0])
+	if len(word) < 3 || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") != "" || slices.ContainsFunc(names, func(name string) bool { return first(name) != word }) {
+		return ""
+	}
+	return word
+}

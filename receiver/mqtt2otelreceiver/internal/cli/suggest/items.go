@@ -1,0 +1,122 @@
+package suggest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+)
+
+// otherName is that of the readings that were not seen. No other metric may have it.
+const otherName = "other"
+
+// draft is an item, and the tails or tags that it reads.
+type draft struct {
+	*reading
+	tails, tags []string
+}
+
+// tagName returns the expression for the name of the reading's tag.
+func (r *reading) tagName() string {
+	return expression(r.tag) + "[" + strconv.Quote(r.tag.TagKey) + "]"
+}
+
+// items returns one item for each reading, or for all that differ only in their tag or their topic's tail.
+func (r *rule) items() []configyaml.Item {
+	t := r.tails()
+	var drafts []*draft
+	byKey := map[string]*draft{}
+	for i := range r.readings {
+		reading := &r.readings[i]
+		key := fmt.Sprintf("%q", append([]string{reading.name, reading.value}, reading.conditions...))
+		for _, attribute := range reading.attributes {
+			key += strconv.Quote(attribute.Key + "=" + *attribute.Literal)
+		}
+		if reading.tag != nil {
+			key += reading.tagName() + t.selected(reading.shape)
+		}
+		d := byKey[key]
+		if d == nil {
+			d = &draft{reading: reading}
+			byKey[key], drafts = d, append(drafts, d)
+		}
+		d.hold, d.tails = max(d.hold, reading.hold), append(d.tails, t.selected(reading.shape))
+		if reading.tag != nil {
+			d.tags = append(d.tags, reading.tag.Name)
+		}
+	}
+	var items []configyaml.Item
+	for _, d := range drafts {
+		var conditions []string
+		if t.capture != nil {
+			conditions = append(conditions, oneOf(captureOf(selector), d.tails))
+		}
+		if d.tag != nil {
+			conditions = append(conditions, oneOf(d.tagName(), d.tags))
+		}
+		items = append(items, d.item(conditions...))
+	}
+	return append(items, r.others(t)...)
+}
+
+// others returns the item for the tags, or the tails of an open rule, that were not in the traffic.
+func (r *rule) others(t tails) []configyaml.Item {
+	i := slices.IndexFunc(r.readings, func(reading reading) bool { return reading.tag != nil && reading.path.IsValue() })
+	if i < 0 && r.openKey == "" || i >= 0 && t.capture != nil {
+		return nil
+	}
+	model := r.readings[max(i, 0)]
+	other := reading{name: model.name[:strings.Index(model.name, ".")+1] + otherName, value: expression(model.path), hold: model.hold, tag: model.tag}
+	subject := captureOf(selector)
+	if model.tag != nil {
+		subject = model.tagName()
+	} else {
+		other.attributes = []configyaml.Attribute{{Key: r.openKey, Value: configyaml.Quoted(subject)}}
+	}
+	var seen []string
+	for _, reading := range slices.Concat(r.readings, r.ignored) {
+		if model.tag == nil {
+			seen = append(seen, t.selected(reading.shape))
+		} else if reading.tag != nil && reading.path.IsValue() {
+			seen = append(seen, reading.tag.Name)
+		}
+	}
+	item := other.item(noneOf(subject, seen), fmt.Sprintf("not IsMatch(%s, %q)", subject, lexicon.SecretPattern))
+	item.Comment = "Any " + cmp.Or(r.openKey, "tag") + " that is not named above. Give it an item of its own to set a unit."
+	return []configyaml.Item{item}
+}
+
+func (r *reading) item(conditions ...string) configyaml.Item {
+	item := configyaml.Item{
+		Shape:    configyaml.Shape{Name: r.name},
+		Where:    allOf(slices.Concat(conditions, r.conditions)),
+		Optional: true, Hold: r.hold, Attributes: r.attributes,
+	}
+	if r.tag != nil {
+		item.Attributes = append(slices.Clone(item.Attributes), configyaml.Attribute{Key: "tag", Value: configyaml.Quoted(r.tagName())})
+	}
+	if r.value != "data" {
+		item.Shape.Value = configyaml.Quoted(r.value)
+	}
+	if r.unit != "" {
+		item.Shape.Unit = &r.unit
+	}
+	if r.total {
+		item.Shape.Type = "total"
+	}
+	if r.mayFall {
+		item.Shape.Monotonic = new(false)
+	}
+	if r.guess != "" {
+		item.Comment = "Guess: " + r.guess + "."
+	}
+	return item
+}
+
+func allOf(conditions []string) configyaml.Quoted {
+	return configyaml.Quoted(strings.Join(slices.DeleteFunc(conditions, func(c string) bool { return c == "" }), " and "))
+}

@@ -1,0 +1,125 @@
+package lexicon
+
+import (
+	"slices"
+	"strings"
+)
+
+// Noise is the reason why a field or a topic is no reading. It is empty for a reading.
+type Noise string
+
+// The reasons, as the suggested config lists them.
+const (
+	Command   Noise = "Commands"
+	Secret    Noise = "Possible secrets"
+	ID        Noise = "IDs and addresses"
+	Sequence  Noise = "Sequence numbers"
+	Version   Noise = "Versions"
+	Timestamp Noise = "Timestamps"
+	Setting   Noise = "Settings"
+	Metadata  Noise = "Discovery, bridge and log topics"
+)
+
+// SecretPattern is a regular expression for the names that a rule must not read, should they turn up later.
+const SecretPattern = "(?i)pass|pwd|token|secret|key|psk|pin([^g]|$)|code"
+
+var (
+	secretWords = NewSet(`password passwords passwd pwd passphrase passcode token tokens secret secrets apikey appkey psk credential
+		credentials creds pincode otp totp jwt bearer authorization`)
+	// secretEndings mark a secret only at the end of a name, unlike in pass_count or key_cabinet.
+	secretEndings = NewSet("key keys pin pins pass pw auth puk")
+	guarded       = NewSet("access door lock unlock user security alarm entry arm disarm pairing setup admin master gate keypad pin")
+)
+
+// IsSecret reports whether a key or a topic level marks a secret.
+func (w Words) IsSecret() bool {
+	bare := make(Words, 0, len(w))
+	for _, word := range w {
+		if word = strings.TrimRight(word, "0123456789"); word != "" && word != "value" && word != "hash" && word != "hex" && word != "number" {
+			bare = append(bare, word)
+		}
+	}
+	last := bare.Last()
+	return bare.Has(secretWords) || secretEndings[last] || (last == "code" || last == "codes") && bare.Has(guarded) ||
+		slices.ContainsFunc([]string{"password", "token", "secret", "skey"}, func(end string) bool { return strings.HasSuffix(last, end) })
+}
+
+var (
+	commandLevels = NewSet("cmnd set get cmd cmds command commands request requests req down downlink write desired")
+	settingLevels = NewSet("config configuration cfg conf settings setting setup options preferences prefs calibration schedule")
+	metaLevels    = NewSet("discovery announce bridge log logs logging debug ota firmware meta metadata response reply ack")
+)
+
+// OfLevel returns what a topic level says of everything below it.
+func OfLevel(level string) Noise {
+	switch lower := strings.ToLower(level); {
+	case Split(level).IsSecret():
+		return Secret
+	case commandLevels[lower]:
+		return Command
+	case settingLevels[lower]:
+		return Setting
+	case metaLevels[lower]:
+		return Metadata
+	}
+	return ""
+}
+
+var (
+	idEndings = NewSet(`id ids uid uuid guid eui deveui mac imei imsi iccid serial sn serialnumber address addr ip port ssid bssid
+		channel chan ch index idx number no nr num instance model type hwid pid vid partnumber hwpartnumber slot protocol crc
+		checksum mic code ap sku barcode lot batch order fport`)
+	sequenceWords = NewSet("seq sequence seqno seqnum fcnt nonce msgid mid")
+	carriers      = NewSet("msg message frame f packet")
+	versionWords  = NewSet("version ver fw firmware sw hw rev revision build schema bootloader fwbuildversion hwversion")
+	clockEndings  = NewSet("ts timestamp epoch unixtime date datetime at tst utc seen")
+	settingWords  = NewSet(`setpoint sp target desired threshold thresh limit calibration offset sensitivity precision hysteresis
+		deadband timeout interval delay period teleperiod config cfg settings setting options startup default baud baudrate
+		timezone tz sleep behavior transition countdown nominal rated qos retries keepalive protection preset scale multiplier`)
+	bounds = NewSet("min max minimum maximum low high upper lower")
+)
+
+// OfKey returns why a key with these values is no reading. The context is the words of the keys above it.
+func (w Words) OfKey(context Words, seen Range) Noise {
+	bare, unit := w.CutUnit(context)
+	all := slices.Concat(context, w)
+	isSteady := !seen.Rose && !seen.Fell
+	switch last := w.Last(); {
+	case w.Has(sequenceWords), len(w) == 2 && carriers[w[0]] && slices.Contains([]string{"cnt", "counter", "no", "num", "number"}, last):
+		return Sequence
+	case w.Has(versionWords) && unit == "", context.Has(versionWords) && !w.NamesReading():
+		return Version
+	case clockEndings[bare.Last()] && (seen.Min > 1e6 || unit == "" && len(w) > 1), isEpoch(seen) && (unit == "" || unit == "s" || unit == "ms") && !w.Has(running) && !w.Has(momentary):
+		return Timestamp
+	case idEndings[last], context.Has(idGroups) && !w.NamesReading():
+		return ID
+	case all.Has(settingWords), len(w) > 1 && (w[0] == "set" || bare.Last() == "set"), last == "mode":
+		return Setting
+	case isSteady && len(bare) > 1 && bounds[bare[0]] && seen.Max > 1:
+		return Setting
+	}
+	return ""
+}
+
+var idGroups = NewSet("ids")
+
+// isEpoch reports whether the values could be times from 2017 to 2039, in any unit from seconds to nanoseconds.
+func isEpoch(seen Range) bool {
+	return slices.ContainsFunc([]float64{1, 1e3, 1e6, 1e9}, func(unit float64) bool { return seen.Min > 1.5e9*unit && seen.Max < 2.2e9*unit })
+}
+
+var (
+	identityWords = NewSet(`id model channel mac serial sn eui deveui devaddr imei address addr name device dev node sensor station
+		host hostname machine meter asset probe room location zone site phase inverter slave port serialnumber deviceid measurement`)
+	// passing things have IDs that change all the time, and would make series without end.
+	passing = NewSet(`msg message request req trace span session batch order job transaction tx event packet frame correlation
+		lot recipe program product operator user shift file error alarm fault deduplication ss bss wifi ap gateway state mode`)
+)
+
+// IsIdentity reports whether a key may say which device a payload or a list's element is about.
+func (w Words) IsIdentity() bool {
+	if last := w.Last(); len(w) > 1 && (last == "number" || last == "no") {
+		w = w[:len(w)-1]
+	}
+	return identityWords[w.Last()] && !w.Has(passing) && !w.IsSecret() && len(w.Quantities()) == 0
+}

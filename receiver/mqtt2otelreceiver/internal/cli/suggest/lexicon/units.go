@@ -1,0 +1,167 @@
+package lexicon
+
+import (
+	"slices"
+	"strings"
+)
+
+// table reads pairs written as key=value.
+func table(pairs string) map[string]string {
+	entries := map[string]string{}
+	for pair := range strings.FieldsSeq(pairs) {
+		key, value, _ := strings.Cut(pair, "=")
+		entries[key] = value
+	}
+	return entries
+}
+
+// unitWords gives the UCUM unit for the words that end a name and can mean nothing else.
+var unitWords = table(`celsius=Cel degc=Cel deg_c=Cel fahrenheit=[degF] degf=[degF] deg_f=[degF] kelvin=K
+	pct=% percent=% percentage=% perc=% ppm=ppm ppb=ppb ugm3=ug/m3 ug_m3=ug/m3 mgm3=mg/m3 mg_m3=mg/m3 mg_l=mg/L mgl=mg/L g_m3=g/m3
+	pa=Pa hpa=hPa kpa=kPa mpa=MPa bar=bar mbar=mbar psi=[psi] mmhg=mm[Hg] inhg=[in_i'Hg]
+	v=V volts=V mv=mV millivolts=mV kv=kV ma=mA amps=A amp=A ah=A.h mah=mA.h ohm=Ohm ohms=Ohm kohm=kOhm
+	w=W watt=W watts=W kw=kW wh=Wh kwh=kWh mwh=MWh va=VA kva=kVA kvar=kvar kvarh=kvarh hz=Hz khz=kHz mhz=MHz
+	w_m2=W/m2 wm2=W/m2 lux=lx lx=lx dbm=dBm db=dB dba=dB us_cm=uS/cm uscm=uS/cm ms_cm=mS/cm ntu={NTU}
+	mm=mm cm=cm km=km ft=[ft_i] meters=m metres=m miles=[mi_i] inches=[in_i] deg=deg degrees=deg
+	m_s=m/s mps=m/s km_h=km/h kmh=km/h kph=km/h kmph=km/h mph=[mi_i]/h mi_h=[mi_i]/h knots=[kn_i] mm_s=mm/s mms=mm/s mm_h=mm/h
+	mmh=mm/h in_h=[in_i]/h m_min=m/min m_s2=m/s2 rpm={rev}/min
+	l=L liters=L litres=L liter=L litre=L ml=mL m3=m3 gal=[gal_us] gallons=[gal_us] lpm=L/min l_min=L/min lmin=L/min l_h=L/h
+	lph=L/h l_s=L/s lps=L/s m3h=m3/h m3_h=m3/h m3_s=m3/s gpm=[gal_us]/min
+	kg=kg grams=g kg_h=kg/h lb=[lb_av] lbs=[lb_av] tonnes=t nm=N.m kn=kN
+	bytes=By kb=kBy mb=MBy gb=GBy kib=KiBy mib=MiBy gib=GiBy bps=bit/s kbps=kbit/s mbps=Mbit/s
+	ms=ms millis=ms sec=s secs=s seconds=s minutes=min mins=min hours=h hrs=h days=d`)
+
+var (
+	heat   = NewSet("temperature temp tmp t dewpoint dew heat chill feels ambient")
+	speeds = NewSet("wind speed gust velocity")
+	spans  = NewSet("time uptime runtime duration latency age elapsed remaining cycle run downtime delay operating")
+	sizes  = NewSet("level depth height distance altitude alt length width elevation range position head accuracy visibility")
+)
+
+// shortUnits are the letters that are a unit only in the right company.
+var shortUnits = []struct {
+	word, unit string
+	company    Set
+}{
+	{"c", "Cel", heat}, {"f", "[degF]", heat}, {"k", "K", heat},
+	{"a", "A", NewSet("current i amps load motor draw")},
+	{"ms", "m/s", speeds}, {"kn", "[kn_i]", speeds},
+	{"s", "s", spans}, {"min", "min", spans}, {"h", "h", spans}, {"us", "us", spans},
+	{"m", "m", sizes}, {"in", "[in_i]", NewSet("rain rainfall precipitation snow depth")},
+	{"g", "g", NewSet("weight mass")}, {"t", "t", NewSet("weight mass")}, {"n", "N", NewSet("force tension thrust")},
+	{"var", "var", NewSet("reactive power")},
+}
+
+// CutUnit takes the unit off the end of a name, as in temp_c. The context is the words of the levels and keys above.
+func (w Words) CutUnit(context Words) (rest Words, unit string) {
+	w = slices.DeleteFunc(slices.Clone(w), func(word string) bool { return word == "per" })
+	if len(w) == 0 {
+		return w, ""
+	}
+	if n := len(w) - 2; n >= 0 && unitWords[w[n:].String()] != "" {
+		return w[:n], unitWords[w[n:].String()]
+	}
+	rest = w[:len(w)-1]
+	for _, short := range shortUnits {
+		if w.Last() == short.word && (rest.Has(short.company) || len(rest) == 0 && context.Has(short.company)) {
+			return rest, short.unit
+		}
+	}
+	// A lone letter, such as v for "value", is a unit only below the name of a quantity.
+	if unit = unitWords[w.Last()]; unit != "" && (len(rest) > 0 || len(w.Last()) > 1 || context.Has(electrical)) {
+		return rest, unit
+	}
+	return w, ""
+}
+
+var electrical = NewSet("battery batt bat voltage power")
+
+// displayUnits gives the UCUM unit for one that is written for people, where letter case matters or unitWords has no entry.
+var displayUnits = table(`°C=Cel ℃=Cel ºC=Cel C=Cel Cel=Cel °F=[degF] ℉=[degF] ºF=[degF] F=[degF] [degF]=[degF] K=K °=deg %=% %RH=% %rH=%
+	A=A mW=mW MW=MW mWh=mWh MJ=MJ GJ=GJ kJ=kJ J=J var=var VAr=var VAR=var varh=varh Ω=Ohm kΩ=kOhm GHz=GHz Wmin=W.min
+	m=m in=[in_i] mi=[mi_i] kn=[kn_i] kN=kN nm=nm um=um m2=m2 ft3=[cft_i] g=g mg=mg t=t N=N s=s us=us min=min h=h d=d
+	B=By bit/s=bit/s kbit/s=kbit/s Mbit/s=Mbit/s B/s=By/s kB/s=kBy/s MB/s=MBy/s TB=TBy gal/min=[gal_us]/min lm=lm Bq/m3=Bq/m3
+	1/min=/min U/min={rev}/min cbar=cbar`)
+
+var plainSigns = strings.NewReplacer("µ", "u", "μ", "u", "³", "3", "²", "2", " ", "")
+
+// Unit returns the UCUM form of a unit as devices write it, or nothing if it is not known.
+func Unit(display string) string {
+	display = plainSigns.Replace(display)
+	if unit := displayUnits[display]; unit != "" {
+		return unit
+	}
+	return unitWords[strings.ReplaceAll(strings.ToLower(display), "/", "_")]
+}
+
+// UnitWord returns a unit as a word for a metric's name.
+func UnitWord(unit string) string {
+	if word := table("Cel=celsius [degF]=fahrenheit %=percent By=bytes")[unit]; word != "" {
+		return word
+	}
+	return strings.Join(cut(strings.ToLower(unit)), "_")
+}
+
+// Range is what was seen of a reading's values.
+type Range struct {
+	Min, Max   float64
+	Rose, Fell bool
+}
+
+// UsualUnit returns the unit that a quantity has on nearly every device, or nothing.
+func (w Words) UsualUnit(seen Range) string {
+	isShare := seen.Min >= 0 && seen.Max <= 100 && seen.Max > 1
+	switch last := w.Last(); {
+	case w.Has(radio) && seen.Max < 0:
+		return "dBm"
+	case w.Has(humidity) && isShare && !w.Has(absolute), (last == "soc" || last == "soh") && isShare:
+		return "%"
+	case (batteries[last] || last == "level" && w.Has(batteries)) && isShare && seen.Min >= 15 && !w.Has(volts):
+		return "%"
+	}
+	return usualUnits[w.Quantities().Last()]
+}
+
+var (
+	radio      = NewSet("rssi signal wifi rsrp")
+	humidity   = NewSet("humidity hum rh")
+	absolute   = NewSet("absolute abs")
+	batteries  = NewSet("battery batt bat")
+	volts      = NewSet("voltage volt")
+	usualUnits = table("co2=ppm eco2=ppm pm1=ug/m3 pm25=ug/m3 pm10=ug/m3 snr=dB illuminance=lx")
+)
+
+var (
+	// running words say by themselves that a number only grows.
+	running = NewSet("total totals energy aenergy odometer lifetime cumulative accumulated totalizer totaliser")
+	// counting words may also name a number of things present, so the number must be seen to rise.
+	counting = NewSet(`count counts counter cnt cycles pulses starts strokes errors faults packets rain rainfall precipitation hours
+		runtime meter consumption consumed produced production delivered imported exported yield rx tx sent received parts pieces
+		rejects scrap mileage operating run`)
+	// momentary words rule out a total.
+	momentary = NewSet(`power apower current voltage temperature temp humidity pressure frequency factor rate speed level load today
+		day daily yesterday week month monthly year yearly hour hourly last period session min max avg average mean free used
+		remaining available capacity size memory mem ram heap disk fs storage space swap people person persons occupancy occupants
+		client clients connection connections satellite satellites sats queue online open pending cell cells price stored
+		dissolved solids forecast`)
+	energyUnits = NewSet("Wh kWh MWh mWh kvarh varh W.min MJ GJ")
+	amountUnits = NewSet("L mL m3 [gal_us] [cft_i] mm [in_i] km [mi_i] m kg g t [lb_av] h min s By kBy MBy GBy A.h")
+	// ofEnergy words stand in the names of meters, as in power_total_kwh, where the unit outweighs them.
+	ofEnergy = NewSet("power load")
+)
+
+// IsTotal reports whether a reading is a running total. Rising alone proves nothing: the name must say so.
+func (w Words) IsTotal(unit string, seen Range) bool {
+	if energyUnits[unit] {
+		w = slices.DeleteFunc(slices.Clone(w), func(word string) bool { return ofEnergy[word] })
+	}
+	switch {
+	case seen.Fell || seen.Min < 0 || w.Has(momentary):
+		return false
+	case energyUnits[unit]:
+		return seen.Rose || w.Has(running) || w.Has(counting)
+	case unit != "" && !amountUnits[unit]:
+		return false
+	}
+	return w.Has(running) || w.Has(counting) && (seen.Rose || slices.Contains(w, "counter") || w.String() == "rain")
+}

@@ -1,0 +1,260 @@
+package suggest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+)
+
+// reading is the verdict on a column: an item, or the reason why it gets none.
+type reading struct {
+	shape *shape
+	path  *traffic.Path
+	noise lexicon.Noise
+	// name lacks the namespace until nameMetrics has run. longName stands in where two readings would share a series.
+	name, longName string
+	unit           string
+	total, mayFall bool
+	value          string
+	conditions     []string
+	attributes     []configyaml.Attribute
+	hold           time.Duration
+	// guess says what of this rests on words alone.
+	guess string
+	// tag is the step that picks the reading out of a tag list, if any.
+	tag *traffic.Path
+	// isSteady says that its number never changed, and isDescribed that discovery or the family knows it.
+	isSteady, isDescribed bool
+	// series counts those that were seen.
+	series int
+}
+
+// readings judges the columns of a shape.
+func (a *analysis) readings(s *shape, columns []*column, byDevice bool) []reading {
+	for _, keys := range s.family.staples[s.name] {
+		steps := make([]traffic.Step, len(keys))
+		for i, key := range keys {
+			if steps[i].Name = key; key == "*" {
+				steps[i] = traffic.Step{Kind: traffic.Member}
+			}
+		}
+		if path := a.survey.Path(steps...); path != nil && s.format == traffic.JSON &&
+			!slices.ContainsFunc(columns, func(c *column) bool { return c.path == path }) {
+			columns = append(columns, &column{path: path, traits: traffic.Number})
+		}
+	}
+	var readings []reading
+	for len(columns) > 0 {
+		n := 1
+		for n < len(columns) && columns[n].path == columns[0].path {
+			n++
+		}
+		for _, r := range a.variants(s, columns[:n], byDevice) {
+			if s.family.refine != nil && a.keeps(r.noise) {
+				readings = append(readings, s.family.refine(r)...)
+			} else {
+				readings = append(readings, r)
+			}
+		}
+		columns = columns[n:]
+	}
+	return readings
+}
+
+// variants judges the columns of one path. Where devices disagree on a field, conditions keep them apart.
+func (a *analysis) variants(s *shape, columns []*column, byDevice bool) []reading {
+	type variant struct {
+		reading
+		*column
+	}
+	var variants []variant
+	for _, c := range columns {
+		r := a.judge(s, c, byDevice)
+		i := slices.IndexFunc(variants, func(v variant) bool {
+			return v.reading.unit == r.unit && v.reading.total == r.total && v.reading.value == r.value &&
+				a.keeps(v.reading.noise) == a.keeps(r.noise) && v.device == c.device
+		})
+		if i >= 0 {
+			variants[i].add(c)
+			variants[i].series += r.series
+		} else if len(variants) < maxItems {
+			variants = append(variants, variant{r, c})
+		} else {
+			a.leftOut.add(pastLimit, s.filter(), c.path.String())
+		}
+	}
+	// The one that declares nothing, or else the most common one, also takes the devices that come later.
+	isBare := func(v variant) bool { return v.declaration == declaration{} }
+	slices.SortStableFunc(variants, func(a, b variant) int {
+		return cmp.Or(compareBools(isBare(b), isBare(a)), len(b.topics)-len(a.topics))
+	})
+	if len(variants) == 2 && isBare(variants[0]) && variants[1].isDescribed && variants[1].device == "" && variants[1].reading.noise != untranslated {
+		variants[1].guess = "that devices without discovery mean the same as those with it"
+		variants[1].series += variants[0].series
+		variants = variants[1:]
+	}
+	readings := make([]reading, len(variants))
+	var others []string
+	for i, v := range slices.Backward(variants) {
+		switch readings[i] = v.reading; {
+		case len(variants) == 1:
+		case v.unitTest != "" && (i > 0 || !slices.ContainsFunc(variants, func(v variant) bool { return v.unitTest == "" })):
+			readings[i].conditions = append(v.conditions, v.unitTest)
+			others = append(others, v.unitTest)
+		case i > 0:
+			names := make([]string, len(v.topics))
+			for j, t := range v.topics {
+				names[j] = t.Name
+			}
+			readings[i].conditions = append(v.conditions, oneOf("topic", names))
+			others = append(others, oneOf("topic", names))
+		default:
+			readings[i].conditions = append(v.conditions, "not ("+strings.Join(others, " or ")+")")
+		}
+	}
+	return readings
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+// oneOf returns the condition that an expression gives one of the texts.
+func oneOf(subject string, texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = strconv.Quote(text)
+	}
+	slices.Sort(quoted)
+	if quoted = slices.Compact(quoted); len(quoted) == 1 {
+		return subject + " == " + quoted[0]
+	}
+	return fmt.Sprintf("ContainsValue([%s], %s)", strings.Join(quoted, ", "), subject)
+}
+
+func noneOf(subject string, texts []string) string {
+	condition := oneOf(subject, texts)
+	if text, isSingle := strings.CutPrefix(condition, subject+" == "); isSingle {
+		return subject + " != " + text
+	}
+	return "not " + condition
+}
+
+func (a *analysis) judge(s *shape, c *column, byDevice bool) reading {
+	seen := lexicon.Range{Min: c.min, Max: c.max, Rose: c.traits.Has(traffic.Rose), Fell: c.traits.Has(traffic.Fell)}
+	if byDevice {
+		seen.Rose, seen.Fell = c.traits.Has(traffic.DeviceRose), c.traits.Has(traffic.DeviceFell)
+	}
+	l := newLabel(s, c)
+	r := reading{
+		shape: s, path: c.path, tag: l.tag, attributes: l.attributes, name: l.name(), longName: l.longName,
+		value: cmp.Or(c.value, expression(c.path)), hold: holdOf(s, c), series: len(c.topics),
+		isSteady: c.traits.Has(traffic.Number) && c.count > 0 && !seen.Rose && !seen.Fell, isDescribed: c.isDescribed,
+	}
+	if c.traits.Has(traffic.Quantity) && c.value == "" {
+		r.value = "Quantity(" + r.value + `)["value"]`
+	}
+	if c.compares {
+		r.conditions = []string{expression(c.path) + " != nil"}
+	}
+	if c.device != "" {
+		r.attributes = append(r.attributes, configyaml.Attribute{Key: "device", Literal: &c.device})
+	}
+	known, isKnown := s.family.facts[l.all().String()]
+	if isKnown {
+		r.name, r.isDescribed = cmp.Or(known.name, r.name), true
+	}
+	r.noise = a.noiseOf(c, l, seen, known, isKnown)
+	r.total, r.mayFall = c.total, c.mayFall || c.total && c.min < 0
+	switch r.unit = c.unit; {
+	case c.isDescribed && (c.isMeasurement || c.value != ""), !c.traits.Has(traffic.Number | traffic.Quantity):
+	case isKnown:
+		r.unit, r.total = cmp.Or(r.unit, known.unit), known.total && c.min >= 0
+	default:
+		r.infer(l, seen)
+	}
+	return r
+}
+
+// infer takes the unit and the type from the words of the name, and notes what is a guess.
+func (r *reading) infer(l label, seen lexicon.Range) {
+	var guesses []string
+	words := l.bare()
+	if r.unit = cmp.Or(r.unit, l.unit); r.unit == "" && r.shape.family != &noFamily && r.shape.family != &espHome && r.shape.family != &homie {
+		r.unit = familyUnits[words.Quantities().Last()]
+	}
+	if r.unit == "" {
+		if r.unit = words.UsualUnit(seen); r.unit != "" {
+			guesses = append(guesses, "the unit, which is the usual one")
+		}
+	}
+	if r.total = l.isTotal(r.unit, seen); r.total {
+		guesses = append(guesses, "a total, by its name and since it never fell")
+	}
+	r.guess = strings.Join(guesses, "; ")
+}
+
+func (a *analysis) noiseOf(c *column, l label, seen lexicon.Range, known fact, isKnown bool) lexicon.Noise {
+	const numeric = traffic.Number | traffic.Quantity
+	byName := l.noise(seen)
+	switch isTranslated := c.value != "" || c.isMeasurement && !c.traits.Has(traffic.Text); {
+	case c.path.Secret || slices.ContainsFunc(c.path.Steps(), func(p *traffic.Path) bool { return a.survey.IsSecret(p.Name) }):
+		return lexicon.Secret
+	case c.noise != "":
+		return c.noise
+	case isTranslated || c.isMeasurement && c.traits.Has(numeric):
+		return ""
+	case c.traits.Has(traffic.Text) && !c.traits.Has(numeric|traffic.Switch):
+		return freeText
+	case !c.traits.Has(numeric | traffic.Switch):
+		return noValue
+	case c.path.Kind == traffic.Index && c.path.Parent.At(traffic.MaxIndex) != nil:
+		return longList
+	case isKnown:
+		return known.noise
+	case c.traits.Has(traffic.Clock) && !c.traits.Has(traffic.NoClock) && l.unit != "By":
+		return lexicon.Timestamp
+	case byName != "":
+		return byName
+	case c.traits.Has(traffic.Rose) && !c.traits.Has(traffic.Leapt) && c.count >= 3*len(c.topics) && !l.all().NamesReading() && !l.isTotal("", seen):
+		return lexicon.Sequence
+	}
+	return ""
+}
+
+// holdOf returns how long a value is repeated, so that a device which seldom reports leaves no gaps.
+func holdOf(s *shape, c *column) time.Duration {
+	const (
+		// often is well within the five minutes for which Prometheus looks back.
+		often    = 2 * time.Minute
+		briefly  = 15 * time.Minute
+		onChange = 24 * time.Hour
+	)
+	var gap time.Duration
+	var isRetained bool
+	for _, t := range c.topics {
+		gap, isRetained = max(gap, t.Gap), isRetained || t.Retained
+	}
+	switch {
+	case c.expiry > 0:
+		return c.expiry
+	case c.traits.Has(traffic.Switch) && s.format == traffic.PlainText, isRetained && s.family == &noFamily:
+		return max(onChange, s.family.hold)
+	case gap > often || c.count <= len(c.topics) || isRetained:
+		return max(briefly, s.family.hold, min(3*gap, onChange).Round(briefly))
+	}
+	return s.family.hold
+}

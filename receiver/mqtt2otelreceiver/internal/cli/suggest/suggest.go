@@ -1,0 +1,126 @@
+// Package suggest writes a Collector config for the devices whose messages it is shown.
+//
+// A survey sums up the messages. Each topic is then placed, by a known family or by the words of its levels, and
+// topics that one pattern reads form a shape. A shape's fields are judged one by one, and those that are readings
+// are gathered into rules.
+package suggest
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/discovery"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+)
+
+// ErrNoMessages is the error of a Suggester that was given none.
+var ErrNoMessages = errors.New("no message came, so there is nothing to write rules for")
+
+// Settings configure a Suggester.
+type Settings struct {
+	// DiscoveryPrefix is that of Home Assistant's discovery topics.
+	DiscoveryPrefix string
+	// All keeps every number but commands and secrets.
+	All bool
+	// Connection holds the keys that say how the receiver reaches the broker.
+	Connection configyaml.Receiver
+}
+
+// Suggester takes messages, and then writes a config once.
+type Suggester struct {
+	settings Settings
+	survey   *traffic.Survey
+	catalog  *discovery.Catalog
+}
+
+// Suggestion is a config, and what its user should know beside it.
+type Suggestion struct {
+	YAML     []byte
+	Summary  string
+	Warnings []string
+}
+
+// New returns a Suggester that has seen nothing.
+func New(set Settings) (*Suggester, error) {
+	survey, err := traffic.NewSurvey()
+	return &Suggester{settings: set, survey: survey, catalog: discovery.NewCatalog(set.DiscoveryPrefix)}, err
+}
+
+// Add takes note of a message, and keeps no reference to it.
+func (s *Suggester) Add(msg message.Message) {
+	if s.catalog.Owns(msg.Topic) {
+		s.catalog.Add(msg.Topic, msg.Payload)
+		if !s.settings.All {
+			s.survey.Count(&msg)
+			return
+		}
+	}
+	s.survey.Add(&msg)
+}
+
+// analysis is the state of one run from the survey to the rules.
+type analysis struct {
+	*Suggester
+	topics []*traffic.Topic
+	// marks holds the starts of topics that a family has recognized as its own.
+	marks map[mark]bool
+	// claims holds what discovery says of the fields of each topic.
+	claims  map[*traffic.Topic]*claims
+	lookups map[string][]configyaml.Lookup
+	leftOut leftOut
+	// silent holds the devices that are announced but sent nothing.
+	silent map[string]bool
+}
+
+// Suggest writes the config. It fails if no message held a reading.
+func (s *Suggester) Suggest() (Suggestion, error) {
+	if s.survey.Messages == 0 {
+		return Suggestion{}, ErrNoMessages
+	}
+	a := &analysis{
+		Suggester: s, marks: map[mark]bool{}, claims: map[*traffic.Topic]*claims{},
+		lookups: map[string][]configyaml.Lookup{}, leftOut: leftOut{}, silent: map[string]bool{},
+	}
+	a.applyDiscovery()
+	a.topics = s.survey.Topics()
+	rules := a.gather(a.shapes())
+	if len(rules) == 0 {
+		return Suggestion{}, fmt.Errorf("found no readings in %s. What came was left out:\n%s", a.evidence(), a.leftOut)
+	}
+	nameMetrics(rules)
+	a.guard(rules)
+	text, err := configyaml.Render(a.collector(rules))
+	summary := fmt.Sprintf("Wrote %s from %s.", count(len(rules), "rule"), a.evidence())
+	return Suggestion{YAML: text, Summary: summary, Warnings: a.warnings()}, err
+}
+
+// keeps reports whether what is noise for this reason still goes into the config.
+func (a *analysis) keeps(reason lexicon.Noise) bool {
+	switch reason {
+	case "":
+		return true
+	case lexicon.ID, lexicon.Sequence, lexicon.Version, lexicon.Timestamp, lexicon.Setting, lexicon.Metadata, repeated, unknownSetting:
+		return a.settings.All
+	}
+	return false
+}
+
+func (a *analysis) evidence() string {
+	return count(a.survey.Messages, "message")
+}
+
+func (a *analysis) warnings() []string {
+	var warnings []string
+	if n := a.survey.PassedOver + a.catalog.PassedOver; n > 0 {
+		warnings = append(warnings, fmt.Sprintf("passed over %s, as there are too many topics or their names are too long. "+
+			"The rules may cover them all the same. To be sure, look at one part at a time with --topic.", count(n, "message")))
+	}
+	if len(a.silent) > 0 {
+		warnings = append(warnings, fmt.Sprintf("announced but silent: %s. The config names them. "+
+			"Some devices report only every five minutes, so listen for longer, as with --duration 6m.", count(len(a.silent), "device")))
+	}
+	return warnings
+}

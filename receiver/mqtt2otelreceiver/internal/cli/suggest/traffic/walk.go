@@ -1,0 +1,267 @@
+package traffic
+
+import (
+	"hash/maphash"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+)
+
+var (
+	// tagKeys may hold the name of a tag. The first that an object has counts.
+	tagKeys   = strings.Fields("metric measurement parameter param variable tag tagname tag_name name n key point register type id sensor label")
+	valueKeys = lexicon.NewSet("value v val reading")
+	unitKeys  = lexicon.NewSet("unit units u uom measurement")
+	// collections are the keys of maps whose own keys name devices.
+	collections = lexicon.NewSet("devices rooms zones probes nodes meters inverters channels machines stations tanks")
+	qualityKeys = lexicon.NewSet("quality q qual good valid ok status statuscode")
+)
+
+// IsValue reports whether the path is a key such as "value", which leaves the naming to what is around it.
+func (p *Path) IsValue() bool { return p.Kind == Key && len(p.Words) == 1 && valueKeys[p.Words[0]] }
+
+// IsQuality reports whether the path is the quality flag of a tag.
+func (p *Path) IsQuality() bool {
+	return p.Parent != nil && p.Parent.Kind == Tag && qualityKeys[strings.ToLower(p.Name)]
+}
+
+// IsUnit reports whether the path is a key such as "unit" or "TempUnit".
+func (p *Path) IsUnit() bool { return p.Kind == Key && unitKeys[p.Words.Last()] }
+
+// walk records one payload in its topic.
+type walk struct {
+	*Survey
+	topic   *Topic
+	arrival time.Time
+	// next is where the next field is looked for first, since payloads keep their order.
+	next int
+	// members is a stack of the members of the objects that are being read.
+	members []member
+}
+
+type member struct {
+	key   string
+	value value.Value
+}
+
+// source tells apart the series that share a field: by the element of a loop, and by the device that the payload names.
+type source struct{ element, device uint64 }
+
+func (w *walk) mix(hash uint64, text string) uint64 {
+	return maphash.Comparable(w.seed, [2]uint64{hash, maphash.String(w.seed, text)})
+}
+
+func (w *walk) visit(path *Path, v value.Value, from source, depth int) {
+	switch {
+	case path == nil || depth > maxDepth:
+		w.topic.Truncated = true
+	case path.Secret:
+		w.noteSecret(v)
+		w.field(path)
+	case v.Kind() == value.Map:
+		w.visitMap(path, v, from, depth)
+	case v.Kind() == value.List:
+		w.visitList(path, v, from, depth)
+	default:
+		w.record(path, v, from)
+	}
+}
+
+func (w *walk) visitList(path *Path, list value.Value, from source, depth int) {
+	i := 0
+	for _, v := range list.Members() {
+		switch {
+		case v.Kind() == value.Map:
+			w.visit(w.child(path, Step{Kind: Element}), v, source{w.mix(from.element, strconv.Itoa(i)), from.device}, depth+1)
+		case i <= MaxIndex:
+			w.visit(w.child(path, Step{Kind: Index, Name: strconv.Itoa(i)}), v, from, depth+1)
+		}
+		i++
+	}
+}
+
+func (w *walk) visitMap(path *Path, object value.Value, from source, depth int) {
+	start := len(w.members)
+	defer func() { w.members = w.members[:start] }()
+	for key, v := range object.Members() {
+		if len(w.members)-start == maxFields {
+			w.topic.Truncated = true
+			break
+		}
+		w.members = append(w.members, member{key, v})
+	}
+	members := w.members[start:]
+	if isCollection(path, members) {
+		for _, m := range members {
+			w.visit(w.child(path, Step{Kind: Member}), m.value, source{w.mix(from.element, m.key), from.device}, depth+1)
+		}
+		return
+	}
+	tag, isTag := tagOf(members)
+	if isTag {
+		if path = w.child(path, tag); path == nil || path.Secret {
+			w.visit(path, value.NewNull(), from, depth)
+			return
+		}
+		// Tags come in any order.
+		from.element = 0
+	}
+	for _, m := range members {
+		from.device = w.identify(from.device, w.child(path, Step{Name: m.key}), m.value)
+	}
+	for _, m := range members {
+		if !isTag || m.key != tag.TagKey {
+			w.visit(w.child(path, Step{Name: m.key}), m.value, from, depth+1)
+		}
+	}
+}
+
+// identify adds to a hash what a member says of the device that its object is about.
+func (w *walk) identify(device uint64, path *Path, v value.Value) uint64 {
+	switch {
+	case path == nil:
+	case !v.IsContainer() && (path.identity || path.IsQuality()):
+		return w.mix(device, v.String())
+	case v.Kind() == value.Map && path.holdsIdentity():
+		for key, member := range v.Members() {
+			if !member.IsContainer() {
+				device = w.identify(device, w.child(path, Step{Name: key}), member)
+			}
+		}
+	}
+	return device
+}
+
+// isCollection reports whether the keys of a map name devices.
+func isCollection(path *Path, members []member) bool {
+	isNamedSo := path.Kind == Key && collections[path.Words.Last()]
+	return len(members) > 0 && !slices.ContainsFunc(members, func(m member) bool {
+		return (!isNamedSo || m.value.Kind() != value.Map) && !lexicon.IsSerial(m.key)
+	})
+}
+
+// tagOf returns the step for an object that holds a name and a value.
+func tagOf(members []member) (Step, bool) {
+	if !slices.ContainsFunc(members, func(m member) bool {
+		return len(m.key) <= len("reading") && valueKeys[strings.ToLower(m.key)] && !m.value.IsContainer()
+	}) {
+		return Step{}, false
+	}
+	for _, key := range tagKeys {
+		for _, m := range members {
+			if strings.EqualFold(m.key, key) && m.value.Kind() == value.Text && (key != "id" || isTagName(m.value.String())) {
+				return Step{Kind: Tag, Name: m.value.String(), TagKey: strings.Clone(m.key)}, true
+			}
+		}
+	}
+	return Step{}, false
+}
+
+// isTagName tells the id of a tag, such as Line1.TT1001, from that of a device or a message.
+func isTagName(id string) bool { return !lexicon.IsSerial(id) || strings.ContainsAny(id, "./") }
+
+// field returns the topic's field at a path, and makes it if need be. It is nil past a limit.
+func (w *walk) field(path *Path) *Field {
+	fields := w.topic.Fields
+	for n := range fields {
+		if i := (w.next + n) % len(fields); fields[i].Path == path {
+			w.next = i + 1
+			return &fields[i]
+		}
+	}
+	if len(fields) == cap(fields) {
+		more := 1 + len(fields)/4
+		if len(fields) >= maxFields || !w.reserve(more*int(unsafe.Sizeof(Field{}))) {
+			w.topic.Truncated = true
+			return nil
+		}
+		fields = append(make([]Field, 0, len(fields)+more), fields...)
+	}
+	w.topic.Fields = append(fields, Field{Path: path})
+	return &w.topic.Fields[len(fields)]
+}
+
+func (w *walk) record(path *Path, v value.Value, from source) {
+	f := w.field(path)
+	if f == nil {
+		return
+	}
+	kind, number, unit := classify(v)
+	switch {
+	case path.IsQuality():
+		f.noteQuality(v)
+	case kind == Quantity:
+		f.setLabel(unit)
+	case kind == Text && path.IsUnit(), path == w.root && isHomieAttribute(w.topic.Name):
+		f.setLabel(v.String())
+	case path.identity && kind != Null:
+		w.noteIdentity(f, v)
+	}
+	if isClock(v, number, w.arrival) {
+		f.Traits |= Clock
+	} else {
+		f.Traits |= NoClock
+	}
+	if kind.Has(Number | Quantity) {
+		w.noteNumber(f, number, from)
+	}
+	f.Traits |= kind
+	f.Count++
+}
+
+func isHomieAttribute(topic string) bool {
+	return strings.HasSuffix(topic, "/$unit") || strings.HasSuffix(topic, "/$settable")
+}
+
+func (w *walk) noteIdentity(f *Field, v value.Value) {
+	if isLink(v.String()) {
+		f.Traits |= Link
+	}
+	if _, isKnown := w.exchange(f, w.mix(0, v.String()), 0); isKnown {
+		f.Traits |= Recurred
+	} else if f.Count > 0 {
+		f.Traits |= Varied
+	}
+}
+
+func (w *walk) noteNumber(f *Field, number float64, from source) {
+	before, hasBefore := f.last, f.Traits.Has(Number|Quantity)
+	if !hasBefore {
+		f.Min, f.Max = number, number
+	}
+	f.Min, f.Max, f.last = min(f.Min, number), max(f.Max, number), number
+	if from.element != 0 {
+		before, hasBefore = w.exchange(f, from.element, number)
+	}
+	if hasBefore {
+		f.Traits |= trend(before, number, Rose, Fell)
+		if number != before+1 {
+			f.Traits |= Leapt
+		}
+	}
+	if from.device != 0 {
+		before, hasBefore = w.exchange(f, from.device+from.element, number)
+	}
+	if hasBefore {
+		f.Traits |= trend(before, number, DeviceRose, DeviceFell)
+	}
+}
+
+// exchange stores a number for one source of a field, and returns the one before it.
+func (w *walk) exchange(f *Field, source uint64, number float64) (before float64, ok bool) {
+	type key struct {
+		topic  *Topic
+		path   *Path
+		source uint64
+	}
+	hash := maphash.Comparable(w.seed, key{w.topic, f.Path, source})
+	if before, ok = w.lastValues[hash]; ok || len(w.lastValues) < maxSources {
+		w.lastValues[hash] = number
+	}
+	return before, ok
+}
