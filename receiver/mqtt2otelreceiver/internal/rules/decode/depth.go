@@ -1,9 +1,6 @@
 package decode
 
-import (
-	"encoding/xml"
-	"strings"
-)
+import "strings"
 
 // CheckJSONDepth returns ErrTooDeep for JSON that is nested past limit. It does not recurse, and takes any text.
 // It knows nothing of JSON5, whose parser checks the depth itself.
@@ -35,24 +32,4 @@ func closingQuote(text string, open int) int {
 		}
 	}
 	return i
-}
-
-// CheckXMLDepth returns ErrTooDeep for XML that is nested past limit. It does not recurse, and takes any text.
-func CheckXMLDepth(text string, limit int) error {
-	tokens := xml.NewDecoder(strings.NewReader(text))
-	tokens.Strict = false
-	tokens.CharsetReader = alreadyUTF8
-	for depth := 0; depth <= limit; {
-		token, _ := tokens.RawToken()
-		switch token.(type) {
-		case nil:
-			// The end, or an error that the real parser will report.
-			return nil
-		case xml.StartElement:
-			depth++
-		case xml.EndElement:
-			depth = max(depth-1, 0)
-		}
-	}
-	return ErrTooDeep
 }

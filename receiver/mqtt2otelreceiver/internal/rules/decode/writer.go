@@ -124,7 +124,7 @@ func (w *writer) spend(units int) { w.fail(w.budget.Spend(units)) }
 
 // fail keeps err, which may be nil, unless there is an earlier one.
 func (w *writer) fail(err error) {
-	if w.err == nil {
+	if err != nil && w.err == nil {
 		w.err = err
 	}
 }

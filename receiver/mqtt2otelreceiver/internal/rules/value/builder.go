@@ -54,9 +54,9 @@ func (b *Builder) End() {
 func (b *Builder) Key(key string) {
 	b.separate()
 	start := len(b.json)
-	b.json = append(appendQuoted(b.json, key), ':')
-	quoted := newSpan(start, len(b.json)-1)
-	b.index.next = node{key: quoted, keyHasEscapes: int(quoted.end-quoted.start) != len(key)+len(`""`)}
+	json := appendQuoted(b.json, key)
+	b.index.next.key, b.index.next.keyHasEscapes = newSpan(start, len(json)), len(json)-start != len(key)+len(`""`)
+	b.json = append(json, ':')
 }
 
 // Add writes a member of a list, or the value after Key. What JSON cannot hold becomes null.
@@ -116,9 +116,17 @@ func (b *Builder) separate() {
 	}
 }
 
+// isPlain marks the bytes that stand for themselves in a JSON string.
+var isPlain = func() (plain [256]bool) {
+	for c := byte(' '); c <= '~'; c++ {
+		plain[c] = c != '"' && c != '\\'
+	}
+	return plain
+}()
+
 func appendQuoted(json []byte, text string) []byte {
 	for i := range len(text) {
-		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+		if !isPlain[text[i]] {
 			return gjson.AppendJSONString(json, text)
 		}
 	}
