@@ -58,7 +58,7 @@ func (s site) connectNetwork() {
 	var wanted []string
 	for i, route := range slices.Backward(e.routes) {
 		if route.rule.network != nil {
-			wanted, n.consumer = append(wanted, route.pattern.Filter), i
+			wanted, n.consumer, n.first = append(wanted, route.pattern.Filter), i, route.rule
 		}
 	}
 	if wanted == nil {

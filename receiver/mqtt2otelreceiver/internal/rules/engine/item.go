@@ -88,6 +88,7 @@ func (m *pointMaker) newDraft(it *item) *draft {
 	d, f := &m.draft, &m.frame
 	*d = it.template
 	d.Metric.Origin, d.Attributes, d.Time, d.OwnTime, d.Backfill = f.origin, f.attributes, f.time, f.ownTime, m.run.backfill
+	d.Leaf = m.run.metricKey
 	return d
 }
 

@@ -73,7 +73,8 @@ func (m *metricEmitter) commit(r *run) {
 	m.store.Finish()
 	if m.isExclusive && r.selected {
 		m.store.EndHolds(func(h series.Held) bool {
-			return h.Exclusive && h.Message != r.arrival.Message && m.held[h.Options] != nil
+			return h.Exclusive && h.Message != r.arrival.Message && m.held[h.Options] != nil &&
+				(!r.rule.walksMetrics || r.rule.network.reports(h.Leaf))
 		})
 	}
 }

@@ -32,6 +32,8 @@ type run struct {
 	selected bool
 	// backfill is set while the element at hand is from the past.
 	backfill bool
+	// metricKey stands for the Sparkplug metric at hand, and is 0 for any other element.
+	metricKey uint64
 	// outputs and outputSize count towards the limits of one message.
 	outputs, outputSize int
 	hints               int
@@ -49,7 +51,7 @@ func (r *run) next(msg *message.Message) {
 
 func (r *run) apply(route *route) {
 	rule, t, msg := route.rule, &r.tally, r.env.Message
-	r.rule, r.arrival.Source, r.arrival.Ageless = rule, t.topic.Hash, false
+	r.rule, r.arrival.Source, r.arrival.Owner, r.arrival.Ageless = rule, t.topic.Hash, 0, false
 	t.begin(rule)
 	switch {
 	case rule.network != nil && !rule.network.selects(r):
@@ -93,7 +95,8 @@ func (r *run) finish(failure *Failure) {
 		emitter.silence(r, t.deactivated, true)
 	}
 	emitter.discard()
-	r.selected, r.backfill, r.outputs, r.outputSize, r.hints, r.pairs = false, false, 0, 0, 0, emptied(r.pairs)
+	r.selected, r.outputs, r.outputSize, r.hints, r.pairs = false, 0, 0, 0, emptied(r.pairs)
+	r.backfill, r.metricKey = false, 0
 	r.budget.Renew()
 }
 

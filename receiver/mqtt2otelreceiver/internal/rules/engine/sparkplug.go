@@ -29,54 +29,110 @@ type network struct {
 	tracker *sparkplug.Tracker
 	// consumer is the route that is charged for messages that only the tracker reads.
 	consumer int
+	// first is the rule of that route, which counts the failures of births that no rule reads.
+	first *rule
 	// online is nil if no Sparkplug rule makes metrics.
 	online *onlineGauge
 	gaps   atomic.Int64
 	seed   maphash.Seed
 
 	// The rest is for the message at hand.
-	entity         sparkplug.Entity
-	isSparkplug    bool
-	outcome        sparkplug.Outcome
-	wasBornJustNow bool
+	entity      sparkplug.Entity
+	isSparkplug bool
+	outcome     sparkplug.Outcome
+	// hasBorn is set if it gave a table, and hasReader if it is on the topics of a Sparkplug rule.
+	hasBorn, hasReader bool
+	// metrics has the key of each of its metrics, with false for backfill. It is made when first needed.
+	metrics map[uint64]bool
 }
 
 // observe comes before the rules.
 func (n *network) observe(msg *message.Message) {
 	var topic sparkplug.Topic
-	n.wasBornJustNow = false
+	n.hasBorn, n.hasReader, n.metrics = false, false, nil
 	if topic, n.isSparkplug = sparkplug.ParseTopic(msg.Topic); n.isSparkplug {
 		n.entity, n.outcome = topic.Entity(), n.tracker.Observe(msg, topic)
 	}
 }
 
-// finish comes after the rules, and ends the held series that a birth has not given again.
+// finish comes after the rules.
 func (n *network) finish() {
-	if n.wasBornJustNow {
-		n.begin(n.entity)
-		n.store.EndHolds(func(h series.Held) bool { return h.Message != n.run.arrival.Message && !n.online.owns(h) })
+	switch {
+	case n.hasBorn:
+		n.endUnborn()
+	case n.isSparkplug && !n.hasReader && n.outcome.Err != nil:
+		n.reportUnread()
 	}
+}
+
+// endUnborn ends the held series whose metrics a birth lacks. The others go on, even if their rule has not read the birth.
+func (n *network) endUnborn() {
+	n.begin(n.entity)
+	n.store.EndHolds(func(h series.Held) bool {
+		if h.Message == n.run.arrival.Message || n.online.owns(h) {
+			return false
+		}
+		_, isBorn := n.metricKeys()[h.Leaf]
+		return !isBorn
+	})
+	n.store.ExtendHolds()
+}
+
+// reportUnread tells of a birth or death that does not decode, where no rule's failure does.
+func (n *network) reportUnread() {
+	rule, failure := n.first, payloadFailure("decode", n.outcome.Err)
+	rule.subject.stats.Failures[failure.Cause].Add(1)
+	place, settings := Place{Message: n.run.env.Message, Policy: &rule.stats.Policy, Rule: rule.name}, n.run.tally.settings
+	if settings.Observer != nil {
+		settings.Observer.Settled(place, Verdict{Failure: failure, Gauges: &rule.subject.stats.Gauges})
+	}
+	if settings.Explain != nil {
+		settings.Explain(Step{Place: place, Failure: failure})
+	}
+}
+
+// reports tells whether the message has a current value of a metric. One that it leaves out has not changed.
+func (n *network) reports(key uint64) bool { return n.metricKeys()[key] }
+
+func (n *network) metricKeys() map[uint64]bool {
+	if n.metrics == nil {
+		elements, _ := n.tracker.Elements() // With an error there are none.
+		n.metrics = make(map[uint64]bool, len(elements))
+		for i := range elements {
+			key := elements[i].Key()
+			n.metrics[key] = n.metrics[key] || !elements[i].Historical()
+		}
+	}
+	return n.metrics
 }
 
 // selects reports whether the rule at work is to read the message.
 func (n *network) selects(r *run) bool {
 	t, rule := &r.tally, r.rule.subject
-	switch {
-	case !n.isSparkplug || n.outcome.Verdict == sparkplug.Ignore:
+	switch n.hasReader = true; {
+	case !n.isSparkplug:
 		t.skip(rule, SkipMismatch, nil)
-	case r.env.Message.Payload == "":
+	case n.outcome.Verdict == sparkplug.Ignore && r.env.Message.Retained:
+		t.skip(rule, SkipRetained, nil)
+	case n.outcome.Verdict == sparkplug.Ignore || r.env.Message.Payload == "":
 		t.skip(rule, SkipNoReading, nil)
 	case n.outcome.Verdict == sparkplug.NoBirth:
 		t.skip(rule, SkipNoBirth, nil)
 	default:
-		// One node or device has several topics, and its held series belong to all of them.
-		r.arrival.Source, r.arrival.Ageless = n.source(n.entity), n.tracker.Online(n.entity)
+		r.arrival = n.arrivalFrom(n.entity)
 		return true
 	}
 	return false
 }
 
-func (n *network) source(e sparkplug.Entity) uint64 { return maphash.Comparable(n.seed, e) }
+// arrivalFrom gives held series to the node or device, which has several topics.
+// It charges them to the node, so that one with devices without end is the first to give way.
+func (n *network) arrivalFrom(e sparkplug.Entity) series.Arrival {
+	arrival := n.run.arrival
+	arrival.Source, arrival.Ageless = maphash.Comparable(n.seed, e), n.tracker.Online(e)
+	arrival.Owner = maphash.Comparable(n.seed, sparkplug.Entity{Group: e.Group, Node: e.Node})
+	return arrival
+}
 
 // walk is for_each over data["metrics"], without the cost of writing and scanning that list.
 func (n *network) walk(r *run) *Failure {
@@ -85,7 +141,7 @@ func (n *network) walk(r *run) *Failure {
 		return payloadFailure("decode", err)
 	}
 	for i := range elements {
-		r.backfill = elements[i].Historical()
+		r.backfill, r.metricKey = elements[i].Historical(), elements[i].Key()
 		if failure := r.enter(expr.Element{Key: value.NewInt(int64(i)), Record: &elements[i]}); failure != nil {
 			return failure
 		}
@@ -110,12 +166,10 @@ func putEntity(set attribute.Set, e sparkplug.Entity, skip func(level int) bool)
 }
 
 // begin has the store work on the series of a node or device.
-func (n *network) begin(e sparkplug.Entity) {
-	n.store.Begin(series.Arrival{Message: n.run.arrival.Message, Time: n.run.arrival.Time, Source: n.source(e), Ageless: n.tracker.Online(e)})
-}
+func (n *network) begin(e sparkplug.Entity) { n.store.Begin(n.arrivalFrom(e)) }
 
 func (n *network) Born(e sparkplug.Entity, retained bool) {
-	n.wasBornJustNow = true
+	n.hasBorn = true
 	if n.begin(e); !retained {
 		n.online.set(e, 1, false)
 	}

@@ -57,8 +57,19 @@ func (s *Store) renewHold(state *series, r *Reading) {
 	if !r.Deferred || h.nextRepeat == 0 {
 		h.nextRepeat = arrival.Time + instant(r.Options.HoldInterval)
 	}
-	if h.end = arrival.Time + instant(r.Options.Hold); arrival.Ageless {
+	h.extend(arrival)
+}
+
+func (h *hold) extend(from *Arrival) {
+	if h.end = from.Time + instant(h.Options.Hold); from.Ageless {
 		h.end = math.MaxUint64
+	}
+}
+
+// ExtendHolds has the held series of the arrival's source last as if their values had just come again.
+func (s *Store) ExtendHolds() {
+	for h := range ofSource.each(s.holds.bySource[s.arrival.Source]) {
+		h.extend(&s.arrival)
 	}
 }
 

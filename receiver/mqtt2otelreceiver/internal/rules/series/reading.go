@@ -1,6 +1,7 @@
 package series
 
 import (
+	"cmp"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -34,7 +35,7 @@ type Reading struct {
 	Time    pcommon.Timestamp
 	Buckets *[]float64
 	Options *Options
-	// Leaf tells the held series of a flattened item apart, for EndHolds.
+	// Leaf tells the held series of one item apart, for EndHolds: it is a flattened leaf or a Sparkplug metric.
 	Leaf uint64
 	// OwnTime is set if Time is the device's and not the arrival.
 	OwnTime bool
@@ -78,9 +79,13 @@ type Arrival struct {
 	Message uint64
 	// Source is a hash of the topic, or of whatever else stands for the device.
 	Source uint64
+	// Owner, if set, is charged for new series in place of Source, since it stands for several sources.
+	Owner uint64
 	Time   pcommon.Timestamp
 	// Duplicate is MQTT's DUP flag.
 	Duplicate bool
 	// Ageless holds last until they are ended.
 	Ageless bool
 }
+
+func (a *Arrival) charged() uint64 { return cmp.Or(a.Owner, a.Source) }

@@ -220,7 +220,7 @@ func (s *Store) create(r *Reading, name, key uint64) error {
 	}
 	state := &series{
 		identity: unique.Make(identity{r.Metric, r.Type}), attributes: attribute.Key(s.attributes.key),
-		behavior: r.Type.start(r), share: r.Options.Share, source: s.arrival.Source,
+		behavior: r.Type.start(r), share: r.Options.Share, source: s.arrival.charged(),
 	}
 	if err := state.behavior.check(state, r); err != nil {
 		return err

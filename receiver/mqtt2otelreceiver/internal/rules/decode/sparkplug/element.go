@@ -1,6 +1,10 @@
 package sparkplug
 
-import "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+import (
+	"hash/maphash"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+)
 
 // elementKeys are the keys of an Element, in the order in which they are written.
 var elementKeys = [...]string{"name", "value", "text", "list", "type", "unit", "timestamp", "quality", "historical", "properties"}
@@ -23,6 +27,11 @@ type inherited struct {
 	// quality is nil for a good one.
 	quality    *value.Value
 	historical bool
+}
+
+// Key returns a hash of the name and unit that the birth gave the metric. It stays the same from one birth to the next.
+func (e *Element) Key() uint64 {
+	return maphash.Comparable(seed, [...]string{e.table.name(e.definition), e.table.unit(e.definition)})
 }
 
 // Historical reports whether the metric is backfill.
@@ -88,8 +97,7 @@ func (e *Element) list(budget *value.Budget) (value.Value, error) {
 }
 
 func (e *Element) unit() value.Value {
-	span := e.table.definitions[e.definition].unit
-	unit := e.table.text[span.start:span.end]
+	unit := e.table.unit(e.definition)
 	if len(e.properties) > 0 {
 		_ = eachProperty(e.properties, func(p property) error { // The decoder has checked them.
 			if string(p.key) == unitKey {

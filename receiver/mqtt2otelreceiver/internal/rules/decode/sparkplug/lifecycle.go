@@ -11,7 +11,7 @@ import (
 const sharesOfMemory = 4
 
 // birth replaces the table of a node or device. n is nil for a node that is not known.
-func (t *Tracker) birth(n *node, msg *message.Message) {
+func (t *Tracker) birth(n *node, msg *message.Message) Verdict {
 	id := t.topic.Entity()
 	var born *table
 	// An empty payload only clears a retained birth from the broker.
@@ -21,12 +21,12 @@ func (t *Tracker) birth(n *node, msg *message.Message) {
 	if born == nil {
 		t.forget(n, id)
 		t.checkSequence(n, msg)
-		return
+		return Read
 	}
 	born.digest, born.isRetained = maphash.String(seed, msg.Payload), msg.Retained
 	if old := n.tableOf(id.Device); msg.Retained && old != nil && old.digest == born.digest {
 		// The broker repeats a retained birth at each subscription, and a reconnect is to forget nothing.
-		return
+		return Ignore
 	}
 
 	isNew := n == nil
@@ -46,6 +46,7 @@ func (t *Tracker) birth(n *node, msg *message.Message) {
 	}
 	t.checkSequence(n, msg)
 	t.makeRoom()
+	return Read
 }
 
 // room returns the bytes that a node's share leaves for a new table.

@@ -61,6 +61,11 @@ func (t *table) name(i index) string {
 	return t.text[name.start:name.end]
 }
 
+func (t *table) unit(i index) string {
+	unit := t.definitions[i].unit
+	return t.text[unit.start:unit.end]
+}
+
 func (t *table) findName(name []byte) index {
 	at, found := slices.BinarySearchFunc(t.byName, name, func(i index, name []byte) int {
 		// The operators compare without a copy of name, which strings.Compare would need.

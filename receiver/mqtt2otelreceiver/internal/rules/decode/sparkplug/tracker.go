@@ -51,7 +51,8 @@ const (
 	Read Verdict = iota
 	// NoBirth has them skip data for which there is no table.
 	NoBirth
-	// Ignore has them pass over the death of an earlier session. It is also given for topics that no rule needs.
+	// Ignore has them pass over the death of an earlier session, and a retained birth that was read before.
+	// It is also given for topics that no rule needs.
 	Ignore
 )
 
@@ -107,7 +108,7 @@ func (t *Tracker) Observe(msg *message.Message, topic Topic) Outcome {
 		verdict = Ignore
 		t.followSequence(n, msg)
 	case topic.IsBirth():
-		t.birth(n, msg)
+		verdict = t.birth(n, msg)
 	case topic.IsDeath():
 		verdict = t.death(n, msg)
 	default:

@@ -102,8 +102,7 @@ func TestSessionsOfADeadNode(t *testing.T) {
 
 func TestRetainedBirths(t *testing.T) {
 	p := bornPlant(t)
-	p.sendRetained("g/NBIRTH/n", declare("of node", 1)+spb.BdSeq(5))
-	assert.Equal(t, []string{`"of node"`}, p.read("name"))
+	assert.Equal(t, Ignore, p.sendRetained("g/NBIRTH/n", declare("of node", 1)+spb.BdSeq(5)).Verdict)
 	assert.Empty(t, p.took(), "the broker repeats a birth after a reconnect")
 	assert.True(t, p.Online(theNode) && p.Online(theDevice))
 
