@@ -20,6 +20,9 @@ receivers:
         decode: {format: text}
         items:
           - {name: room.temperature, unit: Cel}
+      - name: plant
+        topics: ["spBv1.0/{group}/+/{node}/#"]
+        decode: {format: sparkplug_b}
     logs:
       - name: bridge
         topics: ["zigbee2mqtt/bridge/logging"]

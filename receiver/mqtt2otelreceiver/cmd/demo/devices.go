@@ -25,6 +25,7 @@ func simulate(ctx context.Context, broker *mochi.Server) {
 			{"tele/toaster/SENSOR", `{"ENERGY":{"Pow`},
 			{"home/attic/temperature", fmt.Sprintf("%.1f", 21+rand.Float64())},
 			{"zigbee2mqtt/bridge/logging", `{"level":"warning","message":"lamp-porch gave no answer"}`},
+			edgeNodeMessage(round),
 		} {
 			if broker.Publish(msg[0], []byte(msg[1]), false, 0) != nil {
 				return

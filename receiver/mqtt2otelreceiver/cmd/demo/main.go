@@ -29,7 +29,8 @@ const (
 )
 
 const welcome = `A broker listens on %[1]s:%[2]s, and the Collector runs %[3]s.
-Four devices publish. The toaster sends garbage: its topic is blocked, and the others go on.
+Five devices publish. The toaster sends garbage: its topic is blocked, and the others go on.
+The Sparkplug B node gw-1 is born, reports its supply voltage by alias, and dies now and then.
 
 Publish a message of your own from another terminal:
 

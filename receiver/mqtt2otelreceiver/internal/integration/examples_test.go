@@ -44,6 +44,8 @@ func TestDemo(t *testing.T) {
 	demo.WaitLog("tele/toaster/SENSOR")
 	demo.WaitLog("log", "WARN", "lamp-porch gave no answer")
 	demo.WaitLogCount(2, "plug.power", "device=kettle")
+	demo.WaitLog("sparkplug.online", "node=gw-1")
+	demo.WaitLogCount(2, "Supply Voltage", " V ", "node=gw-1")
 
 	page := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(demo.WaitLog("See what the rules do"))
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}

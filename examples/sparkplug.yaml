@@ -1,0 +1,38 @@
+# Sparkplug B: every metric of every node and device, and their texts as log records.
+#   mqtt2otel try --config examples/sparkplug.yaml --messages examples/messages/sparkplug.jsonl
+
+receivers:
+  mqtt2otel/sparkplug:
+    endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
+    sparkplug:
+      # A node's data can be read only after its birth. With true, the receiver asks nodes that
+      # were running before it started for their births. That is a write to plant equipment.
+      request_rebirth: false
+    limits:
+      # Each metric of each node and device is one series.
+      series: 250000
+    metrics:
+      - name: plant
+        topics: ["spBv1.0/{group}/+/{node}/#"]
+        decode: {format: sparkplug_b}
+    logs:
+      - name: plant-texts
+        topics: ["spBv1.0/{group}/+/{node}/#"]
+        decode: {format: sparkplug_b}
+        where: 'element.value["text"] != nil'
+        body: 'element.value["text"]'
+        attributes:
+          - {key: metric, value: 'element.value["name"]'}
+
+exporters:
+  otlp_grpc:
+    endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
+    tls: {insecure: true}
+    sending_queue:
+      # By bytes, so that no request passes the 4 MiB that gRPC servers take.
+      batch: {flush_timeout: 200ms, sizer: bytes, min_size: 250000, max_size: 4000000}
+
+service:
+  pipelines:
+    metrics/sparkplug: {receivers: [mqtt2otel/sparkplug], exporters: [otlp_grpc]}
+    logs/sparkplug: {receivers: [mqtt2otel/sparkplug], exporters: [otlp_grpc]}
