@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"reflect"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/pipeline"
@@ -40,6 +42,29 @@ func (r *Rules) All() iter.Seq2[pipeline.Signal, *Rule] {
 			more = more && yield(pipeline.SignalLogs, &r.Logs[i].Rule)
 		}
 	}
+}
+
+// KeysOf lists the keys that are set in the rule at an index of a signal's list.
+func (r *Rules) KeysOf(signal pipeline.Signal, index int) []string {
+	lists := map[pipeline.Signal]reflect.Value{
+		pipeline.SignalMetrics: reflect.ValueOf(r.Metrics), pipeline.SignalTraces: reflect.ValueOf(r.Traces), pipeline.SignalLogs: reflect.ValueOf(r.Logs),
+	}
+	return setKeys(lists[signal].Index(index))
+}
+
+// SetKeys lists the keys that have a value.
+func (d Decode) SetKeys() []string { return setKeys(reflect.ValueOf(d)) }
+
+func setKeys(settings reflect.Value) (keys []string) {
+	for field, setting := range settings.Fields() {
+		switch key, option, _ := strings.Cut(field.Tag.Get("mapstructure"), ","); {
+		case option == "squash":
+			keys = append(keys, setKeys(setting)...)
+		case key != "-" && !setting.IsZero() && (setting.Kind() != reflect.Slice || setting.Len() > 0):
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // Sparkplug says whether the receiver may ask Sparkplug B nodes for their births.

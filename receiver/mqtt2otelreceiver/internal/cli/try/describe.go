@@ -45,7 +45,8 @@ var skipTexts = map[engine.Reason]string{
 	engine.SkipUnknownState:    "the value is none of states, so all of them are 0",
 	engine.SkipNoBirth:         "no birth of this node or device has come, so its metrics are not known",
 	engine.SkipUnknownMetric:   "a metric that the birth did not declare",
-	engine.SkipNoSpan:          "no such span is open",
+	engine.SkipNoSpan:          "no such span is in memory",
+	engine.SkipNoPart:          "none of start, event and end holds",
 }
 
 func describeMessage(msg *message.Message) string {
@@ -120,6 +121,9 @@ func describeRecord(r *output.Record) string {
 	text := "log " + describeValue(r.Body)
 	if r.Severity != 0 {
 		text = strings.ToUpper(r.Severity.String()) + " " + text
+	}
+	if !r.Span.SpanID.IsEmpty() {
+		text += "  in span " + r.Span.SpanID.String()
 	}
 	return joinParts([]string{text, describeResource(r.Origin), describeTime(r.Time, r.Observed)})
 }

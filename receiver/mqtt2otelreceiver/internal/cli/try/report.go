@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
+	"go.opentelemetry.io/collector/pipeline"
 	"go.uber.org/zap/zapcore"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
@@ -18,15 +19,9 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
-// The marks that start a line.
-const (
-	markGave    = "✓"
-	markSkipped = "-"
-	markFailed  = "✗"
-	markNote    = "→"
-)
+var nouns = map[pipeline.Signal]string{pipeline.SignalMetrics: "point", pipeline.SignalLogs: "log record", pipeline.SignalTraces: "span"}
 
-// report gathers the lines of one message, and then writes them. All text is escaped on the way out.
+// report gathers the lines of one message, and then writes them.
 type report struct {
 	out io.Writer
 	// receiver is named beside each rule if there are several.
@@ -36,25 +31,8 @@ type report struct {
 	// isRead is set once a rule has taken the payload as bytes.
 	isRead bool
 
-	messages, points, records, failures int
-}
-
-// section is what one rule did.
-type section struct {
-	title string
-	// isReceiver is set for what no rule did.
-	isReceiver bool
-	steps      []line
-	notes      []line
-}
-
-type line struct {
-	order   int
-	element string
-	mark    string
-	text    string
-	// detail stands on a line of its own.
-	detail string
+	messages, failures int
+	gave               map[pipeline.Signal]int
 }
 
 func (r *report) begin(msg *message.Message) {
@@ -62,7 +40,28 @@ func (r *report) begin(msg *message.Message) {
 	r.messages++
 }
 
-func (r *report) current() *section { return &r.sections[len(r.sections)-1] }
+// current returns the section of the rule at work, or else the last.
+func (r *report) current() *section {
+	for i := range slices.Backward(r.sections) {
+		if !r.sections[i].isReceiver {
+			return &r.sections[i]
+		}
+	}
+	return &r.sections[len(r.sections)-1]
+}
+
+// sectionOf opens a section for a step that is no rule's.
+func (r *report) sectionOf(step *engine.Step) *section {
+	if step.Rule != "" {
+		return r.current()
+	}
+	if len(r.sections) == 0 || !r.sections[len(r.sections)-1].isReceiver {
+		r.open("the receiver")
+	}
+	last := &r.sections[len(r.sections)-1]
+	last.isReceiver = true
+	return last
+}
 
 func (r *report) open(title string) {
 	if r.receiver != "" {
@@ -72,18 +71,23 @@ func (r *report) open(title string) {
 }
 
 func (r *report) step(step engine.Step) {
-	if step.Rule == "" && (len(r.sections) == 0 || !r.current().isReceiver) {
-		r.open("the receiver")
-		r.current().isReceiver, r.isRead = true, true
-	}
 	l := line{order: step.Order, element: step.Element}
 	switch {
 	case step.Reading != nil:
-		r.points++
+		r.gave[pipeline.SignalMetrics]++
 		l.mark, l.text = markGave, describeReading(step.Reading, r.message.Received)
 	case step.Record != nil:
-		r.records++
+		r.gave[pipeline.SignalLogs]++
 		l.mark, l.text, l.detail = markGave, describeRecord(step.Record), describeAttributes(step.Record.Attributes)
+	case step.Part != nil:
+		l.mark, l.text = markGave, describePart(step.Part)
+	case step.Span != nil:
+		r.gave[pipeline.SignalTraces]++
+		l.mark = markGave
+		l.text, l.detail = describeSpan(step.Span)
+	case step.Passed != nil:
+		r.gave[step.Passed.Signal] += step.Passed.Count
+		l.mark, l.text = markGave, count(step.Passed.Count, nouns[step.Passed.Signal])+", passed on unchanged"
 	case step.Skipped:
 		l.mark, l.text = markSkipped, label(step.Place)+describeSkip(step.Reason, step.Failure)
 	case step.Failure != nil:
@@ -103,7 +107,8 @@ func (r *report) step(step engine.Step) {
 	if step.Failure != nil && (step.Reason != engine.SkipOptional || !strings.Contains(step.Failure.Detail, " has the keys ")) {
 		l.detail = step.Failure.Detail
 	}
-	r.current().steps = append(r.current().steps, l)
+	s := r.sectionOf(&step)
+	s.steps = append(s.steps, l)
 }
 
 func (r *report) note(text string) {
@@ -149,35 +154,36 @@ func (r *report) ended(built output.Built) {
 	}
 }
 
+// end writes what became of a message.
 func (r *report) end(consumers []engine.RuleFilter) error {
-	var text strings.Builder
-	write := func(indent int, content string) {
-		text.WriteString(strings.Repeat("  ", indent) + safelog.Text(content) + "\n")
-	}
-	write(0, describeMessage(r.message))
+	var p page
+	p.write(0, describeMessage(r.message))
 	if !r.isRead && decode.NeedsCharset(r.message.Payload) {
-		write(1, markNote+" the payload is not UTF-8; unless it starts with a byte order mark, its rule needs decode.charset")
+		p.write(1, markNote+" the payload is not UTF-8; unless it starts with a byte order mark, its rule needs decode.charset")
 	}
+	if !slices.ContainsFunc(r.sections, func(s section) bool { return !s.isReceiver }) {
+		p.write(1, markSkipped+" no rule matches this topic")
+		p.write(2, unmatchedHint(r.message.Topic, consumers))
+	}
+	return r.writeSections(&p)
+}
+
+// shutDown writes what the end of the input has sent, if anything.
+func (r *report) shutDown() error {
 	if len(r.sections) == 0 {
-		write(1, markSkipped+" no rule matches this topic")
-		write(2, unmatchedHint(r.message.Topic, consumers))
+		return nil
 	}
+	var p page
+	p.write(0, "The input ends, as at a shutdown")
+	return r.writeSections(&p)
+}
+
+func (r *report) writeSections(p *page) error {
 	for _, s := range r.sections {
-		write(1, s.title)
-		slices.SortStableFunc(s.steps, func(a, b line) int { return cmp.Compare(a.order, b.order) })
-		if len(s.steps) == 0 {
-			write(2, markSkipped+" there is nothing to flatten")
-		}
-		for _, l := range append(s.steps, s.notes...) {
-			if l.element != "" {
-				l.text = l.element + " " + l.text
-			}
-			if write(2, l.mark+" "+l.text); l.detail != "" {
-				write(4, l.detail)
-			}
-		}
+		p.section(s)
 	}
-	_, err := fmt.Fprintln(r.out, text.String())
+	r.sections = nil
+	_, err := fmt.Fprintln(r.out, p.text.String())
 	return err
 }
 
@@ -188,8 +194,14 @@ func (r *report) rejected(cause error) error {
 }
 
 func (r *report) summary() error {
-	_, err := fmt.Fprintf(r.out, "%s: %s, %s, %s\n",
-		count(r.messages, "message"), count(r.points, "point"), count(r.records, "log record"), count(r.failures, "failure"))
+	var counts []string
+	for _, signal := range []pipeline.Signal{pipeline.SignalMetrics, pipeline.SignalLogs, pipeline.SignalTraces} {
+		// Few configs make spans.
+		if r.gave[signal] > 0 || signal != pipeline.SignalTraces {
+			counts = append(counts, count(r.gave[signal], nouns[signal]))
+		}
+	}
+	_, err := fmt.Fprintf(r.out, "%s: %s, %s\n", count(r.messages, "message"), strings.Join(counts, ", "), count(r.failures, "failure"))
 	return err
 }
 

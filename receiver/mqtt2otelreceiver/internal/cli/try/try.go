@@ -3,10 +3,12 @@ package try
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
 
+	"go.opentelemetry.io/collector/pipeline"
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
@@ -36,6 +38,8 @@ type Trial struct {
 	settings  Settings
 	receivers []*running
 	report    *report
+	// last is the arrival of the last message.
+	last time.Time
 }
 
 type running struct {
@@ -46,7 +50,7 @@ type running struct {
 
 // New compiles the receivers' rules.
 func New(receivers []Receiver, set Settings) (*Trial, error) {
-	t := &Trial{settings: set, report: &report{out: set.Report}}
+	t := &Trial{settings: set, report: &report{out: set.Report, gave: map[pipeline.Signal]int{}}}
 	for _, receiver := range receivers {
 		e, err := engine.New(receiver.Rules, engine.Settings{Observer: t.report, Explain: t.report.step, Logger: set.Logger})
 		if err != nil {
@@ -63,18 +67,18 @@ func (t *Trial) Send(msg message.Message) error {
 		msg.Received = t.settings.Now()
 	}
 	t.report.begin(&msg)
+	t.last = msg.Received
 	var consumers []engine.RuleFilter
 	for _, s := range t.receivers {
-		if len(t.receivers) > 1 {
-			t.report.receiver = s.ID
-		}
+		t.turnTo(s)
 		consumers = append(consumers, s.engine.Filters()...)
 		if limit := s.Rules.Limits.PayloadSize; len(msg.Payload) > limit {
 			t.report.oversized(limit)
-			continue
+			s.engine.Lost(msg.Topic, msg.Received)
+		} else {
+			s.tick(msg.Received)
+			s.engine.Process(&msg)
 		}
-		s.tick(msg.Received)
-		s.engine.Process(&msg)
 		if err := t.flush(s); err != nil {
 			return err
 		}
@@ -85,8 +89,23 @@ func (t *Trial) Send(msg message.Message) error {
 // Reject reports input that is no message, and counts it as a failure.
 func (t *Trial) Reject(err error) error { return t.report.rejected(err) }
 
-// Finish writes the summary, and returns the number of failures.
-func (t *Trial) Finish() (failures int, err error) { return t.report.failures, t.report.summary() }
+// Finish shuts the receivers down at the last message's time, writes the summary, and returns the number of failures.
+func (t *Trial) Finish() (failures int, err error) {
+	for _, s := range t.receivers {
+		t.turnTo(s)
+		s.engine.Drain(t.last)
+		if err := t.flush(s); err != nil {
+			return 0, err
+		}
+	}
+	return t.report.failures, errors.Join(t.report.shutDown(), t.report.summary())
+}
+
+func (t *Trial) turnTo(s *running) {
+	if len(t.receivers) > 1 {
+		t.report.receiver = s.ID
+	}
+}
 
 // flush reports what ended in a receiver, and writes its output.
 func (t *Trial) flush(s *running) error {

@@ -57,7 +57,7 @@ func New(cfg config.Decode, set Settings) (*Decoder, error) {
 	if !known {
 		return nil, fmt.Errorf("format: %q is not one of %s", cfg.Format, namesOf(formats))
 	}
-	for key := range SetKeys(cfg) {
+	for _, key := range cfg.SetKeys() {
 		if !format.takes(key) {
 			return nil, fmt.Errorf("%s: does not apply to the format %s", key, cfg.Format)
 		}

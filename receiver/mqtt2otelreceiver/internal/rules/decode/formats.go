@@ -1,10 +1,7 @@
 package decode
 
 import (
-	"iter"
-	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
@@ -75,17 +72,4 @@ func (f format) takes(key string) bool {
 		}
 	}
 	return true
-}
-
-// SetKeys yields the keys that have a value in cfg.
-func SetKeys(cfg config.Decode) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for field, setting := range reflect.ValueOf(cfg).Fields() {
-			key, _, _ := strings.Cut(field.Tag.Get("mapstructure"), ",")
-			isUnset := setting.IsZero() || setting.Kind() == reflect.Slice && setting.Len() == 0
-			if !isUnset && !yield(key) {
-				return
-			}
-		}
-	}
 }

@@ -30,6 +30,7 @@ type compiler struct {
 	// sources is keyed by the decode settings that shape the tree.
 	sources map[string]*source
 	names   map[string]bool
+	encoded map[pipeline.Signal]*output.Encoded
 	errs    []error
 }
 
@@ -44,7 +45,8 @@ func New(cfg config.Rules, set Settings) (*Engine, error) {
 	expressions, err := expr.NewCompiler(cfg)
 	c := &compiler{
 		engine: e, config: &cfg, network: &network{}, expressions: expressions, maker: &pointMaker{run: &e.run},
-		sources: map[string]*source{}, names: map[string]bool{}, errs: []error{cfg.Limits.Check(), err},
+		sources: map[string]*source{}, names: map[string]bool{}, encoded: map[pipeline.Signal]*output.Encoded{},
+		errs: []error{cfg.Limits.Check(), err},
 	}
 	top := site{compiler: c}
 	c.isDelta = top.choice("temporality", cfg.Temporality, "cumulative", "delta") == "delta"
@@ -67,7 +69,7 @@ func New(cfg config.Rules, set Settings) (*Engine, error) {
 
 func (c *compiler) add(r *rule) {
 	e := c.engine
-	if has := e.settings.HasPipeline; has != nil && !has(r.stats.Signal) {
+	if !e.settings.serves(r.stats.Signal) {
 		e.settings.Logger.Warn("Rule is not subscribed, because the receiver is in no pipeline of its signal",
 			zap.String("rule", r.name), zap.Stringer("signal", r.stats.Signal))
 		return

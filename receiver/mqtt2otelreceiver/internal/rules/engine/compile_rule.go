@@ -27,6 +27,9 @@ func (s site) rule(cfg config.Rule, signal pipeline.Signal, index int) *rule {
 	}
 	s.names[cfg.Name] = true
 	kind, bytesReads := kinds[signal], s.expressions.BytesReads
+	if cfg.Encoding != "" {
+		cfg.Decode = config.Decode{Format: s.encodedFormat(&cfg), Compression: cfg.Decode.Compression}
+	}
 	cfg.Decode.Format = cmp.Or(cfg.Decode.Format, kind.format)
 
 	r, policy := &rule{name: cfg.Name, reservedKeys: messagingKeys}, s.policy
@@ -45,7 +48,11 @@ func (s site) rule(cfg config.Rule, signal pipeline.Signal, index int) *rule {
 	}
 	s.within("timestamp.").timestamp(r, cfg.Timestamp)
 	s.ruleAttributes(r, &cfg)
-	r.emitter = kind.compile(s, r, index)
+	if cfg.Encoding != "" {
+		r.emitter = s.encodedEmitter(r, cfg.Encoding, s.config.KeysOf(signal, index))
+	} else {
+		r.emitter = kind.compile(s, r, index)
+	}
 	r.isBinary = r.isBinary || s.expressions.BytesReads > bytesReads
 	return r
 }

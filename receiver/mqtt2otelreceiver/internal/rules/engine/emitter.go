@@ -7,6 +7,9 @@ var kinds = map[pipeline.Signal]kind{
 	pipeline.SignalMetrics: {format: "json", retained: "accept", compile: func(s site, r *rule, i int) emitter {
 		return s.metricEmitter(r, &s.config.Metrics[i])
 	}},
+	pipeline.SignalTraces: {format: "json", retained: "ignore", compile: func(s site, r *rule, i int) emitter {
+		return s.spanEmitter(r, &s.config.Traces[i])
+	}},
 	pipeline.SignalLogs: {format: "text", retained: "ignore", compile: func(s site, r *rule, i int) emitter {
 		return s.logEmitter(r, &s.config.Logs[i])
 	}},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pipeline"
 	"go.uber.org/zap"
@@ -16,6 +17,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/spans"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
@@ -31,8 +33,14 @@ type Settings struct {
 	Subscriptions []string
 	// Publish, if set, sends a Sparkplug rebirth request. It must not block.
 	Publish func(topic string, payload []byte)
+	// Extensions, if set, returns those of the running Collector.
+	Extensions func() map[component.ID]component.Component
 	// Logger, if set, takes warnings about the configuration.
 	Logger *zap.Logger
+}
+
+func (s *Settings) serves(signal pipeline.Signal) bool {
+	return s.HasPipeline == nil || s.HasPipeline(signal)
 }
 
 // Engine holds compiled rules and all their state. One goroutine drives it;
@@ -49,6 +57,8 @@ type Engine struct {
 	journals *output.Journals
 	batches  []output.Batch
 	store    *series.Store
+	// spans is nil if no rule deals with spans.
+	spans *spans.Store
 	// network is nil without a Sparkplug rule. birthFilters bring what it needs beside the rules' topics.
 	network      *network
 	birthFilters []string
@@ -121,8 +131,14 @@ func (e *Engine) Route(topic string) (consumer int, ok bool) {
 
 // Process runs every rule that matches a message. What they give waits for Flush.
 func (e *Engine) Process(msg *message.Message) {
-	e.journals.NextMessage()
 	e.run.next(msg)
+	if e.spans != nil {
+		// What was due before this message is not for it to extend, or to answer for.
+		e.journals.CreditNone()
+		e.spans.Expire(e.run.arrival.Time)
+		defer e.spans.Expire(e.run.arrival.Time)
+	}
+	e.journals.NextMessage()
 	if e.network != nil {
 		e.network.observe(msg)
 		defer e.network.finish()
@@ -149,11 +165,30 @@ func (e *Engine) Flush() []output.Batch {
 	return e.batches
 }
 
-// Tick repeats held values and forgets idle series. Its points wait for Flush.
+// Tick repeats held values, forgets idle series and sends the spans that are due. Its output waits for Flush.
 // now must not be later than the arrival of a message that is yet to be processed.
 func (e *Engine) Tick(now time.Time, connected bool) {
 	e.journals.CreditNone()
 	e.store.Tick(pcommon.NewTimestampFromTime(now), connected)
+	if e.spans != nil {
+		e.spans.Expire(pcommon.NewTimestampFromTime(now))
+	}
+}
+
+// Drain cuts the open spans for a shutdown. They wait for Flush.
+func (e *Engine) Drain(now time.Time) {
+	if e.spans != nil {
+		e.journals.CreditNone()
+		e.spans.Drain(pcommon.NewTimestampFromTime(now))
+	}
+}
+
+// OpenSpans returns the number of spans and waiting parts in memory.
+func (e *Engine) OpenSpans() int64 {
+	if e.spans == nil {
+		return 0
+	}
+	return e.spans.Len()
 }
 
 // evictedSeriesOf counts a series that a rule has given up for one of the rule at work.

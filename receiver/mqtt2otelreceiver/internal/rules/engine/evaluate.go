@@ -92,6 +92,8 @@ func (r *run) paid(failure *Failure) *Failure {
 type part struct {
 	value   *expr.Expression
 	subject *subject
+	// mayBeAbsent is set if an absent value is no failure.
+	mayBeAbsent bool
 }
 
 // evaluate hands the part's value, unless it is null, to use. It returns only a failure that ends the rule.
@@ -100,10 +102,13 @@ func (p part) evaluate(r *run, use func(value.Value) *Failure) *Failure {
 		return nil
 	}
 	v, failure := r.require(p.subject.stats.Label, p.value)
+	if failure != nil && failure.Cause == CauseAbsent && p.mayBeAbsent {
+		failure = nil
+	}
 	if failure == nil {
 		failure = r.spend(p.subject.stats.Label, stepCost+v.Len())
 	}
-	if failure == nil && v.Kind() != value.Null {
+	if failure == nil && !v.IsNil() {
 		if failure = use(v); failure != nil {
 			failure = r.paid(failure)
 		}

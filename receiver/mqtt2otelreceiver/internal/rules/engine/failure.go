@@ -121,6 +121,7 @@ const (
 	SkipNoBirth
 	SkipUnknownMetric
 	SkipNoSpan
+	SkipNoPart
 	reasonCount
 )
 
@@ -143,5 +144,6 @@ func (r Reason) String() string {
 		SkipNoBirth:         "no_birth",
 		SkipUnknownMetric:   "unknown_metric",
 		SkipNoSpan:          "no_span",
+		SkipNoPart:          "no_part",
 	}[r]
 }

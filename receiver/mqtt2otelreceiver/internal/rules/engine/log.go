@@ -8,6 +8,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/spans"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
@@ -16,6 +17,11 @@ type logEmitter struct {
 	itemless
 	body, severity part
 	minSeverity    plog.SeverityNumber
+
+	// span gives the key, in spanGroup, of the span whose IDs a record gets.
+	span      part
+	spanGroup string
+	spans     *spans.Store
 
 	journal *output.Logs
 	staged  []stagedRecord
@@ -36,6 +42,12 @@ func (s site) logEmitter(r *rule, cfg *config.LogRule) emitter {
 	var known bool
 	if l.minSeverity, known = parseSeverity(string(cfg.MinSeverity)); !known && cfg.MinSeverity != "" {
 		s.fault("min_severity", "%q is neither a name such as warn nor a number from 1 to 24", cfg.MinSeverity)
+	}
+	if cfg.Span != "" {
+		l.span, l.spanGroup, l.spans = s.part(r, "span", cfg.Span), cmp.Or(cfg.SpanGroup, r.name), s.spanStore()
+		s.checkSpanGroup(l.spanGroup)
+	} else if cfg.SpanGroup != "" {
+		s.fault("span_group", "applies only beside span")
 	}
 	r.leading = len(messagingKeys)
 	r.separateAttributes()
@@ -64,8 +76,19 @@ func (l *logEmitter) stage(r *run) *Failure {
 			return payloadFailure("decode", err)
 		}
 	}
+	if failure := l.span.evaluate(r, func(key value.Value) *Failure { return l.setSpan(r, &record, key) }); failure != nil {
+		return failure
+	}
 	l.staged = append(l.staged, stagedRecord{Record: record, at: r.tally.mark()})
 	return r.reserve(1, weight{size: record.Size(), work: weighSet(record.Attributes).work + weighValue(record.Body).work})
+}
+
+func (l *logEmitter) setSpan(r *run, record *output.Record, key value.Value) *Failure {
+	var found bool
+	if record.Span, found = l.spans.Find(l.spans.KeyOf(l.spanGroup, key.Digits())); !found {
+		r.tally.skip(l.span.subject, SkipNoSpan, nil)
+	}
+	return nil
 }
 
 // defaultBody is the payload as text or, in a binary format, the element or what the payload decodes to.

@@ -11,6 +11,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/spans"
 )
 
 // Observer hears of what an operator should know. It must not keep the message.
@@ -90,6 +91,9 @@ type Step struct {
 
 	Reading *series.Reading
 	Record  *output.Record
+	Part    *PartStep
+	Span    *output.Span
+	Passed  *Passed
 	Failure *Failure
 	// ReadsBytes comes with a match, and is set for a rule that needs no text.
 	ReadsBytes bool
@@ -98,4 +102,19 @@ type Step struct {
 	// Skipped comes with a Reason, and perhaps with the Failure that optional excused.
 	Skipped bool
 	Reason  Reason
+}
+
+// PartStep is a part of a span that was taken.
+type PartStep struct {
+	*spans.Part
+	// Key is the text that the rule's span gave.
+	Key string
+	// Waits is set if the span has not started yet.
+	Waits bool
+}
+
+// Passed counts the points, records or spans that a rule with encoding has passed on.
+type Passed struct {
+	Signal pipeline.Signal
+	Count  int
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -33,6 +34,25 @@ func (c Consumers) Has(signal pipeline.Signal) bool {
 // With returns c with the pipelines that other has.
 func (c Consumers) With(other Consumers) Consumers {
 	return Consumers{Metrics: cmp.Or(other.Metrics, c.Metrics), Logs: cmp.Or(other.Logs, c.Logs), Traces: cmp.Or(other.Traces, c.Traces)}
+}
+
+func (c Consumers) consumeProto(ctx context.Context, signal pipeline.Signal, request []byte) error {
+	switch signal {
+	case pipeline.SignalMetrics:
+		return consumeProto(ctx, request, new(pmetric.ProtoUnmarshaler).UnmarshalMetrics, c.Metrics.ConsumeMetrics)
+	case pipeline.SignalLogs:
+		return consumeProto(ctx, request, new(plog.ProtoUnmarshaler).UnmarshalLogs, c.Logs.ConsumeLogs)
+	default:
+		return consumeProto(ctx, request, new(ptrace.ProtoUnmarshaler).UnmarshalTraces, c.Traces.ConsumeTraces)
+	}
+}
+
+func consumeProto[T any](ctx context.Context, request []byte, unmarshal func([]byte) (T, error), consume func(context.Context, T) error) error {
+	data, err := unmarshal(request)
+	if err != nil {
+		return consumererror.NewPermanent(err)
+	}
+	return consume(ctx, data)
 }
 
 // Reported returns consumers that count all that passes in the standard receiver metrics. Each error goes through redact first.

@@ -1,0 +1,44 @@
+package try
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/spans"
+)
+
+func describePart(p *engine.PartStep) string {
+	text := map[spans.Role]string{spans.Start: "start", spans.Event: "event " + strconv.Quote(p.EventName), spans.End: "end"}[p.Role]
+	if text += " of span " + strconv.Quote(p.Key); p.Waits {
+		text += ", which waits for the start"
+	}
+	return joinParts([]string{text, describeStatus(p.Status), describeAttributes(p.Attributes), describeTime(p.Time, p.Arrival)})
+}
+
+// describeSpan returns what the span says, and then where it belongs.
+func describeSpan(s *output.Span) (text, detail string) {
+	parts := []string{fmt.Sprintf("span %q of %s", s.Name, s.End.AsTime().Sub(s.Start.AsTime())), describeStatus(s.Status)}
+	if len(s.Events) > 0 {
+		parts = append(parts, count(len(s.Events), "event"))
+	}
+	ids := []string{"trace " + s.TraceID.String(), "span " + s.SpanID.String()}
+	if !s.Parent.IsEmpty() {
+		ids = append(ids, "parent "+s.Parent.String())
+	}
+	if len(s.Links) > 0 {
+		ids = append(ids, count(len(s.Links), "link"))
+	}
+	return joinParts(append(parts, describeAttributes(s.Attributes), describeResource(s.Origin))), joinParts(ids)
+}
+
+func describeStatus(status ptrace.StatusCode) string {
+	if status == ptrace.StatusCodeUnset {
+		return ""
+	}
+	return strings.ToUpper(status.String())
+}
