@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [integration]
+  build-tags: [integration, prometheus]
 
 linters:
   default: standard
@@ -44,6 +44,9 @@ linters:
       disable: [float-compare, require-error]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # The functions that eachRoute runs are tests, and not helpers.
+      - {path: integration/prometheus/, linters: [thelper]}
 
 formatters:
   enable: [gofumpt, goimports]

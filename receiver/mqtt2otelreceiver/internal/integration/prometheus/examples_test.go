@@ -17,6 +17,7 @@ import (
 )
 
 func configsOf(t *testing.T, examples ...string) (paths []string) {
+	t.Helper()
 	for _, example := range examples {
 		paths = append(paths, testenv.Path(t, "examples", example+".yaml"))
 	}

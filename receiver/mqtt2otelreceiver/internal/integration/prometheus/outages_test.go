@@ -60,7 +60,7 @@ func TestOldValueGetsNoFreshTimesBehindABackendThatIsDown(t *testing.T) {
 	s.awaitRepeats("level")
 
 	// A repeat is the first to fail, so that the reading waits in the receiver.
-	s.server.Stop()
+	s.Stop()
 	s.collector.WaitLog(exportFailed)
 	s.publish(fromDevice("subject", `{"v": 2}`)...)
 	changed := time.Now()
@@ -81,7 +81,7 @@ func TestRedeliveryIsNoReset(t *testing.T) {
 	s := startSite(t, push, `items: [{name: energy, type: total}]`)
 	s.send("50000")
 
-	s.server.Stop()
+	s.Stop()
 	s.publish(fromDevice("subject", upTo(50001, 50010)...)...)
 	s.collector.WaitLog(exportFailed)
 	s.link.Cut()

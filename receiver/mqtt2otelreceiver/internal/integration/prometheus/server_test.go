@@ -55,6 +55,7 @@ func startServer(t *testing.T, example string, replacements ...string) *server {
 }
 
 func examplePath(t *testing.T, name string) string {
+	t.Helper()
 	return testenv.Path(t, "examples", "prometheus", name)
 }
 

@@ -24,6 +24,7 @@ const (
 )
 
 func eachRoute(t *testing.T, test func(*testing.T, route)) {
+	t.Helper()
 	t.Parallel()
 	for _, r := range []route{push, scrape} {
 		t.Run(string(r), func(t *testing.T) {

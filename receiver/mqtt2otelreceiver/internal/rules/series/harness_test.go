@@ -38,6 +38,7 @@ type harness struct {
 }
 
 func start(tb testing.TB, set Settings) *harness {
+	tb.Helper()
 	set.Limit, set.Idle = cmp.Or(set.Limit, 1000), cmp.Or(set.Idle, 24*time.Hour)
 	h := &harness{Store: NewStore(output.NewJournals(), set), tb: tb}
 	h.share = h.newRule()
@@ -208,7 +209,10 @@ type backend struct {
 	newest map[string]sample
 }
 
-func newBackend(tb testing.TB) *backend { return &backend{tb, map[string]sample{}} }
+func newBackend(tb testing.TB) *backend {
+	tb.Helper()
+	return &backend{tb, map[string]sample{}}
+}
 
 func (b *backend) take(samples []sample) {
 	b.tb.Helper()

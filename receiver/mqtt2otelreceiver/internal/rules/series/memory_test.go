@@ -53,6 +53,7 @@ var sizeCases = []sizeCase{
 
 // bytesPerSeries gives each series a topic of its own, one attribute of 13 characters and, if it has buckets, 15 bounds.
 func bytesPerSeries(tb testing.TB, c sizeCase, count int) float64 {
+	tb.Helper()
 	h := start(tb, Settings{Limit: count})
 	r := h.item(c.typ, c.options).of(1)
 	r.Buckets = &[]float64{0, 5, 10, 25, 50, 75, 100, 250, 500, 750, 1000, 2500, 5000, 7500, 10000}
@@ -96,6 +97,7 @@ func BenchmarkSeriesSize(b *testing.B) {
 
 // knownSeries returns a function that records one reading, from each of two topics in turn.
 func knownSeries(tb testing.TB, typ *Type, hold time.Duration) func() {
+	tb.Helper()
 	h := start(tb, Settings{})
 	it := h.item(typ, Options{Hold: hold, Timeout: time.Minute, States: []string{"off", "on"}})
 	given := it.of(1).keyed("k")
@@ -155,7 +157,7 @@ func TestStoreKeepsNoPayloadAlive(t *testing.T) {
 			return weak.Make(unsafe.StringData(text))
 		}()
 		runtime.GC()
-		assert.True(t, payload.Value() == nil, typ.Name)
+		assert.Nil(t, payload.Value(), typ.Name)
 		assert.EqualValues(t, 1, h.Len())
 	}
 }

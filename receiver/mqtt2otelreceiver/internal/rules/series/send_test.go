@@ -13,6 +13,7 @@ import (
 
 // startRepeating holds a 1 that was last repeated at 30m.
 func startRepeating(t *testing.T) (*harness, item) {
+	t.Helper()
 	h := start(t, Settings{})
 	level := h.item(Gauge, Options{Hold: time.Hour})
 	h.send(level.of(1).stamped(0))
