@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
@@ -72,9 +73,12 @@ type running struct {
 
 // output is what a message gave.
 type output struct {
-	points   []point
-	records  []record
-	failures int
+	points  []point
+	records []record
+	// recordSpans has the span of each record.
+	recordSpans []pcommon.SpanID
+	spans       []ptrace.Span
+	failures    int
 }
 
 type point struct {
@@ -145,6 +149,16 @@ func (r running) flush() (out output) {
 			for _, scope := range resource.ScopeLogs().All() {
 				for _, log := range scope.LogRecords().All() {
 					out.records = append(out.records, newRecord(log, scope.Scope().Name()))
+					out.recordSpans = append(out.recordSpans, log.SpanID())
+				}
+			}
+		}
+	}
+	for _, batch := range built.Traces {
+		for _, resource := range batch.ResourceSpans().All() {
+			for _, scope := range resource.ScopeSpans().All() {
+				for _, span := range scope.Spans().All() {
+					out.spans = append(out.spans, span)
 				}
 			}
 		}

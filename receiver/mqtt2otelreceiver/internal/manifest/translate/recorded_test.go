@@ -3,6 +3,7 @@ package translate
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
@@ -23,6 +25,7 @@ type recordedCase struct {
 	Messages     []struct{ Topic, Payload string }
 	Expected     []struct {
 		Metrics []recordedMetric
+		Spans   []recordedSpan
 		Logs    []struct {
 			Body, Level, Category string
 			Timestamp             time.Time
@@ -37,6 +40,15 @@ type recordedMetric struct {
 	ScopeAttributes                      map[string]any `json:"scope_attributes"`
 	Points                               []struct {
 		Value      float64
+		Attributes map[string]any
+	}
+}
+
+type recordedSpan struct {
+	Name, Kind, Status string
+	Attributes         map[string]any
+	Events             []struct {
+		Name       string
 		Attributes map[string]any
 	}
 }
@@ -66,10 +78,6 @@ func (c recordedCase) check(t *testing.T) {
 			c.Manifest += "\n" + line
 		}
 	}
-	if strings.Contains(c.Manifest, "Traces:") {
-		assert.NotEmpty(t, resolve(t, c.Manifest).Get("receivers::mqtt2otel::traces"))
-		return
-	}
 	r := start(t, c.Manifest)
 	if c.ValidateOnly {
 		return
@@ -85,6 +93,24 @@ func (c recordedCase) check(t *testing.T) {
 		for j, log := range want.Logs {
 			assert.Equal(t, record{log.Body, log.Level, log.Category, log.Timestamp, log.Attributes}, got.records[j])
 		}
+		spans := r.tickAt(defaultLateWait).spans
+		require.Len(t, spans, len(want.Spans))
+		for j, span := range want.Spans {
+			span.check(t, spans[j])
+		}
+	}
+}
+
+// check allows for the differences in docs/migration.md: repairs leave no mark, and no recorded parent or link was ever started.
+func (s recordedSpan) check(t *testing.T, got ptrace.Span) {
+	t.Helper()
+	maps.DeleteFunc(s.Attributes, func(key string, _ any) bool { return strings.HasPrefix(key, "mqtt2otel_") })
+	assert.Equal(t, []any{s.Name, s.Kind, s.Status, s.Attributes}, []any{got.Name(), got.Kind().String(), got.Status().Code().String(), got.Attributes().AsRaw()})
+	assert.Zero(t, got.ParentSpanID())
+	assert.Zero(t, got.Links().Len())
+	require.Equal(t, len(s.Events), got.Events().Len())
+	for i, event := range s.Events {
+		assert.Equal(t, []any{event.Name, event.Attributes}, []any{got.Events().At(i).Name(), got.Events().At(i).Attributes().AsRaw()})
 	}
 }
 

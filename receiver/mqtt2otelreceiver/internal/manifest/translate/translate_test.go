@@ -3,7 +3,6 @@ package translate
 import (
 	"fmt"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -172,9 +171,6 @@ func TestWarnings(t *testing.T) {
 		version + connections + "MqttConnections: [{ReconnectDelayInMs: 1}]":                   ":3: ReconnectDelayInMs: has no effect",
 		version + brokers + "OtelConnections: [{Endpoint: {Protocol: http, EnableTls: true}}]": "not encrypted",
 	} {
-		document := load(t, text)
-		_, err := Document(document)
-		require.NoError(t, err)
-		assert.Contains(t, strings.Join(document.Report.Warnings, "\n"), want)
+		assert.Contains(t, warningsOf(t, text), want)
 	}
 }
