@@ -116,13 +116,13 @@ func forVerb(env *Env, verb byte, raw any) (any, error) {
 	case pcommon.Map, pcommon.Slice:
 		v, err := value.FromAny(raw)
 		return v.String(), err
-	case string, int64, float64:
+	case string, int64, float64, bool:
 	default:
 		return raw, nil
 	}
-	v, _ := value.FromAny(raw) // These three types always fit.
+	v, _ := value.FromAny(raw) // These types always fit.
 	switch number := env.numberIn(v); {
-	case verb == 's' && v.IsNumber():
+	case verb == 's' && v.Kind() != value.Text:
 		return v.String(), nil
 	case wantsDouble && number.IsNumber():
 		// Many digits of a very large or small double take package strconv long.

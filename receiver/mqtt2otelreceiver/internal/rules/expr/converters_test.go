@@ -92,6 +92,7 @@ func TestWholeNumbersActAsIntegers(t *testing.T) {
 		`Format("%[2]x %.0[2]f %[1]g %c", [data["half"], data["id"] * 25])`:                  "4b 75 2.5 K",
 		`Format("%*d|%.1f|%.1f", [data["id"], data["id"], data["text"], Len("ab")])`:         "  3|21.5|2.0",
 		`Format("%v", [data["list"]])`: "[4,5]",
+		`Format("%s", [true])`:         "true",
 		`Format("%d %d", [1])`:         "1 %!d(MISSING)",
 		`Format("%d", [data["none"]])`: "null",
 		`Format("%d", [data["half"]])`: `failed: "2.5" does not fit the verb %d of Format`,
@@ -148,7 +149,10 @@ func TestTimesThatLeavePartsOut(t *testing.T) {
 		`Time("1999-12-30", "%Y-%m-%d", "UTC")`:                          "^1999-12-30T00:00:00Z$",
 		`ParseTime("2026-03-14 17:00 CST", "Asia/Shanghai", "%F %R %Z")`: "^2026-03-14T09:00:00Z$",
 		`ParseTime("2026-03-14 17:00 CST", "UTC", "%F %R %Z")`:           "failed: .*set location",
-		`ParseTime(-5)`: "failed: .*before 1970",
+		`ParseTime("2026-03-14 17:00:00 UTC", "Asia/Tokyo")`:             "^2026-03-14T17:00:00Z$",
+		`ParseTime("2026-07-14 17:00:00 CEST", "Europe/Berlin")`:         "^2026-07-14T15:00:00Z$",
+		`ParseTime("2026-03-14 17:00:00 CST")`:                           "failed: .*set location",
+		`ParseTime(-5)`:                                                  "failed: .*before 1970",
 	} {
 		assert.Regexp(t, want, outcome(t, source, "{}"), source)
 	}

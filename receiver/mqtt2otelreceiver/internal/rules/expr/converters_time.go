@@ -42,6 +42,9 @@ func parseTime(args *struct {
 		return nil, err
 	}
 	return mapValue(args.Text, func(env *Env, v value.Value) (value.Value, error) {
+		if err := env.spend(2 * v.NumberCost()); err != nil {
+			return v, err
+		}
 		t, err := parser.ParseAny(v, env.Message.Received)
 		if err != nil && settings.Layout == "" && v.Len() <= maxCommonTime {
 			if common, isCommon := parseCommon(strings.TrimSpace(v.String()), parser.Location(), env.Message.Received); isCommon {

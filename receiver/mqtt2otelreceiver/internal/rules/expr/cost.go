@@ -33,7 +33,7 @@ var prices = map[string]price{
 	"AsList": scan, "Dissect": scan, "Lookup": scan, "ParseJSON": scan, "Trim": scan, "Leaves": scan, "Omit": scan,
 	"IsMatch": scan, "Extract": scan, "ExtractPatterns": scan, "ExtractGrokPatterns": scan,
 	"ParseXML": scan, "ParseSimplifiedXML": scan, "GetXML": scan, "RemoveXML": scan, "InsertXML": scan,
-	"FNV": scan, "MD5": scan, "SHA1": scan, "SHA256": scan, "SHA512": scan, "XXH3": scan, "XXH128": scan,
+	"FNV": scan, "MD5": scan, "SHA1": scan, "SHA256": scan, "SHA512": scan,
 
 	"Contains":      {call: 30, perByte: 1, perMember: 100, searches: true},
 	"ContainsValue": {call: 30, perByte: 1},
@@ -41,6 +41,10 @@ var prices = map[string]price{
 	"Replace":       {call: 60, perByte: 2, searches: true},
 	"Split":         {call: 60, perByte: 8, searches: true},
 
+	"XXH3":          {call: 300, perByte: 1},
+	"XXH128":        {call: 300, perByte: 1},
+	"JSONPath":      {call: 150},
+	"JSONPathAll":   {call: 150},
 	"Sort":          {call: 100, perByte: 4, perMember: 250},
 	"ParseCSV":      {call: 400, perByte: 100},
 	"ParseKeyValue": {call: 200, perByte: 32},
@@ -56,7 +60,7 @@ var prices = map[string]price{
 
 var (
 	glance = price{call: 20}
-	scan   = price{call: 60, perByte: 2, perMember: 100}
+	scan   = price{call: 100, perByte: 2, perMember: 100}
 )
 
 const (

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"runtime"
@@ -145,27 +144,4 @@ func TestPricesNameConverters(t *testing.T) {
 	for name := range prices {
 		assert.Contains(t, table, name)
 	}
-}
-
-// BenchmarkConverters shows the worst time that each converter takes for a unit, which should stay under 5 ns.
-func BenchmarkConverters(b *testing.B) {
-	payloads := awkwardPayloads(5000)
-	eachConverter(b, func(name string, x *Expression) {
-		b.Run(name, func(b *testing.B) {
-			worst, worstKind := 0.0, ""
-			for kind, payload := range payloads {
-				env, least := newEnv(b, payload), time.Hour
-				for range b.N + 2 {
-					env.Payload.Budget.Renew()
-					start := time.Now()
-					_, _ = x.Eval(env)
-					least = min(least, time.Since(start))
-				}
-				if perUnit := float64(least) / float64(env.Payload.Budget.Spent()); perUnit > worst {
-					worst, worstKind = perUnit, kind
-				}
-			}
-			b.ReportMetric(worst, fmt.Sprintf("ns/unit(%s)", worstKind))
-		})
-	})
 }

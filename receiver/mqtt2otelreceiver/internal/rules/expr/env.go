@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -152,7 +153,8 @@ func (e *Env) read(ctx context.Context, argument getter) (value.Value, error) {
 		if err != nil {
 			return v, err
 		}
-		return v, e.pay(size{bytes: v.Len()})
+		// A very large or small double is dear to write as text, as it was to read.
+		return v, cmp.Or(e.spend(v.ReadCost()-v.Len()), e.pay(size{bytes: v.Len()}))
 	}
 	allowedNil, sawNoReading := e.allowsNil, e.sawNoReading
 	e.allowsNil, e.sawNoReading = false, false

@@ -1,13 +1,9 @@
 package expr
 
 import (
-	"runtime"
-	"runtime/debug"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -150,49 +146,5 @@ func TestOrdinaryLargePayloadsFit(t *testing.T) {
 		if assert.NoError(t, err, w.source) {
 			assert.Equal(t, want, v.String(), w.source)
 		}
-	}
-}
-
-// BenchmarkHostile shows the time and the peak of the heap until the budget stops each message.
-func BenchmarkHostile(b *testing.B) {
-	for _, w := range hostileWorkloads() {
-		b.Run(w.name, func(b *testing.B) {
-			x, env := w.prepare(b)
-			debug.FreeOSMemory()
-			peak := watchHeap()
-			for b.Loop() {
-				env.Payload.Budget.Renew()
-				env.Payload.Reset(env.Message)
-				_, _ = w.run(x, env)
-			}
-			b.ReportMetric(float64(peak())/(1<<20), "peak-MiB")
-		})
-	}
-}
-
-// watchHeap samples the heap until the function that it returns is called. That gives the most that it grew.
-func watchHeap() func() uint64 {
-	inUse := func() uint64 {
-		var stats runtime.MemStats
-		runtime.ReadMemStats(&stats)
-		return stats.HeapSys - stats.HeapReleased
-	}
-	start := inUse()
-	peak, stop := start, make(chan struct{})
-	var sampler sync.WaitGroup
-	sampler.Go(func() {
-		for tick := time.Tick(20 * time.Millisecond); ; {
-			select {
-			case <-tick:
-				peak = max(peak, inUse())
-			case <-stop:
-				return
-			}
-		}
-	})
-	return func() uint64 {
-		close(stop)
-		sampler.Wait()
-		return max(peak, inUse()) - start
 	}
 }

@@ -116,7 +116,8 @@ func (l *layout) parseAfter(date, dateLayout, text string, location *time.Locati
 		if err != nil {
 			return wall, err
 		}
-		return inNamedZone(wall, location)
+		name, _ := wall.Zone()
+		return inNamedZone(wall, name, location)
 	}
 	t, err := timefmt.ParseInLocation(date+text, dateLayout+l.text, location)
 	if err == nil && !l.hasOffset {
@@ -127,8 +128,7 @@ func (l *layout) parseAfter(date, dateLayout, text string, location *time.Locati
 
 // inNamedZone gives a wall time the offset of its zone's name.
 // An abbreviation alone is ambiguous: CST is used in Chicago, Havana and Shanghai.
-func inNamedZone(wall time.Time, location *time.Location) (time.Time, error) {
-	name, _ := wall.Zone()
+func inNamedZone(wall time.Time, name string, location *time.Location) (time.Time, error) {
 	withOffset := func(offset int) time.Time {
 		return wall.Add(-time.Duration(offset) * time.Second).In(time.FixedZone(name, offset))
 	}

@@ -150,6 +150,13 @@ func (p *Parser) parseISO(text string, arrival time.Time) (time.Time, error) {
 	if strings.Count(wall, ":") == 1 {
 		layout = "2006-01-02T15:04"
 	}
+	if len(offset) >= len("UTC") && strings.Trim(offset, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" {
+		t, err := time.Parse(layout, wall)
+		if err != nil {
+			return t, errUnreadable(text)
+		}
+		return inNamedZone(t, offset, p.location)
+	}
 	if offset != "" {
 		offset = strings.ReplaceAll(strings.ToUpper(offset), ":", "")
 		if len(offset) == len("+01") {
