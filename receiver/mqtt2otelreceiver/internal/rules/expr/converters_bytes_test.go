@@ -39,6 +39,7 @@ func TestBytesQuantitiesAndLists(t *testing.T) {
 		`Hex(Bytes("0xFF 00:80", "hex"))`:                                       `^ff0080$`,
 		`Hex(Bytes(data["digits"], "hex"))`:                                     `^1234$`,
 		`Unpack(Bytes("", "hex"), 0, "int8")`:                                   `^null$`,
+		`Unpack(Bytes("AQhm", "base64"), 1, "int16be") / 100`:                   `^21.5$`,
 		`Bytes("abc", "hex")`:                                                   `failed: "abc" is not hex`,
 		`Bytes("a", "base32")`:                                                  `refused: .*not one of`,
 		`Unpack(payload_bytes, 0, "int16")`:                                     `refused: .*not a type`,

@@ -23,10 +23,45 @@ func mapConverters(maxDepth int) []factory {
 	return []factory{
 		newConverter("Entry", entry), newConverter("Merge", merge), newConverter("Omit", omit), newConverter("Leaves", leaves),
 		newConverter("AsList", func(args *struct{ X getter }) (exprFunc, error) { return mapValue(args.X, asList), nil }),
+		// These three stand in for OTTL's, which would need the whole list or map in pdata.
+		describing("Len", length),
+		describing("IsList", func(_ *Env, v value.Value) (any, error) { return v.Kind() == value.List, nil }),
+		describing("IsMap", func(_ *Env, v value.Value) (any, error) { return v.Kind() == value.Map, nil }),
 		newConverter("ParseJSON", func(args *struct{ Target textGetter }) (exprFunc, error) {
 			return mapText(args.Target, func(env *Env, text string) (value.Value, error) { return parseJSON(env, text, maxDepth) }), nil
 		}),
 	}
+}
+
+func describing(name string, describe func(*Env, value.Value) (any, error)) factory {
+	return newConverter(name, func(args *struct{ Target getter }) (exprFunc, error) {
+		return func(ctx context.Context, env *Env) (any, error) {
+			target, err := env.operand(ctx, args.Target)
+			if err != nil {
+				return nil, err
+			}
+			return describe(env, target.Value)
+		}, nil
+	})
+}
+
+func length(env *Env, v value.Value) (any, error) {
+	if v.Kind() == value.Text || v.Kind() == value.Bytes {
+		return int64(v.Len()), nil
+	}
+	if !v.IsContainer() {
+		return nil, fmt.Errorf("the converter Len takes text, bytes, a list or a map, not %s", v.Kind())
+	}
+	if err := env.spend(v.Len()); err != nil || v.Kind() == value.List {
+		return int64(v.Count()), err
+	}
+	keys := map[string]bool{}
+	for key := range env.members(v) {
+		if keys[key] = true; env.allocate(memberMemory) != nil {
+			break
+		}
+	}
+	return int64(len(keys)), nil
 }
 
 // parseJSON stands in for OTTL's, which rounds integers past 2^53.

@@ -142,17 +142,18 @@ func TestCompareAsAValue(t *testing.T) {
 
 func TestTimesThatLeavePartsOut(t *testing.T) {
 	for source, want := range map[string]string{
-		`ParseTime("Mon Feb 16 08:00:00 2026", "UTC", "%c")`:             "^2026-02-16T08:00:00Z$",
-		`ParseTime("07:45 days", "UTC", "%H:%M days")`:                   "^2026-07-01T07:45:00Z$",
-		`ParseTime("Dec 30 10:00", "UTC", "%b %d %H:%M")`:                "^2026-12-30T10:00:00Z$",
-		`Time("Dec 30 10:00", "%b %d %H:%M", "UTC")`:                     "^2026-12-30T10:00:00Z$",
-		`Time("1999-12-30", "%Y-%m-%d", "UTC")`:                          "^1999-12-30T00:00:00Z$",
-		`ParseTime("2026-03-14 17:00 CST", "Asia/Shanghai", "%F %R %Z")`: "^2026-03-14T09:00:00Z$",
-		`ParseTime("2026-03-14 17:00 CST", "UTC", "%F %R %Z")`:           "failed: .*set location",
-		`ParseTime("2026-03-14 17:00:00 UTC", "Asia/Tokyo")`:             "^2026-03-14T17:00:00Z$",
-		`ParseTime("2026-07-14 17:00:00 CEST", "Europe/Berlin")`:         "^2026-07-14T15:00:00Z$",
-		`ParseTime("2026-03-14 17:00:00 CST")`:                           "failed: .*set location",
-		`ParseTime(-5)`:                                                  "failed: .*before 1970",
+		`ParseTime("Mon Feb 16 08:00:00 2026", "UTC", "%c")`:                            "^2026-02-16T08:00:00Z$",
+		`ParseTime("07:45 days", "UTC", "%H:%M days")`:                                  "^2026-07-01T07:45:00Z$",
+		`ParseTime("Dec 30 10:00", "UTC", "%b %d %H:%M")`:                               "^2026-12-30T10:00:00Z$",
+		`Time("Dec 30 10:00", "%b %d %H:%M", "UTC")`:                                    "^2026-12-30T10:00:00Z$",
+		`Time("1999-12-30", "%Y-%m-%d", "UTC")`:                                         "^1999-12-30T00:00:00Z$",
+		`ParseTime("2026-03-14 17:00 CST", "Asia/Shanghai", "%F %R %Z")`:                "^2026-03-14T09:00:00Z$",
+		`ParseTime("2026-03-14 17:00 CST", "UTC", "%F %R %Z")`:                          "failed: .*set location",
+		`ParseTime("2026-03-14 17:00:00 UTC", "Asia/Tokyo")`:                            "^2026-03-14T17:00:00Z$",
+		`ParseTime("2026-07-14 17:00:00 CEST", "Europe/Berlin")`:                        "^2026-07-14T15:00:00Z$",
+		`ParseTime("2026-03-14 17:00:00 CST")`:                                          "failed: .*set location",
+		`UnixSeconds(ParseTime("31.01.2026 15:42", "Europe/Berlin", "%d.%m.%Y %H:%M"))`: "^1769870520$",
+		`ParseTime(-5)`: "failed: .*before 1970",
 	} {
 		assert.Regexp(t, want, outcome(t, source, "{}"), source)
 	}

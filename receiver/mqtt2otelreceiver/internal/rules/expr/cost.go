@@ -30,21 +30,24 @@ var prices = map[string]price{
 	"Len": glance, "IsEmpty": glance, "IsString": glance, "IsList": glance, "IsMap": glance, "Substring": glance,
 	"HasPrefix": glance, "HasSuffix": glance, "TrimPrefix": glance, "TrimSuffix": glance,
 
-	"AsList": scan, "Dissect": scan, "Lookup": scan, "ParseJSON": scan, "Trim": scan, "Leaves": scan, "Omit": scan,
-	"IsMatch": scan, "Extract": scan, "ExtractPatterns": scan, "ExtractGrokPatterns": scan,
+	"AsList": scan, "Entry": scan, "Merge": scan, "Omit": scan, "Leaves": scan, "Keys": scan, "Values": scan, "Lookup": scan,
+	"Concat": scan, "String": scan, "Format": scan, "Trim": scan, "ToLowerCase": scan, "ToUpperCase": scan, "Dissect": scan,
+	"Base64Encode": scan, "Decode": scan, "Hex": scan, "ParseJSON": scan,
 	"ParseXML": scan, "ParseSimplifiedXML": scan, "GetXML": scan, "RemoveXML": scan, "InsertXML": scan,
-	"FNV": scan, "MD5": scan, "SHA1": scan, "SHA256": scan, "SHA512": scan,
+	"IsMatch": scan, "Extract": scan, "ExtractPatterns": scan, "ExtractGrokPatterns": scan,
+	"FNV": scan, "MD5": scan, "Murmur3Hash": scan, "Murmur3Hash128": scan, "SHA1": scan, "SHA256": scan, "SHA512": scan,
 
 	"Contains":      {call: 30, perByte: 1, perMember: 100, searches: true},
 	"ContainsValue": {call: 30, perByte: 1},
 	"Index":         {call: 30, perByte: 1, searches: true},
 	"Replace":       {call: 60, perByte: 2, searches: true},
-	"Split":         {call: 60, perByte: 8, searches: true},
+	"Split":         {call: 60, perByte: 2, searches: true},
 
 	"XXH3":          {call: 300, perByte: 1},
 	"XXH128":        {call: 300, perByte: 1},
 	"JSONPath":      {call: 150},
 	"JSONPathAll":   {call: 150},
+	"Bytes":         {call: 100, perByte: 3},
 	"Sort":          {call: 100, perByte: 4, perMember: 250},
 	"ParseCSV":      {call: 400, perByte: 100},
 	"ParseKeyValue": {call: 200, perByte: 32},
@@ -60,7 +63,7 @@ var prices = map[string]price{
 
 var (
 	glance = price{call: 20}
-	scan   = price{call: 100, perByte: 2, perMember: 100}
+	scan   = price{call: 100, perByte: 1, perMember: 100}
 )
 
 const (

@@ -86,15 +86,6 @@ func (e *Env) Decode() error {
 	return err
 }
 
-// Release lets go of all that refers to the last message.
-func (e *Env) Release() {
-	for i := range e.elementIndexes {
-		e.elementIndexes[i].Use(value.Value{})
-	}
-	clear(e.Elements[:cap(e.Elements)])
-	e.Message, e.ItemName, e.ItemValue, e.evaluation = nil, "", value.Value{}, evaluation{}
-}
-
 // hasFailed also notes a budget that ran out where no error came up.
 func (e *Env) hasFailed() bool { return e.spend(0) != nil || e.payloadErr != nil }
 

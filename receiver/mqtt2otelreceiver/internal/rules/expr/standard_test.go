@@ -40,6 +40,8 @@ func TestStandInsAgreeWithOTTL(t *testing.T) {
 		`Format("100%% %%d %", [])`, `Format("%s", ["a", "b"])`, `Format("%-4s|%+d", ["é", 1])`,
 		`ContainsValue([1, "a", true], "a")`, `ContainsValue([1], 1.0)`, `ContainsValue([nil], nil)`, `ContainsValue(String("a"), "a")`,
 		`ContainsValue(Split("a b", " "), "c")`, `Index("abc", "c")`, `Index("abc", 1)`, `Index([true, false], false)`, `Index([1], 2)`,
+		`Len("é")`, `Len(0x0102)`, `Len(ParseJSON("{\"a\":1,\"a\":[2,3]}"))`, `Len(Split("a b", " "))`, `Len(1)`, `Len(nil)`, `Len(Now())`,
+		`[IsList([]), IsList(0x01), IsList(nil), IsList(Keys({})), IsMap(URL("a")), IsMap(String("{}")), IsMap(Now())]`,
 		`Double("1e-320")`, `Double("0x1p-2")`, `Double(String("1,5"))`, `URL("http://a:81/")["url.port"] / 2`,
 		`GetXML("", "/a")`, `GetXML("<a>", "/a")`, `InsertXML("", "/", "<a/>")`, `RemoveXML("<?xml version=\"1.0\"?><a><b/></a>", "//b")`,
 		`InsertXML(` + xml + `, "/a/c", "<n>1</n>t")`, `InsertXML(` + xml + `, "//@k", "<n/>")`,
