@@ -2,23 +2,20 @@ package diagnostics
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
+	"unsafe"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/component/componenttest"
-	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/sdk/metric/metricdata"
-	"go.opentelemetry.io/otel/sdk/metric/metricdata/metricdatatest"
 	"go.uber.org/zap"
 	observed "go.uber.org/zap/zaptest/observer"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configtest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadatatest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
 )
@@ -130,28 +127,18 @@ metrics: [{name: r, topics: "#", %s}]`, details, test.keys))
 	}
 }
 
-func TestSelfMetrics(t *testing.T) {
-	r := newRig(t, oneItem)
-	telemetry := componenttest.NewTelemetry()
-	builder, err := metadata.NewTelemetryBuilder(telemetry.NewTelemetrySettings())
-	require.NoError(t, err)
-	defer builder.Shutdown()
-	require.NoError(t, RegisterMetrics(builder, r.engine))
-	for _, topic := range []string{"a", "b", "c", "d", "e"} {
-		r.send(topic, "{}")
-	}
-
-	point := func(value int64, pairs ...string) metricdata.DataPoint[int64] {
-		attributes := []attribute.KeyValue{attribute.String("rule", "r")}
-		for i := 0; i < len(pairs); i += 2 {
-			attributes = append(attributes, attribute.String(pairs[i], pairs[i+1]))
-		}
-		return metricdata.DataPoint[int64]{Value: value, Attributes: attribute.NewSet(attributes...)}
-	}
-	type points = []metricdata.DataPoint[int64]
-	anyTime := metricdatatest.IgnoreTimestamp()
-	metadatatest.AssertEqualReceiverMqtt2otelFailures(t, telemetry, points{point(4, "item", "x", "cause", "absent")}, anyTime)
-	metadatatest.AssertEqualReceiverMqtt2otelSkipped(t, telemetry, points{point(1, "reason", "deactivated")}, anyTime)
-	metadatatest.AssertEqualReceiverMqtt2otelBlockedTopics(t, telemetry, points{point(0, "item", ""), point(4, "item", "x")}, anyTime)
-	metadatatest.AssertEqualReceiverMqtt2otelDeactivated(t, telemetry, points{point(0, "item", ""), point(1, "item", "x")}, anyTime)
+func TestReportingKeepsNoMessageAlive(t *testing.T) {
+	r := newRig(t, `
+error_handling: {blocked_topic_limit: 0}
+metrics: [{name: r, topics: "#", items: [{flatten: data, type: counter}, {name: i, value: 'data["text"]'}]}]`)
+	packet := `topic{"leaf": -1, "text": "` + strings.Repeat("x", 60_000) + `"}`
+	memory := weak.Make(unsafe.StringData(packet))
+	r.send(packet[:5], packet[5:], message.UserProperty{Key: packet[:1], Value: packet[:2]})
+	require.Equal(t, 2, r.logs.FilterMessageSnippet("is deactivated").Len())
+	// The engine may keep the message at hand until the next.
+	r.send("other", `{"a": 1, "b": 2, "c": 3}`)
+	r.engine.Flush()
+	runtime.GC()
+	assert.Nil(t, memory.Value())
+	runtime.KeepAlive(r)
 }

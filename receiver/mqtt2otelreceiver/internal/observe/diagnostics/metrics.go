@@ -3,6 +3,7 @@ package diagnostics
 import (
 	"context"
 	"errors"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
@@ -40,11 +41,24 @@ func RegisterMetrics(telemetry *metadata.TelemetryBuilder, e *engine.Engine) err
 			}
 			return nil
 		}),
-		telemetry.RegisterReceiverMqtt2otelSeriesCallback(func(_ context.Context, o metric.Int64Observer) error {
-			o.Observe(e.Series())
+		telemetry.RegisterReceiverMqtt2otelLastMessageTimeCallback(func(_ context.Context, o metric.Int64Observer) error {
+			for _, rule := range rules {
+				if nanos := rule.LastMessage.Load(); nanos != 0 {
+					o.Observe(time.Unix(0, nanos).Unix(), metric.WithAttributes(attribute.String("rule", rule.Rule)))
+				}
+			}
 			return nil
 		}),
+		telemetry.RegisterReceiverMqtt2otelSeriesCallback(reading(e.Series)),
+		telemetry.RegisterReceiverMqtt2otelSparkplugSequenceGapsCallback(reading(e.SequenceGaps)),
 	)
+}
+
+func reading(read func() int64) metric.Int64Callback {
+	return func(_ context.Context, o metric.Int64Observer) error {
+		o.Observe(read())
+		return nil
+	}
 }
 
 func observeFailures(o metric.Int64Observer, item *engine.ItemStats, place ...attribute.KeyValue) {

@@ -1,0 +1,73 @@
+package diagnostics
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/component/componenttest"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/sdk/metric/metricdata"
+	"go.opentelemetry.io/otel/sdk/metric/metricdata/metricdatatest"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadatatest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode/sparkplug/sparkplugtest"
+)
+
+type points = []metricdata.DataPoint[int64]
+
+var anyTime = metricdatatest.IgnoreTimestamp()
+
+func (r *rig) selfMetrics(t *testing.T) *componenttest.Telemetry {
+	t.Helper()
+	telemetry := componenttest.NewTelemetry()
+	set := metadatatest.NewSettings(telemetry)
+	set.ID = component.NewIDWithName(metadata.Type, "plant")
+	builder, err := NewTelemetry(set)
+	require.NoError(t, err)
+	t.Cleanup(builder.Shutdown)
+	require.NoError(t, RegisterMetrics(builder, r.engine))
+	return telemetry
+}
+
+func point(value int64, pairs ...string) metricdata.DataPoint[int64] {
+	attributes := []attribute.KeyValue{attribute.String("receiver", "mqtt2otel/plant")}
+	for i := 0; i < len(pairs); i += 2 {
+		attributes = append(attributes, attribute.String(pairs[i], pairs[i+1]))
+	}
+	return metricdata.DataPoint[int64]{Value: value, Attributes: attribute.NewSet(attributes...)}
+}
+
+func TestMetricsOfFailures(t *testing.T) {
+	r := newRig(t, oneItem)
+	telemetry := r.selfMetrics(t)
+	for _, topic := range []string{"a", "b", "c", "d", "e"} {
+		r.send(topic, "{}")
+	}
+	metadatatest.AssertEqualReceiverMqtt2otelFailures(t, telemetry, points{point(4, "rule", "r", "item", "x", "cause", "absent")}, anyTime)
+	metadatatest.AssertEqualReceiverMqtt2otelSkipped(t, telemetry, points{point(1, "rule", "r", "reason", "deactivated")}, anyTime)
+	metadatatest.AssertEqualReceiverMqtt2otelBlockedTopics(t, telemetry, points{point(0, "rule", "r", "item", ""), point(4, "rule", "r", "item", "x")}, anyTime)
+	metadatatest.AssertEqualReceiverMqtt2otelDeactivated(t, telemetry, points{point(0, "rule", "r", "item", ""), point(1, "rule", "r", "item", "x")}, anyTime)
+}
+
+func TestTheTimeOfTheLastMessageCountsBlockedOnesAndOmitsSilentRules(t *testing.T) {
+	r := newRig(t, `metrics: [{name: busy, topics: a, items: [{name: x}]}, {name: silent, topics: b, items: [{name: y}]}]`)
+	telemetry := r.selfMetrics(t)
+	r.send("a", "{")
+	r.now = r.now.Add(time.Minute)
+	r.send("a", "1")
+	metadatatest.AssertEqualReceiverMqtt2otelLastMessageTime(t, telemetry, points{point(r.now.Unix(), "rule", "busy")}, anyTime)
+}
+
+func TestGapsInSparkplugSequencesAreCounted(t *testing.T) {
+	r := newRig(t, `metrics: [{name: plant, topics: "spBv1.0/#", decode: {format: sparkplug_b}}]`)
+	telemetry := r.selfMetrics(t)
+	r.send("spBv1.0/g/NBIRTH/n", sparkplugtest.Payload(r.now.UnixMilli(), 0, sparkplugtest.BdSeq(1)))
+	for _, seq := range []int{1, 2, 9, 10, 20, 21} {
+		r.now = r.now.Add(time.Minute)
+		r.send("spBv1.0/g/NDATA/n", sparkplugtest.Payload(r.now.UnixMilli(), seq))
+	}
+	metadatatest.AssertEqualReceiverMqtt2otelSparkplugSequenceGaps(t, telemetry, points{point(2)}, anyTime)
+}
