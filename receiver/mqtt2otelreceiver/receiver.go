@@ -42,7 +42,8 @@ type mqttReceiver struct {
 }
 
 func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host component.Host, next output.Consumers) (*mqttReceiver, error) {
-	r := &mqttReceiver{limit: safelog.NewLimiter(set.Logger), page: newStatusPage(cfg)}
+	r := &mqttReceiver{limit: safelog.NewLimiter(set.Logger)}
+	r.page = newStatusPage(cfg, r.limit)
 	var broker *mqtt.Connection // It needs the filters of the rules.
 	rules, err := engine.New(cfg.Rules, engine.Settings{
 		Subscriptions: cfg.Subscriptions,
@@ -82,10 +83,9 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	session.Receive, session.Status = buffer.Put, &r.status
 	session.Ledger = mqtt.NewLedger(set.ID, session.ClientID, r.store)
 	broker = mqtt.New(session)
-	facts := statuspage.Source{Connection: broker.State, Health: &r.status, Engine: rules, Consumers: buffer.Consumers}
-	if err := errors.Join(diagnostics.RegisterMetrics(r.telemetry, rules), r.registerMetrics(broker, buffer, drops), r.page.start(ctx, set, host, facts)); err != nil {
+	if err := errors.Join(diagnostics.RegisterMetrics(r.telemetry, rules), r.registerMetrics(broker, buffer, drops)); err != nil {
 		r.telemetry.Shutdown()
-		return nil, errors.Join(err, r.page.stop(), r.store.Close(ctx))
+		return nil, errors.Join(err, r.store.Close(ctx))
 	}
 
 	r.delivery = delivery.Start(delivery.Settings{
@@ -96,6 +96,11 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	// The context of Start ends with the call.
 	running, stop := context.WithCancel(context.Background())
 	r.stopWorkers = stop
+	if err := r.page.start(ctx, set, host, statuspage.Source{
+		Connection: broker.State, Health: &r.status, Engine: rules, Consumers: buffer.Consumers, Stall: r.delivery.Stall,
+	}); err != nil {
+		return nil, errors.Join(err, r.shutdown(ctx))
+	}
 	r.workers.Go(func() { broker.Run(running) })
 	r.workers.Go(func() { r.summarize(running) })
 	return r, nil

@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/receiver"
 	"go.uber.org/zap"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/statuspage"
 )
 
@@ -37,13 +38,14 @@ func (c *Config) checkStatusPage() error {
 type statusPage struct {
 	config    *confighttp.ServerConfig
 	unmatched *statuspage.Sample
+	limit     *safelog.Limiter
 	server    *http.Server
 	// served is closed once the port is free again.
 	served chan struct{}
 }
 
-func newStatusPage(cfg *Config) *statusPage {
-	return &statusPage{config: cfg.StatusPage.Get(), unmatched: statuspage.NewSample(), served: make(chan struct{})}
+func newStatusPage(cfg *Config, limit *safelog.Limiter) *statusPage {
+	return &statusPage{config: cfg.StatusPage.Get(), unmatched: statuspage.NewSample(), limit: limit, served: make(chan struct{})}
 }
 
 // sampling returns route, with the topics that it does not match noted for the page.
@@ -79,6 +81,7 @@ func (p *statusPage) start(ctx context.Context, set receiver.Settings, host comp
 		url = "https://" + listener.Addr().String()
 	}
 	set.Logger.Info("Serving the status page", zap.String("url", url))
+	p.limit.ReferTo(url)
 	go func() {
 		defer close(p.served)
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

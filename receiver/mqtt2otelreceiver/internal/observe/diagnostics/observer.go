@@ -51,7 +51,7 @@ func (o *observer) Settled(place engine.Place, verdict engine.Verdict) {
 			o.logger.Warn(who+" failed", verdictFields(place, verdict)...)
 		}
 	case blocking.Blocked:
-		if o.limit.Allow(now) {
+		if o.limit.AllowBlock(now) {
 			o.logger.Warn(who+" is blocked for this topic "+until(place), verdictFields(place, verdict)...)
 		}
 	case blocking.Deactivated:

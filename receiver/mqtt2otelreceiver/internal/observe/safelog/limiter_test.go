@@ -1,6 +1,7 @@
 package safelog
 
 import (
+	"strconv"
 	"testing"
 	"time"
 
@@ -41,4 +42,42 @@ func TestFloodOnOneSubjectLeavesRoomForOthers(t *testing.T) {
 	assert.True(t, limiter.AllowAbout(Subject{Who: "quiet"}, start))
 	limiter.Summarize()
 	assert.True(t, limiter.AllowAbout(flood, start))
+}
+
+func TestTheSummarySaysWhereToFindBlocksThatTheLogLacks(t *testing.T) {
+	for _, test := range []struct {
+		others, blocks int
+		page, want     string
+	}{
+		{0, unsampled, "http://host", ""},
+		{0, unsampled + 1, "http://host", "The Collector's log sampling may have left out some blocks; the status page lists every blocked topic"},
+		{burst, 1, "http://host", "Log lines about messages were held back; the status page lists every blocked topic"},
+		{0, 60, "", "Log lines about messages were held back; set status_page to see every blocked topic"},
+		{60, 0, "http://host", "Log lines about messages were held back; the self-metrics count every event"},
+	} {
+		core, logs := observer.New(zap.InfoLevel)
+		limiter := NewLimiter(zap.New(core))
+		limiter.ReferTo(test.page)
+		for range test.others {
+			limiter.Allow(start)
+		}
+		for range test.blocks {
+			limiter.AllowBlock(start)
+		}
+		limiter.Summarize()
+		limiter.Summarize()
+		var written string
+		for _, line := range logs.All() {
+			written += line.Message
+		}
+		assert.Equal(t, test.want, written)
+	}
+}
+
+func TestSubjectsAreBounded(t *testing.T) {
+	limiter := NewLimiter(zap.NewNop())
+	for i := range 2 * maxSubjects {
+		limiter.AllowAbout(Subject{Who: strconv.Itoa(i)}, start.Add(time.Duration(i)*refill))
+	}
+	assert.Len(t, limiter.subjects, maxSubjects)
 }

@@ -11,11 +11,12 @@ import (
 const TextLimit = 1024
 
 // Text cuts s to TextLimit bytes, and writes control characters, invisible ones
-// and invalid bytes as Go escapes.
+// and invalid bytes as Go escapes. The result shares no memory with s.
 func Text(s string) string { return escape(s, TextLimit) }
 
 func escape(s string, limit int) string {
 	var out strings.Builder
+	out.Grow(min(len(s), limit))
 	for i := 0; i < len(s); {
 		r, size := utf8.DecodeRuneInString(s[i:])
 		if i+size > limit {

@@ -64,17 +64,9 @@ func newAPIStatus(source *Source) apiStatus {
 func newAPIRule(stats *engine.RuleStats) apiRule {
 	rule := apiRule{
 		Name: stats.Rule, Signal: stats.Signal.String(), Messages: stats.Messages.Load(), LastMessage: apiTime(lastMessage(stats)),
-		DeactivatedItems: []string{}, Blocked: []apiBlock{},
+		Blocked: []apiBlock{},
 	}
-	for _, item := range stats.Items {
-		switch {
-		case item.Gauges.Deactivated.Load() == 0:
-		case item.Label == "":
-			rule.Deactivated = true
-		default:
-			rule.DeactivatedItems = append(rule.DeactivatedItems, item.Label)
-		}
-	}
+	rule.Deactivated, rule.DeactivatedItems = deactivations(stats)
 	for _, b := range blocksOf(stats) {
 		rule.Blocked = append(rule.Blocked, apiBlock{
 			Topic: b.Topic, Item: b.Item, Cause: b.Why.Cause, Reason: explain(&b), Since: apiTime(b.Since), RetryAt: apiTime(b.RetryAt),

@@ -2,8 +2,10 @@
 package statuspage
 
 import (
+	"regexp"
 	"time"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
@@ -20,6 +22,7 @@ type Source struct {
 	Health     *health.Status
 	Engine     *engine.Engine
 	Consumers  func() []intake.ConsumerState
+	Stall      func() delivery.Stall
 	Unmatched  *Sample
 	Now        func() time.Time
 }
@@ -30,12 +33,44 @@ func blocksOf(rule *engine.RuleStats) []blocking.Block {
 	blocks := rule.Blocks()
 	for i := range blocks {
 		b := &blocks[i]
-		if !rule.Policy.LogMessageDetails {
-			b.Leaf, b.Why.Detail = "", ""
-		}
 		b.Topic, b.Leaf, b.Why.Detail = safelog.Text(b.Topic), safelog.Text(b.Leaf), safelog.Text(b.Why.Detail)
+		if !rule.Policy.LogMessageDetails {
+			b.Why.Detail = ""
+			if b.Leaf != "" {
+				b.Leaf = "a leaf"
+			}
+		}
 	}
 	return blocks
+}
+
+// An exporter's error may quote its URL, with a secret in the login or the query.
+var (
+	urlLogin = regexp.MustCompile(`://[^\s"]*@`)
+	urlQuery = regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]*`)
+)
+
+// errorText makes an error fit to be shown. It is empty for nil.
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return safelog.Text(urlLogin.ReplaceAllString(urlQuery.ReplaceAllString(err.Error(), "$1"), "://"))
+}
+
+// deactivations tells whether a rule is deactivated, and lists the items that are, or that have a leaf that is.
+func deactivations(rule *engine.RuleStats) (itself bool, items []string) {
+	items = []string{}
+	for _, item := range rule.Items {
+		switch {
+		case item.Gauges.Deactivated.Load() == 0:
+		case item.Label == "":
+			itself = true
+		default:
+			items = append(items, item.Label)
+		}
+	}
+	return itself, items
 }
 
 // lastMessage is zero if the rule has had none.

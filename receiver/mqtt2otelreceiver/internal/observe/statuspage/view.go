@@ -1,0 +1,134 @@
+package statuspage
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+)
+
+// view is what the page's template is given.
+type view struct {
+	Receiver   string
+	Now        time.Time
+	Connection mqtt.State
+	// Problems has the worst first.
+	Problems  []problem
+	Rules     []ruleRow
+	Consumers []intake.ConsumerState
+
+	Selection selection
+	// Blocks is one page of the selected blocks.
+	Blocks                    []blockRow
+	SelectedBlocks, AllBlocks int
+	Pages                     int
+	Unmatched                 []topicCount
+}
+
+type ruleRow struct {
+	Name, Signal string
+	Messages     int64
+	LastMessage  time.Time
+	// Deactivated is for the rule itself, and PartlyDeactivated for any of its items.
+	Deactivated, PartlyDeactivated bool
+	BlockedTopics                  int
+	Link                           string
+}
+
+type blockRow struct {
+	Rule string
+	*blocking.Block
+}
+
+func newView(source *Source, selected selection) *view {
+	v := &view{Receiver: source.Receiver, Now: source.Now(), Connection: source.Connection(), Consumers: source.Consumers(), Selection: selected}
+	v.Problems = append(connectionProblems(source), deliveryProblems(source)...)
+	// Without a broker or a pipeline, silence needs no further explanation.
+	flowing := !slices.ContainsFunc(v.Problems, func(p problem) bool { return p.Level == outage })
+
+	rules, matches := source.Engine.Stats(), selected.topicMatcher()
+	var rows []blockRow
+	for _, rule := range rules {
+		blocks := blocksOf(rule)
+		v.Rules = append(v.Rules, newRuleRow(rule, blocks))
+		v.Problems = append(v.Problems, slices.Concat(blockProblems(rule, blocks), itemProblems(rule), skipProblems(rule))...)
+		v.AllBlocks += len(blocks)
+		for i := range blocks {
+			if b := &blocks[i]; selected.includes(rule.Rule, b) && matches(b.Topic) {
+				rows = append(rows, blockRow{rule.Rule, b})
+			}
+		}
+	}
+	if flowing {
+		v.Problems = append(v.Problems, silenceProblems(rules)...)
+	}
+	slices.SortStableFunc(v.Problems, func(a, b problem) int { return cmp.Compare(a.Level, b.Level) })
+
+	v.SelectedBlocks, v.Pages = len(rows), max(1, (len(rows)+pageSize-1)/pageSize)
+	v.Selection.Page = min(selected.Page, v.Pages)
+	first := (v.Selection.Page - 1) * pageSize
+	v.Blocks = rows[first:min(first+pageSize, len(rows))]
+	v.Unmatched = slices.DeleteFunc(source.Unmatched.counts(), func(t topicCount) bool { return !matches(t.Topic) })
+	return v
+}
+
+func newRuleRow(rule *engine.RuleStats, blocks []blocking.Block) ruleRow {
+	topics := map[string]bool{}
+	for i := range blocks {
+		topics[blocks[i].Topic] = true
+	}
+	itself, items := deactivations(rule)
+	return ruleRow{
+		Name: rule.Rule, Signal: rule.Signal.String(), Messages: rule.Messages.Load(), LastMessage: lastMessage(rule),
+		Deactivated: itself, PartlyDeactivated: len(items) > 0, BlockedTopics: len(topics), Link: selection{Rule: rule.Rule}.link(),
+	}
+}
+
+// Verdict sums the page up.
+func (v *view) Verdict() string {
+	serious := 0
+	for _, p := range v.Problems {
+		if p.Level != note {
+			serious++
+		}
+	}
+	switch {
+	case serious == 1:
+		return "1 problem needs attention"
+	case serious > 1:
+		return count(serious, "problem") + " need attention"
+	case !slices.ContainsFunc(v.Rules, func(r ruleRow) bool { return r.Messages > 0 }):
+		return "Waiting for the first message"
+	default:
+		return "The receiver is working"
+	}
+}
+
+// Level is that of the worst problem.
+func (v *view) Level() level {
+	if len(v.Problems) == 0 {
+		return note
+	}
+	return v.Problems[0].Level
+}
+
+// pageLink is one step of the pager. It leads nowhere if Link is empty.
+type pageLink struct {
+	Text, Link string
+}
+
+// Pager returns the ways to other pages of blocks.
+func (v *view) Pager() []pageLink {
+	here := v.Selection.Page
+	to := func(text string, page int) pageLink {
+		if page == here || page < 1 || page > v.Pages {
+			return pageLink{Text: text}
+		}
+		return pageLink{text, v.Selection.onPage(page).link()}
+	}
+	return []pageLink{to("First", 1), to("Previous", here-1), to("Next", here+1), to("Last", v.Pages)}
+}
