@@ -50,6 +50,7 @@ func RegisterMetrics(telemetry *metadata.TelemetryBuilder, e *engine.Engine) err
 			return nil
 		}),
 		telemetry.RegisterReceiverMqtt2otelSeriesCallback(reading(e.Series)),
+		telemetry.RegisterReceiverMqtt2otelOpenSpansCallback(reading(e.OpenSpans)),
 		telemetry.RegisterReceiverMqtt2otelSparkplugSequenceGapsCallback(reading(e.SequenceGaps)),
 	)
 }

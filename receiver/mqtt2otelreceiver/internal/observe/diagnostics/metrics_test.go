@@ -71,3 +71,13 @@ func TestGapsInSparkplugSequencesAreCounted(t *testing.T) {
 	}
 	metadatatest.AssertEqualReceiverMqtt2otelSparkplugSequenceGaps(t, telemetry, points{point(2)}, anyTime)
 }
+
+func TestOpenSpansAreCountedUntilTheyEnd(t *testing.T) {
+	r := newRig(t, `traces: [{name: wash, topics: "#", span: topic, start: 'data == 1', end: 'data == 0'}]`)
+	telemetry := r.selfMetrics(t)
+	r.send("a", "1")
+	r.send("b", "1")
+	metadatatest.AssertEqualReceiverMqtt2otelOpenSpans(t, telemetry, points{point(2)}, anyTime)
+	r.send("a", "0")
+	metadatatest.AssertEqualReceiverMqtt2otelOpenSpans(t, telemetry, points{point(1)}, anyTime)
+}
