@@ -10,6 +10,7 @@ import (
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/config/confighttp"
+	"go.opentelemetry.io/collector/config/confignet"
 	"go.opentelemetry.io/collector/config/configoptional"
 	"go.opentelemetry.io/collector/receiver"
 	"go.uber.org/zap"
@@ -27,7 +28,7 @@ func defaultStatusPage() configoptional.Optional[confighttp.ServerConfig] {
 
 func (c *Config) checkStatusPage() error {
 	server := c.StatusPage.Get()
-	if server == nil || server.NetAddr.Transport == "unix" {
+	if server == nil || server.NetAddr.Transport == confignet.TransportTypeUnix {
 		return nil
 	}
 	_, port, err := net.SplitHostPort(server.NetAddr.Endpoint)
@@ -45,7 +46,9 @@ type statusPage struct {
 }
 
 func newStatusPage(cfg *Config, limit *safelog.Limiter) *statusPage {
-	return &statusPage{config: cfg.StatusPage.Get(), unmatched: statuspage.NewSample(), limit: limit, served: make(chan struct{})}
+	// A copy, since ToServer writes its defaults into the config.
+	server := cfg.StatusPage
+	return &statusPage{config: server.Get(), unmatched: statuspage.NewSample(), limit: limit, served: make(chan struct{})}
 }
 
 // sampling returns route, with the topics that it does not match noted for the page.

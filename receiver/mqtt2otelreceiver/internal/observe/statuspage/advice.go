@@ -1,5 +1,7 @@
 package statuspage
 
+import "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
+
 // In these texts, and in those of a problem, what stands in backticks is shown as code.
 
 // causeAdvice says what to do about each cause of a failure.
@@ -20,6 +22,14 @@ var causeAdvice = map[string]string{
 	"panic":        "This is a bug in the receiver. Please report it, with the rule and a message that causes it.",
 }
 
+// adviceFor is causeAdvice, except for the numbers of trace rules, which are not the values of metrics.
+func adviceFor(why blocking.Why) string {
+	if (why.Cause == "not_numeric" || why.Cause == "negative") && (why.Key == "duration" || why.Key == "end_count") {
+		return "Check what `" + why.Key + "` gives for these messages. `mqtt2otel try` shows it."
+	}
+	return causeAdvice[why.Cause]
+}
+
 // skipAdvice has the reasons for a skip that an operator has not asked for.
 var skipAdvice = map[string]struct {
 	level        level
@@ -38,20 +48,25 @@ var skipAdvice = map[string]struct {
 		note, "got Sparkplug data with no birth before it",
 		"Its data is skipped until the node sends its birth. Restart the node, or set `sparkplug.request_rebirth: true`.",
 	},
+	"no_span": {
+		note, "met a message about a span that it does not have",
+		"This is usual just after a start. Otherwise, check that `span` gives the same key for all messages of a span, or raise `timeout` or `linger`.",
+	},
 	"unknown_metric": {note, "got a Sparkplug metric that the birth did not list", "Have the node send a new birth, or set `sparkplug.request_rebirth: true`."},
 }
 
 // dropAdvice explains each reason for a dropped message.
-var dropAdvice = map[string]string{
-	"qos0_memory": "They came at QoS 0, faster than the pipeline took them. " +
-		"Check the backend first. To ride out longer bursts, raise `limits.qos0_memory`, or publish at QoS 1.",
-	"buffer_memory": "They came at QoS 0 while the buffer was full. " +
-		"Check the backend first. To ride out longer bursts, raise `limits.buffer_memory`, or publish at QoS 1.",
-	"memory_limiter":       "They came at QoS 0 while the Collector was short of memory. Give it more, and raise the limit of its `memory_limiter`.",
-	"payload_size":         "Their payloads were too large. Raise `limits.payload_size` if you want them. The log names a topic.",
-	"properties_size":      "Their MQTT 5 properties were too large. The log names a topic; have that device send fewer.",
-	"properties_malformed": "Their MQTT 5 properties could not be read. The log names a topic; check that device's MQTT client.",
-	"refused":              "The pipeline refused their data for good. The log has its error.",
-	"retries_ended":        "The pipeline refused their data until `error_backoff` gave up. Check the backend. With `error_backoff.max_elapsed_time: 0` the receiver keeps trying.",
-	"shutdown":             "The receiver was stopping, and the pipeline did not take their data in time.",
+var dropAdvice = map[string]struct{ why, advice string }{
+	"qos0_memory":   {"to a QoS 0 backlog", "Check the backend first. To ride out longer bursts, raise `limits.qos0_memory`, or publish at QoS 1."},
+	"buffer_memory": {"to a full buffer", "Check the backend first. To ride out longer bursts, raise `limits.buffer_memory`, or publish at QoS 1."},
+	"memory_limiter": {
+		"while the Collector was short of memory",
+		"Give the Collector more memory and raise the limit of its `memory_limiter`, or publish at QoS 1.",
+	},
+	"payload_size":         {"with too large a payload", "Raise `limits.payload_size` if you want such messages. The log names a topic."},
+	"properties_size":      {"with too many bytes of MQTT 5 properties", "Have the device send fewer properties. The log names a topic."},
+	"properties_malformed": {"with malformed MQTT 5 properties", "Check the device's MQTT client. The log names a topic."},
+	"refused":              {"that the pipeline refused for good", "Look up the pipeline's error in the log."},
+	"retries_ended":        {"after the last retry", "Check the backend. With `error_backoff` enabled and its `max_elapsed_time` at 0, the receiver keeps trying."},
+	"shutdown":             {"while the receiver was stopping", "Check the backend, which did not take the data in time."},
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
@@ -23,10 +24,13 @@ func causesAndReasons() (causes, reasons []string) {
 	return causes, reasons
 }
 
-func TestAdviceKeepsUpWithTheEngine(t *testing.T) {
+func TestAdviceKeepsUpWithTheReceiver(t *testing.T) {
 	causes, reasons := causesAndReasons()
 	assert.ElementsMatch(t, causes, slices.Collect(maps.Keys(causeAdvice)))
 	assert.Subset(t, reasons, slices.Collect(maps.Keys(skipAdvice)))
+	for reason := range intake.Shutdown + 1 {
+		assert.Contains(t, dropAdvice, reason.String())
+	}
 }
 
 func TestTheManualExplainsEveryCauseAndReason(t *testing.T) {
@@ -35,4 +39,10 @@ func TestTheManualExplainsEveryCauseAndReason(t *testing.T) {
 	for _, name := range slices.Concat(causesAndReasons()) {
 		assert.Contains(t, string(manual), "\n| `"+name+"` |")
 	}
+}
+
+func TestATraceRuleGetsNoAdviceOnCounters(t *testing.T) {
+	r := newRig(t, `traces: [{name: weld, topics: "#", duration: data}]`)
+	r.send("robot", "-1")
+	assert.Contains(t, r.open("").first("article").text(), "What to do: Check what duration gives")
 }

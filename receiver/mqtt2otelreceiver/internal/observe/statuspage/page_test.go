@@ -71,13 +71,21 @@ func TestWhatIsWrongComesFirst(t *testing.T) {
 		"outage The broker refuses 1 subscription",
 		"outage The pipeline has taken no data for 60 seconds",
 		"outage Rule plugs is deactivated for all topics",
-		"warning Rule plugs has lost 1,200 messages on #",
+		"warning Rule plugs has lost 1,200 messages with too large a payload",
 		"warning Item power of rule plugs is blocked on 1 topic",
 	}, page.headlines())
 	for i, advice := range []string{"check that the broker runs", "access rules", "connection refused", "deactivate_rules: false", "limits.payload_size"} {
 		assert.Contains(t, page.all("article")[i].text(), advice)
 	}
 	assert.Equal(t, []string{"a", "b", "c", "d"}, r.open(page.link("Show all 4")).topics("#blocks"))
+}
+
+func TestTheWiderOfTwoProblemsComesFirst(t *testing.T) {
+	r := newRig(t, plugs)
+	r.send("a", "{")
+	r.send("b", "{}")
+	r.send("c", "{}")
+	assert.Equal(t, []string{"warning Item power of rule plugs is blocked on 2 topics", "warning Rule plugs is blocked on 1 topic"}, r.open("").headlines())
 }
 
 func TestAnExportIsAProblemOnlyWhenItTakesLong(t *testing.T) {
@@ -98,9 +106,10 @@ metrics: [{name: r, topics: "{device}", items: [{name: i, type: counter, value: 
 	r.send("b", "1")
 	r.send("a", "-1")
 	assert.Equal(t, []string{
-		"warning Rule r lost a series at the limit, 1 time",
+		"warning Rule r lost a series at the limit (1 time)",
 		"note Item i of rule r has had 1 failure with the cause negative",
 	}, r.open("").headlines())
+	assert.Contains(t, r.open("").first("#rules").text(), "Skipped: series_limit 1")
 }
 
 func TestADeactivationOutlivesItsBlocks(t *testing.T) {

@@ -43,7 +43,7 @@ type problem struct {
 	Then string
 	// Evidence is an error as it was given.
 	Evidence string
-	// Examples are the first of the Blocks, which Link lists in full.
+	// Examples are filters, or the topics of the first Blocks, which Link lists in full.
 	Examples []string
 	Blocks   int
 	Link     string
@@ -80,9 +80,10 @@ func deliveryProblems(source *Source) (problems []problem) {
 	for _, consumer := range source.Consumers() {
 		rule, filter, _ := strings.Cut(consumer.Name, "|")
 		for _, reason := range slices.Sorted(maps.Keys(consumer.DroppedBy)) {
+			drop := dropAdvice[reason]
 			problems = append(problems, problem{
-				Level: warning, Advice: dropAdvice[reason],
-				Title: fmt.Sprintf("Rule `%s` has lost %s on `%s`", rule, count(consumer.DroppedBy[reason], "message"), filter),
+				Level: warning, Advice: drop.advice, Examples: []string{filter},
+				Title: fmt.Sprintf("Rule `%s` has lost %s %s", rule, count(consumer.DroppedBy[reason], "message"), drop.why),
 			})
 		}
 	}
@@ -113,9 +114,9 @@ func blockProblems(rule *engine.RuleStats, blocks []blocking.Block) (problems []
 func blockProblem(rule *engine.RuleStats, blocks []*blocking.Block) problem {
 	first := blocks[0]
 	p := problem{
-		Level: warning, Evidence: explain(first), Advice: causeAdvice[first.Why.Cause], Blocks: len(blocks),
+		Level: warning, Evidence: explain(first), Advice: adviceFor(first.Why), Blocks: len(blocks),
 		Link: selection{Rule: rule.Rule, Item: first.Item, Cause: first.Why.Cause}.link(),
-		Then: "Then reload the Collector to lift the blocks. With `error_handling.retry_after`, it tries again by itself.",
+		Then: "Blocks last until the Collector reloads, unless you set `error_handling.retry_after`.",
 	}
 	if wait := rule.Policy.RetryAfter; wait > 0 {
 		p.Then = "A message is tried again after " + span(wait) + ". If it works, the block is lifted."
@@ -138,8 +139,8 @@ func blockProblem(rule *engine.RuleStats, blocks []*blocking.Block) problem {
 			key = "deactivate_rules"
 		}
 		p.Level, p.Title = outage, who+" is deactivated for all topics"
-		p.Advice += fmt.Sprintf(" It was deactivated because it failed on more than %s. If only those devices are at fault, set `error_handling.%s: false`.",
-			count(rule.Policy.BlockedTopicLimit, "topic"), key)
+		p.Then = fmt.Sprintf("It was deactivated for failing on more than %s. If only those devices are at fault, set `error_handling.%s: false`. %s",
+			count(rule.Policy.BlockedTopicLimit, "topic"), key, p.Then)
 	}
 	return p
 }
@@ -176,7 +177,7 @@ func skipProblems(rule *engine.RuleStats) (problems []problem) {
 		skip, notable := skipAdvice[engine.Reason(reason).String()]
 		if times := rule.Skipped[reason].Load(); notable && times > 0 {
 			problems = append(problems, problem{
-				Level: skip.level, Title: fmt.Sprintf("%s %s, %s", subject(rule.Rule, ""), skip.what, count(times, "time")), Advice: skip.advice,
+				Level: skip.level, Title: fmt.Sprintf("%s %s (%s)", subject(rule.Rule, ""), skip.what, count(times, "time")), Advice: skip.advice,
 			})
 		}
 	}

@@ -37,6 +37,8 @@ type ruleRow struct {
 	Deactivated, PartlyDeactivated bool
 	BlockedTopics                  int
 	Link                           string
+	// Skips has the count of each reason that has one.
+	Skips map[string]int64
 }
 
 type blockRow struct {
@@ -52,10 +54,11 @@ func newView(source *Source, selected selection) *view {
 
 	rules, matches := source.Engine.Stats(), selected.topicMatcher()
 	var rows []blockRow
+	var ofRules []problem
 	for _, rule := range rules {
 		blocks := blocksOf(rule)
 		v.Rules = append(v.Rules, newRuleRow(rule, blocks))
-		v.Problems = append(v.Problems, slices.Concat(blockProblems(rule, blocks), itemProblems(rule), skipProblems(rule))...)
+		ofRules = append(ofRules, slices.Concat(blockProblems(rule, blocks), itemProblems(rule), skipProblems(rule))...)
 		v.AllBlocks += len(blocks)
 		for i := range blocks {
 			if b := &blocks[i]; selected.includes(rule.Rule, b) && matches(b.Topic) {
@@ -63,6 +66,8 @@ func newView(source *Source, selected selection) *view {
 			}
 		}
 	}
+	slices.SortStableFunc(ofRules, func(a, b problem) int { return cmp.Compare(b.Blocks, a.Blocks) })
+	v.Problems = append(v.Problems, ofRules...)
 	if flowing {
 		v.Problems = append(v.Problems, silenceProblems(rules)...)
 	}
@@ -81,9 +86,15 @@ func newRuleRow(rule *engine.RuleStats, blocks []blocking.Block) ruleRow {
 	for i := range blocks {
 		topics[blocks[i].Topic] = true
 	}
+	skips := map[string]int64{}
+	for reason := range rule.Skipped {
+		if times := rule.Skipped[reason].Load(); times > 0 {
+			skips[engine.Reason(reason).String()] = times
+		}
+	}
 	itself, items := deactivations(rule)
 	return ruleRow{
-		Name: rule.Rule, Signal: rule.Signal.String(), Messages: rule.Messages.Load(), LastMessage: lastMessage(rule),
+		Name: rule.Rule, Signal: rule.Signal.String(), Messages: rule.Messages.Load(), LastMessage: lastMessage(rule), Skips: skips,
 		Deactivated: itself, PartlyDeactivated: len(items) > 0, BlockedTopics: len(topics), Link: selection{Rule: rule.Rule}.link(),
 	}
 }
