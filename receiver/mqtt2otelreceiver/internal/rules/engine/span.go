@@ -8,6 +8,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/attribute"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/spans"
@@ -129,6 +130,10 @@ func (s *spanEmitter) readCommon(r *run, p *spans.Part, f *frame) *Failure {
 	if p.Attributes, failure = r.ruleAttributes(); failure != nil {
 		return failure
 	}
+	// A span has room for fewer attributes than attributes_from can give, and drops the last.
+	if len(r.rule.attributesFrom) > 0 {
+		p.Attributes = knownFirst(r, p.Attributes)
+	}
 	if failure := r.eventTime(f); failure != nil {
 		return failure
 	}
@@ -144,6 +149,14 @@ func (s *spanEmitter) readCommon(r *run, p *spans.Part, f *frame) *Failure {
 		p.EndCount = int(min(count.Int(), math.MaxInt32))
 		return nil
 	})
+}
+
+func knownFirst(r *run, attributes attribute.Set) attribute.Set {
+	set := r.newSet(r.known, len(attributes))
+	for _, pair := range attributes {
+		set = set.Put(pair.Key, pair.Value)
+	}
+	return set
 }
 
 func (s *spanEmitter) readRole(r *run, p *spans.Part, f *frame) (failure *Failure) {
