@@ -47,6 +47,7 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	var broker *mqtt.Connection // It needs the filters of the rules.
 	rules, err := engine.New(cfg.Rules, engine.Settings{
 		Subscriptions: cfg.Subscriptions,
+		Extensions:    host.GetExtensions,
 		// Nothing waits for a rebirth request that cannot go out: the node is asked again.
 		Publish:     func(topic string, payload []byte) { broker.Publish(topic, payload) },
 		HasPipeline: next.Has,

@@ -26,6 +26,7 @@ type Engine interface {
 	Flush() []output.Batch
 	Tick(now time.Time, connected bool)
 	TickInterval() time.Duration
+	Drain(now time.Time)
 }
 
 // Settings configure a Loop.
@@ -118,6 +119,7 @@ func (l *Loop) run(ctx context.Context) error {
 			// Go round without a wait, but by way of the select, so that ticks get their turn under load.
 			early = 0
 		case state.Closed:
+			l.set.Engine.Drain(now)
 			return l.export(ctx)
 		}
 		if state.Waiting {

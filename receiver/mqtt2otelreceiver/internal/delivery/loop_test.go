@@ -251,7 +251,7 @@ func TestTheEngineHearsOfLossesTheConnectionAndTheEnd(t *testing.T) {
 		r.publish(0, 0)
 		r.after(time.Hour)
 		r.loop.Stop(t.Context())
-		assert.Equal(t, []string{"lost birth", "tick 01:00:00 false"}, engine.calls)
+		assert.Equal(t, []string{"lost birth", "tick 01:00:00 false", "drain"}, engine.calls)
 	})
 }
 
