@@ -61,8 +61,8 @@ func (f *listenFlags) access(cmd *cobra.Command) (mqtt.Access, error) {
 		}
 		c := first.config
 		access = mqtt.Access{
-			Endpoint: c.Endpoint, ProtocolVersion: string(c.ProtocolVersion),
-			Username: c.Username, Password: c.Password, TLS: c.TLS, ALPN: c.ALPN,
+			Endpoint: c.Endpoint, FallbackEndpoints: c.FallbackEndpoints, ProtocolVersion: string(c.ProtocolVersion),
+			Username: c.Username, Password: c.Password, PasswordFile: c.PasswordFile, TLS: c.TLS, ALPN: c.ALPN,
 		}
 	}
 	if f.username != "" {

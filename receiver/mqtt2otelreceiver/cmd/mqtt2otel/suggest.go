@@ -130,14 +130,16 @@ func connectionKeys(cmd *cobra.Command, access mqtt.Access) configyaml.Receiver 
 	endpoint, _, hasQuery := strings.Cut(access.Endpoint, "?")
 	tls := access.TLS
 	keys := configyaml.Receiver{
-		Endpoint: configyaml.Text(endpoint), Username: configyaml.Text(access.Username), PasswordFile: access.PasswordFile, ALPN: access.ALPN,
+		Endpoint: configyaml.Text(endpoint), ProtocolVersion: access.ProtocolVersion,
+		Username: configyaml.Text(access.Username), PasswordFile: access.PasswordFile, ALPN: access.ALPN,
 		TLS: configyaml.TLS{
 			CAFile: tls.CAFile, CertFile: tls.CertFile, KeyFile: tls.KeyFile, MinVersion: tls.MinVersion,
 			ServerName: tls.ServerName, SkipVerify: tls.InsecureSkipVerify,
 		},
 	}
-	if access.ProtocolVersion == mqtt.Version311 {
-		keys.ProtocolVersion = access.ProtocolVersion
+	for _, fallback := range access.FallbackEndpoints {
+		endpoint, _, isCut := strings.Cut(fallback, "?")
+		keys.FallbackEndpoints, hasQuery = append(keys.FallbackEndpoints, endpoint), hasQuery || isCut
 	}
 	if access.Password != "" {
 		keys.Password = configyaml.Env(passwordVariable, "")

@@ -39,7 +39,7 @@ type column struct {
 	topics   []*traffic.Topic
 	// entityName is empty unless all of the column's entities have the same, less the name of their device.
 	entityName, class string
-	// label is that of the last field which has one.
+	// label is that of one of the fields; see traffic.Field.Label.
 	label string
 }
 
@@ -56,7 +56,7 @@ func (c *column) add(other *column) {
 	}
 	c.traits |= other.traits
 	c.count += other.count
-	c.label = cmp.Or(other.label, c.label)
+	c.label = traffic.BetterQuality(cmp.Or(c.label, other.label), other.label)
 	c.topics = append(c.topics, other.topics...)
 }
 
@@ -145,7 +145,7 @@ func (a *analysis) declare(c *column, s *shape, t *traffic.Topic) {
 			c.noise = lexicon.Setting
 		}
 	case c.path.Kind == traffic.Key && c.path.Parent != nil && c.traits.Has(traffic.Number):
-		if f := unitField(t, c.path, s.loopDepth > 0); lexicon.Unit(f.Label()) != "" {
+		if f := unitField(t, c.path, c.traits.Has(traffic.Value), s.loopDepth > 0); lexicon.Unit(f.Label()) != "" {
 			c.unit, c.unitTest = lexicon.Unit(f.Label()), expression(f.Path)+" == "+strconv.Quote(f.Label())
 		}
 	}
@@ -161,10 +161,10 @@ func ownName(e *discovery.Entity) string {
 }
 
 // unitField returns the field beside a value that holds its unit, or nil. With atTop it may also be a top-level key.
-func unitField(t *traffic.Topic, path *traffic.Path, atTop bool) *traffic.Field {
+func unitField(t *traffic.Topic, path *traffic.Path, isValue, atTop bool) *traffic.Field {
 	for _, unit := range slices.Concat(path.Parent.Units(), topUnits(path, atTop)) {
 		subject := unit.Words[:len(unit.Words)-1].String()
-		isOwn := (subject == "" || subject == "unit_of") && path.IsValue() ||
+		isOwn := (subject == "" || subject == "unit_of") && isValue ||
 			subject != "" && (strings.HasPrefix(path.Words.String(), subject) || path.Words.Last() == subject)
 		if f := t.Field(unit); isOwn && f != nil {
 			return f

@@ -13,6 +13,8 @@ import (
 type family struct {
 	// name starts the names of its rules and metrics, and title is for people.
 	name, title string
+	// note is advice for the comment on its rules.
+	note string
 	// recognize returns how many levels of a topic are a start that marks the family's topics, or 0.
 	recognize func(levels []string) int
 	// place reports whether a topic is the family's.
@@ -44,6 +46,19 @@ var noFamily = family{}
 // familyUnits hold in every family, by the last word that names a quantity.
 var familyUnits = map[string]string{
 	"power": "W", "voltage": "V", "current": "A", "frequency": "Hz", "freq": "Hz", "uptime": "s", "humidity": "%",
+}
+
+func familyUnit(words lexicon.Words, seen lexicon.Range) string {
+	switch unit := familyUnits[words.Quantities().Last()]; {
+	case unit == "W" && slices.Contains(words, "apparent"):
+		return "VA"
+	case unit == "W" && slices.Contains(words, "reactive"):
+		return "var"
+	case unit == "V" && seen.Min >= 1000:
+		return "mV"
+	default:
+		return unit
+	}
 }
 
 // mark is the start of topics that belong to a family.

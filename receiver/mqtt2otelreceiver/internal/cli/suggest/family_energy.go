@@ -15,7 +15,7 @@ var shellyGen1 = family{
 	facts: map[string]fact{
 		"energy": {unit: wattMinutes, total: true}, "total": {name: "energy", unit: "Wh", total: true},
 		"total_returned": {name: "energy_returned", unit: "Wh", total: true}, "returned_energy": {noise: repeated},
-		"reactive_power": {unit: "var"}, "pf": {name: "power_factor"}, "relay": {name: "relay.on"},
+		"pf": {name: "power_factor"}, "relay": {name: "relay.on"},
 		"temperature": {unit: "Cel"}, "temperature_f": {noise: repeated}, "ext_temperature": {name: "temperature", unit: "Cel"},
 		"ext_temperature_f": {noise: repeated}, "battery": {unit: "%"}, "pos": {name: "position", unit: "%"},
 	},
@@ -61,10 +61,10 @@ func placeShellyGen1(s *site) (placement, bool) {
 var shellyComponent = regexp.MustCompile(`^[a-z][a-z0-9]*:\d+$`)
 
 var shellyGen2 = family{
-	name: "shelly", title: "Shelly, second generation and later", hold: 24 * time.Hour, place: placeShellyGen2,
+	name: "shelly", title: "Shelly, second generation and later", hold: 3 * time.Hour, place: placeShellyGen2,
 	recognize: func(levels []string) int {
 		last, before := back(levels, 0), back(levels, 1)
-		if before == "events" && last == "rpc" || before == "status" && shellyComponent.MatchString(last) {
+		if before == "events" && last == "rpc" || before == "status" && (shellyComponent.MatchString(last) || strings.HasPrefix(back(levels, 2), "shelly")) {
 			return len(levels) - 2
 		}
 		return 0
@@ -113,7 +113,8 @@ func placeShellyGen2(s *site) (placement, bool) {
 }
 
 var victron = family{
-	name: "victron", title: "Victron Energy", hold: 24 * time.Hour, place: placeVictron, refine: refineVictron,
+	name: "victron", title: "Victron Energy", hold: 3 * time.Hour, place: placeVictron, refine: refineVictron,
+	note: "A GX device sends these only while some client publishes to R/<portal>/keepalive.",
 	facts: map[string]fact{
 		"yield_system": {unit: "kWh", total: true}, "yield_user": {unit: "kWh", total: true}, "time_to_go": {unit: "s"},
 		"consumed_amphours": {unit: "A.h"}, "level": {unit: "%"}, "remaining": {unit: "m3"}, "soc": {unit: "%"},
@@ -138,14 +139,17 @@ func placeVictron(s *site) (placement, bool) {
 }
 
 // victronLetters are the last levels of an inverter's readings.
-var victronLetters = map[string]string{"V": "V", "I": "A", "P": "W", "S": "VA", "F": "Hz"}
+var victronLetters = map[string]fact{
+	"V": {name: "voltage", unit: "V"}, "I": {name: "current", unit: "A"}, "P": {name: "power", unit: "W"},
+	"S": {name: "apparent_power", unit: "VA"}, "F": {name: "frequency", unit: "Hz"},
+}
 
 func refineVictron(r reading) []reading {
 	switch last := back(r.shape.tail, 0); {
-	case !r.path.IsValue():
+	case !r.isValue:
 		r.noise = lexicon.Setting
-	case victronLetters[last] != "":
-		r.unit = victronLetters[last]
+	case victronLetters[last].unit != "":
+		r.name, r.unit = strings.TrimSuffix(r.name, "."+strings.ToLower(last))+"."+victronLetters[last].name, victronLetters[last].unit
 	case strings.HasSuffix(last, "Temperature"):
 		r.unit = "Cel"
 	case slices.ContainsFunc(r.shape.tail, func(text string) bool { return strings.HasSuffix(text, "Energy") }):
@@ -167,8 +171,7 @@ var openDTU = family{
 	facts: map[string]fact{
 		"yield_total": {name: "yield", unit: "kWh", total: true}, "yield_day": {unit: "Wh"}, "temperature": {unit: "Cel"},
 		"ac_yield_total": {name: "ac.yield", unit: "kWh", total: true}, "ac_yield_day": {unit: "Wh"}, "dtu_temperature": {unit: "Cel"},
-		"efficiency": {unit: "%"}, "irradiation": {unit: "%"}, "dc_irradiation": {unit: "%"}, "reactive_power": {unit: "var"},
-		"power_factor": {},
+		"efficiency": {unit: "%"}, "irradiation": {unit: "%"}, "dc_irradiation": {unit: "%"},
 	},
 }
 
@@ -191,7 +194,13 @@ func placeOpenDTU(s *site) (placement, bool) {
 	return s.named("status", base, captured("device")), true
 }
 
-var sparkplug = family{name: "sparkplug", title: "Sparkplug B", place: func(s *site) (placement, bool) {
+var sparkplug = family{
+	name: "sparkplug", title: "Sparkplug B", place: placeSparkplug,
+	note: "A node's metrics have names only from its next birth on. To ask nodes for one, add this to the receiver:\n" +
+		"  sparkplug: {request_rebirth: true}",
+}
+
+func placeSparkplug(s *site) (placement, bool) {
 	switch {
 	case s.levels[0] != "spBv1.0":
 		return placement{}, false
@@ -203,4 +212,4 @@ var sparkplug = family{name: "sparkplug", title: "Sparkplug B", place: func(s *s
 	p := s.at("", fixed("spBv1.0"), captured("group", "_", "node", "_..."))
 	p.tail = nil
 	return p, true
-}}
+}

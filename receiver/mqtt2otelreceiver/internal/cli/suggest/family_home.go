@@ -17,10 +17,10 @@ var tasmota = family{
 		"total": {name: "energy", unit: "kWh", total: true}, "today": {name: "energy_today", unit: "kWh"},
 		"yesterday": {name: "energy_yesterday", unit: "kWh"}, "export_active": {name: "energy_exported", unit: "kWh", total: true},
 		"import_active": {name: "energy_imported", unit: "kWh", total: true}, "period": {noise: repeated},
-		"apparent_power": {unit: "VA"}, "reactive_power": {unit: "var"}, "factor": {name: "power_factor"},
+		"total_tariff": {name: "energy_by_tariff", unit: "kWh", total: true}, "factor": {name: "power_factor"},
 		"carbon_dioxide": {name: "co2", unit: "ppm"}, "tvoc": {unit: "ppb"}, "pressure": {unit: "hPa"}, "sea_pressure": {unit: "hPa"},
 		"distance": {unit: "cm"}, "wifi_rssi": {name: "wifi.quality", unit: "%"}, "wifi_signal": {unit: "dBm"},
-		"uptime_sec": {name: "uptime", unit: "s"}, "heap": {unit: "KiBy"}, "load_avg": {},
+		"uptime_sec": {name: "uptime", unit: "s"}, "heap": {unit: "KiBy"},
 		"mqtt_count": {name: "mqtt.connects", total: true}, "wifi_link_count": {name: "wifi.connects", total: true},
 	},
 	staples: map[string][][]string{"tasmota_sensors": {{"*", "Temperature"}, {"*", "Humidity"}, {"*", "Power"}, {"*", "Total"}}},
@@ -73,6 +73,14 @@ func refineTasmota(r reading) []reading {
 		r.unit, r.conditions = "Cel", []string{`data["TempUnit"] != "F"`}
 		fahrenheit.unit, fahrenheit.conditions = "[degF]", []string{`data["TempUnit"] == "F"`}
 		return []reading{r, fahrenheit}
+	case key == "Pressure" || key == "SeaPressure":
+		usual := r
+		usual.unit, usual.conditions = "hPa", []string{`data["PressureUnit"] != "mmHg" and data["PressureUnit"] != "inHg"`}
+		if written, isOther := map[string]string{"mm[Hg]": "mmHg", "[in_i'Hg]": "inHg"}[r.unit]; isOther {
+			r.conditions = []string{`data["PressureUnit"] == "` + written + `"`}
+			return []reading{usual, r}
+		}
+		return []reading{usual}
 	}
 	return []reading{r}
 }
@@ -173,7 +181,10 @@ func placeESPHome(s *site) (placement, bool) {
 		return leaveOut(lexicon.Setting, stem, fixed(rest[0], "+", "state"))
 	}
 	p := s.at(rest[0], stem)
-	p.naming, p.devices, p.openKey = rest[1:2], s.levels[n-1:n], rest[0]
+	p.naming, p.devices, p.openKey = rest[1:2], []string{s.levels[n-1]}, rest[0]
+	if c := s.claims[s.topic]; c != nil {
+		p.devices = append(p.devices, c.first.Device)
+	}
 	return p, espHomeReadings[rest[0]]
 }
 

@@ -21,7 +21,13 @@ func identities(s *shape, columns []*column) []*column {
 	}
 	var found []*column
 	isShared := !slices.Contains(s.stem, level{capture: "device"})
+	hasUnique := slices.ContainsFunc(columns, func(c *column) bool {
+		return c.path.IsIdentity() && c.path.Loop() == nil && c.path.Words.IsUniqueIdentity()
+	})
 	for _, c := range columns {
+		if hasUnique && c.path.Name == "id" && c.path.Loop() == nil && !c.traits.Has(traffic.Recurred) {
+			continue
+		}
 		if !c.path.IsIdentity() || c.isDescribed || c.traits.Has(traffic.Link) || !c.traits.Has(traffic.Number|traffic.Text) || isMessageID(s, c) {
 			continue
 		}
@@ -56,8 +62,13 @@ func (r *rule) addAttributes(s *shape, columns, identities []*column) {
 	for _, l := range s.stem {
 		taken[l.capture] = true
 	}
-	for _, attribute := range r.attributes {
-		taken[attribute.Key] = true
+	isShared := slices.ContainsFunc(identities, func(c *column) bool { return c.path.Loop() == nil && c.traits.Has(traffic.Varied) })
+	for i, attribute := range r.attributes {
+		// The topic then names a gateway, and the payload the device.
+		if isShared && attribute.Key == "device" && attribute.Literal != nil {
+			r.attributes[i].Key = "source"
+		}
+		taken[r.attributes[i].Key] = true
 	}
 	add := func(key, value string, optional bool) {
 		if !slices.ContainsFunc(r.attributes, func(a configyaml.Attribute) bool { return string(a.Value) == value }) {
@@ -95,14 +106,33 @@ func (r *rule) addAttributes(s *shape, columns, identities []*column) {
 			add("index", element+".key", false)
 		}
 	}
+}
+
+// qualityTests returns, by the expression of an object, the condition that the object's quality flag says good.
+// An object without the flag passes.
+func qualityTests(columns []*column) map[string]string {
+	good, flags := map[string]string{}, map[string]string{}
 	for _, c := range columns {
-		if c.path.Loop() != r.loop {
-			continue
-		}
-		if c.path.IsQuality() && c.label != "" && r.quality == "" {
-			r.quality = "(" + expression(c.path) + " == " + c.label + " or " + expression(c.path) + " == nil)"
+		object := objectOf(c.path)
+		if c.traits.Has(traffic.Quality) && traffic.BetterQuality(good[object], c.label) != good[object] {
+			good[object], flags[object] = c.label, expression(c.path)
 		}
 	}
+	for object, flag := range flags {
+		flags[object] = "(" + flag + " == " + good[object] + " or " + flag + " == nil)"
+	}
+	return flags
+}
+
+// objectOf returns the same text for all members of one object, whichever tag that is.
+func objectOf(path *traffic.Path) string {
+	if path.Parent == nil {
+		return ""
+	}
+	if loop := path.Parent.Loop(); loop != nil {
+		return loop.String() + expression(path.Parent)
+	}
+	return expression(path.Parent)
 }
 
 var timeKeys = lexicon.NewSet("ts t time timestamp tst epoch unixtime datetime")
@@ -110,15 +140,16 @@ var timeKeys = lexicon.NewSet("ts t time timestamp tst epoch unixtime datetime")
 // isTime reports whether a column holds the time of its object, as an epoch or with an offset.
 func isTime(c *column) bool {
 	return c.traits.Has(traffic.Clock) && !c.traits.Has(traffic.NoClock) && len(c.path.Words) > 0 && timeKeys[c.path.Words[0]] &&
-		c.path.Parent == cmp.Or(c.path.Loop(), c.path.Steps()[0].Parent)
+		(c.path.Parent.Kind == traffic.Tag || c.path.Parent.IsLoop() || c.path.Parent.Parent == nil)
 }
 
-// timestampOf returns the expression for the time of a rule's readings, if every one of them came with it.
+// timestampOf returns the expression for the time of a rule's readings, if their object has one.
 func timestampOf(r *rule, columns []*column) string {
 	for _, c := range columns {
-		if c.path.Loop() == r.loop && isTime(c) &&
-			!slices.ContainsFunc(columns, func(other *column) bool { return other.path.Loop() == r.loop && other.count > c.count }) {
-			return expression(c.path)
+		if c.path.Loop() == r.loop && isTime(c) && !slices.ContainsFunc(columns, func(other *column) bool {
+			return other.path.Name == c.path.Name && other.path.Loop() == r.loop && other.traits.Has(traffic.NoClock)
+		}) {
+			return "Coalesce([" + expression(c.path) + ", received_time])"
 		}
 	}
 	return ""

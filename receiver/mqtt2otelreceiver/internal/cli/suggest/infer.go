@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"hash/maphash"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +31,11 @@ const defaultNamespace = "mqtt"
 // maxValues bounds the values that are kept of a variable level.
 const maxValues = 50
 
+var apiVersion = regexp.MustCompile(`^v\d$`)
+
+// isService reports whether a first level names the broker or a program, although it may look like a device.
+func isService(root string) bool { return strings.HasPrefix(root, "$") || root == "rtl_433" }
+
 // stemGroup is the topics that are equal up to their last variable level, but for the variable levels.
 type stemGroup struct {
 	// levels has the anonymous capture "?" at each variable level.
@@ -55,7 +61,11 @@ func (a *analysis) placeUnknown(topics []*traffic.Topic, add func(*traffic.Topic
 		key := filter(stem)
 		if roles[0] == variable {
 			// Nothing but the fixed levels tells these kinds of device apart.
-			key += "\x00" + strings.Join(texts[len(stem):max(len(stem), len(texts)-1)], "/")
+			end := len(texts)
+			if roles[end-1] == naming {
+				end--
+			}
+			key += "\x00" + strings.Join(texts[len(stem):max(len(stem), end)], "/")
 		}
 		g := groups[key]
 		if g == nil {
@@ -121,7 +131,7 @@ func (a *analysis) roles(t *traffic.Topic, texts []string, isRootAlike bool) []r
 		words[i] = lexicon.Split(text)
 		isChannel := lexicon.IsChannel(text) || lexicon.IsPhase(text)
 		switch {
-		case i == 0 && (strings.HasPrefix(text, "$") || text == "rtl_433"), words[i].IsStructure():
+		case i == 0 && isService(text), words[i].IsStructure():
 			continue
 		case isChannel, lexicon.IsSerial(text) && !words[i].IsOnlyReading(), a.claims[t].namesDevice(text):
 			roles[i] = variable
@@ -139,9 +149,9 @@ func (a *analysis) roles(t *traffic.Topic, texts []string, isRootAlike bool) []r
 	}
 	// The last level above a bare value names it, unless an earlier one has done so and this one adds nothing to that.
 	isNamed := slices.ContainsFunc(words[:last], lexicon.Words.IsQuantity)
-	isDevice := isNamed && words[last].OfKey(nil, lexicon.Range{}) == "" || last == 0 && len(texts) > 1 ||
-		lexicon.IsSerial(texts[last]) && !slices.Contains(roles[:last], variable)
-	if !isDevice || words[last].NamesReading() && !lexicon.IsSerial(texts[last]) {
+	isDevice := (isNamed || lexicon.IsNumbered(texts[last]) && a.claims[t] == nil) && words[last].OfKey(nil, lexicon.Range{}) == "" ||
+		last == 0 && len(texts) > 1 || lexicon.IsSerial(texts[last]) && !slices.Contains(roles[:last], variable)
+	if !isDevice || words[last].NamesReading() {
 		roles[last] = naming
 	}
 	return roles
@@ -150,7 +160,7 @@ func (a *analysis) roles(t *traffic.Topic, texts []string, isRootAlike bool) []r
 // isSingleValue reports whether the payload leaves the naming to the topic, as a bare number or {"value": 3} does.
 func isSingleValue(t *traffic.Topic) bool {
 	return t.Format == traffic.PlainText || t.Format == "" || slices.ContainsFunc(t.Fields, func(f traffic.Field) bool {
-		return f.Path.Parent == nil || f.Path.Parent.Parent == nil && f.Path.IsValue()
+		return f.Path.Parent == nil || f.Path.Parent.Parent == nil && f.Traits.Has(traffic.Value)
 	})
 }
 
@@ -177,11 +187,11 @@ func (g *stemGroup) settle(id string) *layout {
 	}
 	root := cmp.Or(g.values[0][0], g.values[min(1, len(g.values)-1)][0])
 	switch words := lexicon.Split(root); {
-	case device < 0 && len(taken) == 0 && !words.IsStructure() && !words.IsQuantity() && !strings.HasPrefix(root, "$") &&
+	case device < 0 && len(taken) == 0 && !words.IsStructure() && !words.IsQuantity() && !isService(root) &&
 		slices.ContainsFunc(g.roles, func(roles []role) bool { return roles[0] == form }):
 		l.name, l.devices = metricWord(words), []string{root}
 		l.attributes = append(l.attributes, configyaml.Attribute{Key: "device", Literal: &root})
-	case g.roles[0][0] == form && g.values[0][0] != "":
+	case g.roles[0][0] == form && g.values[0][0] != "" && !apiVersion.MatchString(root):
 		l.namespace = metricWord(words)
 	case device >= 0 && !slices.Contains(g.values[device], commonWord(g.values[device])):
 		l.namespace = commonWord(g.values[device])

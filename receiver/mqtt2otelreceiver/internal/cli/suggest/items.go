@@ -32,7 +32,7 @@ func (r *rule) items() []configyaml.Item {
 	byKey := map[string]*draft{}
 	for i := range r.readings {
 		reading := &r.readings[i]
-		key := fmt.Sprintf("%q", append([]string{reading.name, reading.value}, reading.conditions...))
+		key := fmt.Sprintf("%q", append([]string{reading.name, reading.value, reading.quality}, reading.conditions...))
 		for _, attribute := range reading.attributes {
 			key += strconv.Quote(attribute.Key + "=" + *attribute.Literal)
 		}
@@ -65,12 +65,12 @@ func (r *rule) items() []configyaml.Item {
 
 // others returns the item for the tags, or the tails of an open rule, that were not in the traffic.
 func (r *rule) others(t tails) []configyaml.Item {
-	i := slices.IndexFunc(r.readings, func(reading reading) bool { return reading.tag != nil && reading.path.IsValue() })
+	i := slices.IndexFunc(r.readings, func(reading reading) bool { return reading.tag != nil && reading.isValue })
 	if i < 0 && r.openKey == "" || i >= 0 && t.capture != nil {
 		return nil
 	}
 	model := r.readings[max(i, 0)]
-	other := reading{name: model.name[:strings.Index(model.name, ".")+1] + otherName, value: expression(model.path), hold: model.hold, tag: model.tag}
+	other := reading{name: model.name[:strings.Index(model.name, ".")+1] + otherName, value: expression(model.path), hold: model.hold, tag: model.tag, quality: model.quality}
 	subject := captureOf(selector)
 	if model.tag != nil {
 		subject = model.tagName()
@@ -81,7 +81,7 @@ func (r *rule) others(t tails) []configyaml.Item {
 	for _, reading := range slices.Concat(r.readings, r.ignored) {
 		if model.tag == nil {
 			seen = append(seen, t.selected(reading.shape))
-		} else if reading.tag != nil && reading.path.IsValue() {
+		} else if reading.tag != nil && reading.isValue {
 			seen = append(seen, reading.tag.Name)
 		}
 	}
@@ -93,7 +93,7 @@ func (r *rule) others(t tails) []configyaml.Item {
 func (r *reading) item(conditions ...string) configyaml.Item {
 	item := configyaml.Item{
 		Shape:    configyaml.Shape{Name: r.name},
-		Where:    allOf(slices.Concat(conditions, r.conditions)),
+		Where:    allOf(slices.Concat(conditions, r.conditions, []string{r.quality})),
 		Optional: true, Hold: r.hold, Attributes: r.attributes,
 	}
 	if r.tag != nil {
@@ -115,6 +115,18 @@ func (r *reading) item(conditions ...string) configyaml.Item {
 		item.Comment = "Guess: " + r.guess + "."
 	}
 	return item
+}
+
+// hoistQuality takes the test of quality off the readings, and returns it, if all have the same.
+func (r *rule) hoistQuality() string {
+	if len(r.readings) == 0 || slices.ContainsFunc(r.readings, func(other reading) bool { return other.quality != r.readings[0].quality }) {
+		return ""
+	}
+	quality := r.readings[0].quality
+	for i := range r.readings {
+		r.readings[i].quality = ""
+	}
+	return quality
 }
 
 func allOf(conditions []string) configyaml.Quoted {

@@ -66,17 +66,19 @@ func newLabel(s *shape, c *column) label {
 		case i < s.loopDepth-1:
 		case step.Kind == traffic.Tag:
 			l.tag, l.segments = step, append(l.segments, words)
+		case step.Kind == traffic.Index && c.isDescribed && s.family == &noFamily && c.entityName != "":
+			// The entity's name tells it from the others in the list.
 		case step.Kind == traffic.Index && s.family == &tasmota:
 			attribute("phase", "L"+string(step.Name[0]+1))
 		case step.Kind == traffic.Index:
 			attribute("index", step.Name)
+		case step.Name == "V" && i > 0 && step.Parent.Kind == traffic.Key && step.Parent.Words.NamesReading():
+			l.segments = append(l.segments, words)
 		case phase != "":
 			attribute("phase", phase)
 			fallthrough
-		case step.Kind == traffic.Key && !step.IsValue():
+		case step.Kind == traffic.Key && (step != c.path || !c.traits.Has(traffic.Value)):
 			add(step.Name, words)
-		case step.Name == "V" && step.Parent.Kind == traffic.Key && step.Parent.Parent != nil:
-			l.segments = append(l.segments, words)
 		}
 		long = append(long, step.Name)
 	}
@@ -85,7 +87,7 @@ func newLabel(s *shape, c *column) label {
 	}
 	l.longName = metricWord(lexicon.Split(strings.Join(long, " ")))
 	l.cutUnit()
-	if c.isDescribed && s.family == &noFamily && (len(l.all().Quantities()) == 0 || c.device != "") {
+	if c.isDescribed && s.family == &noFamily && (len(l.all().Quantities()) == 0 || c.device != "" || c.path.Kind == traffic.Index) {
 		l.announced = cmp.Or(c.entityName, c.class)
 	}
 	if c.device != "" {
@@ -117,7 +119,8 @@ func (l *label) cutUnit() {
 	l.unitless = slices.Clone(l.segments)
 	for i, words := range slices.Backward(l.segments) {
 		rest, unit := words.CutUnit(slices.Concat(l.segments[:i]...))
-		if l.unit = unit; unit != "" && (len(rest) > 0 || i > 0) && words.Last() != "hours" {
+		// Some units are also all that names the quantity, as in engine_rpm.
+		if l.unit = unit; unit != "" && (len(rest) > 0 || i > 0) && words.Last() != "hours" && words.Last() != "rpm" {
 			l.unitless[i] = rest
 		}
 		if unit != "" || len(words.Quantities()) > 0 || !words.IsOnlyReading() {
@@ -127,6 +130,14 @@ func (l *label) cutUnit() {
 }
 
 func (l *label) all() lexicon.Words { return slices.Concat(l.segments...) }
+
+// own returns the value's own name.
+func (l *label) own() string {
+	if len(l.segments) == 0 {
+		return ""
+	}
+	return l.segments[len(l.segments)-1].String()
+}
 
 // bare returns all words but those of the unit.
 func (l *label) bare() lexicon.Words { return slices.Concat(l.unitless...) }
@@ -159,11 +170,9 @@ func (l *label) name() string {
 		segments = []lexicon.Words{lexicon.Split(l.announced)}
 	case l.tag != nil:
 		// A tag's name often holds that of its machine, and is an attribute anyway.
-		segments = []lexicon.Words{l.bare().Quantities()}
-		if !l.segments[len(l.segments)-1].IsOnlyReading() {
-			break
+		if segments = l.unitless[len(l.unitless)-1:]; !segments[0].IsOnlyReading() {
+			segments = []lexicon.Words{l.bare().Quantities()}
 		}
-		segments = l.unitless[len(l.unitless)-1:]
 	}
 	var parts []string
 	for _, words := range segments {
@@ -250,7 +259,7 @@ func (r *reading) seriesKey(rule *rule) (attributes, source string) {
 	}
 	attributes = "\x00" + strings.Join(slices.DeleteFunc(keys, func(key string) bool { return key == "" }), "\x00")
 	switch {
-	case r.shape.family == &availability, r.isDescribed && r.shape.family != &noFamily:
+	case r.shape.family == &availability, r.shape.family == &espHome, r.isDescribed && r.shape.family != &noFamily:
 		return attributes, "the family's"
 	case r.shape.family != &noFamily:
 		return attributes, strings.Join(r.shape.naming, "/") + "\x00" + r.path.Below(r.path.Loop())

@@ -32,6 +32,10 @@ type reading struct {
 	tag *traffic.Path
 	// isSteady says that its number never changed, and isDescribed that discovery or the family knows it.
 	isSteady, isDescribed bool
+	// isValue says that its key is a word such as "value", and isSeen that a message held it.
+	isValue, isSeen bool
+	// quality is the condition that the flag beside it says good.
+	quality string
 	// series counts those that were seen.
 	series int
 }
@@ -57,9 +61,12 @@ func (a *analysis) readings(s *shape, columns []*column, byDevice bool) []readin
 			n++
 		}
 		for _, r := range a.variants(s, columns[:n], byDevice) {
+			refined := []reading{r}
 			if s.family.refine != nil && a.keeps(r.noise) {
-				readings = append(readings, s.family.refine(r)...)
-			} else {
+				refined = s.family.refine(r)
+			}
+			for _, r := range refined {
+				r.mayFall = r.total && (r.mayFall || slices.ContainsFunc(columns[:n], func(c *column) bool { return c.min < 0 }))
 				readings = append(readings, r)
 			}
 		}
@@ -84,6 +91,7 @@ func (a *analysis) variants(s *shape, columns []*column, byDevice bool) []readin
 		if i >= 0 {
 			variants[i].add(c)
 			variants[i].series += r.series
+			variants[i].isSeen = variants[i].isSeen || r.isSeen
 		} else if len(variants) < maxItems {
 			variants = append(variants, variant{r, c})
 		} else {
@@ -95,9 +103,12 @@ func (a *analysis) variants(s *shape, columns []*column, byDevice bool) []readin
 	slices.SortStableFunc(variants, func(a, b variant) int {
 		return cmp.Or(compareBools(isBare(b), isBare(a)), len(b.topics)-len(a.topics))
 	})
-	if len(variants) == 2 && isBare(variants[0]) && variants[1].isDescribed && variants[1].device == "" && variants[1].reading.noise != untranslated {
+	// A device without discovery is taken to be like the others, except in temperatures, whose unit is the owner's choice.
+	if len(variants) == 2 && isBare(variants[0]) && variants[1].isDescribed && variants[1].device == "" &&
+		variants[1].reading.noise != untranslated && variants[1].reading.unit != "Cel" && variants[1].reading.unit != "[degF]" {
 		variants[1].guess = "that devices without discovery mean the same as those with it"
 		variants[1].series += variants[0].series
+		variants[1].isSeen = variants[1].isSeen || variants[0].isSeen
 		variants = variants[1:]
 	}
 	readings := make([]reading, len(variants))
@@ -115,6 +126,8 @@ func (a *analysis) variants(s *shape, columns []*column, byDevice bool) []readin
 			}
 			readings[i].conditions = append(v.conditions, oneOf("topic", names))
 			others = append(others, oneOf("topic", names))
+		case len(others) == 1 && strings.HasPrefix(others[0], "topic == "):
+			readings[i].conditions = append(v.conditions, strings.Replace(others[0], "==", "!=", 1))
 		default:
 			readings[i].conditions = append(v.conditions, "not ("+strings.Join(others, " or ")+")")
 		}
@@ -163,6 +176,7 @@ func (a *analysis) judge(s *shape, c *column, byDevice bool) reading {
 		shape: s, path: c.path, tag: l.tag, attributes: l.attributes, name: l.name(), longName: l.longName,
 		value: cmp.Or(c.value, expression(c.path)), hold: holdOf(s, c), series: len(c.topics),
 		isSteady: c.traits.Has(traffic.Number) && c.count > 0 && !seen.Rose && !seen.Fell, isDescribed: c.isDescribed,
+		isValue: c.traits.Has(traffic.Value), isSeen: c.count > 0,
 	}
 	if c.traits.Has(traffic.Quantity) && c.value == "" {
 		r.value = "Quantity(" + r.value + `)["value"]`
@@ -178,13 +192,16 @@ func (a *analysis) judge(s *shape, c *column, byDevice bool) reading {
 		r.name, r.isDescribed = cmp.Or(known.name, r.name), true
 	}
 	r.noise = a.noiseOf(c, l, seen, known, isKnown)
-	r.total, r.mayFall = c.total, c.mayFall || c.total && c.min < 0
+	r.total, r.mayFall = c.total, c.mayFall
 	switch r.unit = c.unit; {
 	case c.isDescribed && (c.isMeasurement || c.value != ""), !c.traits.Has(traffic.Number | traffic.Quantity):
 	case isKnown:
-		r.unit, r.total = cmp.Or(r.unit, known.unit), known.total && c.min >= 0
+		r.unit, r.total = cmp.Or(r.unit, known.unit), known.total
 	default:
 		r.infer(l, seen)
+	}
+	if r.total && r.name == unnamed {
+		r.name = "total"
 	}
 	return r
 }
@@ -193,8 +210,8 @@ func (a *analysis) judge(s *shape, c *column, byDevice bool) reading {
 func (r *reading) infer(l label, seen lexicon.Range) {
 	var guesses []string
 	words := l.bare()
-	if r.unit = cmp.Or(r.unit, l.unit); r.unit == "" && r.shape.family != &noFamily && r.shape.family != &espHome && r.shape.family != &homie {
-		r.unit = familyUnits[words.Quantities().Last()]
+	if r.unit = cmp.Or(r.unit, l.unit); r.unit == "" && r.shape.family != &noFamily {
+		r.unit = familyUnit(words, seen)
 	}
 	if r.unit == "" {
 		if r.unit = words.UsualUnit(seen); r.unit != "" {
@@ -229,11 +246,14 @@ func (a *analysis) noiseOf(c *column, l label, seen lexicon.Range, known fact, i
 		return lexicon.Timestamp
 	case byName != "":
 		return byName
-	case c.traits.Has(traffic.Rose) && !c.traits.Has(traffic.Leapt) && c.count >= 3*len(c.topics) && !l.all().NamesReading() && !l.isTotal("", seen):
+	case c.traits.Has(traffic.Rose) && !c.traits.Has(traffic.Leapt) && c.count >= 3*len(c.topics) && (plainCounters[l.own()] || !l.all().NamesReading() && !l.isTotal("", seen)):
 		return lexicon.Sequence
 	}
 	return ""
 }
+
+// plainCounters count the messages if they go up by one in each.
+var plainCounters = lexicon.NewSet("count counter cnt")
 
 // holdOf returns how long a value is repeated, so that a device which seldom reports leaves no gaps.
 func holdOf(s *shape, c *column) time.Duration {

@@ -29,7 +29,6 @@ type rule struct {
 	ignored    []reading
 	attributes []configyaml.Attribute
 	conditions []string
-	quality    string
 	timestamp  string
 }
 
@@ -38,6 +37,11 @@ func (r *rule) topicCount() (n int) {
 		n += len(s.topics)
 	}
 	return n
+}
+
+// hasSeenReading reports whether a message held a reading. That a device is online is none.
+func (r *rule) hasSeenReading() bool {
+	return r.family == &sparkplug || r.family != &availability && slices.ContainsFunc(r.readings, func(r reading) bool { return r.isSeen })
 }
 
 // gather judges every shape, and returns the rules that have readings.
@@ -92,12 +96,14 @@ func (a *analysis) gather(shapes []*shape) []*rule {
 func (a *analysis) distribute(s *shape, ruleFor func(*shape, *traffic.Path) *rule) {
 	columns := a.columns(s)
 	identities := identities(s, columns)
-	byDevice := len(identities) > 0 || slices.ContainsFunc(columns, func(c *column) bool { return c.path.IsQuality() })
+	qualities := qualityTests(columns)
+	byDevice := len(identities) > 0 || len(qualities) > 0
 	judged := slices.DeleteFunc(slices.Clone(columns), func(c *column) bool {
-		return slices.Contains(identities, c) && !a.settings.All || c.path.IsQuality() || c.path.IsUnit() && !c.traits.Has(traffic.Number)
+		return slices.Contains(identities, c) && !a.settings.All || c.traits.Has(traffic.Quality) && !c.isDescribed || c.path.IsUnit() && !c.traits.Has(traffic.Number)
 	})
 	for _, reading := range a.readings(s, judged, byDevice) {
 		r := ruleFor(s, reading.path.Loop())
+		reading.quality = qualities[objectOf(reading.path)]
 		if a.keeps(reading.noise) && (len(r.readings) >= maxItems || len(loopsOf(r.loop)) > maxLoops) {
 			reading.noise = pastLimit
 		}
@@ -128,10 +134,16 @@ func (a *analysis) leaveOutField(r *rule, field reading) {
 	} else if field.noise != noValue && field.noise != freeText && field.noise != pastLimit {
 		r.ignored = append(r.ignored, field)
 	}
-	if path.Kind == traffic.Index || path.IsValue() {
-		path = path.Parent
+	name := path.String()
+	switch {
+	case path.Parent == nil:
+	case path.Kind == traffic.Index || field.isValue && path == field.path:
+		name = path.Parent.String()
+	case path.Parent.Kind == traffic.Tag && path == field.path:
+		// What every tag has is named once.
+		name = strings.TrimPrefix(path.Parent.Parent.String()+"."+path.Name, ".")
 	}
-	a.leftOut.add(field.noise, field.shape.filter(), path.String())
+	a.leftOut.add(field.noise, field.shape.filter(), name)
 }
 
 // selector is the capture that tells the tails of a rule's topics apart.

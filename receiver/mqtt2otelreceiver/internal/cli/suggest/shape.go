@@ -81,6 +81,14 @@ type placement struct {
 
 func (p *placement) filter() string { return filter(slices.Concat(p.stem, fixed(p.tail...))) }
 
+// namesDevice reports whether the level at an index is the device's name, or a part of it.
+func (p *placement) namesDevice(index int) bool {
+	if last := len(p.stem) - 1; last >= 0 && index >= last && strings.HasSuffix(p.stem[last].capture, "...") {
+		return true
+	}
+	return index < len(p.stem) && slices.Contains([]string{"device", "group"}, p.stem[index].capture)
+}
+
 // shape is the topics that have the same placement and format.
 type shape struct {
 	placement
@@ -146,8 +154,7 @@ func (a *analysis) shapes() []*shape {
 // name the device, and discovery knows better than any word but that of a secret.
 func (a *analysis) noiseOfLevels(t *traffic.Topic, levels []string, p placement) (reason lexicon.Noise, at int) {
 	for i, text := range levels {
-		isDevice := p.noise == "" && len(p.stem) > 0 && p.stem[min(i, len(p.stem)-1)].capture != "" &&
-			(i < len(p.stem) || len(p.tail) == 0)
+		isDevice := p.noise == "" && p.namesDevice(i)
 		found := lexicon.OfLevel(text)
 		switch {
 		case a.survey.IsSecret(text), found == lexicon.Secret && !isDevice, text == "$share":

@@ -8,6 +8,7 @@ package suggest
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/discovery"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
@@ -16,8 +17,9 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
 
-// ErrNoMessages is the error of a Suggester that was given none.
-var ErrNoMessages = errors.New("no message came, so there is nothing to write rules for")
+var errNoMessages = errors.New("found no messages, and so no readings")
+
+const listenLonger = "Some devices report only every five minutes, so listen for longer, as with --duration 6m."
 
 // Settings configure a Suggester.
 type Settings struct {
@@ -78,7 +80,7 @@ type analysis struct {
 // Suggest writes the config. It fails if no message held a reading.
 func (s *Suggester) Suggest() (Suggestion, error) {
 	if s.survey.Messages == 0 {
-		return Suggestion{}, ErrNoMessages
+		return Suggestion{}, errNoMessages
 	}
 	a := &analysis{
 		Suggester: s, marks: map[mark]bool{}, claims: map[*traffic.Topic]*claims{},
@@ -87,8 +89,8 @@ func (s *Suggester) Suggest() (Suggestion, error) {
 	a.applyDiscovery()
 	a.topics = s.survey.Topics()
 	rules := a.gather(a.shapes())
-	if len(rules) == 0 {
-		return Suggestion{}, fmt.Errorf("found no readings in %s. What came was left out:\n%s", a.evidence(), a.leftOut)
+	if !slices.ContainsFunc(rules, (*rule).hasSeenReading) {
+		return Suggestion{}, fmt.Errorf("found no readings in %s. %s\n%s", a.evidence(), listenLonger, a.footer())
 	}
 	nameMetrics(rules)
 	a.guard(rules)
@@ -119,8 +121,7 @@ func (a *analysis) warnings() []string {
 			"The rules may cover them all the same. To be sure, look at one part at a time with --topic.", count(n, "message")))
 	}
 	if len(a.silent) > 0 {
-		warnings = append(warnings, fmt.Sprintf("announced but silent: %s. The config names them. "+
-			"Some devices report only every five minutes, so listen for longer, as with --duration 6m.", count(len(a.silent), "device")))
+		warnings = append(warnings, fmt.Sprintf("announced but silent: %s. The config's last comment has the names. %s", count(len(a.silent), "device"), listenLonger))
 	}
 	return warnings
 }

@@ -117,7 +117,7 @@ func (r *rule) write() *written {
 			spelled = conditions
 		}
 	}
-	w.Where = allOf(slices.Concat(spelled, []string{r.where}, r.conditions, []string{r.quality}))
+	w.Where = allOf(slices.Concat(spelled, []string{r.where}, r.conditions, []string{r.hoistQuality()}))
 	if r.family != &sparkplug {
 		w.Items = r.items()
 	}
@@ -139,6 +139,8 @@ func spell(pattern []level) (text string, conditions []string) {
 	for i, l := range pattern {
 		isAwkward := strings.ContainsFunc(l.text, func(r rune) bool { return strings.ContainsRune("{}+#", r) || !strconv.IsPrint(r) })
 		switch name := "_level" + strconv.Itoa(i); {
+		case l.capture == "_" || l.capture == "_...":
+			texts[i] = filter(pattern[i : i+1])
 		case l.capture != "":
 			texts[i] = "{" + l.capture + "}"
 		case isAwkward:
@@ -173,11 +175,7 @@ func (a *analysis) describe(rules []*rule) string {
 	if first.family == &noFamily && slices.Contains(first.shapes[0].stem, level{capture: "device"}) {
 		text += "\nGuess: {device} names the device, as in " + listed(first.devices[:min(len(first.devices), 3)]) + "."
 	}
-	if first.family == &sparkplug {
-		text += "\nA node's metrics have names only from its next birth on. To ask nodes for one, add this to the receiver:\n" +
-			"  sparkplug: {request_rebirth: true}"
-	}
-	return text
+	return text + "\n" + first.family.note
 }
 
 // subscriptions returns the filters to write out, if the receiver would merge them into one that has no first level.

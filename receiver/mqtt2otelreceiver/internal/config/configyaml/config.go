@@ -65,23 +65,24 @@ type TLS struct {
 
 // Receiver is an mqtt2otel receiver.
 type Receiver struct {
-	Endpoint        Setting             `yaml:"endpoint,omitempty"`
-	ProtocolVersion string              `yaml:"protocol_version,omitempty"`
-	ClientID        string              `yaml:"client_id,omitempty"`
-	Username        Setting             `yaml:"username,omitempty"`
-	Password        Setting             `yaml:"password,omitempty"`
-	PasswordFile    string              `yaml:"password_file,omitempty"`
-	TLS             TLS                 `yaml:"tls,omitempty"`
-	ALPN            []string            `yaml:"alpn,flow,omitempty"`
-	SharedGroup     string              `yaml:"shared_group,omitempty"`
-	Subscriptions   []Quoted            `yaml:"subscriptions,omitempty"`
-	Temporality     string              `yaml:"temporality,omitempty"`
-	Lookups         map[string][]Lookup `yaml:"lookups,omitempty"`
-	Limits          Limits              `yaml:"limits,flow,omitempty"`
-	ErrorHandling   ErrorHandling       `yaml:"error_handling,omitempty"`
-	Metrics         []Rule              `yaml:"metrics,omitempty"`
-	Logs            []Rule              `yaml:"logs,omitempty"`
-	Traces          []Rule              `yaml:"traces,omitempty"`
+	Endpoint          Setting             `yaml:"endpoint,omitempty"`
+	FallbackEndpoints []string            `yaml:"fallback_endpoints,omitempty"`
+	ProtocolVersion   string              `yaml:"protocol_version,omitempty"`
+	ClientID          string              `yaml:"client_id,omitempty"`
+	Username          Setting             `yaml:"username,omitempty"`
+	Password          Setting             `yaml:"password,omitempty"`
+	PasswordFile      string              `yaml:"password_file,omitempty"`
+	TLS               TLS                 `yaml:"tls,omitempty"`
+	ALPN              []string            `yaml:"alpn,flow,omitempty"`
+	SharedGroup       string              `yaml:"shared_group,omitempty"`
+	Subscriptions     []Quoted            `yaml:"subscriptions,omitempty"`
+	Temporality       string              `yaml:"temporality,omitempty"`
+	Lookups           map[string][]Lookup `yaml:"lookups,omitempty"`
+	Limits            Limits              `yaml:"limits,flow,omitempty"`
+	ErrorHandling     ErrorHandling       `yaml:"error_handling,omitempty"`
+	Metrics           []Rule              `yaml:"metrics,omitempty"`
+	Logs              []Rule              `yaml:"logs,omitempty"`
+	Traces            []Rule              `yaml:"traces,omitempty"`
 }
 
 // Limits holds the limits that differ from the defaults.

@@ -40,12 +40,13 @@ func (w Words) IsSecret() bool {
 		}
 	}
 	last := bare.Last()
-	return bare.Has(secretWords) || secretEndings[last] || (last == "code" || last == "codes") && bare.Has(guarded) ||
+	return bare.Has(secretWords) || secretEndings[last] || len(bare) == 2 && secretEndings[bare[0]] && guarded[last] ||
+		(last == "code" || last == "codes") && bare.Has(guarded) ||
 		slices.ContainsFunc([]string{"password", "token", "secret", "skey"}, func(end string) bool { return strings.HasSuffix(last, end) })
 }
 
 var (
-	commandLevels = NewSet("cmnd set get cmd cmds command commands request requests req down downlink write desired")
+	commandLevels = NewSet("cmnd set get cmd cmds command commands request requests req downlink desired")
 	settingLevels = NewSet("config configuration cfg conf settings setting setup options preferences prefs calibration schedule")
 	metaLevels    = NewSet("discovery announce bridge log logs logging debug ota firmware meta metadata response reply ack")
 )
@@ -71,37 +72,41 @@ var (
 		checksum mic code ap sku barcode lot batch order fport`)
 	sequenceWords = NewSet("seq sequence seqno seqnum fcnt nonce msgid mid")
 	carriers      = NewSet("msg message frame f packet")
-	versionWords  = NewSet("version ver fw firmware sw hw rev revision build schema bootloader fwbuildversion hwversion")
-	clockEndings  = NewSet("ts timestamp epoch unixtime date datetime at tst utc seen")
+	versionWords  = NewSet("version ver fw firmware sw hw rev revision build schema bootloader")
+	ordinals      = NewSet("cnt counter no num number")
+	notIDs        = NewSet("grid humid liquid fluid valid invalid solid acid mid rapid lid hybrid paid void offgrid formaldehyd")
+	clockWords    = NewSet("ts timestamp epoch unixtime date datetime tst")
+	clockEndings  = NewSet("at utc seen")
 	settingWords  = NewSet(`setpoint sp target desired threshold thresh limit calibration offset sensitivity precision hysteresis
 		deadband timeout interval delay period teleperiod config cfg settings setting options startup default baud baudrate
-		timezone tz sleep behavior transition countdown nominal rated qos retries keepalive protection preset scale multiplier`)
+		timezone tz sleep behavior transition countdown nominal rated qos retries keepalive protection preset multiplier comfort
+		eco away holiday boost frost`)
 	bounds = NewSet("min max minimum maximum low high upper lower")
 )
 
 // OfKey returns why a key with these values is no reading. The context is the words of the keys above it.
 func (w Words) OfKey(context Words, seen Range) Noise {
 	bare, unit := w.CutUnit(context)
-	all := slices.Concat(context, w)
+	// Short words have other meanings beside a quantity, as in hw_temp for hot water and in uv_index.
+	isMeasured := unit != "" || len(w.Quantities()) > 0
 	isSteady := !seen.Rose && !seen.Fell
 	switch last := w.Last(); {
-	case w.Has(sequenceWords), len(w) == 2 && carriers[w[0]] && slices.Contains([]string{"cnt", "counter", "no", "num", "number"}, last):
+	case w.Has(sequenceWords) && !isMeasured, len(w) == 2 && carriers[w[0]] && ordinals[last]:
 		return Sequence
-	case w.Has(versionWords) && unit == "", context.Has(versionWords) && !w.NamesReading():
+	case strings.HasSuffix(last, "version"), (w.Has(versionWords) || context.Has(versionWords)) && !isMeasured:
 		return Version
-	case clockEndings[bare.Last()] && (seen.Min > 1e6 || unit == "" && len(w) > 1), isEpoch(seen) && (unit == "" || unit == "s" || unit == "ms") && !w.Has(running) && !w.Has(momentary):
+	case clockWords[bare.Last()], bare.String() == "time" && unit == "", clockEndings[bare.Last()] && seen.Min > 1e6,
+		isEpoch(seen) && (unit == "" || unit == "s" || unit == "ms") && !w.Has(running) && !w.Has(bounded):
 		return Timestamp
-	case idEndings[last], context.Has(idGroups) && !w.NamesReading():
+	case idEndings[last] && (last != "index" || !isMeasured && !w.Has(heat)), strings.HasSuffix(last, "id") && !notIDs[last]:
 		return ID
-	case all.Has(settingWords), len(w) > 1 && (w[0] == "set" || bare.Last() == "set"), last == "mode":
+	case w.Has(settingWords), context.Has(settingWords), len(w) > 1 && (w[0] == "set" || bare.Last() == "set"), last == "mode":
 		return Setting
 	case isSteady && len(bare) > 1 && bounds[bare[0]] && seen.Max > 1:
 		return Setting
 	}
 	return ""
 }
-
-var idGroups = NewSet("ids")
 
 // isEpoch reports whether the values could be times from 2017 to 2039, in any unit from seconds to nanoseconds.
 func isEpoch(seen Range) bool {
@@ -122,4 +127,11 @@ func (w Words) IsIdentity() bool {
 		w = w[:len(w)-1]
 	}
 	return identityWords[w.Last()] && !w.Has(passing) && !w.IsSecret() && len(w.Quantities()) == 0
+}
+
+var uniqueWords = NewSet("mac serial sn eui deveui imei serialnumber deviceid")
+
+// IsUniqueIdentity reports whether a key names a device beyond doubt, unlike a model or a plain id.
+func (w Words) IsUniqueIdentity() bool {
+	return w.IsIdentity() && (w.Has(uniqueWords) || len(w) > 1 && w.Last() == "id" || w.String() == "device")
 }

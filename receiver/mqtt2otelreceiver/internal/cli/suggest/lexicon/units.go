@@ -71,6 +71,11 @@ func (w Words) CutUnit(context Words) (rest Words, unit string) {
 	if unit = unitWords[w.Last()]; unit != "" && (len(rest) > 0 || len(w.Last()) > 1 || context.Has(electrical)) {
 		return rest, unit
 	}
+	// A probe's name may follow the unit, as in TempC_SHT.
+	if len(w) > 2 && (w[1] == "c" || w[1] == "f") && heat[w[0]] {
+		_, unit = w[:2].CutUnit(nil)
+		return slices.Concat(w[:1], w[2:]), unit
+	}
 	return w, ""
 }
 
@@ -132,36 +137,40 @@ var (
 )
 
 var (
-	// running words say by themselves that a number only grows.
-	running = NewSet("total totals energy aenergy odometer lifetime cumulative accumulated totalizer totaliser")
-	// counting words may also name a number of things present, so the number must be seen to rise.
-	counting = NewSet(`count counts counter cnt cycles pulses starts strokes errors faults packets rain rainfall precipitation hours
-		runtime meter consumption consumed produced production delivered imported exported yield rx tx sent received parts pieces
-		rejects scrap mileage operating run`)
-	// momentary words rule out a total.
-	momentary = NewSet(`power apower current voltage temperature temp humidity pressure frequency factor rate speed level load today
-		day daily yesterday week month monthly year yearly hour hourly last period session min max avg average mean free used
-		remaining available capacity size memory mem ram heap disk fs storage space swap people person persons occupancy occupants
-		client clients connection connections satellite satellites sats queue online open pending cell cells price stored
-		dissolved solids forecast`)
+	// running words say that a number only grows, and tallies are the ones among them that count events or time.
+	running = NewSet(`total totals energy aenergy odometer mileage lifetime cumulative accumulated totalizer totaliser rain rainfall
+		precipitation`)
+	tallies = NewSet("count counts counter counters cnt cycles pulses starts strokes hours runtime")
+	// growing words are as often those of a gauge, so the number must be seen to rise.
+	growing = NewSet(`errors faults packets meter consumption consumed produced production delivered imported exported yield rx tx
+		sent received returned parts pieces rejects scrap operating run steps`)
+	// instant words name a quantity of the moment, as in total_power, unless a tally follows, as in power_cycles.
+	instant = NewSet("power apower current voltage temperature temp humidity pressure frequency factor speed level load")
+	// bounded words name a period, or things that come and go.
+	bounded = NewSet(`rate today day daily yesterday week weekly month monthly year yearly hour hourly 1h 24h last period session min max
+		avg average mean free used remaining left available capacity size memory mem ram heap disk fs storage space swap people
+		person persons occupancy occupants client clients connection connections satellite satellites sat sats queue online open
+		pending cell cells particle particles device devices thread threads process processes price stored dissolved solids forecast
+		probability chance`)
+	// present words make a tally one of things present, as in active_alarm_count.
+	present     = NewSet("active current")
 	energyUnits = NewSet("Wh kWh MWh mWh kvarh varh W.min MJ GJ")
 	amountUnits = NewSet("L mL m3 [gal_us] [cft_i] mm [in_i] km [mi_i] m kg g t [lb_av] h min s By kBy MBy GBy A.h")
-	// ofEnergy words stand in the names of meters, as in power_total_kwh, where the unit outweighs them.
-	ofEnergy = NewSet("power load")
 )
 
 // IsTotal reports whether a reading is a running total. Rising alone proves nothing: the name must say so.
 func (w Words) IsTotal(unit string, seen Range) bool {
-	if energyUnits[unit] {
-		w = slices.DeleteFunc(slices.Clone(w), func(word string) bool { return ofEnergy[word] })
-	}
 	switch {
-	case seen.Fell || seen.Min < 0 || w.Has(momentary):
+	case seen.Fell || seen.Min < 0 || w.Has(bounded):
 		return false
 	case energyUnits[unit]:
-		return seen.Rose || w.Has(running) || w.Has(counting)
+		return !w.Has(batteries) || w.Has(growing) || slices.Contains(w, "total")
 	case unit != "" && !amountUnits[unit]:
 		return false
+	case tallies[w.Last()]:
+		return !w.Has(present)
+	case w.Has(instant), unit == "" && seen.Max <= 1 && !seen.Rose:
+		return false
 	}
-	return w.Has(running) || w.Has(counting) && (seen.Rose || slices.Contains(w, "counter") || w.String() == "rain")
+	return w.Has(running) || w.Has(tallies) || w.Has(growing) && seen.Rose
 }

@@ -32,20 +32,21 @@ var (
 		altitude weight mass load volume rain rainfall precipitation wind gust direction ph orp conductivity ec tds turbidity
 		oxygen salinity uptime runtime latency duration hours odometer count counter cycles pulses errors yield consumption
 		production usage efficiency position cpu memory mem ram heap disk resistance concentration force occupancy motion contact
-		leak smoke tamper presence`)
+		leak smoke tamper presence formaldehyde hcho radon ozone o3 no2 so2 nh3 steps starts strokes`)
 	// qualifiers say which of several readings of one quantity is meant.
 	qualifiers = NewSet(`total today day daily yesterday month monthly year yearly week import export imported exported in out
 		input output min max avg average mean peak active reactive apparent ac dc forward reverse returned delivered consumed
-		produced charged discharged free used remaining actual now sum net rx tx sent received supply return inlet outlet`)
+		produced charged discharged free used remaining actual sum net rx tx sent received supply return inlet outlet`)
 	// structure is the words of topics and payloads that only give them their form.
 	structure = NewSet(`state states status stat stats telemetry tele data value values val v reading readings measurement
 		measurements metrics metric sensor sensors binary device devices dev node nodes things event events evt up uplink report
-		reported json payload message messages msg live latest update object decoded fields tags properties api v1 v2 v3 dt`)
+		reported json payload message messages msg live latest now update object decoded fields tags properties api v1 v2 v3 dt`)
 	// unbroken are the words that a change of case or a point seems to cut in two, as in kWh and PM2.5.
-	unbroken = NewSet(`kwh mwh kw mw mv kv ma mah dbm db hpa kpa mpa kva kvar kvarh khz ph soc soh wifi pm25 eco2 setpoint
+	unbroken = NewSet(`kwh mwh kw mw mv kv ma mah dbm db hpa kpa mpa kva kvar kvarh khz ph soc soh wifi pm1 pm2 pm25 pm10 eco2 setpoint
 		dewpoint linkquality kib mib gib kb mb gb ml mmhg inhg degc degf`)
 
 	trailingNumber = regexp.MustCompile(`^(\pL+)(\d{1,2})$`)
+	heatAndScale   = regexp.MustCompile(`^(temp|temperature|dewpoint)([cf])$`)
 	phase          = regexp.MustCompile(`^(l|phase|ph)([123])$|^(phase)([abc])$`)
 	uuid           = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
 )
@@ -56,6 +57,8 @@ func Split(name string) Words {
 	for _, part := range cut(strings.ReplaceAll(name, "%", " pct ")) {
 		if last := len(words) - 1; last >= 0 && unbroken[words[last]+part] {
 			words[last] += part
+		} else if part == "0" && strings.HasPrefix(words.Last(), "pm") {
+			continue // PM1.0 is PM1.
 		} else {
 			words = append(words, splitCompound(part)...)
 		}
@@ -84,6 +87,9 @@ func splitCompound(word string) []string {
 		return []string{word}
 	}
 	if match := trailingNumber.FindStringSubmatch(word); match != nil && quantities[match[1]] {
+		return match[1:]
+	}
+	if match := heatAndScale.FindStringSubmatch(word); match != nil {
 		return match[1:]
 	}
 	for i := 2; i <= len(word)-2; i++ {
@@ -165,7 +171,7 @@ func (w Words) CutChannel() (rest Words, key, value string) {
 			return slices.Concat(w[:i], w[i+1:]), "phase", strings.ToUpper(strings.TrimPrefix(strings.TrimPrefix(word, "phase"), "ph"))
 		case word == "phase" && i+1 < len(w) && len(w[i+1]) == 1:
 			return slices.Concat(w[:i], w[i+2:]), "phase", strings.ToUpper(w[i+1])
-		case IsChannel(word) && (i == 0 || w[i-1] != "pm"):
+		case IsChannel(word):
 			return slices.Concat(w[:i], w[i+1:]), "channel", word
 		}
 	}

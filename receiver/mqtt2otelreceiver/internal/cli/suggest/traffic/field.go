@@ -43,6 +43,9 @@ const (
 	Recurred
 	// Link is an identity that is a URL, and so may hold a login.
 	Link
+	// Value is a key such as "value", which leaves the naming to what is around it. Quality is a flag beside one.
+	Value
+	Quality
 )
 
 // Has reports whether any of the traits was seen.
@@ -147,7 +150,15 @@ func (f *Field) noteQuality(v value.Value) {
 	if v.Kind() == value.Text {
 		literal = strconv.Quote(literal)
 	}
-	if goodQuality[strings.ToLower(literal)] > goodQuality[strings.ToLower(f.Label())] {
+	if BetterQuality(f.Label(), literal) != f.Label() {
 		f.label = new(strings.Clone(literal))
 	}
+}
+
+// BetterQuality returns that label of a quality flag which more surely means good.
+func BetterQuality(a, b string) string {
+	if goodQuality[strings.ToLower(b)] > goodQuality[strings.ToLower(a)] {
+		return b
+	}
+	return a
 }

@@ -43,10 +43,10 @@ type Path struct {
 	Parent *Path
 	Words  lexicon.Words
 	// Secret says that the name marks a secret. Nothing below such a path is recorded.
-	Secret   bool
-	identity bool
-	children map[Step]*Path
-	units    []*Path
+	Secret           bool
+	identity, unique bool
+	children         map[Step]*Path
+	units            []*Path
 }
 
 // Child returns the path one key further, or nil if no payload had it.
@@ -126,11 +126,12 @@ func (s *Survey) child(parent *Path, step Step) *Path {
 	if len(step.Name) > maxKeyLength || !s.reserve(pathSize+2*len(step.Name)) {
 		return nil
 	}
-	step.Name = strings.Clone(step.Name)
+	step.Name, step.TagKey = strings.Clone(step.Name), strings.Clone(step.TagKey)
 	path := &Path{Step: step, Parent: parent, Words: lexicon.Split(step.Name)}
 	path.Secret = path.Words.IsSecret() || isLink(step.Name)
 	isNamedSo := path.Words.IsIdentity() || labelHolders[parent.Name] && !path.Secret && len(path.Words.Quantities()) == 0
 	path.identity = step.Kind == Key && isNamedSo && (parent.Parent == nil || parent.Kind != Key || parent.holdsIdentity())
+	path.unique = path.identity && path.Words.IsUniqueIdentity()
 	if parent.children == nil {
 		parent.children = map[Step]*Path{}
 	}

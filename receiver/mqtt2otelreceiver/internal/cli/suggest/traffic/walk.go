@@ -16,19 +16,13 @@ var (
 	// tagKeys may hold the name of a tag. The first that an object has counts.
 	tagKeys   = strings.Fields("metric measurement parameter param variable tag tagname tag_name name n key point register type id sensor label")
 	valueKeys = lexicon.NewSet("value v val reading")
-	unitKeys  = lexicon.NewSet("unit units u uom measurement")
+	// besideV are the numbers that may stand beside a value whose key is v.
+	besideV  = lexicon.NewSet("v t ts time timestamp q quality s status id seq bt bver")
+	unitKeys = lexicon.NewSet("unit units u uom measurement")
 	// collections are the keys of maps whose own keys name devices.
 	collections = lexicon.NewSet("devices rooms zones probes nodes meters inverters channels machines stations tanks")
 	qualityKeys = lexicon.NewSet("quality q qual good valid ok status statuscode")
 )
-
-// IsValue reports whether the path is a key such as "value", which leaves the naming to what is around it.
-func (p *Path) IsValue() bool { return p.Kind == Key && len(p.Words) == 1 && valueKeys[p.Words[0]] }
-
-// IsQuality reports whether the path is the quality flag of a tag.
-func (p *Path) IsQuality() bool {
-	return p.Parent != nil && p.Parent.Kind == Tag && qualityKeys[strings.ToLower(p.Name)]
-}
 
 // IsUnit reports whether the path is a key such as "unit" or "TempUnit".
 func (p *Path) IsUnit() bool { return p.Kind == Key && unitKeys[p.Words.Last()] }
@@ -50,7 +44,11 @@ type member struct {
 }
 
 // source tells apart the series that share a field: by the element of a loop, and by the device that the payload names.
-type source struct{ element, device uint64 }
+type source struct {
+	element, device uint64
+	// role is Value or Quality for such a member, and else 0.
+	role Traits
+}
 
 func (w *walk) mix(hash uint64, text string) uint64 {
 	return maphash.Comparable(w.seed, [2]uint64{hash, maphash.String(w.seed, text)})
@@ -77,9 +75,9 @@ func (w *walk) visitList(path *Path, list value.Value, from source, depth int) {
 	for _, v := range list.Members() {
 		switch {
 		case v.Kind() == value.Map:
-			w.visit(w.child(path, Step{Kind: Element}), v, source{w.mix(from.element, strconv.Itoa(i)), from.device}, depth+1)
+			w.visit(w.child(path, Step{Kind: Element}), v, source{element: w.mix(from.element, strconv.Itoa(i)), device: from.device}, depth+1)
 		case i <= MaxIndex:
-			w.visit(w.child(path, Step{Kind: Index, Name: strconv.Itoa(i)}), v, from, depth+1)
+			w.visit(w.child(path, Step{Kind: Index, Name: strconv.Itoa(i)}), v, source{element: from.element, device: from.device}, depth+1)
 		}
 		i++
 	}
@@ -98,11 +96,16 @@ func (w *walk) visitMap(path *Path, object value.Value, from source, depth int) 
 	members := w.members[start:]
 	if isCollection(path, members) {
 		for _, m := range members {
-			w.visit(w.child(path, Step{Kind: Member}), m.value, source{w.mix(from.element, m.key), from.device}, depth+1)
+			w.visit(w.child(path, Step{Kind: Member}), m.value, source{element: w.mix(from.element, m.key), device: from.device}, depth+1)
 		}
 		return
 	}
-	tag, isTag := tagOf(members)
+	valueAt := valueIndex(members)
+	var tag Step
+	if valueAt >= 0 {
+		tag = tagOf(members)
+	}
+	isTag := tag.Kind == Tag
 	if isTag {
 		if path = w.child(path, tag); path == nil || path.Secret {
 			w.visit(path, value.NewNull(), from, depth)
@@ -111,21 +114,53 @@ func (w *walk) visitMap(path *Path, object value.Value, from source, depth int) 
 		// Tags come in any order.
 		from.element = 0
 	}
-	for _, m := range members {
-		from.device = w.identify(from.device, w.child(path, Step{Name: m.key}), m.value)
+	roleOf := func(i int) Traits {
+		switch {
+		case i == valueAt:
+			return Value
+		case valueAt >= 0 && qualityKeys[strings.ToLower(members[i].key)]:
+			return Quality
+		}
+		return 0
 	}
-	for _, m := range members {
-		if !isTag || m.key != tag.TagKey {
+	// Beside a MAC or the like, a plain id is that of the message.
+	hasUnique := slices.ContainsFunc(members, func(m member) bool {
+		child := w.child(path, Step{Name: m.key})
+		return child != nil && child.unique
+	})
+	for i, m := range members {
+		if roleOf(i) == Quality {
+			// What a bad value does says nothing of the good ones.
+			from.device = w.mix(from.device, m.value.String())
+		} else if !hasUnique || m.key != "id" {
+			from.device = w.identify(from.device, w.child(path, Step{Name: m.key}), m.value)
+		}
+	}
+	for i, m := range members {
+		if from.role = roleOf(i); !isTag || m.key != tag.TagKey {
 			w.visit(w.child(path, Step{Name: m.key}), m.value, from, depth+1)
 		}
 	}
+}
+
+// valueIndex returns the place of a member such as "value", or -1. Beside an i or a p, a v is a voltage.
+func valueIndex(members []member) int {
+	i := slices.IndexFunc(members, func(m member) bool {
+		return len(m.key) <= len("reading") && valueKeys[strings.ToLower(m.key)] && !m.value.IsContainer()
+	})
+	if i >= 0 && len(members[i].key) == 1 && slices.ContainsFunc(members, func(m member) bool {
+		return m.value.IsNumber() && !besideV[strings.ToLower(m.key)]
+	}) {
+		return -1
+	}
+	return i
 }
 
 // identify adds to a hash what a member says of the device that its object is about.
 func (w *walk) identify(device uint64, path *Path, v value.Value) uint64 {
 	switch {
 	case path == nil:
-	case !v.IsContainer() && (path.identity || path.IsQuality()):
+	case !v.IsContainer() && path.identity:
 		return w.mix(device, v.String())
 	case v.Kind() == value.Map && path.holdsIdentity():
 		for key, member := range v.Members() {
@@ -145,21 +180,16 @@ func isCollection(path *Path, members []member) bool {
 	})
 }
 
-// tagOf returns the step for an object that holds a name and a value.
-func tagOf(members []member) (Step, bool) {
-	if !slices.ContainsFunc(members, func(m member) bool {
-		return len(m.key) <= len("reading") && valueKeys[strings.ToLower(m.key)] && !m.value.IsContainer()
-	}) {
-		return Step{}, false
-	}
+// tagOf returns the step for an object with a value, if that also holds a name.
+func tagOf(members []member) Step {
 	for _, key := range tagKeys {
 		for _, m := range members {
 			if strings.EqualFold(m.key, key) && m.value.Kind() == value.Text && (key != "id" || isTagName(m.value.String())) {
-				return Step{Kind: Tag, Name: m.value.String(), TagKey: strings.Clone(m.key)}, true
+				return Step{Kind: Tag, Name: m.value.String(), TagKey: m.key}
 			}
 		}
 	}
-	return Step{}, false
+	return Step{}
 }
 
 // isTagName tells the id of a tag, such as Line1.TT1001, from that of a device or a message.
@@ -193,7 +223,7 @@ func (w *walk) record(path *Path, v value.Value, from source) {
 	}
 	kind, number, unit := classify(v)
 	switch {
-	case path.IsQuality():
+	case from.role == Quality:
 		f.noteQuality(v)
 	case kind == Quantity:
 		f.setLabel(unit)
@@ -210,7 +240,7 @@ func (w *walk) record(path *Path, v value.Value, from source) {
 	if kind.Has(Number | Quantity) {
 		w.noteNumber(f, number, from)
 	}
-	f.Traits |= kind
+	f.Traits |= kind | from.role
 	f.Count++
 }
 
