@@ -19,23 +19,25 @@ var (
 	notInSlug = regexp.MustCompile(`[^\pL\pN_ -]`)
 )
 
-// pages returns the text of the README and the manual, by path.
+// pages returns the text of the READMEs and the manual, by path.
 func pages(t *testing.T) map[string]string {
 	t.Helper()
-	paths, err := filepath.Glob("../../docs/*.md")
-	require.NoError(t, err)
 	texts := map[string]string{}
-	for _, path := range append(paths, "../../README.md") {
-		text, err := os.ReadFile(path)
+	for _, pattern := range []string{"README.md", "docs/*.md", "examples/*/*.md", "receiver/*/*.md"} {
+		paths, err := filepath.Glob("../../" + pattern)
 		require.NoError(t, err)
-		texts[path] = string(text)
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			require.NoError(t, err)
+			texts[path] = string(text)
+		}
 	}
 	return texts
 }
 
 // receiversIn returns the receiver configs in a block: those under receivers, or the block if it lists rules.
 func receiversIn(block map[string]any) (configs []any) {
-	if block["metrics"] != nil || block["logs"] != nil {
+	if block["metrics"] != nil || block["logs"] != nil || block["traces"] != nil {
 		return []any{block}
 	}
 	receivers, _ := block["receivers"].(map[string]any)
