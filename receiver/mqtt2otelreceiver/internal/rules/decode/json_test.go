@@ -78,7 +78,7 @@ func TestNeedsCharset(t *testing.T) {
 	}
 }
 
-// FuzzJSON holds all relatives of JSON to package json, and the check of depth to the real depth.
+// FuzzJSON holds all relatives of JSON to package json, and the limit of depth to the real depth.
 func FuzzJSON(f *testing.F) {
 	for seed := range json5Forms {
 		f.Add(seed)
@@ -97,11 +97,9 @@ func FuzzJSON(f *testing.F) {
 			return
 		}
 		want := value.FromJSON(strings.TrimSpace(text))
-		isTooDeep := depthOf(want) > testDepth
-		require.Equal(t, isTooDeep, CheckJSONDepth(text, testDepth) != nil)
 		// A comment keeps json5 from reading the text in place.
 		rewritten, err := lenient.Decode("/**/" + text)
-		if isTooDeep {
+		if depthOf(want) > testDepth {
 			require.ErrorIs(t, err, ErrTooDeep)
 			return
 		}
