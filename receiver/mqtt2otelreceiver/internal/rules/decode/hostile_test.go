@@ -75,6 +75,7 @@ func hostilePayloads(tb testing.TB) []hostile {
 		{"protobuf/zeros_that_grow", protobufKeys("Network"), filled("", "\x0a\x00", ""), large},
 		{"protobuf/cut_in_parts", station, filled("", "\x0a\x02\x18\x01", "\x0a\x01\x18"), cut},
 		{"xml/deep", as("xml"), filled("", "<a>", ""), deep},
+		{"regex/many_threads", config.Decode{Format: "regex", Pattern: `(?P<v>[ab]{1000})c`}, filled("", "a", ""), costly},
 		{"zstd/window", compressedJSON("zstd"), fromHex("28b52ffd 00 f8 510000 7b2274223a32312e357d"), large},
 		{"zstd/false_size", compressedJSON("zstd"), fromHex("28b52ffd e0 0000000000010000 510000 7b2274223a32312e357d"), large},
 	}
@@ -112,5 +113,25 @@ func BenchmarkHostile(b *testing.B) {
 		b.Run(test.name, func(b *testing.B) {
 			require.ErrorContains(b, runPayload(b, decoderFor(b, test.cfg), test.payload), test.cause)
 		})
+	}
+}
+
+// These shapes take quadratic time in a parser that looks back at what it has read.
+func TestWidePayloadsAreReadWithinTheBudget(t *testing.T) {
+	for name, test := range map[string]struct {
+		format, payload string
+		members         int
+	}{
+		"attributes":     {"xml", joined("<t", ` a%d="1"`, "", ">x</t>")(150_000), 150_000 + 1},
+		"distinct names": {"xml", joined("<t>", "<a%d/>", "", "</t>")(100_000), 100_000},
+		"columns":        {"csv", joined("", "a%d", ",", "\n")(100_000) + joined("", "%d", ",", "")(100_000), 100_000},
+		"keys":           {"json5", joined("[{", "a%d:1", ",", "}]")(150_000), 150_000},
+	} {
+		data, err := decoderFor(t, as(test.format)).Decode(test.payload)
+		require.NoError(t, err, name)
+		require.Equal(t, 1, data.Count(), name)
+		for _, only := range data.Members() {
+			assert.Equal(t, test.members, only.Count(), name)
+		}
 	}
 }

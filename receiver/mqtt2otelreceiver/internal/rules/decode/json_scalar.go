@@ -89,6 +89,10 @@ func (r *rewriter) literal() error {
 		return r.unexpected()
 	}
 	word, start := r.rest[:length], len(r.out)
+	if isShortNumber(word) {
+		r.copy(length)
+		return nil
+	}
 	if r.number(word) && (r.isJSON5 || string(r.out[start:]) == word) {
 		r.rest = r.rest[length:]
 		return nil
@@ -141,6 +145,13 @@ func (r *rewriter) number(word string) bool {
 	}
 	r.out = append(r.out, word...)
 	return true
+}
+
+// isShortNumber reports whether a word is a number that JSON spells the same, and that needs no rounding.
+func isShortNumber(word string) bool {
+	whole, rest := cutDigits(strings.TrimPrefix(word, "-"))
+	return len(word) <= 15 && whole != "" && (whole[0] != '0' || len(whole) == 1) &&
+		(rest == "" || rest[0] == '.' && len(rest) > 1 && countDigits(rest[1:]) == len(rest)-1)
 }
 
 func isExponent(text string) bool {

@@ -133,13 +133,6 @@ func (r *lineReader) field() value.Value {
 	return v
 }
 
-// isShortNumber reports whether a word is a number that JSON spells the same, and that needs no rounding.
-func isShortNumber(word string) bool {
-	whole, rest := cutDigits(strings.TrimPrefix(word, "-"))
-	return len(word) <= 15 && whole != "" && (whole[0] != '0' || len(whole) == 1) &&
-		(rest == "" || rest[0] == '.' && len(rest) > 1 && countDigits(rest[1:]) == len(rest)-1)
-}
-
 // parseField also takes nan and the infinities, as a device's printf writes them. They become null.
 func parseField(word string) (_ value.Value, ok bool) {
 	switch word {
