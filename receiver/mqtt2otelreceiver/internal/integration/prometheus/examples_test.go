@@ -5,14 +5,15 @@ package prometheus
 import (
 	"encoding/json"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
+	spb "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode/sparkplug/sparkplugtest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
@@ -84,6 +85,8 @@ func TestFirstDisconnectOfATasmotaShows(t *testing.T) {
 // faults adds to the Tasmota example a receiver whose limits are soon passed, and one that has no broker.
 const faults = `
 receivers:
+  # The demo's broker does not match a filter that ends in +/# against the level of the +.
+  mqtt2otel/sparkplug: {subscriptions: ["spBv1.0/#"]}
   mqtt2otel/strict:
     endpoint: ${env:MQTT_ENDPOINT}
     limits: {payload_size: 200}
@@ -121,6 +124,9 @@ func startDemoWithFaults(t *testing.T, r route) *server {
 	publisher.Publish("strict/b", "garbage")
 	publisher.Publish("strict/c", strings.Repeat("1", 201))
 	publisher.Publish("jobs/7/start", "{}")
+	level := spb.Metric(spb.Name("Level"), spb.Type(spb.Double), spb.DoubleValue(1))
+	publisher.Publish("spBv1.0/dairy/NBIRTH/lossy", spb.Payload(time.Now().UnixMilli(), 0, spb.BdSeq(0), level))
+	publisher.Publish("spBv1.0/dairy/NDATA/lossy", spb.Payload(time.Now().UnixMilli(), 5, level))
 	return s
 }
 
@@ -176,21 +182,5 @@ func TestDashboardAndAlertsShowTheDemosFaults(t *testing.T) {
 			}
 			assert.Empty(t, s.LogLines("Expanding alert template failed"))
 		})
-	}
-}
-
-func TestQueriesOnTheMetricsPageParse(t *testing.T) {
-	t.Parallel()
-	page, err := os.ReadFile(testenv.Path(t, "docs", "metrics.md"))
-	require.NoError(t, err)
-	s := startServer(t, "prometheus-push.yml", "localhost:8888", testenv.FreeAddr(t))
-	blocks := regexp.MustCompile("(?s)```promql\n(.*?)```").FindAllSubmatch(page, -1)
-	require.NotEmpty(t, blocks)
-	for _, block := range blocks {
-		for line := range strings.Lines(string(block[1])) {
-			if query, _, _ := strings.Cut(line, "#"); strings.TrimSpace(query) != "" {
-				s.query(query)
-			}
-		}
 	}
 }

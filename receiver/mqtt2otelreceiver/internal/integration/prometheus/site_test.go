@@ -37,6 +37,9 @@ func eachRoute(t *testing.T, test func(*testing.T, route)) {
 // withoutLateSamples gives Prometheus its default storage settings, under which it refuses the most.
 var withoutLateSamples = []string{"out_of_order_time_window: 6h", "out_of_order_time_window: 0s"}
 
+// everyLogLine turns off the sampling that would hide the eleventh receiver's subscription.
+const everyLogLine = "yaml:service::telemetry::logs::sampling::enabled: false"
+
 // startBackend runs Prometheus and the Collector as examples/prometheus says, on free ports.
 func startBackend(t *testing.T, r route, brokerEndpoint string, configs []string, replacements ...string) (*server, *testenv.Process) {
 	t.Helper()
@@ -50,7 +53,7 @@ func startBackend(t *testing.T, r route, brokerEndpoint string, configs []string
 	telemetry := fmt.Sprintf("yaml:service::telemetry::metrics::readers: [{pull: {exporter: {prometheus: "+
 		"{host: %s, port: %s, without_type_suffix: true, without_units: true, without_scope_info: true}}}}]", host, port)
 	argv := []string{testenv.Path(t, "bin", "otelcol-mqtt")}
-	for _, config := range slices.Concat(configs, []string{examplePath(t, string(r)+".yaml"), telemetry}) {
+	for _, config := range slices.Concat(configs, []string{examplePath(t, string(r)+".yaml"), telemetry, everyLogLine}) {
 		argv = append(argv, "--config", config)
 	}
 	collector := testenv.NewProcess(t, argv...)
