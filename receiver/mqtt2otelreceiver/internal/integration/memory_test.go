@@ -30,11 +30,11 @@ func TestAQoS0FloodStaysWithinItsLimit(t *testing.T) {
 			if i%quietEvery == 0 {
 				return message.Message{Topic: "quiet", Payload: "still here"}
 			}
-			return message.Message{Topic: "flood/1", Payload: strconv.Itoa(i) + padding}
+			return message.Message{Topic: "flood/" + strconv.Itoa(i%streamTopics), Payload: strconv.Itoa(i) + padding}
 		})
 		collector.WaitMetric(total, "messages_received")
 		assert.InEpsilon(t, limit, collector.Metric("buffer_bytes"), 0.01)
-		collector.WaitLog("Dropped a message", `"consumer": "r0|flood/+"`, `"topic": "flood/1"`, `"qos": 0`, `"reason": "qos0_memory"`, `"size": 52`, `"max": 52428800`)
+		collector.WaitLog("Dropped a message", `"consumer": "r0|flood/+"`, `"topic": "flood/`, `"qos": 0`, `"reason": "qos0_memory"`, `"size": 52`, `"max": 52428800`)
 
 		sink.Start()
 		collector.WaitMetric(0, "buffer_bytes")

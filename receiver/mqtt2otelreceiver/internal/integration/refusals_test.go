@@ -35,7 +35,7 @@ func (b *backlog) config(endpoint string, lines ...string) string {
 // resume starts a Collector for which count messages wait in the session.
 func (b *backlog) resume(count int, protocol string, args ...string) {
 	b.collector = testenv.StartCollector(b.t, b.config(b.broker.Endpoint, protocol, gaugeRules("n/#")), args...)
-	b.collector.Stop()
+	b.collector.Kill()
 	b.send(count)
 	b.collector.Start()
 }
@@ -120,12 +120,12 @@ func TestOneExportersRefusalDoesNotEndTheRetriesForAnother(t *testing.T) {
 func TestMemoryLimiterLetsGoAfterAnOutage(t *testing.T) {
 	t.Parallel()
 	b := newBacklog(t, testenv.Always(http.StatusServiceUnavailable))
-	b.collector = testenv.StartCollector(t, b.config(b.broker.Endpoint, gaugeRules("n/#", "flood/0", "flood/1")),
+	b.collector = testenv.StartCollector(t, b.config(b.broker.Endpoint, gaugeRules("n/#", "flood/0/+", "flood/1/+")),
 		"--config=yaml:processors::memory_limiter: {check_interval: 1s, limit_mib: 128}", "--set=service.pipelines.metrics.processors=[memory_limiter]")
 	const flood = 120_000
 	payload := "-1" + strings.Repeat(" ", 800)
 	testenv.NewPublisher(t, b.broker.Addr).SendEach(flood, func(i int) message.Message {
-		return message.Message{Topic: fmt.Sprint("flood/", i%2), Payload: payload}
+		return message.Message{Topic: fmt.Sprint("flood/", i%2, "/", i%streamTopics), Payload: payload}
 	})
 	b.collector.WaitLog("Refusing data")
 	b.send(100)
