@@ -1,6 +1,8 @@
 package mqtt2otelreceiver
 
 import (
+	"context"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/receiver/receivertest"
@@ -20,11 +23,11 @@ import (
 
 const servingThePage = "Serving the status page"
 
-// page gets a path from the address that the receiver has logged.
-func (h *harness) page(path string) string {
+// api gets the status from the address that the receiver has logged.
+func (h *harness) api() string {
 	h.t.Helper()
 	url := h.logs.FilterMessage(servingThePage).All()[0].ContextMap()["url"].(string)
-	response, err := http.Get(url + path)
+	response, err := http.Get(url + "/api/status")
 	require.NoError(h.t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
@@ -33,9 +36,9 @@ func (h *harness) page(path string) string {
 	return string(body)
 }
 
-func (h *harness) waitPage(path, text string) {
+func (h *harness) waitAPI(text string) {
 	h.t.Helper()
-	testenv.Wait(h.t, path+" with "+text, func() bool { return strings.Contains(h.page(path), text) })
+	testenv.Wait(h.t, "a status with "+text, func() bool { return strings.Contains(h.api(), text) })
 }
 
 func TestTheStatusPageIsOffUnlessSet(t *testing.T) {
@@ -74,14 +77,14 @@ func TestAReloadEmptiesTheStatusAndFreesItsPort(t *testing.T) {
 	}
 
 	h := startHarness(t, keys)
-	h.waitPage("/api/status", `["closed"]`)
+	h.waitAPI(`["closed"]`)
 	publisher := testenv.NewPublisher(t, broker.Addr)
 	publisher.Publish("other/x", "1")
 	publisher.Publish("other/x", "2")
 	publisher.Publish("m/kiln", "[]")
-	h.waitPage("/api/status", "m/kiln")
-	h.waitPage("/api/status", `"gauges|m/+","buffer_bytes":0`)
-	timeless := regexp.MustCompile(`20\d\d-\d\d-\d\dT\d\d:\d\d:\d\dZ`).ReplaceAllString(h.page("/api/status"), "TIME")
+	h.waitAPI("m/kiln")
+	h.waitAPI(`"gauges|m/+","buffer_bytes":0`)
+	timeless := regexp.MustCompile(`20\d\d-\d\d-\d\dT\d\d:\d\d:\d\dZ`).ReplaceAllString(h.api(), "TIME")
 	assert.JSONEq(t, status("1", `"TIME"`,
 		`{"topic": "m/kiln", "item": "value", "cause": "not_numeric", "reason": "REASON", "since": "TIME", "retry_at": null}`,
 		`{"topic": "other/x", "messages": 2}`), regexp.MustCompile(`the value is not a usable number[^"]*`).ReplaceAllString(timeless, "REASON"))
@@ -95,8 +98,8 @@ func TestAReloadEmptiesTheStatusAndFreesItsPort(t *testing.T) {
 	h.stop()
 
 	h = startHarness(t, keys)
-	h.waitPage("/api/status", `["closed"]`)
-	assert.JSONEq(t, status("0", "null", "", ""), h.page("/api/status"))
+	h.waitAPI(`["closed"]`)
+	assert.JSONEq(t, status("0", "null", "", ""), h.api())
 }
 
 func TestAStatusPageThatCannotStartIsNamed(t *testing.T) {
@@ -113,5 +116,43 @@ func TestAStatusPageThatCannotStartIsNamed(t *testing.T) {
 		require.NoError(t, err)
 		assert.ErrorContains(t, r.Start(t.Context(), componenttest.NewNopHost()), want)
 		assert.NoError(t, r.Shutdown(t.Context()))
+	}
+}
+
+// doorman is a host whose one extension lets in requests that have the header Badge.
+type doorman struct {
+	component.StartFunc
+	component.ShutdownFunc
+}
+
+func (d doorman) GetExtensions() map[component.ID]component.Component {
+	return map[component.ID]component.Component{component.MustNewID("doorman"): d}
+}
+
+func (doorman) Authenticate(ctx context.Context, headers map[string][]string) (context.Context, error) {
+	if headers["Badge"] == nil {
+		return ctx, errors.New("no badge")
+	}
+	return ctx, nil
+}
+
+func TestAuthGuardsThePageAndTheAPI(t *testing.T) {
+	addr := testenv.FreeAddr(t)
+	cfg, err := loadConfig(t, "endpoint: tcp://"+testenv.FreeAddr(t)+"\nstatus_page: {endpoint: "+addr+", auth: {authenticator: doorman}}"+someRules)
+	require.NoError(t, err)
+	r, err := NewFactory().CreateLogs(t.Context(), receivertest.NewNopSettings(metadata.Type), cfg, consumertest.NewNop())
+	require.NoError(t, err)
+	require.NoError(t, r.Start(t.Context(), doorman{}))
+	defer func() { assert.NoError(t, r.Shutdown(t.Context())) }()
+	for _, path := range []string{"/", "/api/status"} {
+		for header, want := range map[string]int{"Badge": http.StatusOK, "Other": http.StatusUnauthorized} {
+			request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+addr+path, nil)
+			require.NoError(t, err)
+			request.Header.Set(header, "1")
+			response, err := http.DefaultClient.Do(request)
+			require.NoError(t, err)
+			assert.Equal(t, want, response.StatusCode, path)
+			assert.NoError(t, response.Body.Close())
+		}
 	}
 }

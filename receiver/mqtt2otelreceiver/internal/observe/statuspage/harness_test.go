@@ -38,15 +38,15 @@ type rig struct {
 	now        time.Time
 }
 
-func newRig(t testing.TB, rules string) *rig {
-	t.Helper()
+func newRig(tb testing.TB, rules string) *rig {
+	tb.Helper()
 	r := &rig{
-		t: t, unmatched: NewSample(), connection: mqtt.State{Connected: true, Endpoint: "tcp://broker:1883"},
+		t: tb, unmatched: NewSample(), connection: mqtt.State{Connected: true, Endpoint: "tcp://broker:1883"},
 		now: time.Date(2026, 3, 14, 11, 20, 0, 5, time.FixedZone("CET", 3600)),
 	}
 	var err error
-	r.engine, err = engine.New(configtest.Rules(t, rules), engine.Settings{})
-	require.NoError(t, err)
+	r.engine, err = engine.New(configtest.Rules(tb, rules), engine.Settings{})
+	require.NoError(tb, err)
 	r.handler = NewHandler(Source{
 		Receiver: "mqtt2otel", Engine: r.engine, Health: &r.health, Unmatched: r.unmatched,
 		Connection: func() mqtt.State { return r.connection }, Consumers: func() []intake.ConsumerState { return r.consumers },

@@ -163,9 +163,9 @@ func TestTheFilter(t *testing.T) {
 		r.unmatched.Add(topic)
 	}
 	for filter, want := range map[string][]string{
-		"": all, " KILN ": all[:2], "+/+/SENSOR": {all[0], all[2]}, "tele/#": all[:2], "b&c=": all[3:], "tele/#/x": nil, "oven": nil,
+		"": all, "KILN": all[:2], "+/+/SENSOR": {all[0], all[2]}, "tele/#": all[:2], "b&c=": all[3:], "tele/#/x": nil, "oven": nil,
 	} {
-		page := r.open("?topic=" + url.QueryEscape(filter))
+		page := r.open("?topic=" + url.QueryEscape(filter+" "))
 		assert.Equal(t, want, page.topics("#blocks"), filter)
 		assert.ElementsMatch(t, want, page.topics("#unmatched"), filter)
 	}

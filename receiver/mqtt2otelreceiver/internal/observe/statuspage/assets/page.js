@@ -49,6 +49,8 @@ function show(fresh, asked) {
 }
 
 form.addEventListener("input", () => {
+  // A shorter list must not pull the field away from under the reader's eyes.
+  document.body.style.minHeight = `${scrollY + innerHeight}px`;
   history.replaceState(null, "", `?${new URLSearchParams(new FormData(form))}#topics`);
   refreshIn(typingPause, true);
 });
