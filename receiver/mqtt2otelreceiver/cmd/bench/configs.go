@@ -100,6 +100,9 @@ func rules(t trial) []object {
 			items = append(items, object{"name": path[0] + "." + path[1], "value": fmt.Sprintf("data[%q][%q]", path[0], path[1])})
 		}
 	}
+	if t.load.keepsState {
+		holdAndTotal(t.subject, items)
+	}
 	rule := func(level string) object {
 		return object{"name": level, "topics": []string{"tele/{device}/" + level}, "items": items}
 	}
@@ -108,4 +111,16 @@ func rules(t trial) []object {
 		all = append(all, rule(fmt.Sprint("IDLE", n)))
 	}
 	return append(all, rule("SENSOR"))
+}
+
+// holdAndTotal holds every reading, and makes a total of the first.
+func holdAndTotal(form subject, items []object) {
+	for _, item := range items {
+		item["hold"] = "15m"
+	}
+	if form == flatten {
+		items[0]["overrides"] = []object{{"where": `item.name == "ENERGY.Total"`, "type": "total"}}
+	} else {
+		items[0]["type"] = "total"
+	}
 }

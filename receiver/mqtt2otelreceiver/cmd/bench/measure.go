@@ -62,12 +62,14 @@ func measure(ctx context.Context, s *scope, o options, t trial, round int) resul
 		return counter.probed.Load()
 	})
 	before := idleCPUTime()
+	peakMemory := func() float64 { return float64(subscriber.PeakMemory()) / (1 << 20) }
+	resting := peakMemory()
 	sent, err := publish(ctx, publisher, work.packets, t.load.rate, counter)
 	s.check(err)
 	s.check(counter.await(ctx, t.load.messages))
 	measured := result{
 		cpu:    float64((idleCPUTime() - before).Microseconds()) / float64(t.load.messages),
-		memory: float64(subscriber.PeakMemory()) / (1 << 20),
+		memory: peakMemory(), atRest: resting,
 	}
 	// A clean stop sends whatever is left, so a repeated point cannot hide in a queue.
 	subscriber.Stop()

@@ -12,6 +12,7 @@ import (
 type result struct {
 	cpu     float64 // µs for each message
 	memory  float64 // peak resident MiB
+	atRest  float64 // the same before the first message
 	rate    float64 // messages a second
 	latency float64 // ms from publish to sink, 99th percentile
 }
@@ -42,11 +43,11 @@ func (t target) verdict(value float64) string {
 // print writes a table of the trials, then one of the rows.
 func (rs results) print(out io.Writer, rows []row) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "Trial\tCPU a message\tLeast to most\tMessages a second\tPeak memory")
+	fmt.Fprintln(w, "Trial\tCPU a message\tLeast to most\tMessages a second\tPeak memory\tAt rest")
 	for _, t := range trialsOf(rows) {
 		times := rs.sorted(t, cpu)
-		fmt.Fprintf(w, "%s\t%.1f %s\t%.1f to %.1f\t%.0f\t%.1f %s\n", t, rs.median(t, cpu), cpu.unit,
-			times[0], times[len(times)-1], rs.median(t, rate), rs.median(t, memory), memory.unit)
+		fmt.Fprintf(w, "%s\t%.1f %s\t%.1f to %.1f\t%.0f\t%.1f %s\t%.1f\n", t, rs.median(t, cpu), cpu.unit,
+			times[0], times[len(times)-1], rs.median(t, rate), rs.median(t, memory), memory.unit, rs.median(t, atRest))
 	}
 	fmt.Fprintln(w, "\nMeasure\tItems\tMedians\tResult\tTarget\tVerdict")
 	for _, r := range rows {

@@ -24,6 +24,8 @@ type load struct {
 	rate int
 	// idleRules stand beside the one rule that matches.
 	idleRules int
+	// keepsState makes one item a total, and holds all.
+	keepsState bool
 	// unqueued turns the exporter's queue off, so that acknowledgement follows export.
 	unqueued bool
 }
@@ -33,6 +35,7 @@ var (
 	qos1Load    = load{name: "qos1", messages: 100_000, topics: 1000, qos: 1, unqueued: true}
 	pacedLoad   = load{name: "paced", messages: 100_000, topics: 1000, rate: 5000}
 	latencyLoad = load{name: "latency", messages: 10_000, topics: 1000, qos: 1, rate: 1000, unqueued: true}
+	stateLoad   = load{name: "state", messages: 100_000, topics: 1000, keepsState: true}
 	rulesLoad   = load{name: "rules", messages: 100_000, topics: 1000, idleRules: 999}
 	topicsLoad  = load{name: "topics", messages: 1_000_000, topics: 100_000}
 )
@@ -54,6 +57,8 @@ type figure struct {
 var (
 	cpu     = figure{"µs", func(r result) float64 { return r.cpu }}
 	memory  = figure{"MiB", func(r result) float64 { return r.memory }}
+	atRest  = figure{"MiB", func(r result) float64 { return r.atRest }}
+	growth  = figure{"MiB", func(r result) float64 { return r.memory - r.atRest }}
 	rate    = figure{"a second", func(r result) float64 { return r.rate }}
 	latency = figure{"ms", func(r result) float64 { return r.latency }}
 )
@@ -69,13 +74,15 @@ type row struct {
 // rowsFor lists every comparison for one form of the rule.
 func rowsFor(ours subject) []row {
 	return []row{
-		{"qos0", "CPU at QoS 0, Telegraf over ours", cpu, trial{qos0Load, telegraf}, trial{qos0Load, ours}, target{atLeast, 4}},
-		{"qos1", "CPU at QoS 1, Telegraf over ours", cpu, trial{qos1Load, telegraf}, trial{qos1Load, ours}, target{atLeast, 3}},
-		{"paced", "CPU at 5,000/s, Telegraf over ours", cpu, trial{pacedLoad, telegraf}, trial{pacedLoad, ours}, target{atLeast, 2}},
-		{"memory", "Peak memory at QoS 0, ours over Telegraf", memory, trial{qos0Load, ours}, trial{qos0Load, telegraf}, target{atMost, 1.5}},
-		{"memory", "Peak memory at QoS 1, ours over Telegraf", memory, trial{qos1Load, ours}, trial{qos1Load, telegraf}, target{atMost, 1.5}},
+		{"qos0", "CPU at QoS 0, Telegraf over ours", cpu, trial{qos0Load, telegraf}, trial{qos0Load, ours}, target{atLeast, 7}},
+		{"qos1", "CPU at QoS 1, Telegraf over ours", cpu, trial{qos1Load, telegraf}, trial{qos1Load, ours}, target{atLeast, 6}},
+		{"paced", "CPU at 5,000/s, Telegraf over ours", cpu, trial{pacedLoad, telegraf}, trial{pacedLoad, ours}, target{atLeast, 4}},
+		{"state", "CPU with a total and holds, Telegraf without over ours", cpu, trial{qos0Load, telegraf}, trial{stateLoad, ours}, target{atLeast, 4}},
+		{"memory", "Memory above rest at QoS 0, ours over Telegraf", growth, trial{qos0Load, ours}, trial{qos0Load, telegraf}, target{atMost, 1}},
+		{"memory", "Memory above rest at QoS 1, ours over Telegraf", growth, trial{qos1Load, ours}, trial{qos1Load, telegraf}, target{atMost, 1}},
 		{"latency", "Publish to sink at 1,000/s, 99th percentile", latency, trial{latencyLoad, ours}, trial{}, target{under, 10}},
 		{"rules", "CPU, 1,000 rules over 1", cpu, trial{rulesLoad, ours}, trial{qos0Load, ours}, target{atMost, 1.2}},
+		{"rules", "Peak memory, 1,000 rules over 1", memory, trial{rulesLoad, ours}, trial{qos0Load, ours}, target{atMost, 1.3}},
 		{"topics", "CPU, 100,000 topics over 1,000", cpu, trial{topicsLoad, ours}, trial{qos0Load, ours}, target{atMost, 1.2}},
 	}
 }

@@ -55,9 +55,7 @@ func (s *sink) Export(_ context.Context, request pmetricotlp.ExportRequest) (pme
 	defer s.mu.Unlock()
 	s.last = time.Now()
 	for metric := range output.EachMetric(request.Metrics()) {
-		if metric.Type() == pmetric.MetricTypeGauge {
-			s.count(metric)
-		}
+		s.count(metric)
 	}
 	select {
 	case s.progress <- struct{}{}:
@@ -66,9 +64,9 @@ func (s *sink) Export(_ context.Context, request pmetricotlp.ExportRequest) (pme
 	return pmetricotlp.NewExportResponse(), nil
 }
 
-func (s *sink) count(gauge pmetric.Metric) {
-	isTotal := strings.HasSuffix(gauge.Name(), "Total")
-	for _, point := range gauge.Gauge().DataPoints().All() {
+func (s *sink) count(metric pmetric.Metric) {
+	isTotal := strings.HasSuffix(metric.Name(), "Total")
+	for _, point := range output.NumberPoints(metric).All() {
 		device, ok := point.Attributes().Get("device")
 		switch {
 		case !ok:
