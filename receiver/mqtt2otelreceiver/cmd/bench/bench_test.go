@@ -65,9 +65,9 @@ func TestReportDividesMediansAndJudgesThem(t *testing.T) {
 	require.NoError(t, err)
 	measured := results{
 		{qos0Load, telegraf}:   {{cpu: 90, memory: 50}, {cpu: 60, memory: 50}, {cpu: 10, memory: 50}},
-		{qos0Load, flatten}:    {{cpu: 14, memory: 80}, {cpu: 16, memory: 80}},
+		{qos0Load, flatten}:    {{cpu: 7, memory: 80, atRest: 20}, {cpu: 9, memory: 80, atRest: 20}},
 		{qos1Load, telegraf}:   {{memory: 50}},
-		{qos1Load, flatten}:    {{memory: 75}},
+		{qos1Load, flatten}:    {{memory: 75, atRest: 25}},
 		{latencyLoad, flatten}: {{latency: 10}},
 	}
 	assert.Len(t, trialsOf(rows), len(measured))
@@ -75,15 +75,15 @@ func TestReportDividesMediansAndJudgesThem(t *testing.T) {
 	require.NoError(t, measured.print(&out, rows))
 	text := strings.Join(strings.Fields(out.String()), " ")
 	assert.Contains(t, text, "qos0-telegraf 60.0 µs 10.0 to 90.0")
-	assert.Contains(t, text, "flatten 60.0 / 15.0 µs 4.00 at least 4 met")
-	assert.Contains(t, text, "flatten 80.0 / 50.0 MiB 1.60 at most 1.5 MISSED")
-	assert.Contains(t, text, "flatten 75.0 / 50.0 MiB 1.50 at most 1.5 met")
+	assert.Contains(t, text, "flatten 60.0 / 8.0 µs 7.50 at least 7 met")
+	assert.Contains(t, text, "flatten 60.0 / 50.0 MiB 1.20 at most 1 MISSED")
+	assert.Contains(t, text, "flatten 50.0 / 50.0 MiB 1.00 at most 1 met")
 	assert.Contains(t, text, "flatten 10.0 ms 10.00 under 10 MISSED")
 }
 
 func TestUnknownScenarioIsNamed(t *testing.T) {
 	_, err := selectRows("qos0,qos2", "flatten")
-	assert.EqualError(t, err, `-scenarios: "qos2" is not one of qos0, qos1, paced, memory, latency, rules, topics`)
+	assert.EqualError(t, err, `-scenarios: "qos2" is not one of qos0, qos1, paced, state, memory, latency, rules, topics`)
 }
 
 func TestPercentile(t *testing.T) {

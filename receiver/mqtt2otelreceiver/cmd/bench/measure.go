@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
@@ -50,7 +49,7 @@ func measure(ctx context.Context, s *scope, o options, t trial, round int) resul
 	idleCPUTime := func() (now time.Duration) {
 		wait("the process to become idle", func() bool {
 			last := now
-			now = cpuTime(s, subscriber.PID())
+			now = subscriber.CPUTime()
 			return now == last
 		})
 		return now
@@ -91,17 +90,4 @@ func (r rig) start(s *scope, t trial) *testenv.Process {
 	s.Cleanup(func() { s.check(os.WriteFile(filepath.Join(r.dir, "log"), []byte(process.Logs()), 0o644)) })
 	process.Start()
 	return process
-}
-
-// cpuTime is a running process's user and system time, from fields 14 and 15 of proc_pid_stat(5).
-func cpuTime(s *scope, pid int) time.Duration {
-	const tick = 10 * time.Millisecond
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	s.check(err)
-	// The program's name, in brackets, may hold spaces.
-	afterName := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	var user, system time.Duration
-	_, err = fmt.Sscan(afterName[11]+" "+afterName[12], &user, &system)
-	s.check(err)
-	return (user + system) * tick
 }

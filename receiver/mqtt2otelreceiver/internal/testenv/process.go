@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -106,6 +107,20 @@ func (p *Process) PeakMemory() int {
 	_, err = fmt.Sscan(line, &kibibytes)
 	require.NoError(p.t, err)
 	return kibibytes << 10
+}
+
+// CPUTime is the running program's user and system time, from fields 14 and 15 of proc_pid_stat(5).
+func (p *Process) CPUTime() time.Duration {
+	p.t.Helper()
+	const tick = 10 * time.Millisecond
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID()))
+	require.NoError(p.t, err)
+	// The program's name, in brackets, may hold spaces.
+	afterName := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	var user, system time.Duration
+	_, err = fmt.Sscan(afterName[11]+" "+afterName[12], &user, &system)
+	require.NoError(p.t, err)
+	return (user + system) * tick
 }
 
 // Logs returns all that the program has written to standard output and standard error.

@@ -10,6 +10,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog/plogotlp"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/pdata/pmetric/pmetricotlp"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
 	"google.golang.org/grpc"
 	_ "google.golang.org/grpc/encoding/gzip" // The exporter's default.
 )
@@ -26,6 +28,7 @@ type Sink struct {
 	mu              sync.Mutex
 	metrics         []pmetric.Metrics
 	logs            []plog.Logs
+	spans           []ptrace.Span
 	points, records int
 }
 
@@ -56,6 +59,7 @@ func (s *Sink) Start() {
 	server := grpc.NewServer()
 	pmetricotlp.RegisterGRPCServer(server, &metricsService{sink: s})
 	plogotlp.RegisterGRPCServer(server, &logsService{sink: s})
+	ptraceotlp.RegisterGRPCServer(server, &tracesService{sink: s})
 	var serving sync.WaitGroup
 	serving.Go(func() { _ = server.Serve(listener) }) // It fails only after Stop.
 	s.stop = func() {
@@ -76,7 +80,7 @@ func (s *Sink) Exporter() string {
 		`sending_queue: {enabled: false}, retry_on_failure: {enabled: false}}`, s.Addr)
 }
 
-// Config returns a Collector config that leads the metrics and logs of one
+// Config returns a Collector config that leads all signals of one
 // receiver here. Its argument is the receiver's YAML, at any indentation.
 func (s *Sink) Config(receiver string) string {
 	return fmt.Sprintf(`receivers:
@@ -88,6 +92,7 @@ service:
   pipelines:
     metrics: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
     logs: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
+    traces: {receivers: [mqtt2otel], exporters: [otlp_grpc]}
 `, indent(receiver), s.Exporter())
 }
 
@@ -133,11 +138,23 @@ func (s *Sink) WaitRecords(count int) []plog.LogRecord {
 	return Records(s.Logs())
 }
 
+// WaitSpans waits for at least count spans, and returns all so far.
+func (s *Sink) WaitSpans(count int) (spans []ptrace.Span) {
+	s.t.Helper()
+	Wait(s.t, fmt.Sprintf("%d spans", count), func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		spans = slices.Clone(s.spans)
+		return len(spans) >= count
+	})
+	return spans
+}
+
 // Reset forgets all that has arrived.
 func (s *Sink) Reset() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.metrics, s.logs, s.points, s.records = nil, nil, 0, 0
+	s.metrics, s.logs, s.spans, s.points, s.records = nil, nil, nil, 0, 0
 }
 
 type metricsService struct {
@@ -168,4 +185,22 @@ func (l *logsService) Export(_ context.Context, request plogotlp.ExportRequest) 
 		l.sink.logs = append(l.sink.logs, request.Logs())
 	}
 	return plogotlp.NewExportResponse(), nil
+}
+
+type tracesService struct {
+	ptraceotlp.UnimplementedGRPCServer
+	sink *Sink
+}
+
+func (t *tracesService) Export(_ context.Context, request ptraceotlp.ExportRequest) (ptraceotlp.ExportResponse, error) {
+	t.sink.mu.Lock()
+	defer t.sink.mu.Unlock()
+	for _, resource := range request.Traces().ResourceSpans().All() {
+		for _, scope := range resource.ScopeSpans().All() {
+			for _, span := range scope.Spans().All() {
+				t.sink.spans = append(t.sink.spans, span)
+			}
+		}
+	}
+	return ptraceotlp.NewExportResponse(), nil
 }

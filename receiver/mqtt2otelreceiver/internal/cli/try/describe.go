@@ -46,6 +46,7 @@ var skipTexts = map[engine.Reason]string{
 	engine.SkipNoBirth:         "no birth of this node or device has come, so its metrics are not known",
 	engine.SkipUnknownMetric:   "a metric that the birth did not declare",
 	engine.SkipNoSpan:          "no such span is in memory",
+	engine.SkipReplaced:        "this point replaces an unsent one of its series",
 	engine.SkipNoPart:          "none of start, event and end holds",
 }
 

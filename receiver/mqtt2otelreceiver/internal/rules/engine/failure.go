@@ -122,6 +122,7 @@ const (
 	SkipUnknownMetric
 	SkipNoSpan
 	SkipNoPart
+	SkipReplaced
 	reasonCount
 )
 
@@ -145,5 +146,6 @@ func (r Reason) String() string {
 		SkipUnknownMetric:   "unknown_metric",
 		SkipNoSpan:          "no_span",
 		SkipNoPart:          "no_part",
+		SkipReplaced:        "replaced",
 	}[r]
 }

@@ -71,6 +71,9 @@ func (m *metricEmitter) commit(r *run) {
 		}
 	}
 	m.store.Finish()
+	for range m.store.Replaced() {
+		t.skip(r.rule.subject, SkipReplaced, nil)
+	}
 	if m.isExclusive && r.selected {
 		m.store.EndHolds(func(h series.Held) bool {
 			return h.Exclusive && h.Message != r.arrival.Message && m.held[h.Options] != nil &&

@@ -81,7 +81,7 @@ type Arrival struct {
 	Source uint64
 	// Owner, if set, is charged for new series in place of Source, since it stands for several sources.
 	Owner uint64
-	Time   pcommon.Timestamp
+	Time  pcommon.Timestamp
 	// Duplicate is MQTT's DUP flag.
 	Duplicate bool
 	// Ageless holds last until they are ended.

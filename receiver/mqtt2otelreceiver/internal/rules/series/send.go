@@ -42,11 +42,23 @@ func (s *Store) sendPlain(r *Reading) {
 		s.journalFor(r.Time).Add(&r.Metric, &point)
 	default:
 		point.Time, point.Replaceable = s.clock.stamp(&s.arrival, s.out.Takes())
-		if !point.Replaceable || !s.out.Metrics.Replace(&r.Metric, &point) {
+		if !s.replace(&r.Metric, &point) {
 			s.out.Metrics.Add(&r.Metric, &point)
 		}
 	}
 }
+
+// replace lets a point take the place of an unsent one, if it may.
+func (s *Store) replace(metric *output.Metric, point *output.Point) bool {
+	if !point.Replaceable || !s.out.Metrics.Replace(metric, point) {
+		return false
+	}
+	s.replaced++
+	return true
+}
+
+// Replaced returns the number of points that newer ones have replaced since Begin.
+func (s *Store) Replaced() int { return s.replaced }
 
 func (s *Store) journalFor(t instant) *output.Metrics {
 	if t > s.arrival.Time+backendAhead || t+backendBehind < s.arrival.Time {
@@ -125,7 +137,7 @@ func (s *Store) place(state *series, point output.Point) {
 		point.Time, point.Start = state.sent, state.start
 		// An end and the point of a delta must not be lost.
 		point.Replaceable = state.sent >= now+crowdedLead && !point.Value.IsNone() && !state.identity.Value().typ.Accumulates
-		if metric := state.identity.Value().Metric; point.Replaceable && s.out.Metrics.Replace(&metric, &point) {
+		if metric := state.identity.Value().Metric; s.replace(&metric, &point) {
 			return
 		}
 		point.Time += millisecond

@@ -50,10 +50,11 @@ type Store struct {
 	// lastPoints remembers when removed series had their last point, in case they come back.
 	lastPoints recent[instant]
 
-	clock  topicClock
-	holds  holds
-	owed   []owed
-	behind []behind
+	clock    topicClock
+	holds    holds
+	owed     []owed
+	behind   []behind
+	replaced int
 
 	// offline is the time spent disconnected.
 	offline, lastTick, lastSweep instant
@@ -119,7 +120,7 @@ func NewStore(out *output.Journals, set Settings) *Store {
 func (s *Store) Len() int64 { return s.count.Load() }
 
 // Begin says where and when the readings up to the next Finish came in.
-func (s *Store) Begin(arrival Arrival) { s.arrival = arrival }
+func (s *Store) Begin(arrival Arrival) { s.arrival, s.replaced = arrival, 0 }
 
 // Finish ends an arrival. After it the store points into no payload.
 func (s *Store) Finish() {
