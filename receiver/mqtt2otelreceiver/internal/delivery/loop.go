@@ -4,6 +4,7 @@ package delivery
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"go.opentelemetry.io/collector/config/configretry"
@@ -51,6 +52,7 @@ type Loop struct {
 	set        Settings
 	stop, done chan struct{}
 	abort      context.CancelFunc
+	pacer      wire.Pacer
 	sender     *sender
 	splitters  map[batchKind]*splitter
 	// processed has the consumer of each message since the last export, and lost says by that index which lost data.
@@ -104,29 +106,32 @@ func (l *Loop) run(ctx context.Context) error {
 	if interval := l.set.Engine.TickInterval(); interval > 0 {
 		ticks = time.Tick(interval)
 	}
-	paced := time.NewTimer(wire.Pace)
+	atOnce := make(chan struct{})
+	close(atOnce)
+	paced := time.NewTimer(math.MaxInt64)
 	var lastBatch time.Time
 	for ctx.Err() == nil {
 		state, now := l.set.Buffer.State(), time.Now()
 		// A message after a quiet spell does not wait.
-		early := wire.Pace - now.Sub(lastBatch)
+		early := l.pacer.Pace() - now.Sub(lastBatch)
+		next := l.set.Buffer.Wake()
 		switch {
 		case state.Waiting && (state.Due || early <= 0):
 			lastBatch = now
-			if err := l.deliver(ctx); err != nil {
+			paced.Stop()
+			if err := l.deliver(ctx, now); err != nil {
 				return err
 			}
 			// Go round without a wait, but by way of the select, so that ticks get their turn under load.
-			early = 0
+			next = atOnce
 		case state.Closed:
 			l.set.Engine.Drain(now)
 			return l.export(ctx)
-		}
-		if state.Waiting {
+		case state.Waiting:
 			paced.Reset(early)
 		}
 		select {
-		case <-l.set.Buffer.Wake():
+		case <-next:
 		case <-paced.C:
 		case <-ticks:
 			// A timeout must not run out while the message that would stop it waits in the buffer.
@@ -140,8 +145,9 @@ func (l *Loop) run(ctx context.Context) error {
 }
 
 // deliver deals with what is waiting. If it fails, entries has what is left.
-func (l *Loop) deliver(ctx context.Context) error {
+func (l *Loop) deliver(ctx context.Context, now time.Time) error {
 	l.entries = l.set.Buffer.Take(l.entries[:0])
+	l.pacer.Count(len(l.entries), now)
 	first := 0
 	for i, entry := range l.entries {
 		if entry.Consumer != intake.NoConsumer {

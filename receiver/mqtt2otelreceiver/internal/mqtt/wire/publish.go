@@ -37,7 +37,7 @@ type Publish struct {
 	// Size is the length of topic, properties and payload; with a fault, that of the part at fault.
 	Size  int
 	Fault Fault
-	// Urgent is true if it must not wait for others: it has waited for Pace
+	// Urgent is true if it must not wait for others: it has waited for the pace
 	// already, or the broker may send no more until it has acknowledgements.
 	Urgent bool
 	// Repeat is true for a QoS 2 message that was handed over before. It only needs its acknowledgement.

@@ -12,11 +12,8 @@ import (
 )
 
 const (
-	// Pace is how long the messages of a trickle may gather. One by one, they
-	// cost several times more in wake-ups and exports than in rules.
-	Pace = 4 * time.Millisecond
 	// trickle is the size of a read from which it is a flood.
-	trickle = 32 << 10
+	trickle = 64 << 10
 	// readBuffer holds the longest topic with the longest properties, and so bounds control packets too.
 	readBuffer = 256 << 10
 )
@@ -40,6 +37,7 @@ type reader struct {
 	now     time.Time
 	pending []Publish
 	window  window
+	pacer   Pacer
 	// lastSize is that of the last read, and delayedRead is true if a rest came before it.
 	lastSize    int
 	delayedRead bool
@@ -64,7 +62,7 @@ func (r *reader) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	if r.delayedRead {
-		time.Sleep(Pace)
+		time.Sleep(r.pacer.Pace())
 	}
 	if keepAlive := time.Duration(r.conn.keepAlive.Load()); keepAlive > 0 {
 		r.watchdog.Reset(2 * keepAlive)
@@ -82,6 +80,7 @@ func (r *reader) handOver() {
 	if len(r.pending) == 0 {
 		return
 	}
+	r.pacer.Count(len(r.pending), r.now)
 	r.conn.handOvers.Add(1)
 	r.set.Receive(r.conn.ctx, r.pending)
 	r.conn.handOvers.Add(1)

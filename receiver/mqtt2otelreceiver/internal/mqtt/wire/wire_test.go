@@ -214,7 +214,7 @@ func TestOnlyABareQoS0TrickleRestsBetweenReads(t *testing.T) {
 		msg  message.Message
 		rest time.Duration
 	}{
-		"trickle": {true, message.Message{Topic: "a"}, Pace},
+		"trickle": {true, message.Message{Topic: "a"}, shortestPace},
 		"TLS":     {false, message.Message{Topic: "a"}, 0},
 		"QoS 1":   {true, message.Message{Topic: "a", QoS: 1}, 0},
 		"flood":   {true, message.Message{Topic: "a", Payload: strings.Repeat("x", trickle)}, 0},
@@ -225,6 +225,18 @@ func TestOnlyABareQoS0TrickleRestsBetweenReads(t *testing.T) {
 			assert.Equal(t, tc.rest, got[1].Message.Received.Sub(got[0].Message.Received).Round(time.Millisecond), name)
 			assert.Equal(t, tc.rest > 0, got[1].Urgent, name)
 		})
+	}
+}
+
+func TestThePaceFollowsTheRateOfTheLastSecond(t *testing.T) {
+	var pacer Pacer
+	now := time.Now()
+	for _, step := range []struct{ rate, millis int }{{100, 4}, {1000, 4}, {2500, 10}, {50_000, 20}, {100, 4}} {
+		for range 200 {
+			now = now.Add(10 * time.Millisecond)
+			pacer.Count(step.rate/100, now)
+		}
+		assert.Equal(t, time.Duration(step.millis)*time.Millisecond, pacer.Pace(), step.rate)
 	}
 }
 
