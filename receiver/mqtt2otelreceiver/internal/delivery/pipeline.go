@@ -26,6 +26,7 @@ type sender struct {
 	// shedding is true from a refusal for lack of memory until the next success.
 	shedding bool
 
+	// mu is for other goroutines, which read stall.
 	mu    sync.Mutex
 	stall Stall
 }
@@ -72,13 +73,21 @@ func (s *sender) send(ctx context.Context, batch output.Batch, patience int) (re
 		InitialInterval: cfg.InitialInterval, MaxInterval: cfg.MaxInterval,
 		Multiplier: cfg.Multiplier, RandomizationFactor: cfg.RandomizationFactor,
 	}
-	start := time.Now()
-	s.setStall(Stall{Since: start})
-	defer s.setStall(Stall{})
+	// The parts of a batch that a full queue refused share its max_elapsed_time.
+	start := s.stall.Since
+	if start.IsZero() {
+		start = time.Now()
+		s.setStall(Stall{Since: start})
+	}
 	for r := (reply{}); ; r.retries++ {
 		r.err = batch.Send(ctx, s.next)
 		r.answer = classify(r.err)
 		s.shedIfNeeded(r.answer)
+		if r.answer.temporary() {
+			s.setStall(Stall{Since: start, Err: r.err})
+		} else {
+			s.setStall(Stall{})
+		}
 		wait := waits.NextBackOff()
 		switch {
 		case r.answer == accepted:
@@ -89,13 +98,14 @@ func (s *sender) send(ctx context.Context, batch output.Batch, patience int) (re
 		// An exporter may call the end of its context permanent.
 		case ctx.Err() != nil, r.answer.temporary() && closed(s.stop):
 			return r, errInterrupted
-		case !r.answer.temporary(), r.answer == queueFull && patience != forever && r.retries >= patience:
+		case !r.answer.temporary():
 			return r, nil
 		case !cfg.Enabled || cfg.MaxElapsedTime > 0 && time.Since(start)+wait > cfg.MaxElapsedTime:
 			r.gaveUp = true
 			return r, nil
+		case r.answer == queueFull && patience != forever && r.retries >= patience:
+			return r, nil
 		}
-		s.setStall(Stall{Since: start, Err: r.err})
 		s.log("The pipeline refused data; retrying, with its messages unacknowledged", batch.Signal(), r.err)
 		select {
 		case <-time.After(wait):

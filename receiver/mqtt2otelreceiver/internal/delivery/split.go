@@ -59,6 +59,7 @@ func newSplitter(sender *sender, lose func(output.Batch, intake.Reason)) *splitt
 // deliver returns once each part of the batch is accepted or lost. Its only error is errInterrupted.
 func (s *splitter) deliver(ctx context.Context, batch output.Batch) error {
 	defer func() { s.suspects, s.tookSome = nil, false }()
+	defer s.sender.setStall(Stall{})
 	for range batch.Messages() {
 		if s.probeCredit == maxProbes*messagesPerProbe {
 			break

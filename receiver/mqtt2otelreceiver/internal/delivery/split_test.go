@@ -211,3 +211,13 @@ func TestAQueueThatIsFullForAWhileTeachesNoLimit(t *testing.T) {
 		assert.Equal(t, 1, b.requests)
 	})
 }
+
+func TestThePartsOfABatchShareItsTimeForRetries(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, start := newBackend(t, upTo(0, errFull)), time.Now()
+		b.splitter.sender.set.Retry.MaxElapsedTime = time.Minute
+		b.send(t, 2000, 1000)
+		assert.Len(t, b.lost, 2000)
+		assert.Equal(t, 2*time.Minute, time.Since(start).Round(time.Minute))
+	})
+}

@@ -142,7 +142,7 @@ func (c *Connection) ask(ctx context.Context, l *link, request func(context.Cont
 	defer cancel(nil)
 	go func() {
 		for sleep(ctx, c.timeout) {
-			if !l.conn.Paused() {
+			if !l.conn.Backlogged() {
 				cancel(errNoAnswer)
 			}
 		}

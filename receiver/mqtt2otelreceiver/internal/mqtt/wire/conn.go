@@ -70,6 +70,7 @@ type Conn struct {
 	keepAlive atomic.Int64
 	// handOvers goes up before and after each call of Settings.Receive, so it is odd during one.
 	handOvers atomic.Uint64
+	replaying atomic.Bool
 	// acknowledged counts the messages for which an acknowledgement was sent.
 	acknowledged atomic.Int64
 }
@@ -112,9 +113,15 @@ func (c *Conn) ExpectPings(keepAlive time.Duration) {
 	c.keepAlive.Store(int64(keepAlive))
 }
 
-// Paused reports whether reading waits for Settings.Receive.
-func (c *Conn) Paused() bool {
+// paused reports whether reading waits for Settings.Receive.
+func (c *Conn) paused() bool {
 	return c.handOvers.Load()%2 == 1
+}
+
+// Backlogged reports whether an answer may be waiting behind messages: reading
+// is paused, or retained messages have come since the last call.
+func (c *Conn) Backlogged() bool {
+	return c.replaying.Swap(false) || c.paused()
 }
 
 // probe pings during a long pause. Only a write can then show that the connection

@@ -103,6 +103,9 @@ func (r *reader) readPublish(head header) error {
 		r.lastAcked = r.now
 		p.Urgent = r.window.add(r.conn.acknowledged.Load(), r.now) || r.delayedRead
 	}
+	if p.Message.Retained {
+		r.conn.replaying.Store(true)
+	}
 	p.Repeat = r.conn.session.receive(&p)
 	r.pending = append(r.pending, p)
 	return nil

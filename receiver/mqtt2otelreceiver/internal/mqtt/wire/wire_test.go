@@ -190,7 +190,7 @@ func TestSilenceEndsAConnectionButAPauseDoesNot(t *testing.T) {
 		require.NoError(t, err)
 
 		time.Sleep(time.Minute + probeInterval/2)
-		require.True(t, conn.Paused())
+		require.True(t, conn.paused())
 		assert.Equal(t, int64(59), pings.Load(), "probes")
 		_, err = (&packets.Pingreq{}).WriteTo(conn.Client())
 		require.NoError(t, err)
@@ -225,6 +225,14 @@ func TestOnlyABareQoS0TrickleRestsBetweenReads(t *testing.T) {
 			assert.Equal(t, tc.rest, got[1].Message.Received.Sub(got[0].Message.Received).Round(time.Millisecond), name)
 			assert.Equal(t, tc.rest > 0, got[1].Urgent, name)
 		})
+	}
+}
+
+func TestAReplayOfRetainedMessagesCountsAsABacklog(t *testing.T) {
+	for _, retained := range []bool{false, true} {
+		got, _ := play(&tape{in: bytes.NewReader(encode(t, true, message.Message{Topic: "a", QoS: 1, Retained: retained}))}, Settings{Properties: true})
+		conn := got[0].Receipt.conn
+		assert.Equal(t, []bool{retained, false}, []bool{conn.Backlogged(), conn.Backlogged()})
 	}
 }
 
