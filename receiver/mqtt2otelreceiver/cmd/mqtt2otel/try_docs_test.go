@@ -39,8 +39,9 @@ func TestExamplesInTheDocsGiveTheirResults(t *testing.T) {
 
 func resultOf(t *testing.T, language, topic, payload, rules string) string {
 	t.Helper()
-	raw, err := []byte(payload), error(nil)
+	raw := []byte(payload)
 	if language == "hex" {
+		var err error
 		raw, err = hex.DecodeString(strings.ReplaceAll(payload, " ", ""))
 		require.NoError(t, err)
 	}

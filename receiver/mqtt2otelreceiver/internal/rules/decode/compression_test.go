@@ -99,22 +99,24 @@ func TestPayloadSizeBoundsTheInflatedPayload(t *testing.T) {
 }
 
 func TestEveryFormatIsReadAfterInflating(t *testing.T) {
-	eachFormat(t, func(t *testing.T, cfg config.Decode, s sample) {
-		plain := decoderFor(t, cfg)
-		if plain.format.neverCompressed {
-			return
-		}
-		payload := s.payload(3)
-		want, err := documents(plain.open(payload))
-		require.NoError(t, err)
-		if !plain.IsBinary() {
-			payload = "\ufeff" + payload + "\r\n"
-		}
-		cfg.Compression = "gzip"
-		got, err := documents(decoderFor(t, cfg).open(compress(t, "gzip", payload)))
-		require.NoError(t, err)
-		assert.Equal(t, want, got)
-	})
+	for cfg, s := range everyFormat(t) {
+		t.Run(cfg.Format, func(t *testing.T) {
+			plain := decoderFor(t, cfg)
+			if plain.format.neverCompressed {
+				return
+			}
+			payload := s.payload(3)
+			want, err := documents(plain.open(payload))
+			require.NoError(t, err)
+			if !plain.IsBinary() {
+				payload = "\ufeff" + payload + "\r\n"
+			}
+			cfg.Compression = "gzip"
+			got, err := documents(decoderFor(t, cfg).open(compress(t, "gzip", payload)))
+			require.NoError(t, err)
+			assert.Equal(t, want, got)
+		})
+	}
 }
 
 func TestACompressedPayloadGetsAHintThatFits(t *testing.T) {

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -30,78 +31,96 @@ func parserCharge(t *testing.T, cfg config.Decode, payload string) int {
 }
 
 func TestEveryFormatIsChargedByTheSizeOfItsPayload(t *testing.T) {
-	eachFormat(t, func(t *testing.T, cfg config.Decode, s sample) {
-		small, large := s.payload(1000), s.payload(10_000)
-		forSmall, forLarge := parserCharge(t, cfg, small), parserCharge(t, cfg, large)
-		assert.GreaterOrEqual(t, forSmall, len(small))
-		assert.GreaterOrEqual(t, forLarge, len(large))
-		assert.LessOrEqual(t, forLarge, 11*forSmall)
-	})
+	for cfg, s := range everyFormat(t) {
+		t.Run(cfg.Format, func(t *testing.T) {
+			small, large := s.payload(1000), s.payload(10_000)
+			forSmall, forLarge := parserCharge(t, cfg, small), parserCharge(t, cfg, large)
+			assert.GreaterOrEqual(t, forSmall, len(small))
+			assert.GreaterOrEqual(t, forLarge, len(large))
+			assert.LessOrEqual(t, forLarge, 11*forSmall)
+		})
+	}
 }
 
 func TestEveryFormatStopsAtTheEndOfTheBudget(t *testing.T) {
-	eachFormat(t, func(t *testing.T, cfg config.Decode, s sample) {
-		d, payload := decoderFor(t, cfg), s.payload(100)
-		p := d.open(payload)
-		want, err := documents(p)
-		require.NoError(t, err)
-		for _, left := range []int{0, p.Budget.Spent() / 2, p.Budget.Spent() - 1} {
+	for cfg, s := range everyFormat(t) {
+		t.Run(cfg.Format, func(t *testing.T) {
+			d, payload := decoderFor(t, cfg), s.payload(100)
 			p := d.open(payload)
-			require.NoError(t, p.Budget.Spend(p.Budget.Left()-left))
-			_, err := documents(p)
-			require.ErrorIs(t, err, value.ErrBudget, "with %d units left", left)
+			want, err := documents(p)
+			require.NoError(t, err)
+			for _, left := range []int{0, p.Budget.Spent() / 2, p.Budget.Spent() - 1} {
+				p := d.open(payload)
+				require.NoError(t, p.Budget.Spend(p.Budget.Left()-left))
+				_, err := documents(p)
+				require.ErrorIs(t, err, value.ErrBudget, "with %d units left", left)
 
-			p.Budget.Renew()
-			got, err := documents(p)
-			require.NoError(t, err, "the next rule has a budget of its own")
-			assert.Equal(t, want, got)
-		}
-	})
+				p.Budget.Renew()
+				got, err := documents(p)
+				require.NoError(t, err, "the next rule has a budget of its own")
+				assert.Equal(t, want, got)
+			}
+		})
+	}
 }
 
 func TestAMegabyteOfEveryFormatLeavesMostOfTheBudget(t *testing.T) {
-	eachFormat(t, func(t *testing.T, cfg config.Decode, s sample) {
-		p := decoderFor(t, cfg).open(s.payload(100 << 20 / len(s.payload(100))))
-		var err error
-		if p.Splits() {
-			_, err = p.Decoder.split(p)
-		} else {
-			_, err = p.Get(nil)
-		}
-		require.NoError(t, err)
-		assert.Less(t, p.Budget.Spent(), p.Budget.Left())
-	})
+	for cfg, s := range everyFormat(t) {
+		t.Run(cfg.Format, func(t *testing.T) {
+			p := decoderFor(t, cfg).open(s.payload(100 << 20 / len(s.payload(100))))
+			var err error
+			if p.Splits() {
+				_, err = p.Decoder.split(p)
+			} else {
+				_, err = p.Get(nil)
+			}
+			require.NoError(t, err)
+			assert.Less(t, p.Budget.Spent(), p.Budget.Left())
+		})
+	}
 }
 
 func TestNoFormatReadsAPartOfADocument(t *testing.T) {
-	eachFormat(t, func(t *testing.T, cfg config.Decode, s sample) {
-		d, payload := decoderFor(t, cfg), s.payload(3)
-		for end := 1; end < len(payload); end++ {
-			// A format of records may succeed, and is only shown not to panic.
-			_, err := documents(d.open(payload[:end]))
-			assert.True(t, err != nil || s.endsInRecord, "%q", payload[:end])
-		}
-	})
+	for cfg, s := range everyFormat(t) {
+		t.Run(cfg.Format, func(t *testing.T) {
+			d, payload := decoderFor(t, cfg), s.payload(3)
+			for end := 1; end < len(payload); end++ {
+				// A format of records may succeed, and is only shown not to panic.
+				_, err := documents(d.open(payload[:end]))
+				assert.True(t, err != nil || s.endsInRecord, "%q", payload[:end])
+			}
+		})
+	}
 }
 
 func TestEveryTextFormatReadsTextAsPeopleSaveIt(t *testing.T) {
-	eachFormat(t, func(t *testing.T, cfg config.Decode, s sample) {
-		d, clean := decoderFor(t, cfg), s.payload(3)
-		if d.IsBinary() {
-			return
-		}
-		want, err := documents(d.open(clean))
-		require.NoError(t, err)
-		utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean + "\r\n")
-		require.NoError(t, err)
-		for _, saved := range []string{
-			"\ufeff" + clean, clean + "\x00\x00", utf16, strings.ReplaceAll(clean+"\n", "\n", "\r\n"), strings.ReplaceAll(clean+"\n", "\n", "\r"),
-		} {
-			got, err := documents(d.open(saved))
-			require.NoError(t, err, "%q", saved)
-			assert.Equal(t, want, got, "%q", saved)
-		}
-	})
+	for cfg, s := range everyFormat(t) {
+		t.Run(cfg.Format, func(t *testing.T) {
+			d, clean := decoderFor(t, cfg), s.payload(3)
+			if d.IsBinary() {
+				return
+			}
+			want, err := documents(d.open(clean))
+			require.NoError(t, err)
+			utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean + "\r\n")
+			require.NoError(t, err)
+			for _, saved := range []string{
+				"\ufeff" + clean, clean + "\x00\x00", utf16, strings.ReplaceAll(clean+"\n", "\n", "\r\n"), strings.ReplaceAll(clean+"\n", "\n", "\r"),
+			} {
+				got, err := documents(d.open(saved))
+				require.NoError(t, err, "%q", saved)
+				assert.Equal(t, want, got, "%q", saved)
+			}
+		})
+	}
+}
+
+func TestEveryFormatIsInTheManual(t *testing.T) {
+	page, err := os.ReadFile("../../../../../docs/formats.md")
+	require.NoError(t, err)
+	for name := range formats {
+		assert.Contains(t, string(page), "`"+name+"`")
+	}
 }
 
 func TestKeysOfOtherFormatsAreRefused(t *testing.T) {
@@ -131,13 +150,15 @@ func TestStrictJSONIsReadWithoutAllocating(t *testing.T) {
 
 // BenchmarkFormats shows how the cost of decoding grows with the payload, and what time a unit of the budget stands for.
 func BenchmarkFormats(b *testing.B) {
-	eachFormat(b, func(b *testing.B, cfg config.Decode, s sample) {
-		for _, readings := range []int{1000, 10_000} {
-			b.Run(fmt.Sprint(readings), func(b *testing.B) {
-				require.NoError(b, runPayload(b, decoderFor(b, cfg), s.payload(readings)))
-			})
-		}
-	})
+	for cfg, s := range everyFormat(b) {
+		b.Run(cfg.Format, func(b *testing.B) {
+			for _, readings := range []int{1000, 10_000} {
+				b.Run(fmt.Sprint(readings), func(b *testing.B) {
+					require.NoError(b, runPayload(b, decoderFor(b, cfg), s.payload(readings)))
+				})
+			}
+		})
+	}
 }
 
 func runPayload(b *testing.B, d *Decoder, payload string) (err error) {

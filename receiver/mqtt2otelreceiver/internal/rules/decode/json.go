@@ -62,7 +62,9 @@ func explainJSON(p *Payload, text string, cause error) error {
 	opens := opensJSON(text)
 	switch {
 	case opens && errors.Is(cause, errCutShort):
-		return fmt.Errorf("not JSON: %w, after %d bytes; check the size of the sender's buffer", cause, len(text))
+		// text may be longer than what was sent, since it is repaired to UTF-8.
+		sent, _ := p.Bytes()
+		return fmt.Errorf("not JSON: %w, after %d bytes; check the size of the sender's buffer", cause, len(sent))
 	case opens && reads(json5):
 		return errors.New("not strict JSON; decode.format: json5 reads it")
 	case opens && reads(jsonLines):

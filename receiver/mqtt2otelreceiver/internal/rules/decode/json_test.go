@@ -2,6 +2,7 @@ package decode
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -63,7 +64,7 @@ func TestWhatIsNotJSONGetsAHintThatFits(t *testing.T) {
 	}
 	const whole = `{"unit":"°C €\u00b0\n","on":true,"v":[-1.5e3,null]}`
 	for end := 1; end < len(whole); end++ {
-		hints[whole[:end]] = "cut short"
+		hints[whole[:end]] = fmt.Sprintf("cut short, after %d bytes", end)
 		assert.False(t, NeedsCharset(whole[:end]), "%q", whole[:end])
 	}
 	assertRefuses(t, as("json"), hints)

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"errors"
 	"strconv"
 	"testing"
 
@@ -78,27 +79,22 @@ func appendParts(parts []value.Value, line value.Value) []value.Value {
 // readWithLibrary lists the measurement, each key and value, and the timestamp of each line.
 func readWithLibrary(text string) (parts []any, ok bool) {
 	for lines := lineprotocol.NewDecoderWithBytes([]byte(text)); lines.Next(); {
-		measurement, err := lines.Measurement()
+		measurement, measurementErr := lines.Measurement()
 		parts = append(parts, string(measurement))
-		for key, tag := []byte{}, []byte(nil); key != nil && err == nil; {
-			if key, tag, err = lines.NextTag(); key != nil {
-				parts = append(parts, string(key), string(tag))
-			}
+		key, tag, tagErr := lines.NextTag()
+		for ; key != nil; key, tag, tagErr = lines.NextTag() {
+			parts = append(parts, string(key), string(tag))
 		}
-		fields := 0
-		for key, field := []byte{}, (lineprotocol.Value{}); key != nil && err == nil; {
-			if key, field, err = lines.NextField(); key != nil {
-				parts, fields = append(parts, string(key), field.Interface()), fields+1
-			}
+		key, field, fieldErr := lines.NextField()
+		hasFields := key != nil
+		for ; key != nil; key, field, fieldErr = lines.NextField() {
+			parts = append(parts, string(key), field.Interface())
 		}
-		if err != nil || fields == 0 {
-			return nil, false
-		}
-		digits, err := lines.TimeBytes()
+		digits, timeErr := lines.TimeBytes()
 		if parts = append(parts, nil); digits != nil {
-			parts[len(parts)-1], err = strconv.ParseInt(string(digits), 10, 64)
+			parts[len(parts)-1], timeErr = strconv.ParseInt(string(digits), 10, 64)
 		}
-		if err != nil {
+		if errors.Join(measurementErr, tagErr, fieldErr, timeErr) != nil || !hasFields {
 			return nil, false
 		}
 	}

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -50,19 +51,17 @@ var samples = map[string]sample{
 	"sparkplug_b": {payload: sparkplugReadings, endsInRecord: true},
 }
 
-// eachFormat runs a test for each row of formats, so that a new one cannot be left out.
-func eachFormat[T interface {
-	testing.TB
-	Run(string, func(T)) bool
-}](t T, test func(t T, cfg config.Decode, s sample)) {
-	t.Helper()
-	for _, name := range slices.Sorted(maps.Keys(formats)) {
-		t.Run(name, func(t T) {
+// everyFormat yields the keys and the sample of each row of formats, so that a new one cannot be left out.
+func everyFormat(tb testing.TB) iter.Seq2[config.Decode, sample] {
+	tb.Helper()
+	return func(yield func(config.Decode, sample) bool) {
+		for _, name := range slices.Sorted(maps.Keys(formats)) {
 			s, ok := samples[name]
-			require.True(t, ok, "the format needs an entry in samples")
-			s.keys.Format = name
-			test(t, s.keys, s)
-		})
+			require.True(tb, ok, "the format %s needs an entry in samples", name)
+			if s.keys.Format = name; !yield(s.keys, s) {
+				return
+			}
+		}
 	}
 }
 

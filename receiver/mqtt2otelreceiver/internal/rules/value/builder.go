@@ -54,9 +54,9 @@ func (b *Builder) End() {
 func (b *Builder) Key(key string) {
 	b.separate()
 	start := len(b.json)
-	json := appendQuoted(b.json, key)
-	b.index.next.key, b.index.next.keyHasEscapes = newSpan(start, len(json)), len(json)-start != len(key)+len(`""`)
-	b.json = append(json, ':')
+	b.json = append(appendQuoted(b.json, key), ':')
+	end := len(b.json) - len(":")
+	b.index.next.key, b.index.next.keyHasEscapes = newSpan(start, end), end-start != len(key)+len(`""`)
 }
 
 // Add writes a member of a list, or the value after Key. What JSON cannot hold becomes null.
