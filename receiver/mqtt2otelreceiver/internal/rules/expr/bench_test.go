@@ -18,6 +18,7 @@ import (
 
 // cpuTime includes the garbage collector, and not the time that other processes take.
 func cpuTime(b *testing.B) time.Duration {
+	b.Helper()
 	var usage syscall.Rusage
 	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
@@ -27,7 +28,7 @@ func cpuTime(b *testing.B) time.Duration {
 func BenchmarkConverters(b *testing.B) {
 	const unitsPerRun = 2_000_000
 	payloads := awkwardPayloads(5000)
-	eachConverter(b, func(name string, x *Expression) {
+	eachConverter(b, "data", func(name string, x *Expression) {
 		b.Run(name, func(b *testing.B) {
 			worst, worstKind := 0.0, ""
 			for kind, payload := range payloads {

@@ -47,7 +47,7 @@ func newTemplate(format string, arguments int) template {
 					return ""
 				case err == nil:
 					t.width += min(number, maxWidth)
-				case !strings.Contains("%-+# .", part):
+				case !strings.ContainsAny(part, "%-+# ."):
 					t.uses = append(t.uses, formatUse{part[0], next})
 					next++
 				}

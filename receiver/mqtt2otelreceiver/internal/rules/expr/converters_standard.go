@@ -122,9 +122,9 @@ func chargeXML(maxDepth int, cost func(xmltree.Measure) (units, memory int)) fun
 	}
 }
 
-// xmlCost counts that ParseXML keeps no nodes for texts, and small ones for the rest.
+// xmlCost counts that ParseXML's tree is smaller than most, but slower to build.
 func xmlCost(m xmltree.Measure) (units, memory int) {
-	return m.AttributePairs + m.TextPairs, m.Memory / 3
+	return m.AttributePairs + m.TextPairs + m.Memory/4, m.Memory / 3
 }
 
 // simplifiedXMLCost counts that each element is copied once for each element around it.

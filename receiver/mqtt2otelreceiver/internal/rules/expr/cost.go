@@ -32,7 +32,7 @@ var prices = map[string]price{
 
 	"AsList": scan, "Entry": scan, "Merge": scan, "Omit": scan, "Leaves": scan, "Keys": scan, "Values": scan, "Lookup": scan,
 	"Concat": scan, "String": scan, "Format": scan, "Trim": scan, "ToLowerCase": scan, "ToUpperCase": scan, "Dissect": scan,
-	"Base64Encode": scan, "Decode": scan, "Hex": scan, "ParseJSON": scan,
+	"Base64Encode": scan, "Decode": scan, "Hex": scan,
 	"ParseXML": scan, "ParseSimplifiedXML": scan, "GetXML": scan, "RemoveXML": scan, "InsertXML": scan,
 	"IsMatch": scan, "Extract": scan, "ExtractPatterns": scan, "ExtractGrokPatterns": scan,
 	"FNV": scan, "MD5": scan, "Murmur3Hash": scan, "Murmur3Hash128": scan, "SHA1": scan, "SHA256": scan, "SHA512": scan,
@@ -45,9 +45,10 @@ var prices = map[string]price{
 
 	"XXH3":          {call: 300, perByte: 1},
 	"XXH128":        {call: 300, perByte: 1},
-	"JSONPath":      {call: 150},
-	"JSONPathAll":   {call: 150},
+	"JSONPath":      {call: 300},
+	"JSONPathAll":   {call: 300},
 	"Bytes":         {call: 100, perByte: 3},
+	"ParseJSON":     {call: 300, perByte: 1},
 	"Sort":          {call: 100, perByte: 4, perMember: 250},
 	"ParseCSV":      {call: 400, perByte: 100},
 	"ParseKeyValue": {call: 200, perByte: 32},

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"runtime"
@@ -19,23 +20,26 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
-func newCompiler(t testing.TB) *Compiler {
+func newCompiler(tb testing.TB) *Compiler {
+	tb.Helper()
 	cfg := config.Default()
 	cfg.Lookups = map[string][]config.LookupEntry{"a": nil}
 	compiler, err := NewCompiler(cfg)
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	return compiler
 }
 
-func mustCompile(t testing.TB, source string) *Expression {
-	x, err := newCompiler(t).Expression(config.Expression(source), Scope{Loops: 1, Captures: []string{"device"}})
-	require.NoError(t, err, source)
+func mustCompile(tb testing.TB, source string) *Expression {
+	tb.Helper()
+	x, err := newCompiler(tb).Expression(config.Expression(source), Scope{Loops: 1, Captures: []string{"device"}})
+	require.NoError(tb, err, source)
 	return x
 }
 
-func newEnv(t testing.TB, payload string) *Env {
+func newEnv(tb testing.TB, payload string) *Env {
+	tb.Helper()
 	decoder, err := decode.New(config.Decode{Format: "json"}, decode.Settings{MaxDepth: 64})
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	env := &Env{
 		Payload: &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)},
 		Message: &message.Message{Payload: payload, Received: time.Unix(1773480400, 0)},
@@ -60,8 +64,8 @@ var literalArguments = map[string]string{
 	"Recase.Style": `"camel"`, "Time.Format": `"%Y"`, "Unpack.Type": `"int8"`, "XPath.Path": `"//*"`,
 }
 
-// callOf writes a call in which every argument that can come from a message is data.
-func callOf(converter factory) string {
+// callOf writes a call in which every argument that can come from a message is one path.
+func callOf(converter factory, path string) string {
 	var arguments []string
 	if args := converter.CreateDefaultArguments(); args != nil {
 		for field := range reflect.TypeOf(args).Elem().Fields() {
@@ -74,9 +78,9 @@ func callOf(converter factory) string {
 			case field.Type == reflect.TypeFor[[]string]():
 				arguments = append(arguments, `["a"]`)
 			case field.Type.Kind() == reflect.Slice || strings.HasPrefix(field.Type.Name(), "SliceGetter"):
-				arguments = append(arguments, "[data, data]")
+				arguments = append(arguments, "["+path+", "+path+"]")
 			default:
-				arguments = append(arguments, "data")
+				arguments = append(arguments, path)
 			}
 		}
 	}
@@ -101,24 +105,25 @@ func awkwardPayloads(count int) map[string]string {
 	}
 }
 
-func eachConverter(t testing.TB, visit func(name string, x *Expression)) {
-	compiler := newCompiler(t)
+func eachConverter(tb testing.TB, path string, visit func(name string, x *Expression)) {
+	tb.Helper()
+	compiler := newCompiler(tb)
 	table := compiler.converters().public
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		// OTTL's table also holds two editors, which no expression can call.
 		if name != strings.ToLower(name) {
-			x, err := compiler.Expression(config.Expression(callOf(table[name])), Scope{})
-			require.NoError(t, err, "add to literalArguments for %s", name)
+			x, err := compiler.Expression(config.Expression(callOf(table[name], path)), Scope{Loops: 1})
+			require.NoError(tb, err, "add to literalArguments for %s", name)
 			visit(name, x)
 		}
 	}
 }
 
 // Allocation stands in for work here, since it can be counted exactly.
-func TestEveryConverterIsCharged(t *testing.T) {
+func TestEveryConverterPaysForWhatItAllocates(t *testing.T) {
 	const maxBytesPerUnit, slack = 4, 64 << 10
 	payloads := awkwardPayloads(2000)
-	eachConverter(t, func(name string, x *Expression) {
+	eachConverter(t, "data", func(name string, x *Expression) {
 		for kind, payload := range payloads {
 			env := newEnv(t, payload)
 			_, _ = x.Eval(env) // This decodes the payload, and fills the pools of the libraries.
@@ -129,13 +134,27 @@ func TestEveryConverterIsCharged(t *testing.T) {
 			_, _ = x.Eval(env)
 			runtime.ReadMemStats(&after)
 			assert.LessOrEqual(t, int(after.TotalAlloc-before.TotalAlloc), slack+maxBytesPerUnit*budget.Spent(), "%s of %s", name, kind)
-
-			// With the budget for its literals alone, the call itself must fail.
-			budget.Renew()
-			require.NoError(t, budget.Spend(budget.Left()-x.general.cost))
-			_, err := x.Eval(env)
-			assert.ErrorIs(t, err, value.ErrBudget, "%s of %s", name, kind)
 		}
+	})
+}
+
+// probe is an element that notes what had been spent when it was first read.
+type probe struct {
+	Record
+	spent *int
+}
+
+func (p probe) Value(budget *value.Budget) (value.Value, error) {
+	*p.spent = cmp.Or(*p.spent, budget.Spent())
+	return value.NewText("a"), nil
+}
+
+func TestEveryConverterPaysBeforeItReadsAnArgument(t *testing.T) {
+	eachConverter(t, "element.value", func(name string, x *Expression) {
+		env, spent := newEnv(t, "{}"), 0
+		env.Elements = []Element{{Record: probe{spent: &spent}}}
+		_, _ = x.Eval(env)
+		assert.Greater(t, cmp.Or(spent, env.Payload.Budget.Spent()), x.general.cost, name)
 	})
 }
 

@@ -73,15 +73,16 @@ func hostileWorkloads() []workload {
 }
 
 // prepare gives the message a topic of 60 kB and 50,000 user properties.
-func (w workload) prepare(t testing.TB) (*Expression, *Env) {
-	env := newEnv(t, w.payload)
+func (w workload) prepare(tb testing.TB) (*Expression, *Env) {
+	tb.Helper()
+	env := newEnv(tb, w.payload)
 	pattern, err := topic.ParsePattern("+/{device}/#")
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	env.Captures, env.Message.Topic = pattern.Captures, repeat("a", 30_000)+"/b"+repeat("/", 30_000)
 	for i := range 50_000 {
 		env.Message.UserProperties = append(env.Message.UserProperties, message.UserProperty{Key: strconv.Itoa(i)})
 	}
-	return mustCompile(t, w.source), env
+	return mustCompile(tb, w.source), env
 }
 
 func (w workload) run(x *Expression, env *Env) (v value.Value, err error) {

@@ -64,11 +64,12 @@ func findRoot(name string, keys int) (*root, error) {
 }
 
 func newPath(syntax ottl.Path[*Env]) (*path, error) {
-	name := syntax.Name()
+	names := []string{syntax.Name()}
 	for slices.Contains([]string{"element", "item", "parent"}, syntax.Name()) && syntax.Next() != nil {
 		syntax = syntax.Next()
-		name += "." + syntax.Name()
+		names = append(names, syntax.Name())
 	}
+	name := strings.Join(names, ".")
 	start, err := findRoot(name, len(syntax.Keys()))
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 // indexer is the converter that f(x)[key] becomes. A config cannot call it.
 const indexer = "At"
 
-var sourceToken = regexp.MustCompile(`"(?:\\.|[^\\"])*"|[\w.]+|[=!<>]=|\s+|.`)
+var sourceToken = regexp.MustCompile(`"(?:\\.|[^\\"])*"|0x[[:xdigit:]]+|[\d.]+(?:[eE][-+]?\d+)?|\w+|[=!<>]=|\s+|.`)
 
 // tokens are those of an expression, white space included.
 type tokens []string

@@ -27,6 +27,7 @@ func TestAConfigCannotCallTheIndexer(t *testing.T) {
 func FuzzWhatOTTLTakesCompilesAndRuns(f *testing.F) {
 	for _, seed := range []string{
 		`data["a"][-1]`, `not(qos<1 or (qos+1)*2!=4)and"a"==topic`, `Split(topic,"/") [ -1 ]=="x"`, `{"a":Keys(data)[0] "b":[1.5e-3]}!=nil`,
+		`(qos<0or(0)!=1.e3and 0x01==0x0for 1==1)`, `(qos<0or(0)!=0)`,
 		`Format("%[2]*d %%%s",[data["a"][0],2])`, `IsMatch(target=topic,pattern="\"<")`, `Try(ParseJSON(payload)["a"][data["a"][0]],0x01)`,
 	} {
 		f.Add(seed)

@@ -1,6 +1,9 @@
 package value
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	// maxIndexed bounds a Document's index. Containers past it are scanned.
@@ -101,7 +104,7 @@ func (d *Document) member(at int, step *Step) int {
 	}
 	d.Effort += (end - first) * (1 + len(step.Key)/64)
 	text, members := d.root.text, d.nodes[first:end]
-	for i := len(members) - 1; i >= 0; i-- {
+	for i := range slices.Backward(members) {
 		key := members[i].key
 		if members[i].keyHasEscapes {
 			if d.Effort += escapesCost + int(key.end-key.start); unquote(key.in(text)) == step.Key {

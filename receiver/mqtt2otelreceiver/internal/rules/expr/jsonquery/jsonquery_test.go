@@ -75,6 +75,7 @@ func FuzzSelectAgreesWithTheLibrary(f *testing.F) {
 
 // librarySelect skips a query on which the library panics, as it does for a pattern that is absent.
 func librarySelect(t *testing.T, source string, document any) []any {
+	t.Helper()
 	defer func() {
 		if recover() != nil {
 			t.Skip()

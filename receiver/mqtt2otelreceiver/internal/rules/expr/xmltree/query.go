@@ -45,7 +45,7 @@ func Compile(source string) (*Query, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Query{source: source, compiled: compiled, prices: prices{step: 6 + len(source)/16, perByte: 2, readsNames: strings.Contains(source, "name")}}
+	q := &Query{source: source, compiled: compiled, prices: prices{step: 9 + len(source)/16, perByte: 2, readsNames: strings.Contains(source, "name")}}
 	tokens := queryToken.FindAllString(source, -1)
 	for i, token := range tokens {
 		name, isCall := strings.CutSuffix(token, "(")
