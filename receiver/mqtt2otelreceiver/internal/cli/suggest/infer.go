@@ -43,6 +43,8 @@ type stemGroup struct {
 	values [][]string
 	topics []*traffic.Topic
 	roles  [][]role
+	// announced is the level that discovery knows as the device's name, or -1.
+	announced int
 }
 
 // placeUnknown infers which levels name the device and which the reading.
@@ -70,6 +72,7 @@ func (a *analysis) placeUnknown(topics []*traffic.Topic, add func(*traffic.Topic
 		g := groups[key]
 		if g == nil {
 			g = &stemGroup{levels: stem, values: make([][]string, len(stem))}
+			g.announced = slices.IndexFunc(texts[:len(stem)], a.claims[t].namesDevice)
 			groups[key] = g
 		}
 		for i, values := range g.values {
@@ -173,6 +176,9 @@ func (g *stemGroup) settle(id string) *layout {
 			device, weight = i, w
 		}
 	}
+	if g.announced >= 0 && g.levels[g.announced].capture != "" {
+		device = g.announced
+	}
 	taken := map[string]bool{}
 	for i, values := range g.values {
 		if g.levels[i].capture == "" {
@@ -181,7 +187,11 @@ func (g *stemGroup) settle(id string) *layout {
 		key := unique(g.attributeKey(i, device), taken)
 		if len(values) > 1 || lexicon.IsSerial(values[0]) || lexicon.IsChannel(values[0]) {
 			g.levels[i].capture = key
-		} else if g.levels[i] = (level{text: values[0]}); i == device || len(g.values[max(device, 0)]) == 1 || lexicon.IsNumbered(values[0]) {
+			continue
+		}
+		// With one device there is no telling which level names it, so each is kept.
+		isInDoubt := g.announced < 0 && len(g.values[max(device, 0)]) == 1
+		if g.levels[i] = (level{text: values[0]}); i == device || isInDoubt || lexicon.IsNumbered(values[0]) {
 			l.attributes = append(l.attributes, configyaml.Attribute{Key: key, Literal: &values[0]})
 		}
 	}

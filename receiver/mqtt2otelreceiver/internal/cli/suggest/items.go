@@ -71,9 +71,9 @@ func (r *rule) others(t tails) []configyaml.Item {
 	}
 	model := r.readings[max(i, 0)]
 	other := reading{name: model.name[:strings.Index(model.name, ".")+1] + otherName, value: expression(model.path), hold: model.hold, tag: model.tag, quality: model.quality}
-	subject := captureOf(selector)
+	subject, hasName := captureOf(selector), ""
 	if model.tag != nil {
-		subject = model.tagName()
+		subject, hasName = model.tagName(), model.tagName()+" != nil"
 	} else {
 		other.attributes = []configyaml.Attribute{{Key: r.openKey, Value: configyaml.Quoted(subject)}}
 	}
@@ -85,7 +85,7 @@ func (r *rule) others(t tails) []configyaml.Item {
 			seen = append(seen, reading.tag.Name)
 		}
 	}
-	item := other.item(noneOf(subject, seen), fmt.Sprintf("not IsMatch(%s, %q)", subject, lexicon.SecretPattern))
+	item := other.item(hasName, noneOf(subject, seen), fmt.Sprintf("not IsMatch(%s, %q)", subject, lexicon.SecretPattern))
 	item.Comment = "Any " + cmp.Or(r.openKey, "tag") + " that is not named above. Give it an item of its own to set a unit."
 	return []configyaml.Item{item}
 }

@@ -157,8 +157,10 @@ func (a *analysis) noiseOfLevels(t *traffic.Topic, levels []string, p placement)
 		isDevice := p.noise == "" && p.namesDevice(i)
 		found := lexicon.OfLevel(text)
 		switch {
-		case a.survey.IsSecret(text), found == lexicon.Secret && !isDevice, text == "$share":
+		case a.survey.IsSecret(text), found == lexicon.Secret && !isDevice:
 			return lexicon.Secret, i
+		case i == 0 && (text == "$share" || strings.HasPrefix(text, "$") && isAwkward(text)):
+			return unmatchable, i
 		case t.Name == a.settings.DiscoveryPrefix+"/status":
 			reason, at = lexicon.Metadata, i
 		case isDevice || a.claims[t] != nil || reason == lexicon.Command:

@@ -137,19 +137,22 @@ func (r *rule) write() *written {
 func spell(pattern []level) (text string, conditions []string) {
 	texts := make([]string, len(pattern))
 	for i, l := range pattern {
-		isAwkward := strings.ContainsFunc(l.text, func(r rune) bool { return strings.ContainsRune("{}+#", r) || !strconv.IsPrint(r) })
 		switch name := "_level" + strconv.Itoa(i); {
 		case l.capture == "_" || l.capture == "_...":
 			texts[i] = filter(pattern[i : i+1])
 		case l.capture != "":
 			texts[i] = "{" + l.capture + "}"
-		case isAwkward:
+		case isAwkward(l.text):
 			texts[i], conditions = "{"+name+"}", append(conditions, oneOf(captureOf(name), []string{l.text}))
 		default:
 			texts[i] = l.text
 		}
 	}
 	return strings.Join(texts, "/"), conditions
+}
+
+func isAwkward(level string) bool {
+	return strings.ContainsFunc(level, func(r rune) bool { return strings.ContainsRune("{}+#", r) || !strconv.IsPrint(r) })
 }
 
 // describe gives the evidence for a rule.

@@ -73,11 +73,13 @@ var (
 	sequenceWords = NewSet("seq sequence seqno seqnum fcnt nonce msgid mid")
 	carriers      = NewSet("msg message frame f packet")
 	versionWords  = NewSet("version ver fw firmware sw hw rev revision build schema bootloader")
-	ordinals      = NewSet("cnt counter no num number")
-	notIDs        = NewSet("grid humid liquid fluid valid invalid solid acid mid rapid lid hybrid paid void offgrid formaldehyd")
-	clockWords    = NewSet("ts timestamp epoch unixtime date datetime tst")
-	clockEndings  = NewSet("at utc seen")
-	settingWords  = NewSet(`setpoint sp target desired threshold thresh limit calibration offset sensitivity precision hysteresis
+	// amounts may be as large as an epoch.
+	amounts      = NewSet("free used size capacity available memory mem ram heap disk count counter bytes rx tx")
+	ordinals     = NewSet("cnt counter no num number")
+	notIDs       = NewSet("grid humid liquid fluid valid invalid solid acid mid rapid lid hybrid paid void offgrid formaldehyd")
+	clockWords   = NewSet("ts timestamp epoch unixtime date datetime tst")
+	clockEndings = NewSet("at utc seen")
+	settingWords = NewSet(`setpoint sp target desired threshold thresh limit calibration offset sensitivity precision hysteresis
 		deadband timeout interval delay period teleperiod config cfg settings setting options startup default baud baudrate
 		timezone tz sleep behavior transition countdown nominal rated qos retries keepalive protection preset multiplier comfort
 		eco away holiday boost frost`)
@@ -96,7 +98,7 @@ func (w Words) OfKey(context Words, seen Range) Noise {
 	case strings.HasSuffix(last, "version"), (w.Has(versionWords) || context.Has(versionWords)) && !isMeasured:
 		return Version
 	case clockWords[bare.Last()], bare.String() == "time" && unit == "", clockEndings[bare.Last()] && seen.Min > 1e6,
-		isEpoch(seen) && (unit == "" || unit == "s" || unit == "ms") && !w.Has(running) && !w.Has(bounded):
+		isEpoch(seen) && (unit == "" || unit == "s" || unit == "ms") && !w.Has(running) && !w.Has(amounts):
 		return Timestamp
 	case idEndings[last] && (last != "index" || !isMeasured && !w.Has(heat)), strings.HasSuffix(last, "id") && !notIDs[last]:
 		return ID
