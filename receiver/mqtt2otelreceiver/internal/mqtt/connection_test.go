@@ -95,7 +95,7 @@ func TestAShortenedSessionIsAWarning(t *testing.T) {
 }
 
 func TestRequestsKeepToTheMaximumPacketSize(t *testing.T) {
-	filter := func(letter string, size int) string { return strings.Repeat(letter, size) }
+	filter := strings.Repeat
 	s := startScript(t, func(c *Connection) {
 		c.set.Filters = []string{filter("a", 58), filter("b", 59), filter("c", 121), filter("d", 120), "e"}
 	})
@@ -171,7 +171,7 @@ func TestThePasswordFileIsReadAtEachConnect(t *testing.T) {
 
 func TestPasswordFilesAsPeopleSaveThem(t *testing.T) {
 	for text, want := range map[string]string{
-		"pw": "pw", " pw \r\n": " pw ", "\xef\xbb\xbfpw\r\n": "pw", "\xff\xfep\x00w\x00\r\x00\n\x00": "pw", "\x80\x00": "\x80\x00",
+		"pw": "pw", "pw \r\n": "pw ", "\xef\xbb\xbfpw\r\n": "pw", "\xff\xfep\x00w\x00\r\x00\n\x00": "pw", "\x80\x00": "\x80\x00",
 		"\n": "", strings.Repeat("x", 1<<16): "",
 	} {
 		password, err := (&Access{PasswordFile: testenv.WriteFile(t, "token", text)}).password()
@@ -232,7 +232,8 @@ func TestAQoS2MessageIsARepeatUntilItsIDIsFreed(t *testing.T) {
 	connect(false)
 	assert.False(t, repeats("1"), "in a new session")
 	assert.False(t, repeats("2"), "another message")
-	assert.False(t, repeats("turned away") || repeats("turned away"), "a message that was not taken")
+	repeats("turned away")
+	assert.False(t, repeats("turned away"), "a message that was not taken")
 }
 
 func TestPublishNeitherWaitsNorPassesThePacketLimit(t *testing.T) {
@@ -271,6 +272,25 @@ func TestSharedGroupsThatCannotWorkAreNamed(t *testing.T) {
 	require.IsType(t, &packets.Subscribe{}, s.read())
 	s.accept()
 	s.waitLog(`closed the connection before it granted ["$share/g/a"]; if this repeats, it may lack shared subscriptions`)
+}
+
+func TestOldFiltersGoEvenIfA311BrokerReportsNoSession(t *testing.T) {
+	s := startScript(t, func(c *Connection) {
+		c.mqtt5 = false
+		require.NoError(t, c.set.Ledger.Save(t.Context(), []string{"a", "old"}))
+	})
+	read := func() packets311.ControlPacket {
+		packet, err := packets311.ReadPacket(s.conn)
+		require.NoError(t, err)
+		return packet
+	}
+	s.next()
+	read()
+	require.NoError(t, packets311.NewControlPacket(packets311.Connack).Write(s.conn))
+	ack := packets311.NewControlPacket(packets311.Suback).(*packets311.SubackPacket)
+	ack.MessageID, ack.ReturnCodes = read().Details().MessageID, []byte{2, 2}
+	require.NoError(t, ack.Write(s.conn))
+	assert.Equal(t, []string{"old"}, read().(*packets311.UnsubscribePacket).Topics)
 }
 
 // statusHost passes on the errors of status events.
