@@ -23,10 +23,18 @@ func parseEpoch(text string, unit time.Duration) (time.Time, error) {
 		return time.Time{}, errUnreadable(text)
 	}
 	whole, err := strconv.ParseInt(wholeDigits, 10, 64)
+	if negative || err != nil {
+		return time.Time{}, ErrImplausible
+	}
+	return epochTime(whole, fraction, unit)
+}
+
+// epochTime takes the digits after the point as text. If unit is 0, the epoch's size decides.
+func epochTime(whole int64, fraction string, unit time.Duration) (time.Time, error) {
 	if unit == 0 {
 		unit = unitBySize(whole)
 	}
-	if negative || err != nil || whole >= math.MaxInt64/int64(unit) {
+	if whole < 0 || whole >= math.MaxInt64/int64(unit) {
 		return time.Time{}, ErrImplausible
 	}
 	nanos := whole * int64(unit)

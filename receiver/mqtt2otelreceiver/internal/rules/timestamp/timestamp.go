@@ -111,6 +111,10 @@ func (p *Parser) parse(v value.Value, arrival time.Time, keepsDay bool) (time.Ti
 	if v.IsContainer() || v.Kind() == value.Bytes {
 		return time.Time{}, fmt.Errorf("%s is not a time", v.Kind())
 	}
+	// A binary format sends no digits, and printing them only to read them again is slow.
+	if whole := v.Whole(); p.layout == nil && v.Len() == 0 && whole.Kind() == value.Int {
+		return epochTime(whole.Int(), "", p.unit)
+	}
 	switch text := strings.TrimSpace(v.Digits()); {
 	case len(text) > maxLength && v.Kind() == value.Text:
 		return time.Time{}, fmt.Errorf("a text of over %d bytes is not a time", maxLength)

@@ -47,6 +47,17 @@ func TestForms(t *testing.T) {
 	}
 }
 
+func TestEpochsWithoutDigitsReadAsThoseWithThem(t *testing.T) {
+	for _, epoch := range []float64{1773480400, 1773480400.5, 1773480400123, 1773480400123456, 0, -5, 99999999999, 1e30} {
+		for _, cfg := range []config.Timestamp{{}, {Unit: "ms"}} {
+			want, wantErr := parse(t, cfg, value.FromJSON(strconv.FormatFloat(epoch, 'f', -1, 64)), arrival)
+			got, err := parse(t, cfg, value.NewDouble(epoch), arrival)
+			assert.Equal(t, want, got, epoch)
+			assert.Equal(t, wantErr, err, epoch)
+		}
+	}
+}
+
 func TestLayoutAndUnit(t *testing.T) {
 	got, err := parse(t, config.Timestamp{Layout: "%d.%m.%Y %H:%M:%S.%L", Location: "Europe/Berlin"}, value.NewText("14.03.2026 10:26:40.250"), arrival)
 	require.NoError(t, err)
