@@ -21,7 +21,7 @@ receivers:
         items:
           - {name: room.temperature, unit: Cel}
       - name: plant
-        topics: ["spBv1.0/{group}/+/{node}/#"]
+        topics: ["spBv1.0/#"]
         decode: {format: sparkplug_b}
     logs:
       - name: bridge
