@@ -126,6 +126,12 @@ func integer(bits uint64, d datatype) value.Value {
 
 // widen keeps the digits that the device means: 24.1, and not 24.100000381.
 func widen(f float32) float64 {
+	// Most readings have few decimals, and trying each number of them is far cheaper than printing.
+	for scale := 1.0; math.Abs(float64(f))*scale < 1e7 && scale <= 1e6; scale *= 10 {
+		if short := math.RoundToEven(float64(f)*scale) / scale; float32(short) == f {
+			return short
+		}
+	}
 	var buf [24]byte
 	wide, _ := strconv.ParseFloat(string(strconv.AppendFloat(buf[:0], float64(f), 'e', -1, 32)), 64) // It was just printed.
 	return wide

@@ -6,6 +6,8 @@ import (
 	"compress/zlib"
 	"io"
 	"math"
+	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -68,6 +70,17 @@ func TestDatatypes(t *testing.T) {
 		assert.Equal(t, []string{c.want}, p.read("type", "value", "text", "list"))
 		p.send("g/NDATA/n", spb.Metric(spb.Alias(0), c.field))
 		assert.Equal(t, []string{c.want}, p.read("type", "value", "text", "list"), "data takes the type from the birth")
+	}
+}
+
+func TestAFloatKeepsItsShortestDigits(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 100_000 {
+		f := float32(float64(random.IntN(1<<(1+i%27))-100) / math.Pow10(random.IntN(10)))
+		want, err := strconv.ParseFloat(strconv.FormatFloat(float64(f), 'g', -1, 32), 64)
+		if got := widen(f); err != nil || got != want {
+			t.Fatalf("%v became %v", f, got)
+		}
 	}
 }
 
