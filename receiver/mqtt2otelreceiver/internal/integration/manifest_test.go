@@ -4,16 +4,19 @@ package integration
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
@@ -117,4 +120,42 @@ func TestManifestExportsOverHTTP(t *testing.T) {
 	testenv.NewPublisher(t, broker.Addr).Publish("tele/a", `{power: 7}`)
 	testenv.Wait(t, "both exports", func() bool { return len(requests) == 2 })
 	assert.ElementsMatch(t, []string{"/v1/metrics k$$1", "/v1/logs k$$1"}, []string{<-requests, <-requests})
+}
+
+func TestManifestOfTheDocsMakesSpans(t *testing.T) {
+	spans := make(chan ptrace.Span, 2)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		assert.NoError(t, err)
+		traces, err := new(ptrace.ProtoUnmarshaler).UnmarshalTraces(body)
+		assert.NoError(t, err)
+		for _, span := range traces.ResourceSpans().At(0).ScopeSpans().At(0).Spans().All() {
+			spans <- span
+		}
+	}))
+	t.Cleanup(server.Close)
+	page, err := os.ReadFile(testenv.Path(t, "docs", "migration.md"))
+	require.NoError(t, err)
+	broker := testenv.StartMosquitto(t)
+	text := strings.NewReplacer(
+		"Address: localhost, Port: 1883, EnableTls: false", endpointKeys(t, broker.Addr),
+		"Address: localhost, Port: 4318", endpointKeys(t, server.Listener.Addr().String()),
+	).Replace(string(regexp.MustCompile("```yaml\n([^`]*)").FindSubmatch(page)[1]))
+	require.NotContains(t, text, "localhost")
+	path := testenv.WriteFile(t, "Manifest.yaml", text+"WaitForLateSpanEventsInS: 0\n")
+	testenv.StartCollector(t, "", "--config", "mqtt2otel:"+path, "--config", "yaml:exporters::otlp_http::compression: none")
+	next := func() string {
+		testenv.Wait(t, "a span", func() bool { return len(spans) > 0 })
+		span := <-spans
+		return fmt.Sprint(span.Name(), " ", span.Status().Code(), " ", span.Attributes().AsRaw())
+	}
+
+	publisher := testenv.NewPublisher(t, broker.Addr)
+	for _, topic := range []string{"laundry/a/start", "laundry/b/start", "laundry/b/done"} {
+		publisher.Publish(topic, "x")
+	}
+	assert.Equal(t, "wash Ok map[]", next())
+
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	assert.Equal(t, "wash Unset map[mqtt2otel.incomplete:shutdown]", next(), "the span that is open at a reload")
 }

@@ -36,10 +36,10 @@ func weighValue(v reflect.Value) (size int) {
 			size += valueWeight + v.Len()
 		}
 	case reflect.Struct:
-		for i := range v.NumField() {
+		for field, value := range v.Fields() {
 			// The fields of a Place, which are not exported, are not written.
-			if field := v.Field(i); field.CanInterface() {
-				size += weighValue(field)
+			if field.IsExported() {
+				size += weighValue(value)
 			}
 		}
 	case reflect.Slice:
