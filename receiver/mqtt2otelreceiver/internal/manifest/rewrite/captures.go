@@ -126,7 +126,7 @@ func (r *rewriter) joinCaptures(tree Value, group []*capture) (key, value Value)
 func (r *rewriter) grok(argument Value, once bool) Fields {
 	pattern := r.fixed(argument, "the pattern of GROK")
 	plain := typedGrokKey.ReplaceAllString(pattern, "%{$1:$2}")
-	r.payForPattern(plain)
+	r.payForPattern(plain, chargeGrok)
 	fields := r.parsed(once, "ExtractGrokPatterns", Literal(plain), Literal(true))
 	for _, match := range typedGrokKey.FindAllStringSubmatch(pattern, -1) {
 		key := Literal(match[2])

@@ -1,8 +1,10 @@
 package rewrite
 
 import (
-	"regexp/syntax"
-	"strings"
+	"errors"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr/pattern"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
 // The steps that rewriting takes, as manifest.Report.Spend counts them.
@@ -13,10 +15,8 @@ const (
 	stepsPerCompilation  = 10_000
 	stepsPerTemplate     = 100
 	stepsPerTemplatePart = 1000
-	stepsPerInstruction  = 30
-	stepsPerClassRune    = 10
-	// stepsPerGrokName is the cost of one of the larger named patterns, such as IP.
-	stepsPerGrokName = 40_000
+	// unitsPerStep converts from the budget that rules have for a pattern.
+	unitsPerStep = 20
 )
 
 // Cache keeps the subscriptions of a manifest from paying for the same work again.
@@ -32,25 +32,30 @@ func NewCache() *Cache { return &Cache{compiled: map[string]bool{}, patternSteps
 
 // payForPattern counts a pattern, which can compile to far more than its length.
 // It reports whether the pattern is new, and may be compiled to check it.
-func (r *rewriter) payForPattern(pattern string) bool {
-	steps, known := r.Cache.patternSteps[pattern]
-	if !known {
-		steps = strings.Count(pattern, "%{") * stepsPerGrokName
-		// Whoever compiles the pattern reports a bad one.
-		if parsed, err := syntax.Parse(pattern, syntax.Perl); err == nil {
-			steps += stepsToCompile(parsed)
+func (r *rewriter) payForPattern(source string, charge func(string, *value.Budget) error) bool {
+	steps, known := r.Cache.patternSteps[source]
+	if !known && !r.Report.Failed() {
+		budget := value.NewBudget(0)
+		// Whoever compiles the pattern reports its other faults.
+		if errors.Is(charge(source, budget), value.ErrBudget) {
+			r.fail("the pattern is too large once its repeats and names are written out")
 		}
-		r.Cache.patternSteps[pattern] = steps
+		steps = budget.Spent() / unitsPerStep
+		r.Cache.patternSteps[source] = steps
 	}
 	r.Uses.PatternSteps += steps
-	return !known && r.Report.Spend(r.at, steps)
+	return !known && !r.Report.Failed() && r.Report.Spend(r.at, steps)
 }
 
-// stepsToCompile recurses at most 1,000 deep, which is the limit of package syntax.
-func stepsToCompile(re *syntax.Regexp) int {
-	steps := stepsPerInstruction + len(re.Rune)*stepsPerClassRune
-	for _, sub := range re.Sub {
-		steps += stepsToCompile(sub) * max(1, re.Min, re.Max)
+func chargeRegexp(source string, budget *value.Budget) error {
+	_, _, err := pattern.ChargeProgram(source, budget)
+	return err
+}
+
+func chargeGrok(source string, budget *value.Budget) error {
+	expanded, err := new(pattern.GrokLibrary).Expand(source, budget)
+	if err != nil {
+		return err
 	}
-	return steps
+	return chargeRegexp(expanded, budget)
 }

@@ -202,7 +202,7 @@ func (r *rewriter) matchesWildcard(a []Value) Value {
 
 func (r *rewriter) regularExpression(v Value) string {
 	pattern := r.fixed(v, "a regular expression")
-	if !r.payForPattern(pattern) {
+	if !r.payForPattern(pattern, chargeRegexp) {
 		return pattern
 	}
 	if _, err := regexp.Compile(pattern); err != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"sync"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
@@ -15,8 +14,6 @@ import (
 
 // maxOutput bounds the OTTL of one expression, in bytes. Some functions repeat an argument, so it could grow fast.
 const maxOutput = 32 << 10
-
-var newCompiler = sync.OnceValues(func() (*expr.Compiler, error) { return expr.NewCompiler(config.Default()) })
 
 // Scope is what the expressions of one rule can refer to, for one subscription.
 type Scope struct {
@@ -140,7 +137,8 @@ func (r *rewriter) checked(v Value) Value {
 	if r.Report.Failed() || r.Cache.compiled[v.text] || !r.Report.Spend(r.at, stepsPerCompilation+StepsPerCompiledByte*len(v.text)) {
 		return v
 	}
-	compiler, err := newCompiler()
+	// A compiler keeps all that it has compiled, so each call gets its own.
+	compiler, err := expr.NewCompiler(config.Default())
 	if err == nil {
 		_, err = compiler.Expression(config.Expression(v.text), expr.Scope{})
 	}

@@ -70,18 +70,20 @@ func hostileManifests() map[string]string {
 		"a long path in a variable": withProcessor(oneTopic+", Variables: [{Key: p, Value: "+strings.Repeat("a.", 500_000)+"a}]", `Metrics: [{Name: m, Value: "JsonPath(Var('p'))"}]`),
 		"costly patterns":           rules(`Value: "RegEx('`+strings.Repeat(`(.{1000})`, 10)+`<N>')"`, 1000),
 		"costly grok patterns":      withProcessor(oneTopic, "Logs: "+numbered(`{Transform: "GROK('`+strings.Repeat("%{IP:a}", 20)+`<N>')"}`, 300)),
+		"case-folded ranges":        rules(`Value: 'RegEx("(?i)`+strings.Repeat("[Ā-\U0001e943]", 20)+`<N>")'`, 1000),
 		"nested expressions":        rules(`Value: "`+strings.Repeat("(Payload() - ", 28)+"1"+strings.Repeat(")", 28)+`"`, 2000),
 		"clearing actions":          withProcessor(oneTopic, "Traces: [{Actions: "+aliased("a", "{When: ['Payload() > 1'], Then: {ClearEvents: true, CreateEvents: [{SpanId: a}]}}", 3000)+"}]"),
 		"spans times events":        withProcessor(oneTopic, "Traces: [{CreateSpans: "+aliased("s", "{Id: a, Events: "+aliased("e", "{}", 100)+"}", 100)+"}]"),
 	}
 }
 
-// largeManifests are as large as the docs say that a manifest can be.
+// largeManifests include the sizes that the docs promise.
 func largeManifests() map[string]string {
 	const reading = `{Name: m<N>, Unit: W, Value: "JsonPath('$.ENERGY.Power<N>') / 10"}`
 	return map[string]string{
 		"processors": preamble + "Processors: " + numbered("{Name: p<N>, Mqtt: {Subscriptions: [{Topic: tele/<N>/SENSOR}]}, Otel: {Metrics: "+numbered(reading, 5)+"}}", 500),
 		"topics":     withProcessor("Subscriptions: "+numbered("{Topic: tele/<N>/SENSOR, Variables: [{Key: room, Value: r<N>}]}", 500), "Metrics: "+numbered(reading, 10)),
+		"grok":       withProcessor(oneTopic, "Logs: "+numbered(`{Transform: "GROK('%{HTTPD_COMBINEDLOG} %{IP:via} <N>')"}`, 10)),
 		"rows":       withProcessor(oneTopic, `Metrics: [{Name: "$(Map('a', 't'))"}]`) + "Mappings: [{Name: t, Entries: " + numbered("{From: device<N>, To: room<N>}", 10_000) + "}]",
 	}
 }

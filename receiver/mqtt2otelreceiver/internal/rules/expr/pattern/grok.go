@@ -78,12 +78,23 @@ func (l *GrokLibrary) Compile(source string) (*Grok, error) {
 }
 
 // CompileCharged compiles a pattern from a message.
-// The library sets no bound on what a pattern expands to, so that is found out here first.
 func (l *GrokLibrary) CompileCharged(source string, budget *value.Budget) (*Grok, error) {
+	expanded, err := l.Expand(source, budget)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := ChargeCompile(expanded, budget); err != nil {
+		return nil, err
+	}
+	return l.Compile(source)
+}
+
+// Expand writes out the named patterns in source. The library does that too, but sets no bound on it.
+func (l *GrokLibrary) Expand(source string, budget *value.Budget) (string, error) {
 	expanded := source
 	for references := 1; references > 0; {
 		if err := budget.Spend(unitsPerGrok + unitsPerExpandedByte*len(expanded)); err != nil {
-			return nil, err
+			return "", err
 		}
 		references = 0
 		expanded = grokReference.ReplaceAllStringFunc(expanded, func(reference string) string {
@@ -100,13 +111,10 @@ func (l *GrokLibrary) CompileCharged(source string, budget *value.Budget) (*Grok
 		})
 		// The library copies the whole pattern for each reference.
 		if err := budget.Spend(references * len(expanded) / 4); err != nil {
-			return nil, err
+			return "", err
 		}
 	}
-	if _, err := ChargeCompile(expanded, budget); err != nil {
-		return nil, err
-	}
-	return l.Compile(source)
+	return expanded, nil
 }
 
 // Find returns the captures of the first match, in the types that the pattern gives them.

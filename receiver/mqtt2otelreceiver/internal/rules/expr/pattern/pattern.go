@@ -105,9 +105,20 @@ func (c *Cache) Get(source string, budget *value.Budget) (*Pattern, error) {
 
 // ChargeCompile pays for compiling source, and returns a bound of the instructions that it compiles to.
 func ChargeCompile(source string, budget *value.Budget) (instructions int, err error) {
+	instructions, groups, err := ChargeProgram(source, budget)
+	if err != nil {
+		return 0, err
+	}
+	// A match keeps the positions of all groups for each instruction that is under way.
+	const bytesPerGroup = 32
+	return instructions, budget.Allocate(instructions * groups * bytesPerGroup)
+}
+
+// ChargeProgram is ChargeCompile without the memory that a match takes.
+func ChargeProgram(source string, budget *value.Budget) (instructions, groups int, err error) {
 	units := unitsPerByte*len(source) + unitsPerNamedClass*(strings.Count(source, `\p`)+strings.Count(source, `\P`))
 	if err := budget.Spend(units); err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	if ignoresCase.MatchString(source) {
 		perRange := unitsPerASCIIRange
@@ -115,20 +126,18 @@ func ChargeCompile(source string, budget *value.Budget) (instructions int, err e
 			perRange = unitsPerWideRange
 		}
 		if err := budget.Spend(perRange * strings.Count(source, "-")); err != nil {
-			return 0, err
+			return 0, 0, err
 		}
 	}
 	parsed, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	instructions, ranges := measure(parsed)
-	// A match keeps the positions of all groups for each instruction that is under way.
-	const bytesPerGroup = 32
-	if err := budget.Allocate(instructions*parsed.MaxCap()*bytesPerGroup + ranges); err != nil {
-		return 0, err
+	if err := budget.Allocate(ranges); err != nil {
+		return 0, 0, err
 	}
-	return instructions, budget.Spend(instructions * unitsPerInstruction)
+	return instructions, parsed.MaxCap(), budget.Spend(instructions * unitsPerInstruction)
 }
 
 // measure bounds the instructions, and the bytes of their character classes, once repeats are written out.
