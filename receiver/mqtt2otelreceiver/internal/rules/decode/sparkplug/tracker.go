@@ -102,7 +102,7 @@ func (t *Tracker) Observe(msg *message.Message, topic Topic) Outcome {
 	n := t.registry.nodes[topic.Entity().node()]
 	n.heard()
 
-	verdict := Read
+	var verdict Verdict
 	switch {
 	case !t.needed.covers(msg.Topic):
 		verdict = Ignore

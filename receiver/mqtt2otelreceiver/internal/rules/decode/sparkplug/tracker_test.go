@@ -118,8 +118,17 @@ func TestGaps(t *testing.T) {
 			topic string
 			seq   int
 		}{
-			{"g/NBIRTH/n", 253}, {"g/DBIRTH/n/a", 254}, {"g/DDATA/n/unborn", 255}, {"g/NDATA/n", 0}, {"g/DDEATH/n/a", 1},
-			{"g/NDATA/n", 3}, {"g/NDATA/n", 4}, {"g/NBIRTH/n", 0}, {"g/DBIRTH/n/a", 2}, {"g/NDEATH/n", 9}, {"g/NDATA/n", 77},
+			{"g/NBIRTH/n", 253},
+			{"g/DBIRTH/n/a", 254},
+			{"g/DDATA/n/unborn", 255},
+			{"g/NDATA/n", 0},
+			{"g/DDEATH/n/a", 1},
+			{"g/NDATA/n", 3},
+			{"g/NDATA/n", 4},
+			{"g/NBIRTH/n", 0},
+			{"g/DBIRTH/n/a", 2},
+			{"g/NDEATH/n", 9},
+			{"g/NDATA/n", 77},
 		} {
 			p.send(m.topic, spb.Payload(1, m.seq, declare("m", 1)))
 			for _, effect := range p.took() {
