@@ -68,7 +68,7 @@ func (t *translator) addProcessor(source manifest.Processor, name string) {
 		if trace.IsActive.Or(true) {
 			traceReader{trace, t.report, func(each part) {
 				weight := len(each.source.Attributes) + len(each.span.LinkTo) + len(each.guard.clearedWhen)
-				t.addRule(p, job{tracesSignal, name + "-" + string(each.role), each.source, weight, func(b *builder) { b.buildPart(each) }})
+				t.addRule(p, job{tracesSignal, name + "-" + string(each.role), each.source, weight, func(b *builder) { partBuilder{b}.build(each) }})
 			}}.read()
 		}
 	}

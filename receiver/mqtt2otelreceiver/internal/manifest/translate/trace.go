@@ -23,7 +23,10 @@ const (
 // timeProperties are the user properties that give a part its time, in the letter cases in use.
 var timeProperties = strings.Fields("timestamp Timestamp TimeStamp timeStamp TIMESTAMP ts Ts TS time Time TIME")
 
-func (b *builder) buildPart(p part) {
+// partBuilder makes the trace rule for a part.
+type partBuilder struct{ *builder }
+
+func (b partBuilder) build(p part) {
 	if b.route.sharing != (sharing{}) {
 		b.report.Errorf(p.source.Place, "traces cannot use a shared subscription, since replicas would divide the parts of a span")
 	}
@@ -48,12 +51,12 @@ func (b *builder) buildPart(p part) {
 	}
 	if !p.implied {
 		b.setOutcome(p.span)
-		b.addPartAttributes(p)
+		b.addAttributes(p)
 	}
 }
 
 // applies holds where the actions leave a part in its list.
-func (b *builder) applies(g guard) rewrite.Value {
+func (b partBuilder) applies(g guard) rewrite.Value {
 	holds := b.all(g.addedWhen)
 	for _, when := range g.clearedWhen {
 		holds = b.charged(rewrite.And(holds, rewrite.Not(b.all(when))))
@@ -62,7 +65,7 @@ func (b *builder) applies(g guard) rewrite.Value {
 }
 
 // partTime falls back as mqtt2otel does: to a user property, and then to the arrival.
-func (b *builder) partTime(written manifest.Text) rewrite.Value {
+func (b partBuilder) partTime(written manifest.Text) rewrite.Value {
 	if !isBlank(written.Value) {
 		return rewrite.Try(b.scope.TimeTemplate(written), rewrite.Path("received_time"))
 	}
@@ -74,7 +77,7 @@ func (b *builder) partTime(written manifest.Text) rewrite.Value {
 }
 
 // describeSpan sets the keys that only a start reads.
-func (b *builder) describeSpan(span manifest.Span) {
+func (b partBuilder) describeSpan(span manifest.Span) {
 	trace := &b.rule.Trace
 	trace.SpanName, trace.Kind = b.template(span.Name), strings.ToLower(span.Kind.Value)
 	if parent := span.Parent.Value; parent != "" {
@@ -103,7 +106,7 @@ func (b *builder) describeSpan(span manifest.Span) {
 }
 
 // setOutcome sets the keys that both a start and an end read.
-func (b *builder) setOutcome(span manifest.Span) {
+func (b partBuilder) setOutcome(span manifest.Span) {
 	trace := &b.rule.Trace
 	switch span.Status.Value {
 	case "Error":
@@ -125,7 +128,7 @@ func (b *builder) setOutcome(span manifest.Span) {
 	trace.EndCount = configyaml.Quoted(rewrite.Integer(count).Expression())
 }
 
-func (b *builder) addPartAttributes(p part) {
+func (b partBuilder) addAttributes(p part) {
 	if !p.inAction || p.role == eventRole {
 		b.addUserProperties()
 	}
@@ -142,7 +145,7 @@ func (b *builder) template(text manifest.Text) configyaml.Quoted {
 	return configyaml.Quoted(b.scope.Template(text).Expression())
 }
 
-func (b *builder) seconds(key manifest.Scalar[float64], fallback float64) time.Duration {
+func (b partBuilder) seconds(key manifest.Scalar[float64], fallback float64) time.Duration {
 	if key.Value < 0 || key.Value > math.MaxInt32 {
 		b.report.Errorf(key.Place, "expected seconds from 0 to %d", math.MaxInt32)
 	}
