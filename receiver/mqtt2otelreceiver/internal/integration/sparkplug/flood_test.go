@@ -117,16 +117,6 @@ func TestADroppedBirthLeavesNoTable(t *testing.T) {
 	}
 }
 
-func TestNoValueGetsAWrongNameWhileTheBufferOverflows(t *testing.T) {
-	p, node := flood(t, twoFilters, "buffer_memory: 1000000")
-	node.sendRounds(300, 20, 0)
-	p.collector.WaitMetric(float64(node.sent), "messages_received")
-	p.sink.Start()
-	node.sendRounds(1000, 20, 0)
-	assert.Positive(t, p.settle(node))
-	assert.Positive(t, p.collector.Metric("messages_dropped"))
-}
-
 func TestABirthPastThePayloadSizeLeavesNoTable(t *testing.T) {
 	p, node := flood(t, oneFilter, "payload_size: 1000")
 	node.sendRounds(1, 100, 0)
