@@ -175,7 +175,7 @@ func (r *cborReader) item() {
 	case cborMap:
 		r.w.enter(value.Map)
 		for read := uint64(0); r.hasMore(h, read); read++ {
-			if r.w.key(keyText(r.scalar(r.contentHead()))); r.w.err == nil {
+			if r.w.key(r.key()); r.w.err == nil {
 				r.item()
 			}
 		}
@@ -189,6 +189,14 @@ func (r *cborReader) item() {
 	default:
 		r.w.add(r.scalar(h))
 	}
+}
+
+func (r *cborReader) key() string {
+	h := r.contentHead()
+	if h.major == cborText {
+		return r.content(h)
+	}
+	return keyText(r.scalar(h))
 }
 
 func (r *cborReader) scalar(h cborHead) value.Value {

@@ -52,6 +52,7 @@ func TestCBOREdges(t *testing.T) {
 		"c4 9f 20 c2 41 0f ff":        "1.5",
 		"c4 82 1b7fffffffffffffff 01": "null",
 		"a2 426964 01 f5 02":          `{"id":1,"true":2}`,
+		"a1 61ff 01":                  "{\"\ufffd\":1}",
 		"62 ff41":                     "\"\ufffdA\"",
 	}))
 }

@@ -87,7 +87,7 @@ func (r *lineReader) line() {
 	r.w.begin(value.Map)
 	for more := true; more; more = r.skip(',') {
 		r.key("a field")
-		r.w.add(r.field())
+		r.field()
 	}
 	r.w.end()
 	r.w.put("timestamp", r.timestamp())
@@ -111,18 +111,20 @@ func (r *lineReader) name(t *token, what string) string {
 	return name
 }
 
-func (r *lineReader) field() value.Value {
+func (r *lineReader) field() {
 	if r.skip('"') {
 		text := r.take(stringToken)
 		if !r.skip('"') {
 			r.expected("a closing quote")
 		}
-		return value.NewText(text)
+		r.w.add(value.NewText(text))
+		return
 	}
 	start := r.rest
 	word := r.take(bareToken)
-	if isShortNumber(word) {
-		return value.FromJSON(word)
+	if digits, isInt := strings.CutSuffix(word, "i"); isShortNumber(digits) && (!isInt || countDigits(digits) == len(digits)) {
+		r.w.addDigits(digits)
+		return
 	}
 	r.w.spend(numberCost(word))
 	v, ok := parseField(word)
@@ -130,7 +132,7 @@ func (r *lineReader) field() value.Value {
 		r.rest = start
 		r.expected("a number, a boolean or a string in quotes")
 	}
-	return v
+	r.w.add(v)
 }
 
 // parseField also takes nan and the infinities, as a device's printf writes them. They become null.

@@ -48,7 +48,11 @@ type wireField struct {
 }
 
 // span is the part of a message from the first occurrence of a field that counts to the end of the last.
-type span struct{ start, end int }
+type span struct {
+	start, end int
+	// bits are those of the last occurrence, so that a single number is read only once.
+	bits uint64
+}
 
 func (r protoReader) message(m *protoschema.Message, wire []byte) {
 	var few [16]span
@@ -58,17 +62,22 @@ func (r protoReader) message(m *protoschema.Message, wire []byte) {
 	}
 	of := func(i int) []byte { return wire[spans[i].start:spans[i].end] }
 	if m.IsTimestamp {
-		seconds, nanos := int64(r.single(of(0)).bits), int32(r.single(of(1)).bits)
-		r.w.addTime(time.Unix(seconds, int64(nanos)))
+		r.w.addTime(time.Unix(int64(spans[0].bits), int64(int32(spans[1].bits))))
 		return
 	}
 	r.w.enter(value.Map)
 	for i := range m.Fields {
-		if field := &m.Fields[i]; len(of(i)) > 0 || !field.HasPresence {
-			// A zero has no fault for a dry run to find.
-			if r.w.key(field.Name); len(of(i)) > 0 || !r.w.isDryRun {
-				r.field(field, of(i))
-			}
+		field, isSent := &m.Fields[i], spans[i].end > 0
+		if !isSent && field.HasPresence {
+			continue
+		}
+		switch r.w.key(field.Name); {
+		case !isSent && r.w.isDryRun:
+			// A zero has no fault to find.
+		case field.IsRepeated || field.Message != nil || field.WireType == protowire.BytesType:
+			r.field(field, of(i))
+		default:
+			r.add(field, wireField{bits: spans[i].bits})
 		}
 	}
 	r.w.leave()
@@ -93,7 +102,7 @@ func (r protoReader) locate(m *protoschema.Message, wire []byte, spans []span) {
 		if spans[i].end == 0 || !field.IsRepeated && field.Message == nil {
 			spans[i].start = start
 		}
-		spans[i].end = len(wire) - len(rest)
+		spans[i].end, spans[i].bits = len(wire)-len(rest), found.bits
 		// So does only the last member of a oneof.
 		for _, other := range field.Oneof {
 			if other != i {

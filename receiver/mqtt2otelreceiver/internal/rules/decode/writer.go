@@ -16,6 +16,8 @@ const (
 	// It is bounded by maxGrowth times limits.payload_size, or by leastDocumentSize if that is more.
 	maxGrowth         = 16
 	leastDocumentSize = 32 << 20
+	// maxUnpaid is the size that may be written before the budget is asked.
+	maxUnpaid = 1 << 10
 	// leastForDryRun is the payload size from which a fault could cost more than a few milliseconds.
 	leastForDryRun = 8 << 10
 )
@@ -26,9 +28,9 @@ type writer struct {
 	builder value.Builder
 	budget  *value.Budget
 	err     error
-	// charged is the size that has been paid for.
-	charged, maxSize int
-	depthLeft        int
+	// charged is the size that has been paid for, and unpaid counts the values since.
+	charged, unpaid, maxSize int
+	depthLeft                int
 	// A dry run writes nothing, and only estimates the size.
 	isDryRun bool
 	estimate int
@@ -54,7 +56,7 @@ func (p *Payload) newWriter() *writer {
 	w := &p.writer
 	w.builder.Reset()
 	w.builder.IndexInto(&p.document)
-	w.budget, w.err, w.charged, w.isDryRun, w.estimate = p.Budget, nil, 0, false, 0
+	w.budget, w.err, w.charged, w.unpaid, w.isDryRun, w.estimate = p.Budget, nil, 0, 0, false, 0
 	w.maxSize, w.depthLeft = max(maxGrowth*p.Decoder.maxSize, leastDocumentSize), p.Decoder.maxDepth
 	return w
 }
@@ -95,6 +97,13 @@ func (w *writer) key(key string) {
 func (w *writer) add(v value.Value) {
 	if w.writes(v.Len() + len("0,")) {
 		w.builder.Add(v)
+		w.charge()
+	}
+}
+
+func (w *writer) addDigits(digits string) {
+	if w.writes(len(digits) + len(",")) {
+		w.builder.AddDigits(digits)
 		w.charge()
 	}
 }
@@ -140,11 +149,18 @@ func (w *writer) writes(size int) bool {
 	return w.err == nil
 }
 
+// charge takes note of a value that has been written.
 func (w *writer) charge() {
+	if w.unpaid++; w.builder.Len()-w.charged > maxUnpaid {
+		w.pay()
+	}
+}
+
+func (w *writer) pay() {
 	size := w.builder.Len()
-	w.spend(valueCost)
+	w.spend(valueCost * w.unpaid)
 	w.fail(w.budget.Allocate(size - w.charged))
-	if w.charged = size; size > w.maxSize {
+	if w.charged, w.unpaid = size, 0; size > w.maxSize {
 		w.failTooLarge()
 	}
 }
@@ -157,7 +173,7 @@ func (w *writer) failTooLarge() {
 
 // finish closes what is open, and returns the document or the first error.
 func (w *writer) finish() (v value.Value, err error) {
-	if w.err == nil {
+	if w.pay(); w.err == nil {
 		v = w.builder.Value()
 	}
 	w.builder.Reset()

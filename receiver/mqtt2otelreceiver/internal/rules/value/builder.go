@@ -50,7 +50,7 @@ func (b *Builder) End() {
 	b.index.end(len(b.json))
 }
 
-// Key starts a member of a map.
+// Key starts a member of a map. Bytes of the key that are not UTF-8 are replaced.
 func (b *Builder) Key(key string) {
 	b.separate()
 	start := len(b.json)
@@ -89,6 +89,13 @@ func (b *Builder) Add(v Value) {
 		b.json = strconv.AppendBool(b.json, v.Bool())
 	}
 	b.index.add(start, len(b.json))
+}
+
+// AddDigits is Add for a number that is already spelled as JSON, which saves reading it.
+func (b *Builder) AddDigits(digits string) {
+	b.separate()
+	b.json = append(b.json, digits...)
+	b.index.add(len(b.json)-len(digits), len(b.json))
 }
 
 // Put writes a member of a map.
