@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -40,7 +41,9 @@ func runMessages(b *testing.B, h *harness, messages []message.Message) {
 	b.Helper()
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
-		if h.Process(&messages[i%len(messages)]); h.Full() {
+		msg := &messages[i%len(messages)]
+		msg.Received = msg.Received.Add(time.Second)
+		if h.Process(msg); h.Full() {
 			h.Flush()
 		}
 	}
@@ -60,6 +63,7 @@ func BenchmarkMessage(b *testing.B) {
 		{"explicit", explicit, 1000},
 		{"flatten", plugRule("tele", "{flatten: data}"), 1000},
 		{"arithmetic", plugRule("tele", explicitItems(" * 2")), 1000},
+		{"held", plugRule("tele", strings.ReplaceAll(explicitItems(""), "{name:", "{hold: 15m, name:")), 1000},
 		{"1000_rules", manyRules, 1000},
 		{"100000_topics", explicit, 100_000},
 	} {

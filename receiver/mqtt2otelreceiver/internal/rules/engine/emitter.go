@@ -43,10 +43,12 @@ type itemless struct{}
 func (itemless) admit(*tally) bool              { return true }
 func (itemless) silence(*run, []*subject, bool) {}
 
+// maxKeptStaged bounds the buffers that are kept from one message to the next.
+const maxKeptStaged = 1024
+
 // emptied keeps a buffer for the next message, unless a large one has blown it up.
 func emptied[T any](buffer []T) []T {
-	const maxKept = 1024
-	if cap(buffer) > maxKept {
+	if cap(buffer) > maxKeptStaged {
 		return nil
 	}
 	// What was staged refers to its payload.

@@ -43,13 +43,16 @@ type draft struct {
 type pointMaker struct {
 	run    *run
 	points []stagedPoint
+	// stale is the number of places in points that the last run has written to.
+	stale int
 
 	frame frame
 	// shared is the weight of the frame's attributes, once a point has needed it.
 	shared *weight
 	weight weight
-	draft  draft
-	walk   walk
+	// draft is in the place after the last of points, since copying it would cost as much as making it.
+	draft *draft
+	walk  walk
 }
 
 func (m *pointMaker) beginElement(items int) *Failure {
@@ -58,6 +61,18 @@ func (m *pointMaker) beginElement(items int) *Failure {
 		return failure
 	}
 	return m.run.spend("items", items*stepCost)
+}
+
+// discard leaves the last run's points for the next to overwrite, but none of an earlier run, whose payload they would keep alive.
+func (m *pointMaker) discard() {
+	used := min(len(m.points)+1, cap(m.points))
+	if m.draft == nil {
+		used = 0
+	}
+	clear(m.points[used:max(used, m.stale)])
+	if m.points, m.stale, m.draft = m.points[:0], used, nil; cap(m.points) > maxKeptStaged {
+		m.points, m.stale = nil, 0
+	}
 }
 
 func (m *pointMaker) evaluate(it *item) *Failure {
@@ -85,8 +100,9 @@ func (m *pointMaker) evaluate(it *item) *Failure {
 }
 
 func (m *pointMaker) newDraft(it *item) *draft {
-	d, f := &m.draft, &m.frame
-	*d = it.template
+	m.points = slices.Grow(m.points, 1)
+	d, f := &m.points[:len(m.points)+1][len(m.points)].draft, &m.frame
+	*d, m.draft = it.template, d
 	d.Metric.Origin, d.Attributes, d.Time, d.OwnTime, d.Backfill = f.origin, f.attributes, f.time, f.ownTime, m.run.backfill
 	d.Leaf = m.run.metricKey
 	return d
@@ -94,7 +110,7 @@ func (m *pointMaker) newDraft(it *item) *draft {
 
 // shapePoint takes the draft, which has its name and value, to the stage.
 func (m *pointMaker) shapePoint(it *item, s *subject) *Failure {
-	r, t, d := m.run, &m.run.tally, &m.draft
+	r, t, d := m.run, &m.run.tally, m.draft
 	if !it.isLiteral {
 		if failure := d.applyAll(r, it, s); failure != nil {
 			return m.unlessValueIsMissing(it, s, failure)
@@ -116,7 +132,7 @@ func (m *pointMaker) shapePoint(it *item, s *subject) *Failure {
 }
 
 func (m *pointMaker) stageValue(it *item, s *subject) *Failure {
-	r, d := m.run, &m.draft
+	r, d := m.run, m.draft
 	if failure := r.spend("value", d.Value.Len()); failure != nil {
 		return failure
 	}
@@ -134,7 +150,9 @@ func (m *pointMaker) stageValue(it *item, s *subject) *Failure {
 	if d.Type.Live {
 		d.Time, d.OwnTime = r.arrival.Time, false
 	}
-	m.points = append(m.points, stagedPoint{Reading: d.Reading, item: it, subject: s, at: r.tally.mark()})
+	m.points = m.points[:len(m.points)+1]
+	staged := &m.points[len(m.points)-1]
+	staged.item, staged.subject, staged.at = it, s, r.tally.mark()
 	attributes := m.weighAttributes(it)
 	count, size := d.Points(attributes.size)
 	return r.reserve(count, weight{size, attributes.work})

@@ -20,7 +20,7 @@ type metricEmitter struct {
 }
 
 type stagedPoint struct {
-	series.Reading
+	draft
 	item    *item
 	subject *subject
 	at      position
@@ -108,7 +108,7 @@ func (*metricEmitter) refused(t *tally, p *stagedPoint, err error) {
 	t.fail(p.subject, failure)
 }
 
-func (m *metricEmitter) discard() { m.maker.points = emptied(m.maker.points) }
+func (m *metricEmitter) discard() { m.maker.discard() }
 
 // silence ends held series, which would otherwise repeat a value that the device has long replaced.
 func (m *metricEmitter) silence(r *run, subjects []*subject, everywhere bool) {

@@ -194,10 +194,12 @@ func (t *tally) block(s *subject) blocking.Change {
 	}
 	why := blocking.Why{Cause: s.first.Cause.String(), Key: s.first.Key, Reason: s.first.Summary, Detail: s.first.Detail}
 	change := s.state.Fail(t.topic, t.message.Received, why)
-	if change == blocking.Blocked {
+	switch change {
+	case blocking.Blocked:
 		t.blocked = append(t.blocked, s)
-	} else if change == blocking.Deactivated {
+	case blocking.Deactivated:
 		t.deactivated = append(t.deactivated, s)
+	default:
 	}
 	return change
 }

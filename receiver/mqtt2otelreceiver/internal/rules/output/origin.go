@@ -20,8 +20,7 @@ type Source struct {
 type Origin = unique.Handle[Source]
 
 func originSize(origin Origin) int {
-	source := origin.Value()
-	return 2*framing + source.Size + len(source.ScopeName) + len(source.ScopeVersion)
+	return 2*framing + origin.Value().Size + len(origin.Value().ScopeName) + len(origin.Value().ScopeVersion)
 }
 
 // origins holds, for each origin in a journal, the last batch whose size has it.
