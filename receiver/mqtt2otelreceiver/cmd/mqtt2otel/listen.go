@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/config/configopaque"
@@ -104,7 +104,15 @@ func (f *listenFlags) listen(cmd *cobra.Command, access mqtt.Access, showProgres
 		ctx, cancel = context.WithTimeout(ctx, f.duration)
 		defer cancel()
 	}
-	progress := f.progress(cmd.ErrOrStderr(), showProgress)
+	showProgress = showProgress && isTerminalStream(cmd.ErrOrStderr())
+	progress := progressbar.NewOptions(-1,
+		progressbar.OptionSetVisibility(showProgress),
+		progressbar.OptionSetWriter(cmd.ErrOrStderr()),
+		progressbar.OptionSetDescription(f.describe(0)),
+		progressbar.OptionSetElapsedTime(true),
+		progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionClearOnFinish())
 	defer progress.Close()
 
 	var receiveErr error
@@ -119,7 +127,9 @@ func (f *listenFlags) listen(cmd *cobra.Command, access mqtt.Access, showProgres
 				return
 			}
 			count++
-			_ = progress.Add(1) // Progress that cannot be shown is no reason to stop.
+			if showProgress {
+				progress.Describe(f.describe(count))
+			}
 		},
 	})
 	if err == nil && receiveErr == nil && count == 0 {
@@ -129,23 +139,11 @@ func (f *listenFlags) listen(cmd *cobra.Command, access mqtt.Access, showProgres
 	return count, errors.Join(receiveErr, err)
 }
 
-// progress counts messages on a terminal.
-func (f *listenFlags) progress(out io.Writer, wanted bool) *progressbar.ProgressBar {
-	if !wanted || !isTerminalStream(out) {
-		return progressbar.DefaultSilent(-1)
-	}
-	text := "Listening until Ctrl-C"
+// describe is the line of progress on a terminal.
+func (f *listenFlags) describe(count int) string {
+	end := "until Ctrl-C"
 	if f.duration > 0 {
-		text = fmt.Sprintf("Listening for %s, or until Ctrl-C", f.duration)
+		end = fmt.Sprintf("for %gs, or until Ctrl-C", f.duration.Seconds())
 	}
-	return progressbar.NewOptions(-1,
-		progressbar.OptionSetWriter(out),
-		progressbar.OptionSetDescription(text),
-		progressbar.OptionShowCount(),
-		progressbar.OptionShowIts(),
-		progressbar.OptionSetItsString("messages"),
-		progressbar.OptionSetElapsedTime(true),
-		progressbar.OptionSetRenderBlankState(true),
-		progressbar.OptionThrottle(100*time.Millisecond),
-		progressbar.OptionClearOnFinish())
+	return fmt.Sprintf("Listening %s: %s", end, english.Plural(count, "message", ""))
 }

@@ -73,7 +73,7 @@ func (r *rule) others(t tails) []configyaml.Item {
 	other := reading{name: model.name[:strings.Index(model.name, ".")+1] + otherName, value: expression(model.path), hold: model.hold, tag: model.tag, quality: model.quality}
 	subject, hasName := captureOf(selector), ""
 	if model.tag != nil {
-		subject, hasName = model.tagName(), model.tagName()+" != nil"
+		subject, hasName = model.tagName(), "IsString("+model.tagName()+")"
 	} else {
 		other.attributes = []configyaml.Attribute{{Key: r.openKey, Value: configyaml.Quoted(subject)}}
 	}

@@ -218,6 +218,9 @@ func nameMetrics(rules []*rule) {
 			}
 			attributes, source := r.seriesKey(rule)
 			take := func(name string) bool {
+				if name == otherName {
+					return false
+				}
 				name = namespace + "." + name
 				k, isUsed := kinds[name]
 				owner := owners[name+attributes]
