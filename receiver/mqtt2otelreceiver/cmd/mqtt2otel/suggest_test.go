@@ -129,12 +129,14 @@ func TestSuggestWritesNoSecret(t *testing.T) {
 		"homeassistant/sensor/x/config", `{"name":"Guest PIN","stat_t":"lock/guest","unit_of_meas":"x"}`,
 		"homeassistant/sensor/y/config", `{"name":"Y","stat_t":"beds/a/data","val_tpl":"{{ value_json.pin | int }}","stat_cla":"measurement"}`,
 		"lock/guest", "910008",
+		"cams/login", `{"key":"SECRET-8","value":1}`,
+		"homeassistant/switch/z/config", `{"stat_t":"gate/z","pl_on":"open?t=SECRET-9","pl_off":"shut"}`,
 	)
 	for _, flags := range [][]string{nil, {"--all"}} {
 		config, stderr := suggestFrom(t, capture+`{"topic":"broken","password":"SECRET-7"`+"\n", flags...)
 		series := seriesOf(t, config, capture)
 		assert.Contains(t, series, "beds.temp [Cel] {device=b} 2")
-		assert.Contains(t, stderr, "first at line 10")
+		assert.Contains(t, stderr, "first at line 12")
 		assert.NotRegexp(t, "SECRET|91000", config+stderr+series)
 	}
 }

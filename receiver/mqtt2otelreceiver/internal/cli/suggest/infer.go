@@ -31,7 +31,11 @@ const defaultNamespace = "mqtt"
 // maxValues bounds the values that are kept of a variable level.
 const maxValues = 50
 
-var apiVersion = regexp.MustCompile(`^v\d$`)
+var (
+	apiVersion = regexp.MustCompile(`^v\d$`)
+	// plural matches a word such as "tanks", below which come the names of devices.
+	plural = regexp.MustCompile(`^[a-z]{2,}[^aiosu]s$`)
+)
 
 // isService reports whether a first level names the broker or a program, although it may look like a device.
 func isService(root string) bool { return strings.HasPrefix(root, "$") || root == "rtl_433" }
@@ -152,7 +156,8 @@ func (a *analysis) roles(t *traffic.Topic, texts []string, isRootAlike bool) []r
 	}
 	// The last level above a bare value names it, unless an earlier one has done so and this one adds nothing to that.
 	isNamed := slices.ContainsFunc(words[:last], lexicon.Words.IsQuantity)
-	isDevice := (isNamed || lexicon.IsNumbered(texts[last]) && a.claims[t] == nil) && words[last].OfKey(nil, lexicon.Range{}) == "" ||
+	isOneOfMany := lexicon.IsNumbered(texts[last]) || last == 1 && plural.MatchString(texts[0])
+	isDevice := (isNamed || isOneOfMany && a.claims[t] == nil) && words[last].OfKey(nil, lexicon.Range{}) == "" ||
 		last == 0 && len(texts) > 1 || lexicon.IsSerial(texts[last]) && !slices.Contains(roles[:last], variable)
 	if !isDevice || words[last].NamesReading() {
 		roles[last] = naming

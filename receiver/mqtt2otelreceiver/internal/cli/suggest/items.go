@@ -32,13 +32,14 @@ func (r *rule) items() []configyaml.Item {
 	byKey := map[string]*draft{}
 	for i := range r.readings {
 		reading := &r.readings[i]
-		key := fmt.Sprintf("%q", append([]string{reading.name, reading.value, reading.quality}, reading.conditions...))
+		parts := append([]string{reading.name, reading.value, reading.quality}, reading.conditions...)
 		for _, attribute := range reading.attributes {
-			key += strconv.Quote(attribute.Key + "=" + *attribute.Literal)
+			parts = append(parts, attribute.Key, *attribute.Literal)
 		}
 		if reading.tag != nil {
-			key += reading.tagName() + t.selected(reading.shape)
+			parts = append(parts, reading.tagName(), t.selected(reading.shape))
 		}
+		key := fmt.Sprintf("%q", parts)
 		d := byKey[key]
 		if d == nil {
 			d = &draft{reading: reading}

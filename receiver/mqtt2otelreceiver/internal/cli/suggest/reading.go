@@ -2,9 +2,7 @@ package suggest
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -73,97 +71,6 @@ func (a *analysis) readings(s *shape, columns []*column, byDevice bool) []readin
 		columns = columns[n:]
 	}
 	return readings
-}
-
-// variants judges the columns of one path. Where devices disagree on a field, conditions keep them apart.
-func (a *analysis) variants(s *shape, columns []*column, byDevice bool) []reading {
-	type variant struct {
-		reading
-		*column
-	}
-	var variants []variant
-	for _, c := range columns {
-		r := a.judge(s, c, byDevice)
-		i := slices.IndexFunc(variants, func(v variant) bool {
-			return v.reading.unit == r.unit && v.reading.total == r.total && v.reading.value == r.value &&
-				a.keeps(v.reading.noise) == a.keeps(r.noise) && v.device == c.device
-		})
-		if i >= 0 {
-			variants[i].add(c)
-			variants[i].series += r.series
-			variants[i].isSeen = variants[i].isSeen || r.isSeen
-		} else if len(variants) < maxItems {
-			variants = append(variants, variant{r, c})
-		} else {
-			a.leftOut.add(pastLimit, s.filter(), c.path.String())
-		}
-	}
-	// The one that declares nothing, or else the most common one, also takes the devices that come later.
-	isBare := func(v variant) bool { return v.declaration == declaration{} }
-	slices.SortStableFunc(variants, func(a, b variant) int {
-		return cmp.Or(compareBools(isBare(b), isBare(a)), len(b.topics)-len(a.topics))
-	})
-	// A device without discovery is taken to be like the others, except in temperatures, whose unit is the owner's choice.
-	if len(variants) == 2 && isBare(variants[0]) && variants[1].isDescribed && variants[1].device == "" &&
-		variants[1].reading.noise != untranslated && variants[1].reading.unit != "Cel" && variants[1].reading.unit != "[degF]" {
-		variants[1].guess = "that devices without discovery mean the same as those with it"
-		variants[1].series += variants[0].series
-		variants[1].isSeen = variants[1].isSeen || variants[0].isSeen
-		variants = variants[1:]
-	}
-	readings := make([]reading, len(variants))
-	var others []string
-	for i, v := range slices.Backward(variants) {
-		switch readings[i] = v.reading; {
-		case len(variants) == 1:
-		case v.unitTest != "" && (i > 0 || !slices.ContainsFunc(variants, func(v variant) bool { return v.unitTest == "" })):
-			readings[i].conditions = append(v.conditions, v.unitTest)
-			others = append(others, v.unitTest)
-		case i > 0:
-			names := make([]string, len(v.topics))
-			for j, t := range v.topics {
-				names[j] = t.Name
-			}
-			readings[i].conditions = append(v.conditions, oneOf("topic", names))
-			others = append(others, oneOf("topic", names))
-		case len(others) == 1 && strings.HasPrefix(others[0], "topic == "):
-			readings[i].conditions = append(v.conditions, strings.Replace(others[0], "==", "!=", 1))
-		default:
-			readings[i].conditions = append(v.conditions, "not ("+strings.Join(others, " or ")+")")
-		}
-	}
-	return readings
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
-}
-
-// oneOf returns the condition that an expression gives one of the texts.
-func oneOf(subject string, texts []string) string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = strconv.Quote(text)
-	}
-	slices.Sort(quoted)
-	if quoted = slices.Compact(quoted); len(quoted) == 1 {
-		return subject + " == " + quoted[0]
-	}
-	return fmt.Sprintf("ContainsValue([%s], %s)", strings.Join(quoted, ", "), subject)
-}
-
-func noneOf(subject string, texts []string) string {
-	condition := oneOf(subject, texts)
-	if text, isSingle := strings.CutPrefix(condition, subject+" == "); isSingle {
-		return subject + " != " + text
-	}
-	return "not " + condition
 }
 
 func (a *analysis) judge(s *shape, c *column, byDevice bool) reading {

@@ -194,7 +194,7 @@ func (n noisyTopics) add(reason lexicon.Noise, levels []string, at int) {
 		key.root = levels[0]
 	}
 	if reason == lexicon.Secret {
-		key.word, shown = "", append(levels[:at:at], "…")
+		key.word, shown = "", slices.Concat(levels[:at], []string{"…"})
 	}
 	pattern := n[key]
 	if pattern == nil {

@@ -3,7 +3,6 @@ package discovery
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
@@ -188,14 +187,11 @@ func (p *parser) steps() []traffic.Step {
 }
 
 func (p *parser) field(steps []traffic.Step) term {
-	text := "data"
+	var text strings.Builder
+	text.WriteString("data")
 	for _, step := range steps {
-		if step.Kind == traffic.Index {
-			text += "[" + step.Name + "]"
-		} else {
-			text += "[" + strconv.Quote(step.Name) + "]"
-		}
+		text.WriteString(step.OTTL())
 	}
 	p.Paths = append(p.Paths, steps)
-	return term{kind: field, text: text, isPlain: true, path: steps}
+	return term{kind: field, text: text.String(), isPlain: true, path: steps}
 }

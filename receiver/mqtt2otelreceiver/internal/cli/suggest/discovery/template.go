@@ -75,6 +75,9 @@ func isQuoted(t string) bool { return len(t) >= 2 && (t[0] == '\'' || t[0] == '"
 
 var decimal = regexp.MustCompile(`^-?\d{1,15}(\.\d{1,15})?$`)
 
+// stateWord keeps out the payloads that are whole commands, and may hold a token.
+var stateWord = regexp.MustCompile(`^[^:=]{0,24}$`)
+
 type kind uint8
 
 const (
@@ -170,6 +173,7 @@ func (p *parser) choose(test, then, otherwise term) term {
 func (p *parser) compare(a term, operator string, b term) term {
 	quoted := func(t term) string {
 		if t.kind == word {
+			p.require(stateWord.MatchString(t.text))
 			return strconv.Quote(t.text)
 		}
 		return t.text

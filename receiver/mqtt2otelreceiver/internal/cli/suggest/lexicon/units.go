@@ -43,12 +43,21 @@ var shortUnits = []struct {
 	word, unit string
 	company    Set
 }{
-	{"c", "Cel", heat}, {"f", "[degF]", heat}, {"k", "K", heat},
+	{"c", "Cel", heat},
+	{"f", "[degF]", heat},
+	{"k", "K", heat},
 	{"a", "A", NewSet("current i amps load motor draw")},
-	{"ms", "m/s", speeds}, {"kn", "[kn_i]", speeds},
-	{"s", "s", spans}, {"min", "min", spans}, {"h", "h", spans}, {"us", "us", spans},
-	{"m", "m", sizes}, {"in", "[in_i]", NewSet("rain rainfall precipitation snow depth")},
-	{"g", "g", NewSet("weight mass")}, {"t", "t", NewSet("weight mass")}, {"n", "N", NewSet("force tension thrust")},
+	{"ms", "m/s", speeds},
+	{"kn", "[kn_i]", speeds},
+	{"s", "s", spans},
+	{"min", "min", spans},
+	{"h", "h", spans},
+	{"us", "us", spans},
+	{"m", "m", sizes},
+	{"in", "[in_i]", NewSet("rain rainfall precipitation snow depth")},
+	{"g", "g", NewSet("weight mass")},
+	{"t", "t", NewSet("weight mass")},
+	{"n", "N", NewSet("force tension thrust")},
 	{"var", "var", NewSet("reactive power")},
 }
 

@@ -14,6 +14,7 @@ import (
 // Traits is a set of things that were seen of a field in at least one message.
 type Traits uint32
 
+// The traits. The first six are the kinds of value.
 const (
 	// Number is a number, in JSON or in text.
 	Number Traits = 1 << iota

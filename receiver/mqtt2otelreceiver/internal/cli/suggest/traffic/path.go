@@ -36,6 +36,17 @@ type Step struct {
 // IsLoop reports whether the step needs for_each.
 func (s Step) IsLoop() bool { return s.Kind == Element || s.Kind == Member }
 
+// OTTL returns a key or an index as an expression writes it. Other steps give nothing.
+func (s Step) OTTL() string {
+	switch s.Kind {
+	case Key:
+		return "[" + strconv.Quote(s.Name) + "]"
+	case Index:
+		return "[" + s.Name + "]"
+	}
+	return ""
+}
+
 // Path is a place in a payload. The paths of a Survey form one tree, so equal paths are the same pointer.
 type Path struct {
 	Step
@@ -92,15 +103,10 @@ func (p *Path) Loop() *Path {
 
 // Below returns the OTTL keys that lead from an ancestor to p, such as ["a"][0]. A nil ancestor is the whole payload.
 func (p *Path) Below(ancestor *Path) string {
-	switch {
-	case p == ancestor || p.Parent == nil:
+	if p == ancestor || p.Parent == nil {
 		return ""
-	case p.Kind == Key:
-		return p.Parent.Below(ancestor) + "[" + strconv.Quote(p.Name) + "]"
-	case p.Kind == Index:
-		return p.Parent.Below(ancestor) + "[" + p.Name + "]"
 	}
-	return p.Parent.Below(ancestor)
+	return p.Parent.Below(ancestor) + p.OTTL()
 }
 
 // String returns the path for people to read.

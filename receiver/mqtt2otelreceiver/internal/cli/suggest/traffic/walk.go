@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unsafe"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
@@ -103,7 +102,7 @@ func (w *walk) visitMap(path *Path, object value.Value, from source, depth int) 
 	valueAt := valueIndex(members)
 	var tag Step
 	if valueAt >= 0 {
-		tag = tagOf(members)
+		tag = tagOf(members, path.Kind == Element)
 	}
 	isTag := tag.Kind == Tag
 	if isTag {
@@ -181,10 +180,10 @@ func isCollection(path *Path, members []member) bool {
 }
 
 // tagOf returns the step for an object with a value, if that also holds a name.
-func tagOf(members []member) Step {
+func tagOf(members []member, inList bool) Step {
 	for _, key := range tagKeys {
 		for _, m := range members {
-			if strings.EqualFold(m.key, key) && m.value.Kind() == value.Text && (key != "id" || isTagName(m.value.String())) {
+			if strings.EqualFold(m.key, key) && m.value.Kind() == value.Text && (inList || isTagName(key, m.value.String())) {
 				return Step{Kind: Tag, Name: m.value.String(), TagKey: m.key}
 			}
 		}
@@ -192,106 +191,13 @@ func tagOf(members []member) Step {
 	return Step{}
 }
 
-// isTagName tells the id of a tag, such as Line1.TT1001, from that of a device or a message.
-func isTagName(id string) bool { return !lexicon.IsSerial(id) || strings.ContainsAny(id, "./") }
-
-// field returns the topic's field at a path, and makes it if need be. It is nil past a limit.
-func (w *walk) field(path *Path) *Field {
-	fields := w.topic.Fields
-	for n := range fields {
-		if i := (w.next + n) % len(fields); fields[i].Path == path {
-			w.next = i + 1
-			return &fields[i]
-		}
+// isTagName tells the name of a tag from the id of a device or a message, and from a key that is a secret.
+func isTagName(key, name string) bool {
+	switch key {
+	case "id":
+		return !lexicon.IsSerial(name) || strings.ContainsAny(name, "./")
+	case "key":
+		return lexicon.Split(name).NamesReading()
 	}
-	if len(fields) == cap(fields) {
-		more := 1 + len(fields)/4
-		if len(fields) >= maxFields || !w.reserve(more*int(unsafe.Sizeof(Field{}))) {
-			w.topic.Truncated = true
-			return nil
-		}
-		fields = append(make([]Field, 0, len(fields)+more), fields...)
-	}
-	w.topic.Fields = append(fields, Field{Path: path})
-	return &w.topic.Fields[len(fields)]
-}
-
-func (w *walk) record(path *Path, v value.Value, from source) {
-	f := w.field(path)
-	if f == nil {
-		return
-	}
-	kind, number, unit := classify(v)
-	switch {
-	case from.role == Quality:
-		f.noteQuality(v)
-	case kind == Quantity:
-		f.setLabel(unit)
-	case kind == Text && path.IsUnit(), path == w.root && isHomieAttribute(w.topic.Name):
-		f.setLabel(v.String())
-	case path.identity && kind != Null:
-		w.noteIdentity(f, v)
-	}
-	if isClock(v, number, w.arrival) {
-		f.Traits |= Clock
-	} else {
-		f.Traits |= NoClock
-	}
-	if kind.Has(Number | Quantity) {
-		w.noteNumber(f, number, from)
-	}
-	f.Traits |= kind | from.role
-	f.Count++
-}
-
-func isHomieAttribute(topic string) bool {
-	return strings.HasSuffix(topic, "/$unit") || strings.HasSuffix(topic, "/$settable")
-}
-
-func (w *walk) noteIdentity(f *Field, v value.Value) {
-	if isLink(v.String()) {
-		f.Traits |= Link
-	}
-	if _, isKnown := w.exchange(f, w.mix(0, v.String()), 0); isKnown {
-		f.Traits |= Recurred
-	} else if f.Count > 0 {
-		f.Traits |= Varied
-	}
-}
-
-func (w *walk) noteNumber(f *Field, number float64, from source) {
-	before, hasBefore := f.last, f.Traits.Has(Number|Quantity)
-	if !hasBefore {
-		f.Min, f.Max = number, number
-	}
-	f.Min, f.Max, f.last = min(f.Min, number), max(f.Max, number), number
-	if from.element != 0 {
-		before, hasBefore = w.exchange(f, from.element, number)
-	}
-	if hasBefore {
-		f.Traits |= trend(before, number, Rose, Fell)
-		if number != before+1 {
-			f.Traits |= Leapt
-		}
-	}
-	if from.device != 0 {
-		before, hasBefore = w.exchange(f, from.device+from.element, number)
-	}
-	if hasBefore {
-		f.Traits |= trend(before, number, DeviceRose, DeviceFell)
-	}
-}
-
-// exchange stores a number for one source of a field, and returns the one before it.
-func (w *walk) exchange(f *Field, source uint64, number float64) (before float64, ok bool) {
-	type key struct {
-		topic  *Topic
-		path   *Path
-		source uint64
-	}
-	hash := maphash.Comparable(w.seed, key{w.topic, f.Path, source})
-	if before, ok = w.lastValues[hash]; ok || len(w.lastValues) < maxSources {
-		w.lastValues[hash] = number
-	}
-	return before, ok
+	return true
 }
