@@ -197,6 +197,7 @@ func TestSuggestFailsWithoutReadings(t *testing.T) {
 	for capture, want := range map[string]string{
 		"":                             "found no messages",
 		"cmnd/a/Power 1\nchat hello\n": "found no readings in 2 messages",
+		"a/b/humidity nan\n":           "found no readings in 1 message",
 		"tele/kiln/LWT Online\n":       "Announced but silent: kiln.",
 	} {
 		stdout, stderr, err := execute(newRootCommand(), capture, "suggest", "--messages", "-")

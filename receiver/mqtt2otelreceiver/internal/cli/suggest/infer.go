@@ -229,6 +229,8 @@ func deviceWeight(values []string) int {
 		weight += 4
 	case slices.ContainsFunc(values, lexicon.IsNumbered):
 		weight += 2
+	case len(values) > 1 && commonWord(values) != "":
+		weight++
 	}
 	if len(values) > 1 {
 		weight += 3

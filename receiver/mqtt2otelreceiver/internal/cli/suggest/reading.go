@@ -74,16 +74,17 @@ func (a *analysis) readings(s *shape, columns []*column, byDevice bool) []readin
 }
 
 func (a *analysis) judge(s *shape, c *column, byDevice bool) reading {
-	seen := lexicon.Range{Min: c.min, Max: c.max, Rose: c.traits.Has(traffic.Rose), Fell: c.traits.Has(traffic.Fell)}
+	rose, fell, leapt := traffic.Rose, traffic.Fell, traffic.Leapt
 	if byDevice {
-		seen.Rose, seen.Fell = c.traits.Has(traffic.DeviceRose), c.traits.Has(traffic.DeviceFell)
+		rose, fell, leapt = traffic.DeviceRose, traffic.DeviceFell, traffic.DeviceLeapt
 	}
+	seen := lexicon.Range{Min: c.min, Max: c.max, Rose: c.traits.Has(rose), Fell: c.traits.Has(fell), Leapt: c.traits.Has(leapt)}
 	l := newLabel(s, c)
 	r := reading{
 		shape: s, path: c.path, tag: l.tag, attributes: l.attributes, name: l.name(), longName: l.longName,
 		value: cmp.Or(c.value, expression(c.path)), hold: holdOf(s, c), series: len(c.topics),
 		isSteady: c.traits.Has(traffic.Number) && c.count > 0 && !seen.Rose && !seen.Fell, isDescribed: c.isDescribed,
-		isValue: c.traits.Has(traffic.Value), isSeen: c.count > 0,
+		isValue: c.traits.Has(traffic.Value), isSeen: c.count > 0 && c.traits.Has(traffic.Number|traffic.Quantity|traffic.Switch|traffic.Text),
 	}
 	if c.traits.Has(traffic.Quantity) && c.value == "" {
 		r.value = "Quantity(" + r.value + `)["value"]`
@@ -101,7 +102,7 @@ func (a *analysis) judge(s *shape, c *column, byDevice bool) reading {
 	r.noise = a.noiseOf(c, l, seen, known, isKnown)
 	r.total, r.mayFall = c.total, c.mayFall
 	switch r.unit = c.unit; {
-	case c.isDescribed && (c.isMeasurement || c.value != ""), !c.traits.Has(traffic.Number | traffic.Quantity):
+	case c.isDescribed && (c.isMeasurement || c.value != ""), c.traits.Has(traffic.Switch|traffic.Text) && !c.traits.Has(traffic.Number|traffic.Quantity):
 	case isKnown:
 		r.unit, r.total = cmp.Or(r.unit, known.unit), known.total
 	default:
@@ -143,7 +144,7 @@ func (a *analysis) noiseOf(c *column, l label, seen lexicon.Range, known fact, i
 		return ""
 	case c.traits.Has(traffic.Text) && !c.traits.Has(numeric|traffic.Switch):
 		return freeText
-	case !c.traits.Has(numeric | traffic.Switch):
+	case !c.traits.Has(numeric|traffic.Switch) && !l.all().NamesReading():
 		return noValue
 	case c.path.Kind == traffic.Index && c.path.Parent.At(traffic.MaxIndex) != nil:
 		return longList
@@ -153,8 +154,20 @@ func (a *analysis) noiseOf(c *column, l label, seen lexicon.Range, known fact, i
 		return lexicon.Timestamp
 	case byName != "":
 		return byName
-	case c.traits.Has(traffic.Rose) && !c.traits.Has(traffic.Leapt) && c.count >= 3*len(c.topics) && (plainCounters[l.own()] || !l.all().NamesReading() && !l.isTotal("", seen)):
+	}
+	return noiseByBehavior(c, l, seen)
+}
+
+// noiseByBehavior judges a number whose name says nothing by how it changed, once each topic has sent it a few times.
+func noiseByBehavior(c *column, l label, seen lexicon.Range) lexicon.Noise {
+	const enough = 3
+	isNameless := c.unit == "" && !c.isDescribed && !l.all().NamesReading() && !l.isTotal("", seen)
+	switch {
+	case c.count < enough*len(c.topics):
+	case seen.Rose && !seen.Leapt && (isNameless || plainCounters[l.own()]):
 		return lexicon.Sequence
+	case isNameless && seen.Leapt && !seen.Rose && !seen.Fell && seen.Max > 1 && l.tag == nil && len(l.segments) > 0:
+		return unknownSetting
 	}
 	return ""
 }

@@ -156,6 +156,9 @@ func (a *analysis) noiseOfLevels(t *traffic.Topic, levels []string, p placement)
 	for i, text := range levels {
 		isDevice := p.noise == "" && p.namesDevice(i)
 		found := lexicon.OfLevel(text)
+		if t.Retained && t.Messages == 1 && (text == "params" || text == "parameters") {
+			found = lexicon.Setting
+		}
 		switch {
 		case a.survey.IsSecret(text), found == lexicon.Secret && !isDevice:
 			return lexicon.Secret, i

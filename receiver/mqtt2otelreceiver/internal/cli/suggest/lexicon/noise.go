@@ -47,7 +47,7 @@ func (w Words) IsSecret() bool {
 
 var (
 	commandLevels = NewSet("cmnd set get cmd cmds command commands request requests req downlink desired")
-	settingLevels = NewSet("config configuration cfg conf settings setting setup options preferences prefs calibration schedule")
+	settingLevels = NewSet("config configuration cfg conf settings setting setup options preferences prefs calibration schedule limits thresholds setpoints")
 	metaLevels    = NewSet("discovery announce bridge log logs logging debug ota firmware meta metadata response reply ack")
 )
 
@@ -67,9 +67,10 @@ func OfLevel(level string) Noise {
 }
 
 var (
+	alerts    = NewSet("alarm alert warn warning trip")
 	idEndings = NewSet(`id ids uid uuid guid eui deveui mac imei imsi iccid serial sn serialnumber address addr ip port ssid bssid
 		channel chan ch index idx number no nr num instance model type hwid pid vid partnumber hwpartnumber slot protocol crc
-		checksum mic code ap sku barcode lot batch order fport`)
+		checksum mic code ap sku barcode lot batch order fport txn transaction`)
 	sequenceWords = NewSet("seq sequence seqno seqnum fcnt nonce msgid mid")
 	carriers      = NewSet("msg message frame f packet")
 	versionWords  = NewSet("version ver fw firmware sw hw rev revision build schema bootloader")
@@ -82,7 +83,7 @@ var (
 	settingWords = NewSet(`setpoint sp target desired threshold thresh limit calibration offset sensitivity precision hysteresis
 		deadband timeout interval delay period teleperiod config cfg settings setting options startup default baud baudrate
 		timezone tz sleep behavior transition countdown nominal rated qos retries keepalive protection preset multiplier comfort
-		eco away holiday boost frost`)
+		every eco away holiday boost frost`)
 	bounds = NewSet("min max minimum maximum low high upper lower")
 )
 
@@ -100,11 +101,12 @@ func (w Words) OfKey(context Words, seen Range) Noise {
 	case clockWords[bare.Last()], bare.String() == "time" && unit == "", clockEndings[bare.Last()] && seen.Min > 1e6,
 		isEpoch(seen) && (unit == "" || unit == "s" || unit == "ms") && !w.Has(running) && !w.Has(amounts):
 		return Timestamp
-	case idEndings[last] && (last != "index" || !isMeasured && !w.Has(heat)), strings.HasSuffix(last, "id") && !notIDs[last]:
+	case idEndings[last] && (last != "index" || !isMeasured && !w.Has(heat)), strings.HasSuffix(last, "id") && !notIDs[last],
+		strings.HasSuffix(last, "address"), strings.HasPrefix(last, "crc"):
 		return ID
 	case w.Has(settingWords), context.Has(settingWords), len(w) > 1 && (w[0] == "set" || bare.Last() == "set"), last == "mode":
 		return Setting
-	case isSteady && len(bare) > 1 && bounds[bare[0]] && seen.Max > 1:
+	case isSteady && len(w) > 1 && seen.Max > 1 && (bounds[w[0]] || w.Has(bounds) && w.Has(alerts)):
 		return Setting
 	}
 	return ""

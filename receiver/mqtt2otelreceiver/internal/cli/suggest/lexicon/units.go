@@ -120,6 +120,8 @@ func UnitWord(unit string) string {
 type Range struct {
 	Min, Max   float64
 	Rose, Fell bool
+	// Leapt says that a value was not one more than the one before it.
+	Leapt bool
 }
 
 // UsualUnit returns the unit that a quantity has on nearly every device, or nothing.

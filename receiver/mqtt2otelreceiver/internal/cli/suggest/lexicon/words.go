@@ -40,7 +40,8 @@ var (
 	// structure is the words of topics and payloads that only give them their form.
 	structure = NewSet(`state states status stat stats telemetry tele data value values val v reading readings measurement
 		measurements metrics metric sensor sensors binary device devices dev node nodes things event events evt up uplink report
-		reported json payload message messages msg live latest now update object decoded fields tags properties api v1 v2 v3 dt`)
+		reported json payload message messages msg live latest now update object decoded fields tags properties api v1 v2 v3 dt
+		climate env environment sys health vitals diagnostics summary`)
 	// unbroken are the words that a change of case or a point seems to cut in two, as in kWh and PM2.5.
 	unbroken = NewSet(`kwh mwh kw mw mv kv ma mah dbm db hpa kpa mpa kva kvar kvarh khz ph soc soh wifi pm1 pm2 pm25 pm10 eco2 setpoint
 		dewpoint linkquality kib mib gib kb mb gb ml mmhg inhg degc degf`)

@@ -37,8 +37,9 @@ const (
 	// DeviceRose and DeviceFell compare it with the one before from the device that the payload names.
 	DeviceRose
 	DeviceFell
-	// Leapt is a change other than one up, which a sequence number seldom makes.
+	// Leapt and DeviceLeapt are any step but one up, which a sequence number seldom makes.
 	Leapt
+	DeviceLeapt
 	// Varied is a change of an identity or a unit, and Recurred an identity that came again.
 	Varied
 	Recurred
@@ -132,14 +133,16 @@ func isClock(v value.Value, number float64, arrival time.Time) bool {
 	return false
 }
 
-func trend(before, now float64, rose, fell Traits) Traits {
+func trend(before, now float64, rose, fell, leapt Traits) Traits {
 	switch {
-	case now > before:
+	case now == before+1:
 		return rose
+	case now > before:
+		return rose | leapt
 	case now < before:
-		return fell
+		return fell | leapt
 	}
-	return 0
+	return leapt
 }
 
 // goodQuality ranks the values of a quality flag by how surely they mean good. OPC DA has 192, and OPC UA has 0.

@@ -82,16 +82,13 @@ func (w *walk) noteNumber(f *Field, number float64, from source) {
 		before, hasBefore = w.exchange(f, from.element, number)
 	}
 	if hasBefore {
-		f.Traits |= trend(before, number, Rose, Fell)
-		if number != before+1 {
-			f.Traits |= Leapt
-		}
+		f.Traits |= trend(before, number, Rose, Fell, Leapt)
 	}
 	if from.device != 0 {
 		before, hasBefore = w.exchange(f, from.device+from.element, number)
 	}
 	if hasBefore {
-		f.Traits |= trend(before, number, DeviceRose, DeviceFell)
+		f.Traits |= trend(before, number, DeviceRose, DeviceFell, DeviceLeapt)
 	}
 }
 
