@@ -124,6 +124,9 @@ func (p *Payload) Get(path []value.Step) (value.Value, error) {
 	return v, p.Budget.Spend(p.document.Effort)
 }
 
+// NodeOf returns v for a walk, which is faster if v is the decoded payload.
+func (p *Payload) NodeOf(v value.Value) value.Node { return p.document.NodeOf(v) }
+
 // IsNoReading reports whether the payload was read and is, as a whole, no reading.
 func (p *Payload) IsNoReading() bool {
 	return p.isDecoded() && p.document.Get(nil, value.Exact).IsNoReading()

@@ -51,6 +51,7 @@ func New(cfg config.Rules, set Settings) (*Engine, error) {
 	top := site{compiler: c}
 	c.isDelta = top.choice("temporality", cfg.Temporality, "cumulative", "delta") == "delta"
 	e.store = series.NewStore(e.journals, series.Settings{Limit: cfg.Limits.Series, Idle: cfg.Limits.SeriesIdle, Delta: c.isDelta})
+	c.maker.store = e.store
 	c.policy = top.errorHandling(cfg.ErrorHandling, config.DefaultPolicy())
 	counts := map[pipeline.Signal]int{}
 	for signal, rule := range cfg.All() {

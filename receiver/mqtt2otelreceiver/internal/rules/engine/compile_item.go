@@ -8,7 +8,6 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
@@ -43,6 +42,8 @@ func (s site) metricEmitter(r *rule, cfg *config.MetricRule) emitter {
 	for i := range configs {
 		it := items.item(r, i, &configs[i])
 		it.options.Share, it.options.FollowsUnit = share, r.network != nil
+		// An explanation needs each reading whole.
+		it.mayBeSample = it.takesSamples(r) && e.settings.Explain == nil
 		m.add(it)
 		r.tickInterval = sooner(r.tickInterval, it.tickInterval(e.limits.SeriesIdle))
 	}
@@ -80,7 +81,7 @@ func (s itemSite) item(r *rule, index int, cfg *config.Item) *item {
 		at.site = at.within(fmt.Sprintf("overrides[%d].", i))
 		it.overrides = append(it.overrides, at.override(&cfg.Overrides[i]))
 	}
-	it.isLiteral = len(it.overrides)+len(it.shape.attributes) == 0 && it.shape.unit.from == nil && it.shape.description.from == nil
+	it.isLiteral = len(it.overrides) == 0 && it.shape.isLiteral()
 	if cfg.Flatten == "" {
 		s.singleItem(it, cfg)
 	} else {
@@ -116,7 +117,7 @@ func (s itemSite) flattenedItem(it *item, cfg *config.Item) {
 		root:        s.expression("flatten", cfg.Flatten),
 		separator:   config.Or(cfg.Separator, "."),
 		nameOnly:    cfg.NameOnly,
-		known:       map[string]blocking.Name{},
+		known:       map[string]*leaf{},
 		numericText: cfg.NumericText,
 		keepsText:   it.mayBe(func(t *series.Type) bool { return t.ReadsText }),
 		namesLeaves: it.shape.name.from != nil && it.shape.name.from.UsesItem(),

@@ -85,11 +85,15 @@ func evalFailure(key string, err error) *Failure {
 	return newFailure(CauseExpression, key, err)
 }
 
+func overBudget(key string) *Failure {
+	return fixedFailure(CauseLimit, key, value.ErrBudget.Error()).endingRule()
+}
+
 // payloadFailure reads a fault of the payload as a whole, which came to light at a key.
 func payloadFailure(key string, err error) *Failure {
 	switch {
 	case errors.Is(err, value.ErrBudget):
-		return fixedFailure(CauseLimit, key, value.ErrBudget.Error()).endingRule()
+		return overBudget(key)
 	case errors.Is(err, decode.ErrTooLarge):
 		return fixedFailure(CauseLimit, "decode", err.Error()).endingRule()
 	case errors.Is(err, decode.ErrTooDeep):

@@ -25,7 +25,12 @@ type flattening struct {
 	// keepsText is set if a leaf may get a type that reads text.
 	keepsText bool
 	// known spares a leaf that was seen before the allocation and the hashing of its name.
-	known map[string]blocking.Name
+	known map[string]*leaf
+}
+
+type leaf struct {
+	name    blocking.Name
+	sampled *sampled
 }
 
 // walk is a pass over the tree of one flattened item.
@@ -66,7 +71,7 @@ func (m *pointMaker) flatten(it *item) *Failure {
 		m.walk.staged = map[uint64]int{}
 	}
 	t.succeed(it.subject)
-	failure := m.visit(root, len(prefix), 0)
+	failure := m.visit(r.env.Payload.NodeOf(root), len(prefix), 0)
 	t.at.leaf = blocking.Name{}
 	return failure
 }
@@ -75,8 +80,8 @@ func (m *pointMaker) flatten(it *item) *Failure {
 func cutName(text string) string { return value.Cut(text, maxNameLength+utf8.UTFMax) }
 
 // visit returns only a failure that ends the rule. Under name_only, the name starts at path[last].
-func (m *pointMaker) visit(v value.Value, last, depth int) *Failure {
-	r, w := m.run, &m.walk
+func (m *pointMaker) visit(node value.Node, last, depth int) *Failure {
+	r, w, v := m.run, &m.walk, node.Value
 	if failure := r.spend("flatten", stepCost+v.ReadCost()+len(w.path)); failure != nil {
 		return failure
 	}
@@ -88,7 +93,7 @@ func (m *pointMaker) visit(v value.Value, last, depth int) *Failure {
 		return newFailure(CauseTooDeep, "flatten", decode.ErrTooDeep).endingRule()
 	}
 	parent, index := len(w.path), 0
-	for key, member := range v.DistinctMembers() {
+	for key, member := range node.DistinctMembers() {
 		w.path = w.path[:parent]
 		memberLast := last
 		if v.Kind() == value.List {
@@ -117,7 +122,7 @@ func (w *walk) separate() {
 	}
 }
 
-func (w *walk) name(last int) blocking.Name {
+func (w *walk) leaf(last int) *leaf {
 	f, name := w.item.flatten, w.path
 	if f.nameOnly {
 		name = append(name[:w.prefix:w.prefix], name[last:]...)
@@ -127,13 +132,13 @@ func (w *walk) name(last int) blocking.Name {
 		return known
 	}
 	if len(name) > maxNameLength {
-		return blocking.NameOf(string(name))
+		return &leaf{name: blocking.NameOf(string(name))}
 	}
 	if len(f.known) == maxKnownNames {
 		clear(f.known)
 	}
-	known = blocking.NameOf(string(name))
-	f.known[known.Text] = known
+	known = &leaf{name: blocking.NameOf(string(name))}
+	f.known[known.name.Text] = known
 	return known
 }
 
@@ -143,12 +148,13 @@ func (m *pointMaker) visitLeaf(v value.Value, last int) *Failure {
 	mayBeNumber := it.flatten.numericText || r.env.Payload.Decoder.Untyped()
 	if v.Kind() == value.Bytes || isText && !mayBeNumber && !it.flatten.keepsText {
 		if t.explaining() {
-			t.at.leaf = m.walk.name(last)
+			t.at.leaf = m.walk.leaf(last).name
 		}
 		t.pass(it.subject, SkipNotNumeric, nil)
 		return nil
 	}
-	t.at.leaf = m.walk.name(last)
+	leaf := m.walk.leaf(last)
+	t.at.leaf = leaf.name
 	s := it.subject
 	if s.state.HasLeaves() && s.state.HasLeaf(t.at.leaf) {
 		if s = t.leaf(it.subject); !s.admitted {
@@ -166,6 +172,11 @@ func (m *pointMaker) visitLeaf(v value.Value, last int) *Failure {
 	if isText && !it.flatten.keepsText {
 		t.pass(s, SkipNotNumeric, nil)
 		return nil
+	}
+	if name := leaf.name.Text; it.mayBeSample && it.where == nil && !it.flatten.nameOnly && name != "" && len(name) <= maxNameLength {
+		if staged, failure := m.stageSample(it, s, name, &leaf.sampled, v); staged {
+			return failure
+		}
 	}
 	failure := m.evaluateLeaf(s, v, isText)
 	if failure == nil || failure.endsRule {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
@@ -20,7 +21,10 @@ type item struct {
 	// template has all of shape that is literal. isLiteral is set if that is all but the value, and there is no override.
 	template  draft
 	isLiteral bool
-	overrides []override
+	// sampled is the metric of a single item, if mayBeSample.
+	mayBeSample bool
+	sampled     *sampled
+	overrides   []override
 	// flatten is nil for an item of one point.
 	flatten  *flattening
 	optional bool
@@ -35,28 +39,32 @@ type draft struct {
 	// miss says why Value is absent, if it is.
 	miss    expr.Miss
 	dropped bool
+	// hasOwnAttributes is set if they are not just the frame's.
+	hasOwnAttributes bool
 	// isText is set for a leaf that is text, which only some types read.
 	isText bool
 }
 
 // pointMaker evaluates items, and stages their points. All rules share one.
 type pointMaker struct {
-	run    *run
-	points []stagedPoint
+	run     *run
+	store   *series.Store
+	samples []output.Sample
+	points  []stagedPoint
 	// stale is the number of places in points that the last run has written to.
 	stale int
 
 	frame frame
-	// shared is the weight of the frame's attributes, once a point has needed it.
-	shared *weight
-	weight weight
+	// shared is the weight of the frame's attributes, if isWeighed.
+	shared    weight
+	isWeighed bool
 	// draft is in the place after the last of points, since copying it would cost as much as making it.
 	draft *draft
 	walk  walk
 }
 
 func (m *pointMaker) beginElement(items int) *Failure {
-	m.frame, m.shared = frame{}, nil
+	m.frame, m.isWeighed = frame{}, false
 	if failure := m.run.fill(&m.frame); failure != nil {
 		return failure
 	}
@@ -65,6 +73,7 @@ func (m *pointMaker) beginElement(items int) *Failure {
 
 // discard leaves the last run's points for the next to overwrite, but none of an earlier run, whose payload they would keep alive.
 func (m *pointMaker) discard() {
+	m.samples = m.samples[:0]
 	used := min(len(m.points)+1, cap(m.points))
 	if m.draft == nil {
 		used = 0
@@ -83,12 +92,18 @@ func (m *pointMaker) evaluate(it *item) *Failure {
 	if holds, failure := r.holds(it.where, it.subject); !holds {
 		return failure
 	}
-	d := m.newDraft(it)
-	if failure := d.setValue(r, it.shape.value); failure != nil {
-		return it.skipIfOptional(&r.tally, it.subject, failure)
+	v, err := it.shape.value.Eval(&r.env)
+	if err != nil {
+		return it.skipIfOptional(&r.tally, it.subject, r.failure("value", err))
 	}
-	if d.Value.Kind() == value.Absent {
-		d.Value = it.fallback
+	if it.mayBeSample {
+		if staged, failure := m.stageSample(it, it.subject, it.template.Metric.Name, &it.sampled, v); staged {
+			return failure
+		}
+	}
+	d := m.newDraft(it)
+	if d.Value = v; v.Kind() == value.Absent {
+		d.Value, d.miss = it.fallback, r.env.Miss()
 	}
 	if it.shape.name.from != nil {
 		r.env.ItemName, r.env.ItemValue = "", d.Value
@@ -153,19 +168,19 @@ func (m *pointMaker) stageValue(it *item, s *subject) *Failure {
 	m.points = m.points[:len(m.points)+1]
 	staged := &m.points[len(m.points)-1]
 	staged.item, staged.subject, staged.at = it, s, r.tally.mark()
-	attributes := m.weighAttributes(it)
+	attributes := m.sharedWeight()
+	if d.hasOwnAttributes {
+		attributes = weighSet(d.Attributes)
+	}
 	count, size := d.Points(attributes.size)
 	return r.reserve(count, weight{size, attributes.work})
 }
 
-func (m *pointMaker) weighAttributes(it *item) weight {
-	if !it.isLiteral {
-		return weighSet(m.draft.Attributes)
+func (m *pointMaker) sharedWeight() weight {
+	if !m.isWeighed {
+		m.shared, m.isWeighed = weighSet(m.frame.attributes), true
 	}
-	if m.shared == nil {
-		m.weight, m.shared = weighSet(m.frame.attributes), &m.weight
-	}
-	return m.weight
+	return m.shared
 }
 
 // readValue makes the value what the type takes, or null for no reading.

@@ -56,6 +56,9 @@ func (m *metricEmitter) commit(r *run) {
 		}
 	}
 	m.store.Begin(r.arrival)
+	if f := &m.maker.frame; len(m.maker.samples) > 0 {
+		m.store.RecordSamples(m.maker.samples, f.attributes, f.time, f.ownTime)
+	}
 	for i := range points {
 		p := &points[i]
 		t.at = p.at

@@ -131,10 +131,10 @@ func (r *run) evaluateSafely() (failure *Failure) {
 
 // spend charges the engine's own work to the rule's budget.
 func (r *run) spend(key string, units int) *Failure {
-	if err := r.budget.Spend(units); err != nil {
-		return payloadFailure(key, err)
+	if r.budget.Spend(units) == nil {
+		return nil
 	}
-	return nil
+	return overBudget(key)
 }
 
 // reserve counts points, records or spans against the limits of a message. Each has the given weight.

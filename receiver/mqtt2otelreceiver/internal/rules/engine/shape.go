@@ -21,6 +21,11 @@ type shape struct {
 	attributes              []attributeSource
 }
 
+// isLiteral reports whether no message changes any of the keys that applyShape applies.
+func (s *shape) isLiteral() bool {
+	return len(s.attributes) == 0 && s.unit.from == nil && s.description.from == nil
+}
+
 // textSource is a literal, an expression, or unset.
 type textSource struct {
 	literal *string
@@ -81,7 +86,10 @@ func (source textSource) read(r *run, key string, dest *string) (value.Value, *F
 // applyAll applies what the item's template lacks, and then its overrides.
 func (d *draft) applyAll(r *run, it *item, s *subject) *Failure {
 	r.env.ItemName, r.env.ItemValue = d.Metric.Name, d.Value
-	failure := cmp.Or(r.spend("overrides", len(it.overrides)*stepCost), d.applyShape(r, &it.shape))
+	failure := r.spend("overrides", len(it.overrides)*stepCost)
+	if failure == nil && !it.shape.isLiteral() {
+		failure = d.applyShape(r, &it.shape)
+	}
 	for i := 0; failure == nil && !d.dropped && i < len(it.overrides); i++ {
 		failure = d.applyOverride(r, &it.overrides[i], s)
 	}
@@ -103,6 +111,7 @@ func (d *draft) applyShape(r *run, s *shape) *Failure {
 	}
 	_, failure := s.description.read(r, "description_from", &d.Metric.Description)
 	if failure == nil && len(s.attributes) > 0 {
+		d.hasOwnAttributes = true
 		d.Attributes, failure = r.addAttributes(r.newSet(d.Attributes, len(s.attributes)), s.attributes)
 	}
 	return failure
@@ -121,6 +130,7 @@ func (d *draft) applyOverride(r *run, o *override, s *subject) *Failure {
 		d.dropped = o.drop
 		return failure
 	}
+	d.hasOwnAttributes = d.hasOwnAttributes || o.clearAttributes || len(o.removeAttributes) > 0
 	if o.clearAttributes {
 		d.Attributes = nil
 	}

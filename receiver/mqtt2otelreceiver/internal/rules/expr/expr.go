@@ -69,7 +69,11 @@ type Expression struct {
 }
 
 // Condition gives true or false.
-type Condition program[*ottl.Condition[*Env]]
+type Condition struct {
+	program[*ottl.Condition[*Env]]
+	// match is set for the commonest kind, which OTTL is then asked only if the path gives no text.
+	match *textMatch
+}
 
 // program is an expression or a condition that OTTL has parsed.
 type program[T any] struct {
@@ -109,7 +113,7 @@ func (c *Compiler) Condition(source config.Expression, scope Scope) (*Condition,
 		if err != nil {
 			return nil, withSyntaxHint(source, err)
 		}
-		condition = (*Condition)(parsed)
+		condition = &Condition{program: *parsed, match: parseTextMatch(string(source))}
 		c.conditions[source] = condition
 	}
 	if err := c.use(condition.paths, scope); err != nil {
@@ -213,6 +217,11 @@ func (x *Expression) Eval(env *Env) (value.Value, error) {
 
 // Eval gives false where no reading keeps the condition from being worked out. Errors are as for an Expression.
 func (c *Condition) Eval(env *Env) (bool, error) {
+	if c.match != nil {
+		if holds, isText := c.match.eval(env); isText {
+			return holds, nil
+		}
+	}
 	env.evaluation = evaluation{hasMapLiteral: c.hasMapLiteral, allowsNil: true}
 	if err := env.spend(c.cost); err != nil {
 		return false, err

@@ -45,7 +45,7 @@ func newRoots() map[string]*root {
 		{name: "qos", get: scalar(func(e *Env) value.Value { return value.NewInt(int64(e.Message.QoS)) })},
 		{name: "retained", get: scalar(func(e *Env) value.Value { return value.NewBool(e.Message.Retained) })},
 		{name: "received_time", get: readReceivedTime},
-		{name: "item.name", get: text(func(e *Env) string { return e.ItemName }), needsItem: true},
+		{name: "item.name", get: scalar(func(e *Env) value.Value { return value.NewText(e.ItemName) }), needsItem: true},
 		{name: "item.value", get: readItemValue, maxKeys: -1, needsItem: true},
 	}
 	for outward := range maxLoops {

@@ -78,7 +78,7 @@ func TestComparisonsAgreeWithOTTL(t *testing.T) {
 				require.NoError(t, err)
 				ours, err := parse(compiler, source, (*ottl.Parser[*Env]).ParseCondition)
 				require.NoError(t, err)
-				got, err := (*Condition)(ours).Eval(env)
+				got, err := (&Condition{program: *ours}).Eval(env)
 				require.NoError(t, err)
 				assert.Equal(t, want, got, source)
 			}

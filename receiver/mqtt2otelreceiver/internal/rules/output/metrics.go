@@ -20,10 +20,15 @@ type Metrics struct {
 
 	metrics []keptMetric
 	byValue map[Metric]int32
+	// table stands for metrics, until they are forgotten.
+	table *metricTable
 	// last is the metric of the last point.
 	last        int32
 	replaceable map[pointKey]int
 }
+
+// metricTable has a size only so that each has an address of its own.
+type metricTable byte
 
 // keptPoint has no pointers, so the garbage collector passes over the journal.
 type keptPoint struct {
@@ -107,7 +112,7 @@ func (m *Metrics) reset() {
 		size += m.metrics[i].size
 	}
 	if size == 0 || size > maxKeptSize {
-		m.metrics, m.byValue, m.last = nil, map[Metric]int32{}, 0
+		m.metrics, m.byValue, m.table, m.last = nil, map[Metric]int32{}, new(metricTable), 0
 	}
 	if m.replaceable == nil || len(m.replaceable) > 0 {
 		m.replaceable = map[pointKey]int{}

@@ -3,6 +3,7 @@ package series
 import (
 	"time"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/attribute"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
@@ -44,6 +45,26 @@ func (s *Store) sendPlain(r *Reading) {
 		point.Time, point.Replaceable = s.clock.stamp(&s.arrival, s.out.Takes())
 		if !s.replace(&r.Metric, &point) {
 			s.out.Metrics.Add(&r.Metric, &point)
+		}
+	}
+}
+
+// RecordSamples is Record for gauges whose names keep no state, and that share their attributes and time.
+func (s *Store) RecordSamples(samples []output.Sample, attributes attribute.Set, at instant, ownTime bool) {
+	journal, crowded := &s.out.Metrics, false
+	if ownTime {
+		journal = s.journalFor(at)
+	} else {
+		at, crowded = s.clock.stamp(&s.arrival, s.out.Takes())
+	}
+	if !crowded {
+		journal.AddSamples(samples, attributes, at)
+		return
+	}
+	for _, sample := range samples {
+		point := output.Point{Attributes: attributes, Time: at, Value: sample.Value, Replaceable: true}
+		if !s.replace(&sample.Metric.Metric, &point) {
+			journal.Add(&sample.Metric.Metric, &point)
 		}
 	}
 }

@@ -142,6 +142,15 @@ func (s *Store) Record(r *Reading) error {
 	return s.record(r)
 }
 
+// Name is the hash of a metric's name.
+type Name uint64
+
+// NameOf hashes a metric's name.
+func (s *Store) NameOf(name string) Name { return Name(maphash.String(s.seed, name)) }
+
+// KeepsState reports whether any series of that name does.
+func (s *Store) KeepsState(name Name) bool { return len(s.names) > 0 && s.names[uint64(name)] > 0 }
+
 func (s *Store) record(r *Reading) error {
 	keepsState := !r.Type.Stateless || r.Options.Hold > 0
 	var state *series

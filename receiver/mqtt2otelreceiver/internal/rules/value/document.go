@@ -1,7 +1,6 @@
 package value
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -103,18 +102,22 @@ func (d *Document) member(at int, step *Step) int {
 		return first + step.Index
 	}
 	d.Effort += (end - first) * (1 + len(step.Key)/64)
-	text, members := d.root.text, d.nodes[first:end]
-	for i := range slices.Backward(members) {
-		key := members[i].key
-		if members[i].keyHasEscapes {
-			if d.Effort += escapesCost + int(key.end-key.start); unquote(key.in(text)) == step.Key {
-				return first + i
-			}
-		} else if int(key.end-key.start) == len(step.Key)+2 && text[key.start+1:key.end-1] == step.Key {
+	members, quoted := d.nodes[first:end], int32(len(step.Key)+len(`""`))
+	// Most keys differ in length, and this loop is the hottest of all.
+	for i := len(members) - 1; i >= 0; i-- {
+		if n := &members[i]; (n.key.end-n.key.start == quoted || n.keyHasEscapes) && d.hasKey(n, step.Key) {
 			return first + i
 		}
 	}
 	return -1
+}
+
+func (d *Document) hasKey(n *node, key string) bool {
+	if !n.keyHasEscapes {
+		return d.root.text[n.key.start+1:n.key.end-1] == key
+	}
+	d.Effort += escapesCost + int(n.key.end-n.key.start)
+	return unquote(n.key.in(d.root.text)) == key
 }
 
 // index adds the members of a container, and reports whether they fit.

@@ -135,21 +135,38 @@ func (p *parser) key(i int, n *node) int {
 func (p *parser) quoted(i int) (end int, hasEscapes bool) {
 	text := p.text
 	for i++; i < len(text); i++ {
-		switch c := text[i]; {
-		case c > '"' && c != '\\':
-		case c == '"':
+		switch i += plainPrefix(text[i:]); p.peek(i) {
+		case '"':
 			return i + 1, hasEscapes
-		case c < ' ':
-			return invalid, false
-		case c == '\\':
+		case '\\':
 			i, hasEscapes = i+1, true
 			isUnicode := p.peek(i) == 'u' && i+5 <= len(text) && strings.Trim(text[i+1:i+5], "0123456789abcdefABCDEF") == ""
 			if !isUnicode && strings.IndexByte(`"\/bfnrt`, p.peek(i)) < 0 {
 				return invalid, false
 			}
+		default:
+			return invalid, false
 		}
 	}
 	return invalid, false
+}
+
+// standsForItself marks the bytes that need no care in a string.
+var standsForItself = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c >= ' ' && c != '"' && c != '\\'
+	}
+	return table
+}()
+
+// plainPrefix counts the bytes at the start of text that stand for themselves.
+func plainPrefix(text string) int {
+	for i := range len(text) {
+		if !standsForItself[text[i]] {
+			return i
+		}
+	}
+	return len(text)
 }
 
 func (p *parser) word(i int, word string) int {
