@@ -34,7 +34,7 @@ receivers:
         items:
           - {name_from: 'Concat(["opendtu", vars["name"]], ".")', unit_from: 'vars["unit"]', hold: 20m}
       # OpenDTU's own sum, ac/yieldtotal, lacks the inverters that have not answered since its start.
-      # Its fall would read as a reset, so add the inverters up in the query.
+      # So it can fall, which would read as a reset. Add the inverters up in your query instead.
       - name: energy
         topics:
           - {filter: "solar/{inverter}/0/yieldtotal", vars: {name: ac.energy}}

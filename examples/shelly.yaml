@@ -10,7 +10,7 @@ receivers:
       deactivate_items: false
       failures_before_block: 3
       retry_after: 5m
-    # The filters overlap in theory, and would otherwise be merged into one that matches far more.
+    # The rules' filters can overlap. Without this list, the receiver would merge them into one that matches far more.
     subscriptions: ["shellies/#", "+/events/rpc", "+/status/+", "+/online"]
     metrics:
       # The Shelly 2 has one meter for both relays, so its topics have no channel.

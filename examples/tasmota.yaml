@@ -11,7 +11,7 @@ receivers:
       failures_before_block: 3
       retry_after: 5m
     # Points have the arrival time, because Tasmota's own is local time with no zone.
-    # Readings are held for four of the default TelePeriod of 5 minutes.
+    # Readings are held for 20 minutes, which is four reports at Tasmota's default TelePeriod.
     metrics:
       # A meter with several phases or channels may send any reading as a list.
       # Each entry of a list gets the attribute phase, from 1.

@@ -28,7 +28,7 @@ alternateConfig:
 
 startupProbe:
   httpGet: {port: 13134, path: /}
-  # The receiver reports no problem in the first second of its first attempt.
+  # Wait, because the receiver looks healthy during the first second of its first attempt.
   initialDelaySeconds: 10
   periodSeconds: 5
   failureThreshold: 60

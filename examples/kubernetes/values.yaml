@@ -29,7 +29,7 @@ alternateConfig:
   receivers:
     mqtt2otel:
       endpoint: ${env:MQTT_ENDPOINT}
-      # Pods of two namespaces may have one name, and equal IDs would disconnect each other.
+      # Pods in two namespaces may have the same name, and equal IDs would disconnect each other.
       client_id: ${env:OTEL_K8S_NAMESPACE}_${env:OTEL_K8S_POD_NAME}
       username: ${env:MQTT_USERNAME}
       password: ${env:MQTT_PASSWORD}

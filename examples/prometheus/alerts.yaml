@@ -31,7 +31,7 @@ groups:
         annotations:
           summary: "Rule {{ $labels.rule }} of {{ $labels.receiver }} is blocked for {{ $value }} topic(s). The Collector's log names them."
 
-      # A series begins with its first drop, which increase() does not see. The second half does.
+      # increase() misses the first drop, because the series begins with it. The second half of the query finds that drop.
       - alert: MQTTMessagesDropped
         expr: |
           increase(otelcol_receiver_mqtt2otel_messages_dropped[10m]) > 0

@@ -10,8 +10,8 @@ receivers:
       grpc:
         endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
 
-# Prometheus refuses a whole request for one bad point. The mqtt2otel receiver keeps such a point from
-# costing others, but only if it sees the answer. So no exporter has a queue, and the receiver does the retries.
+# Prometheus refuses a whole request for one bad point. The mqtt2otel receiver can save the
+# other points, but only if it sees the answer. So no exporter has a queue, and the receiver does the retries.
 exporters:
   otlp_grpc:
     endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
