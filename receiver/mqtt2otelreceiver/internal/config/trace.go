@@ -1,6 +1,7 @@
 package config
 
 import (
+	"reflect"
 	"time"
 
 	"go.opentelemetry.io/collector/confmap"
@@ -33,6 +34,9 @@ type TraceRule struct {
 	OnTimeout string        `mapstructure:"on_timeout,omitempty"`
 	Linger    time.Duration `mapstructure:"linger,omitempty"`
 }
+
+// SetKeys lists the keys that have a value.
+func (r *TraceRule) SetKeys() []string { return setKeys(reflect.ValueOf(*r)) }
 
 // Unmarshal implements confmap.Unmarshaler, to name the rule in errors.
 func (r *TraceRule) Unmarshal(conf *confmap.Conf) error { return unmarshalRule(conf, r, &r.Rule) }

@@ -62,7 +62,8 @@ func TestTheCollectorRunsWhatSuggestWritesForABroker(t *testing.T) {
 	assert.Contains(t, config, "password: ${env:MQTT_PASSWORD}")
 	assert.NotContains(t, config+stderr, "SECRET")
 
-	collector := testenv.StartCollector(t, config[:strings.Index(config, "exporters:")]+"exporters: {otlp_grpc: "+sink.Exporter()+"}"+
+	receivers, _, _ := strings.Cut(config, "exporters:")
+	collector := testenv.StartCollector(t, receivers+"exporters: {otlp_grpc: "+sink.Exporter()+"}"+
 		"\nservice: {pipelines: {metrics: {receivers: [mqtt2otel/suggested], exporters: [otlp_grpc]}}}\n")
 	publisher.Publish("tele/dryer/SENSOR", `{"ENERGY":{"Power":278}}`)
 	watts := map[string]float64{}

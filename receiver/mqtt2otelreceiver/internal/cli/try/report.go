@@ -19,8 +19,6 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
-var nouns = map[pipeline.Signal]string{pipeline.SignalMetrics: "point", pipeline.SignalLogs: "log record", pipeline.SignalTraces: "span"}
-
 // report gathers the lines of one message, and then writes them.
 type report struct {
 	out io.Writer
@@ -71,23 +69,20 @@ func (r *report) open(title string) {
 }
 
 func (r *report) step(step engine.Step) {
+	r.gave[step.Signal] += step.Gave
 	l := line{order: step.Order, element: step.Element}
 	switch {
 	case step.Reading != nil:
-		r.gave[pipeline.SignalMetrics]++
 		l.mark, l.text = markGave, describeReading(step.Reading, r.message.Received)
 	case step.Record != nil:
-		r.gave[pipeline.SignalLogs]++
 		l.mark, l.text, l.detail = markGave, describeRecord(step.Record), describeAttributes(step.Record.Attributes)
 	case step.Part != nil:
 		l.mark, l.text = markGave, describePart(step.Part)
 	case step.Span != nil:
-		r.gave[pipeline.SignalTraces]++
 		l.mark = markGave
 		l.text, l.detail = describeSpan(step.Span)
-	case step.Passed != nil:
-		r.gave[step.Passed.Signal] += step.Passed.Count
-		l.mark, l.text = markGave, count(step.Passed.Count, nouns[step.Passed.Signal])+", passed on unchanged"
+	case step.Gave > 0:
+		l.mark, l.text = markGave, count(step.Gave, nounOf(step.Signal))+", passed on unchanged"
 	case step.Skipped:
 		l.mark, l.text = markSkipped, label(step.Place)+describeSkip(step.Reason, step.Failure)
 	case step.Failure != nil:
@@ -195,10 +190,10 @@ func (r *report) rejected(cause error) error {
 
 func (r *report) summary() error {
 	var counts []string
-	for _, signal := range []pipeline.Signal{pipeline.SignalMetrics, pipeline.SignalLogs, pipeline.SignalTraces} {
+	for _, signal := range output.Signals {
 		// Few configs make spans.
-		if r.gave[signal] > 0 || signal != pipeline.SignalTraces {
-			counts = append(counts, count(r.gave[signal], nouns[signal]))
+		if gave := r.gave[signal.Signal]; gave > 0 || signal.Signal != pipeline.SignalTraces {
+			counts = append(counts, count(gave, signal.Noun))
 		}
 	}
 	_, err := fmt.Fprintf(r.out, "%s: %s, %s\n", count(r.messages, "message"), strings.Join(counts, ", "), count(r.failures, "failure"))
@@ -207,4 +202,13 @@ func (r *report) summary() error {
 
 func count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, english.PluralWord(n, noun, ""))
+}
+
+func nounOf(signal pipeline.Signal) (noun string) {
+	for _, known := range output.Signals {
+		if known.Signal == signal {
+			noun = known.Noun
+		}
+	}
+	return noun
 }

@@ -8,6 +8,7 @@ import (
 	"unique"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/pipeline"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
@@ -87,15 +88,9 @@ func (s site) checkSpanKeys(cfg *config.TraceRule) {
 		}
 		return
 	}
-	for _, key := range []struct {
-		name  string
-		isSet bool
-	}{
-		{"start", cfg.Start != ""}, {"event", cfg.Event != ""}, {"end", cfg.End != ""}, {"event_name", cfg.EventName != ""},
-		{"end_count", cfg.EndCount != ""}, {"timeout", cfg.Timeout != 0}, {"on_timeout", cfg.OnTimeout != ""}, {"linger", cfg.Linger != 0},
-	} {
-		if key.isSet {
-			s.fault(key.name, "needs span, the key that ties the messages of a span together")
+	for _, key := range cfg.SetKeys() {
+		if slices.Contains([]string{"start", "event", "end", "event_name", "end_count", "timeout", "on_timeout", "linger"}, key) {
+			s.fault(key, "needs span, the key that ties the messages of a span together")
 		}
 	}
 }
@@ -118,7 +113,7 @@ func (s site) spanStore() *spans.Store {
 	}
 	e.spans = spans.NewStore(e.limits.OpenSpans, func(span *output.Span) {
 		if e.journals.Spans.Add(span); e.settings.Explain != nil {
-			e.settings.Explain(Step{Span: span})
+			e.settings.Explain(Step{Gave: 1, Signal: pipeline.SignalTraces, Span: span})
 		}
 	})
 	return e.spans

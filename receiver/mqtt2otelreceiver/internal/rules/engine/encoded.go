@@ -103,7 +103,7 @@ func (e *encodedEmitter) stage(r *run) *Failure {
 func (e *encodedEmitter) commit(r *run) {
 	if e.count > 0 {
 		e.journal.Add(e.staged, e.count)
-		r.tally.explain(r.rule.subject, Step{Passed: &Passed{Signal: r.rule.stats.Signal, Count: e.count}})
+		r.tally.explain(r.rule.subject, Step{Gave: e.count})
 	}
 }
 

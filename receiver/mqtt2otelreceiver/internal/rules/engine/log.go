@@ -114,7 +114,7 @@ func (l *logEmitter) commit(r *run) {
 		record := &l.staged[i]
 		r.tally.at = record.at
 		l.journal.Add(&record.Record)
-		r.tally.explain(r.rule.subject, Step{Record: &record.Record})
+		r.tally.explain(r.rule.subject, Step{Gave: 1, Record: &record.Record})
 	}
 }
 

@@ -89,11 +89,13 @@ type Step struct {
 	// Element has the key of each level of for_each, in brackets.
 	Element string
 
+	// Gave counts the points, records or spans of Signal. Unless the rule has encoding, there is one, which follows.
+	Gave    int
+	Signal  pipeline.Signal
 	Reading *series.Reading
 	Record  *output.Record
 	Part    *PartStep
 	Span    *output.Span
-	Passed  *Passed
 	Failure *Failure
 	// ReadsBytes comes with a match, and is set for a rule that needs no text.
 	ReadsBytes bool
@@ -111,10 +113,4 @@ type PartStep struct {
 	Key string
 	// Waits is set if the span has not started yet.
 	Waits bool
-}
-
-// Passed counts the points, records or spans that a rule with encoding has passed on.
-type Passed struct {
-	Signal pipeline.Signal
-	Count  int
 }

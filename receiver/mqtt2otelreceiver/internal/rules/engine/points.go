@@ -69,7 +69,7 @@ func (m *metricEmitter) commit(r *run) {
 			t.pass(p.subject, SkipNoReading, nil)
 		default:
 			if t.succeed(p.subject); t.explaining() {
-				t.explain(p.subject, Step{Reading: &p.Reading})
+				t.explain(p.subject, Step{Gave: 1, Reading: &p.Reading})
 			}
 		}
 	}

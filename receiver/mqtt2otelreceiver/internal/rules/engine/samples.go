@@ -39,7 +39,7 @@ func (m *pointMaker) stageSample(it *item, s *subject, name string, metric **sam
 	if *metric == nil {
 		fixed := output.Fixed{Metric: it.template.Metric}
 		fixed.Origin, fixed.Name, fixed.Monotonic = m.frame.origin, name, false
-		*metric = &sampled{Fixed: fixed, name: m.store.NameOf(name), size: fixed.Size() + output.PointSize(0, 0)}
+		*metric = &sampled{Fixed: fixed, name: series.NameOf(name), size: fixed.Size() + output.PointSize(0, 0)}
 	}
 	// The reading may conflict with a series that keeps state, or belong to it.
 	if m.store.KeepsState((*metric).name) {

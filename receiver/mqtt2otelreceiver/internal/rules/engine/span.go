@@ -228,7 +228,7 @@ func (s *spanEmitter) commit(r *run) {
 			t.skip(rule, SkipNoSpan, nil)
 		case outcome.Whole != nil:
 			s.journal.Add(outcome.Whole)
-			t.explain(rule, Step{Span: outcome.Whole})
+			t.explain(rule, Step{Gave: 1, Span: outcome.Whole})
 			fallthrough
 		default:
 			if t.explaining() && outcome.Whole == nil {

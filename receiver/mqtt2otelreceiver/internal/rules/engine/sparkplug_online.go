@@ -55,6 +55,6 @@ func (g *onlineGauge) set(e sparkplug.Entity, online float64, deferred bool) {
 	if err != nil {
 		g.stats.Skipped[SkipSeriesLimit].Add(1)
 	} else if g.explain != nil && !deferred {
-		g.explain(Step{Reading: &reading})
+		g.explain(Step{Gave: 1, Signal: g.stats.Signal, Reading: &reading})
 	}
 }

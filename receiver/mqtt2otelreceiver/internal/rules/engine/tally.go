@@ -216,7 +216,7 @@ func (t *tally) explaining() bool { return t.settings.Explain != nil }
 
 func (t *tally) explain(s *subject, step Step) {
 	if t.explaining() {
-		step.Place, step.Order, step.Element = t.place(s), t.at.order, t.at.element
+		step.Place, step.Signal, step.Order, step.Element = t.place(s), t.rule.stats.Signal, t.at.order, t.at.element
 		t.at.order++
 		t.settings.Explain(step)
 	}

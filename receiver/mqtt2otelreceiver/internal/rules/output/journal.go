@@ -17,31 +17,6 @@ const (
 	noMessage = -1
 )
 
-// Journals holds all output since the last Take.
-type Journals struct {
-	Metrics Metrics
-	// Apart takes points that a backend may refuse for their time, so that the refusal costs no others.
-	Apart Metrics
-	Spans Spans
-	Logs  Logs
-
-	all []*journal
-	// messages counts those since the last Take, and message is the one at hand.
-	messages, message int32
-	takes             int
-}
-
-// NewJournals returns empty Journals.
-func NewJournals() *Journals {
-	j := &Journals{message: noMessage}
-	j.register(&j.Metrics.journal, &j.Metrics)
-	j.register(&j.Apart.journal, &j.Apart)
-	j.register(&j.Spans.journal, &j.Spans)
-	j.register(&j.Logs.journal, &j.Logs)
-	j.Apart.apart = true
-	return j
-}
-
 func (j *Journals) register(journal *journal, source resettable) {
 	journal.source, journal.message = source, &j.message
 	j.all = append(j.all, journal)

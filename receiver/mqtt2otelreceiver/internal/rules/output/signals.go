@@ -17,6 +17,37 @@ import (
 // format is what the standard receiver metrics call our input.
 const format = "mqtt"
 
+// Signals lists the signals, with what one piece of each is called.
+var Signals = []struct {
+	pipeline.Signal
+	Noun string
+}{{pipeline.SignalMetrics, "point"}, {pipeline.SignalLogs, "log record"}, {pipeline.SignalTraces, "span"}}
+
+// Journals holds all output since the last Take.
+type Journals struct {
+	Metrics Metrics
+	// Apart takes points that a backend may refuse for their time, so that the refusal costs no others.
+	Apart Metrics
+	Spans Spans
+	Logs  Logs
+
+	all []*journal
+	// messages counts those since the last Take, and message is the one at hand.
+	messages, message int32
+	takes             int
+}
+
+// NewJournals returns empty Journals.
+func NewJournals() *Journals {
+	j := &Journals{message: noMessage}
+	j.register(&j.Metrics.journal, &j.Metrics)
+	j.register(&j.Apart.journal, &j.Apart)
+	j.register(&j.Spans.journal, &j.Spans)
+	j.register(&j.Logs.journal, &j.Logs)
+	j.Apart.apart = true
+	return j
+}
+
 // Consumers are the pipelines. A signal without one is nil.
 type Consumers struct {
 	Metrics consumer.Metrics

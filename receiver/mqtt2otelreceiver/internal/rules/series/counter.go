@@ -31,7 +31,7 @@ func (sum) check(state *series, r *Reading) error {
 	return nil
 }
 
-func (sum) record(s *Store, state *series, r *Reading) {
+func (sum) record(s *sender, state *series, r *Reading) {
 	number, now := output.NumberOf(r.Value), s.arrival.Time
 	opens := r.Options.Hold > 0 && state.hold == nil
 	if state.value.IsNone() {
@@ -52,18 +52,19 @@ func (sum) record(s *Store, state *series, r *Reading) {
 }
 
 // Pending returns the number of points that Flush will add.
-func (s *Store) Pending() int { return len(s.owed) }
+func (s *Store) Pending() int { return len(s.sender.owed) }
 
 // Flush adds one point for each counter and histogram that has changed.
 func (s *Store) Flush() {
-	for _, o := range s.owed {
-		s.out.Credit(o.message)
-		s.sendOwed(o.series)
+	sender := &s.sender
+	for _, o := range sender.owed {
+		sender.out.Credit(o.message)
+		sender.sendOwed(o.series)
 	}
-	s.owed = output.Reused(s.owed)
+	sender.owed = output.Reused(sender.owed)
 }
 
-func (s *Store) sendOwed(state *series) {
+func (s *sender) sendOwed(state *series) {
 	if !state.unsent {
 		return
 	}

@@ -9,7 +9,7 @@ type gauge struct{ takesAll }
 
 func startGauge(*Reading) behavior { return gauge{} }
 
-func (gauge) record(s *Store, state *series, r *Reading) {
+func (gauge) record(s *sender, state *series, r *Reading) {
 	number := output.NumberOf(r.Value)
 	if s.isLate(state, r) {
 		s.sendApart(state, r.Time, number)

@@ -87,7 +87,7 @@ func (r reading) keyed(key string) reading {
 
 func (h *harness) arrival(topic string) Arrival {
 	h.messages++
-	return Arrival{Message: h.messages, Source: maphash.String(h.seed, topic), Time: at(h.now)}
+	return Arrival{Message: h.messages, Source: maphash.String(seed, topic), Time: at(h.now)}
 }
 
 // deliver records one message, and returns its first refusal.

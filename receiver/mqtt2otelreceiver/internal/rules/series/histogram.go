@@ -33,7 +33,7 @@ func (b *buckets) check(state *series, r *Reading) error {
 	return b.sum.check(state, r)
 }
 
-func (b *buckets) record(s *Store, state *series, r *Reading) {
+func (b *buckets) record(s *sender, state *series, r *Reading) {
 	b.sum.record(s, state, r)
 	d, observed := &b.counts, r.Value.Float()
 	bucket, _ := slices.BinarySearch(*d.Bounds, observed)

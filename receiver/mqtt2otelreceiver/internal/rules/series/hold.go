@@ -44,7 +44,7 @@ func (l *holds) leaveSource(h *hold) {
 }
 
 func (s *Store) renewHold(state *series, r *Reading) {
-	arrival, h := &s.arrival, state.hold
+	arrival, h := &s.sender.arrival, state.hold
 	if h == nil {
 		h = &hold{series: state}
 		state.hold, s.holds.all = h, ofAll.add(s.holds.all, h)
@@ -68,14 +68,14 @@ func (h *hold) extend(from *Arrival) {
 
 // ExtendHolds has the held series of the arrival's source last as if their values had just come again.
 func (s *Store) ExtendHolds() {
-	for h := range ofSource.each(s.holds.bySource[s.arrival.Source]) {
-		h.extend(&s.arrival)
+	for h := range ofSource.each(s.holds.bySource[s.sender.arrival.Source]) {
+		h.extend(&s.sender.arrival)
 	}
 }
 
 // EndHolds ends the chosen ones among the held series whose latest value came from the arrival's source.
 func (s *Store) EndHolds(chosen func(Held) bool) {
-	s.endChosen(ofSource, s.holds.bySource[s.arrival.Source], chosen)
+	s.endChosen(ofSource, s.holds.bySource[s.sender.arrival.Source], chosen)
 }
 
 // EndHoldsEverywhere ends the chosen held series, whatever their source.
@@ -84,23 +84,23 @@ func (s *Store) EndHoldsEverywhere(chosen func(Held) bool) { s.endChosen(ofAll, 
 func (s *Store) endChosen(list ring, first *hold, chosen func(Held) bool) {
 	for h := range list.each(first) {
 		if chosen(h.Held) {
-			s.endHold(h.series, s.arrival.Time)
+			s.endHold(h.series, s.sender.arrival.Time)
 		}
 	}
 }
 
 // LapseHolds has the held series of the arrival's source end in place of their next repeat, unless a reading comes first.
 func (s *Store) LapseHolds() {
-	for h := range ofSource.each(s.holds.bySource[s.arrival.Source]) {
+	for h := range ofSource.each(s.holds.bySource[s.sender.arrival.Source]) {
 		h.end = min(h.end, h.nextRepeat)
 	}
 }
 
 func (s *Store) endHold(state *series, now instant) {
-	s.sendOwed(state)
+	s.sender.sendOwed(state)
 	last := state.value
 	state.value = output.Number{}
-	s.send(state, now)
+	s.sender.send(state, now)
 	s.holds.all = ofAll.remove(s.holds.all, state.hold)
 	s.holds.leaveSource(state.hold)
 	state.value, state.hold, state.repeated, state.ended = last, nil, true, true
@@ -123,7 +123,7 @@ func (s *Store) tickHolds(now instant, connected bool) {
 func (s *Store) repeatIfDue(h *hold, now instant) {
 	state := h.series
 	if h.Options.Timeout > 0 {
-		if t, ok := state.behavior.(timed); ok && t.tick(s, state, now) {
+		if t, ok := state.behavior.(timed); ok && t.tick(&s.sender, state, now) {
 			h.nextRepeat = now
 		}
 	}
@@ -134,6 +134,6 @@ func (s *Store) repeatIfDue(h *hold, now instant) {
 	// Whole steps from the arrival, so that late ticks do not add up.
 	interval := instant(h.Options.HoldInterval)
 	h.nextRepeat += ((now-h.nextRepeat)/interval + 1) * interval
-	s.send(state, now)
+	s.sender.send(state, now)
 	state.repeated = true
 }

@@ -18,14 +18,14 @@ type signOfLife struct {
 	deadline instant
 }
 
-func (p *signOfLife) record(s *Store, state *series, r *Reading) {
+func (p *signOfLife) record(s *sender, state *series, r *Reading) {
 	if !s.isLate(state, r) {
 		p.deadline = s.arrival.Time - s.offline + instant(r.Options.Timeout)
 		s.update(state, r, output.NumberOf(r.Value))
 	}
 }
 
-func (p *signOfLife) tick(s *Store, state *series, now instant) bool {
+func (p *signOfLife) tick(s *sender, state *series, now instant) bool {
 	if state.value.Float() == 0 || now-s.offline < p.deadline {
 		return false
 	}

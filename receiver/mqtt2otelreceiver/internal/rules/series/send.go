@@ -24,6 +24,22 @@ const (
 	backendAhead, backendBehind = instant(10 * time.Minute), instant(time.Hour)
 )
 
+// sender gives each point of the arrival at hand its time and its journal.
+type sender struct {
+	out     *output.Journals
+	arrival Arrival
+	// offline is the time spent disconnected.
+	offline instant
+
+	clock    topicClock
+	owed     []owed
+	behind   []behind
+	replaced int
+	// attributes are those last looked up, and decoded those last read from a series.
+	attributes encodedSet
+	decoded    attribute.Set
+}
+
 // behind is a new value whose time a repeat has passed. Its place is settled once the message's last is known.
 type behind struct {
 	series      *series
@@ -34,7 +50,7 @@ type behind struct {
 func isLaterMillisecond(t, than instant) bool { return t/millisecond > than/millisecond }
 
 // sendPlain exports a reading that has no state.
-func (s *Store) sendPlain(r *Reading) {
+func (s *sender) sendPlain(r *Reading) {
 	point := output.Point{Attributes: r.Attributes, Time: r.Time, Value: output.NumberOf(r.Value)}
 	switch {
 	case r.Backfill:
@@ -49,8 +65,7 @@ func (s *Store) sendPlain(r *Reading) {
 	}
 }
 
-// RecordSamples is Record for gauges whose names keep no state, and that share their attributes and time.
-func (s *Store) RecordSamples(samples []output.Sample, attributes attribute.Set, at instant, ownTime bool) {
+func (s *sender) sendSamples(samples []output.Sample, attributes attribute.Set, at instant, ownTime bool) {
 	journal, crowded := &s.out.Metrics, false
 	if ownTime {
 		journal = s.journalFor(at)
@@ -70,7 +85,7 @@ func (s *Store) RecordSamples(samples []output.Sample, attributes attribute.Set,
 }
 
 // replace lets a point take the place of an unsent one, if it may.
-func (s *Store) replace(metric *output.Metric, point *output.Point) bool {
+func (s *sender) replace(metric *output.Metric, point *output.Point) bool {
 	if !point.Replaceable || !s.out.Metrics.Replace(metric, point) {
 		return false
 	}
@@ -78,10 +93,7 @@ func (s *Store) replace(metric *output.Metric, point *output.Point) bool {
 	return true
 }
 
-// Replaced returns the number of points that newer ones have replaced since Begin.
-func (s *Store) Replaced() int { return s.replaced }
-
-func (s *Store) journalFor(t instant) *output.Metrics {
+func (s *sender) journalFor(t instant) *output.Metrics {
 	if t > s.arrival.Time+backendAhead || t+backendBehind < s.arrival.Time {
 		return &s.out.Apart
 	}
@@ -89,7 +101,7 @@ func (s *Store) journalFor(t instant) *output.Metrics {
 }
 
 // isLate reports whether a newer reading has come before this one.
-func (s *Store) isLate(state *series, r *Reading) bool {
+func (s *sender) isLate(state *series, r *Reading) bool {
 	if r.OwnTime && r.Time <= s.arrival.Time {
 		return r.Backfill || r.Time < state.read
 	}
@@ -97,7 +109,7 @@ func (s *Store) isLate(state *series, r *Reading) bool {
 }
 
 // update makes a number the series' value, and exports it.
-func (s *Store) update(state *series, r *Reading, number output.Number) {
+func (s *sender) update(state *series, r *Reading, number output.Number) {
 	at, now, unchanged := r.Time, s.arrival.Time, state.value == number
 	state.value, state.ended = number, false
 	trusted := r.OwnTime && at <= now
@@ -122,7 +134,7 @@ func (s *Store) update(state *series, r *Reading, number output.Number) {
 }
 
 // placeBehind exports the readings that repeats had passed.
-func (s *Store) placeBehind() {
+func (s *sender) placeBehind() {
 	for _, b := range s.behind {
 		state, now := b.series, s.arrival.Time
 		isNewest := b.time == state.read && b.value == state.value && !state.ended && !state.removed
@@ -141,19 +153,19 @@ func (s *Store) placeBehind() {
 	}
 }
 
-func (s *Store) sendApart(state *series, at instant, number output.Number) {
+func (s *sender) sendApart(state *series, at instant, number output.Number) {
 	point := s.readingPoint(state, at)
 	point.Value = number
 	s.add(&s.out.Apart, state, point)
 }
 
 // send exports the series' value at a time or, if that is taken, just after its last point.
-func (s *Store) send(state *series, at instant) { s.place(state, s.point(state, at)) }
+func (s *sender) send(state *series, at instant) { s.place(state, s.point(state, at)) }
 
 // sendReading is send for the series that was just looked up, whose attributes are at hand.
-func (s *Store) sendReading(state *series, at instant) { s.place(state, s.readingPoint(state, at)) }
+func (s *sender) sendReading(state *series, at instant) { s.place(state, s.readingPoint(state, at)) }
 
-func (s *Store) place(state *series, point output.Point) {
+func (s *sender) place(state *series, point output.Point) {
 	if now := s.arrival.Time; !isLaterMillisecond(point.Time, state.sent) && state.sent < now+maxLead {
 		point.Time, point.Start = state.sent, state.start
 		// An end and the point of a delta must not be lost.
@@ -167,18 +179,18 @@ func (s *Store) place(state *series, point output.Point) {
 	s.add(s.journalFor(point.Time), state, point)
 }
 
-func (s *Store) point(state *series, at instant) output.Point {
+func (s *sender) point(state *series, at instant) output.Point {
 	point := s.readingPoint(state, at)
 	s.decoded = state.attributes.Set(s.decoded)
 	point.Attributes = s.decoded
 	return point
 }
 
-func (s *Store) readingPoint(state *series, at instant) output.Point {
+func (s *sender) readingPoint(state *series, at instant) output.Point {
 	return output.Point{Attributes: s.attributes.sorted, Start: min(state.start, at), Time: at, Value: state.value}
 }
 
-func (s *Store) add(journal *output.Metrics, state *series, point output.Point) {
+func (s *sender) add(journal *output.Metrics, state *series, point output.Point) {
 	metric := state.identity.Value().Metric
 	if metric.Form == output.Histogram {
 		point.Distribution = state.behavior.(distributed).distribution()

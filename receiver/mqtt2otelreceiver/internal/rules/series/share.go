@@ -62,7 +62,7 @@ func (s *Store) victim(asker *Share) *series {
 	}
 	most = fullest.hundredth
 	if fullest == asker {
-		most = max(most, int(asker.counts[s.arrival.charged()])+1)
+		most = max(most, int(asker.counts[s.sender.arrival.charged()])+1)
 	}
 	var largest *stack
 	for _, own := range fullest.large {

@@ -39,7 +39,7 @@ func (*runningTotal) check(_ *series, r *Reading) error {
 	return nil
 }
 
-func (t *runningTotal) record(s *Store, state *series, r *Reading) {
+func (t *runningTotal) record(s *sender, state *series, r *Reading) {
 	number := output.NumberOf(r.Value)
 	if s.isLate(state, r) {
 		s.sendApart(state, r.Time, number)
@@ -85,7 +85,7 @@ func (t *wrappingTotal) modulus() output.Number {
 	return output.Double(t.wrapsAt)
 }
 
-func (t *wrappingTotal) record(s *Store, state *series, r *Reading) {
+func (t *wrappingTotal) record(s *sender, state *series, r *Reading) {
 	// The sum at an earlier time is not known.
 	if s.isLate(state, r) {
 		return

@@ -42,7 +42,7 @@ type Type struct {
 type behavior interface {
 	// check refuses a reading before anything has changed.
 	check(*series, *Reading) error
-	record(*Store, *series, *Reading)
+	record(*sender, *series, *Reading)
 }
 
 // distributed is a behavior whose points have buckets.
@@ -53,7 +53,7 @@ type distributed interface {
 // timed is a behavior whose value changes with no reading. It needs a hold.
 type timed interface {
 	// tick reports whether it has changed the value.
-	tick(s *Store, state *series, now instant) bool
+	tick(s *sender, state *series, now instant) bool
 }
 
 // takesAll is the check of a behavior that refuses nothing.
