@@ -1,8 +1,19 @@
 package manifest
 
-// maxSteps bounds the work of reading and translating a manifest, since aliases, imports and
-// subscription groups can multiply a small file. A step is about the cost of handling one byte.
-const maxSteps = 100_000_000
+import "go.yaml.in/yaml/v3"
+
+// The work of reading and translating a manifest is bounded, since aliases, imports and subscription
+// groups can multiply a small file. A step is about the cost of handling one byte.
+const (
+	// baseSteps is what any manifest may take. The rest grows with what its files spell out.
+	baseSteps = 100_000_000
+	// parseAllowance is for each byte of a file, and pays for nothing but parsing it.
+	parseAllowance = 64
+	// decodeAllowance and translateAllowance are for each byte of a key or value, up to longestCounted.
+	decodeAllowance    = 200
+	translateAllowance = 1200
+	longestCounted     = 250
+)
 
 // The steps that reading takes.
 const (
@@ -21,12 +32,23 @@ func (r *Report) Spend(at Place, steps int) bool {
 	if r.overspent || len(r.errors) == maxFindings {
 		return false
 	}
-	if r.steps += steps; r.steps > maxSteps {
+	if r.steps += steps; r.steps > baseSteps+r.allowance {
 		r.overspent = true
 		r.Errorf(at, "the manifest is too large: with its aliases, imports and subscription groups written out, "+
-			"it passes the limit of %d million steps; split it", maxSteps/1_000_000)
+			"it passes the limit of %d million steps for a manifest of its size; split it", (baseSteps+r.allowance)/1_000_000)
 	}
 	return !r.overspent
+}
+
+// writtenSize returns the bytes of the keys and values below a node. Comments and aliases count for nothing.
+func writtenSize(node *yaml.Node) (size int) {
+	if node.Kind == yaml.ScalarNode {
+		return min(len(node.Value), longestCounted)
+	}
+	for _, child := range node.Content {
+		size += writtenSize(child)
+	}
+	return size
 }
 
 // stepsToParse bounds the cost of the YAML parser, which cannot be stopped as it runs.

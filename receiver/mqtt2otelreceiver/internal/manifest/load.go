@@ -36,11 +36,14 @@ type loader struct {
 	digest    hash.Hash
 	schemas   map[reflect.Type]*schema
 	importing bool
+	// known has the contents that were read, and written is the sum of their writtenSize.
+	known   map[Digest]bool
+	written int
 }
 
 // Load reads the manifest at path, with its imports.
 func Load(path string) *Document {
-	l := loader{Document: &Document{}, digest: sha256.New(), schemas: map[reflect.Type]*schema{}}
+	l := loader{Document: &Document{}, digest: sha256.New(), schemas: map[reflect.Type]*schema{}, known: map[Digest]bool{}}
 	if root := l.read(path, Place{}); root != nil {
 		top := Place{file: path, line: max(root.Line, 1)}
 		l.decode(root, reflect.ValueOf(&l.Manifest).Elem(), top, nil)
@@ -48,6 +51,8 @@ func Load(path string) *Document {
 			l.Report.Errorf(top, "Version: is required; write Version: 1.0")
 		}
 	}
+	// Only now, so that aliases cannot fill the memory with it.
+	l.Report.allowance += l.written * translateAllowance
 	// An import that cannot be read leaves no other trace.
 	fmt.Fprint(l.digest, l.Report.Err())
 	l.digest.Sum(l.Digest[:0])
@@ -61,12 +66,25 @@ func (l *loader) read(path string, at Place) *yaml.Node {
 		l.Report.Errorf(at, "%v", err)
 		return nil
 	}
-	if !l.Report.Spend(cmp.Or(at, Place{file: path, line: 1}), stepsToParse(content)) {
+	sum, steps := sha256.Sum256(content), stepsToParse(content)
+	isNew := !l.known[sum]
+	if l.known[sum] = true; isNew {
+		steps = max(0, steps-len(content)*parseAllowance)
+	}
+	if !l.Report.Spend(cmp.Or(at, Place{file: path, line: 1}), steps) {
 		return nil
 	}
-	fmt.Fprintf(l.digest, "%q %d ", path, len(content))
-	l.digest.Write(content)
+	fmt.Fprintf(l.digest, "%q %x ", path, sum)
+	root := l.parse(content, path, at)
+	if root != nil && isNew {
+		size := writtenSize(root)
+		l.written += size
+		l.Report.allowance += size * decodeAllowance
+	}
+	return root
+}
 
+func (l *loader) parse(content []byte, path string, at Place) *yaml.Node {
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}
 	for {

@@ -27,10 +27,10 @@ func (p *Place) moveTo(place Place) { *p = place }
 // Report collects what is wrong with a manifest, each finding once.
 type Report struct {
 	// Warnings name what is left out without changing the telemetry, and likely mistakes.
-	Warnings  []string
-	errors    []string
-	steps     int
-	overspent bool
+	Warnings         []string
+	errors           []string
+	steps, allowance int
+	overspent        bool
 }
 
 // Errorf records what keeps the manifest from running.

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
@@ -19,6 +20,10 @@ const (
 	// valueWeight stands for the key and the punctuation around a value.
 	valueWeight = 16
 )
+
+func stepsToCompare(filter string) int {
+	return stepsPerComparison * (1 + strings.Count(filter, "/") + len(filter)/64)
+}
 
 // weigh returns about the size that a part of a manifest or a config has as YAML.
 func weigh[T any](part T) int { return weighValue(reflect.ValueOf(part)) }

@@ -3,6 +3,7 @@ package translate
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
@@ -54,6 +55,7 @@ func (t *translator) addProcessor(source manifest.Processor, name string) {
 		t.report.Errorf(prepared.Place, "a prepared subscription serves responses, and "+manifest.ResponseAdvice)
 	}
 	p := &processor{Processor: source, subscriptions: t.subscriptions(source)}
+	t.markOverlaps(p.subscriptions, source.Place)
 	for _, metric := range p.Otel.Metrics {
 		if metric.IsActive.Or(true) {
 			t.addRule(p, job{metricsSignal, name, metric.Rule, weigh(metric), func(b *builder) { b.buildMetric(metric) }})
@@ -74,6 +76,24 @@ func (t *translator) addProcessor(source manifest.Processor, name string) {
 	}
 }
 
+// markOverlaps compares a processor's filters once, so that each of its rules need not.
+func (t *translator) markOverlaps(feeds []feed, at manifest.Place) {
+	var wild []feed
+	seen := map[string]bool{}
+	for i, s := range feeds {
+		// Two filters without wildcards overlap only if they are equal.
+		earlier := wild
+		if strings.ContainsAny(s.filter, "+#") {
+			earlier, wild = feeds[:i], append(wild, s)
+		}
+		if !t.report.Spend(at, len(earlier)*stepsToCompare(s.filter)) {
+			return
+		}
+		feeds[i].overlaps = seen[s.filter] || slices.ContainsFunc(earlier, func(other feed) bool { return topic.Overlap(other.filter, s.filter) })
+		seen[s.filter] = true
+	}
+}
+
 func (t *translator) addRule(p *processor, j job) {
 	feeds := p.subscriptions
 	if len(feeds) == 0 {
@@ -85,7 +105,10 @@ func (t *translator) addRule(p *processor, j job) {
 	lookedUp := len(m.Mappings) + (len(m.OtelScopes)+1)*(len(m.OtelConnections)+stepsPerVariable)
 	var drafts []draft
 	for i, s := range feeds {
-		if !t.report.Spend(j.source.Place, stepsPerDraft+j.weight+lookedUp+i*(stepsPerComparison+len(s.filter)/2)+len(s.variables)*stepsPerVariable) {
+		if !t.report.Spend(j.source.Place, stepsPerDraft+j.weight+lookedUp+len(s.variables)*stepsPerVariable) {
+			return
+		}
+		if s.overlaps && !t.report.Spend(j.source.Place, i*stepsToCompare(s.filter)) {
 			return
 		}
 		b := t.newBuilder(p, j.source, s)
@@ -95,7 +118,7 @@ func (t *translator) addRule(p *processor, j job) {
 		if !t.report.Spend(j.source.Place, weigh(d.rule)*(2+len(drafts))) {
 			return
 		}
-		drafts = combine(drafts, d)
+		drafts = combine(drafts, d, s.overlaps)
 	}
 	if len(p.subscriptions) > 0 {
 		for _, d := range drafts {
@@ -169,12 +192,12 @@ func lookupTables(mappings []manifest.Mapping) map[string][]configyaml.Lookup {
 // combine adds the topic of next to a draft that is otherwise the same. A
 // processor runs once for each subscription that matches and a rule only once,
 // so filters that overlap stay apart.
-func combine(drafts []draft, next draft) []draft {
+func combine(drafts []draft, next draft, mayOverlap bool) []draft {
 	for i := range drafts {
 		d := &drafts[i]
 		same := next.rule
 		same.Topics = d.rule.Topics
-		overlaps := slices.ContainsFunc(d.filters, func(filter string) bool { return topic.Overlap(filter, next.filters[0]) })
+		overlaps := mayOverlap && slices.ContainsFunc(d.filters, func(filter string) bool { return topic.Overlap(filter, next.filters[0]) })
 		if d.route == next.route && !overlaps && reflect.DeepEqual(d.rule, same) {
 			d.rule.Topics = append(d.rule.Topics, next.rule.Topics...)
 			d.filters = append(d.filters, next.filters...)

@@ -17,6 +17,8 @@ type feed struct {
 	broker    int
 	variables []manifest.Pair
 	transform manifest.Text
+	// overlaps is true if an earlier feed of the processor matches some of the same topics.
+	overlaps bool
 }
 
 // sharing is the prefix of a shared subscription: $share with a group, or $queue.
