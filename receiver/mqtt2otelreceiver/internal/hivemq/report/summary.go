@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -81,7 +82,9 @@ func (s *Summary) readLines(name string, log io.Reader) error {
 	blocks.Split(scanWholeLines)
 	place := Place{File: name}
 	for inLongLine := false; blocks.Scan(); {
-		for line := range hivemq.Lines(blocks.Text()) {
+		// A copy would be the command's only garbage. Whatever outlives its line is cloned.
+		block := unsafe.String(unsafe.SliceData(blocks.Bytes()), len(blocks.Bytes()))
+		for line := range hivemq.Lines(block) {
 			tooLong := len(line) == maxLineLength
 			if !inLongLine {
 				place.Line++
