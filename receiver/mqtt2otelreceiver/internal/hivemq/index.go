@@ -15,6 +15,8 @@ const (
 	// bytes beside its texts, and each level of a filter in a trie about levelCost.
 	maxIndexSize         = 64 << 20
 	entryCost, levelCost = 256, 320
+	// fewFilters is the most that are tried one by one. Only more are worth the memory of a trie.
+	fewFilters = 16
 )
 
 // Configs is an index of extension configs. It does not change once loaded.
@@ -66,10 +68,12 @@ func (c *Configs) add(e *entryElement, file string) error {
 }
 
 func (c *Configs) addWhole(entry *Entry, filters []located) {
-	entry.matcher = &topic.Trie{}
+	if len(filters) > fewFilters {
+		entry.matcher = &topic.Trie{}
+	}
 	for i, filter := range filters {
 		entry.Filters = append(entry.Filters, filter.text)
-		if topic.ValidateFilter(filter.text) == nil {
+		if entry.matcher != nil && topic.ValidateFilter(filter.text) == nil {
 			entry.matcher.Add(filter.text, i)
 		}
 	}
@@ -89,10 +93,11 @@ func (e *entryElement) measure() (size, longest int) {
 	for _, filter := range e.filters {
 		longest = max(longest, len(filter.text))
 		// Either index holds a filter twice: in the entry, and in a key or the trie.
-		if size += 2 * len(filter.text); e.hasOneConsumer() {
-			size += levelCost * (strings.Count(filter.text, "/") + 1)
-		} else {
+		switch size += 2 * len(filter.text); {
+		case !e.hasOneConsumer():
 			size += entryCost + len(e.id.text)
+		case len(e.filters) > fewFilters:
+			size += levelCost * (strings.Count(filter.text, "/") + 1)
 		}
 	}
 	return size, longest

@@ -16,8 +16,8 @@ const (
 	// maxDepth bounds the nesting of folders, and of elements in a file.
 	maxDepth     = 64
 	maxFileSize  = 4 << 20
-	maxTotalSize = 16 << 20
-	maxPaths     = 50_000
+	maxTotalSize = 32 << 20
+	maxPaths     = 100_000
 	// maxLinks is lower than maxPaths, since following a link takes a system call for each folder on its way.
 	maxLinks    = 2000
 	maxWarnings = 100
@@ -71,12 +71,17 @@ func (l *loader) full() bool {
 // visit reads a folder or an XML file. resolved is its path without links on the way.
 func (l *loader) visit(path, resolved string, kind fs.FileMode, depth int) (err error) {
 	l.paths++
+	isXML := strings.EqualFold(filepath.Ext(path), ".xml")
 	if kind&fs.ModeSymlink != 0 {
+		// A link that leads to no config need not be resolved.
+		if info, err := os.Stat(path); err != nil || !info.IsDir() && !isXML {
+			return err
+		}
 		if resolved, kind, err = l.follow(path); err != nil {
 			return err
 		}
 	}
-	if l.seen[resolved] || !kind.IsDir() && !strings.EqualFold(filepath.Ext(path), ".xml") {
+	if l.seen[resolved] || !kind.IsDir() && !isXML {
 		return nil
 	}
 	l.seen[resolved] = true

@@ -161,9 +161,9 @@ func TestTheSearchHasLimitsAcrossFiles(t *testing.T) {
 		files[fmt.Sprint("link", i)] = "-> ."
 	}
 	configs, warnings := loadFiles(t, files)
-	require.Len(t, warnings, 6)
-	assert.Contains(t, warnings[4].Cause, "past the limit of 16 MiB for all XML files")
-	assert.Contains(t, warnings[5].Cause, "the search ended at its limit")
+	require.Len(t, warnings, 10)
+	assert.Contains(t, warnings[8].Cause, "past the limit of 32 MiB for all XML files")
+	assert.Contains(t, warnings[9].Cause, "the search ended at its limit")
 	identity, _ := explain(configs, encodeID("a|b"))
 	assert.Equal(t, Found, identity.Status)
 }
@@ -179,4 +179,29 @@ func TestRootOfTheSearch(t *testing.T) {
 
 	_, warnings := loadFiles(t, map[string]string{"other.xml": "<config><bridge><name>n</name></bridge></config>"})
 	assert.Equal(t, []Warning{{".", "no Pub/Sub, Kinesis, Kafka or Bridge entries were found"}}, warnings)
+}
+
+func TestLargePlainConfigsAreReadWhole(t *testing.T) {
+	const mapping = `<mqtt-to-kafka-mapping><id>m%[1]d</id><cluster-id>c</cluster-id><kafka-topic>readings</kafka-topic><mqtt-topic-filters>
+		<mqtt-topic-filter>plant/%[1]d/line/+/cell/+/data/#</mqtt-topic-filter>
+		<mqtt-topic-filter>plant/%[1]d/line/+/cell/+/state/#</mqtt-topic-filter></mqtt-topic-filters></mqtt-to-kafka-mapping>`
+	files := map[string]string{"kafka.xml": "<c><mqtt-to-kafka-mappings>" + numbered(mapping, 13_000) + "</mqtt-to-kafka-mappings></c>", "notes.txt": ""}
+	for i := range maxLinks {
+		files[fmt.Sprint("a-link", i)] = "-> notes.txt"
+	}
+	configs, warnings := loadFiles(t, files)
+	assert.Empty(t, warnings)
+	_, origin := configs.Explain(Drop{Kind: KindConsumer, Consumer: kafkaPrefix + "m12999", Topic: "plant/12999/line/1/cell/2/state"})
+	assert.Equal(t, "plant/12999/line/+/cell/+/state/#", origin.Filter)
+}
+
+func TestATopicTellsItsFilterAmongFewOrMany(t *testing.T) {
+	for _, count := range []int{2, fewFilters + 1} {
+		filters := numbered("<mqtt-topic-filter>+/%d/#</mqtt-topic-filter>", count) + "<mqtt-topic-filter>"
+		configs, _ := loadFiles(t, map[string]string{"k.xml": strings.Replace(entryXML("mqtt-to-kafka-mapping", "k", "both/0"), "<mqtt-topic-filter>", filters, 1)})
+		for topic, want := range map[string]string{"a/1": "+/1/#", "a/0/b": "+/0/#", "both/0": "", "$SYS/1": "", "a": ""} {
+			_, origin := configs.Explain(Drop{Kind: KindConsumer, Consumer: kafkaPrefix + "k", Topic: topic})
+			assert.Equal(t, want, origin.Filter, "%s among %d", topic, count)
+		}
+	}
 }

@@ -134,10 +134,21 @@ func commonExtension(a, b Extension) Extension {
 // originOf tells by a dropped message's topic which filter of a Kafka mapping or bridge took it.
 func (e *Entry) originOf(topicName string) Origin {
 	origin := e.Origin
-	if e.matcher != nil && topicName != "" {
-		if matched := e.matcher.Match(topicName, nil); len(matched) == 1 {
-			origin.Filter = e.Filters[matched[0]]
-		}
+	if matched := e.matching(topicName); len(matched) == 1 && topicName != "" {
+		origin.Filter = e.Filters[matched[0]]
 	}
 	return origin
+}
+
+// matching returns the positions of the Filters that match a topic.
+func (e *Entry) matching(topicName string) (matched []int) {
+	if e.matcher != nil {
+		return e.matcher.Match(topicName, nil)
+	}
+	for i, filter := range e.Filters {
+		if topic.Overlap(filter, topicName) && topic.ValidateFilter(filter) == nil {
+			matched = append(matched, i)
+		}
+	}
+	return matched
 }
