@@ -47,9 +47,13 @@ func TestEveryFormatStopsAtTheEndOfTheBudget(t *testing.T) {
 		t.Run(cfg.Format, func(t *testing.T) {
 			d, payload := decoderFor(t, cfg), s.payload(100)
 			p := d.open(payload)
+			// On a fresh budget, a pattern is charged for its worst case.
+			before := p.Budget.Left() / 2
+			require.NoError(t, p.Budget.Spend(before))
 			want, err := documents(p)
 			require.NoError(t, err)
-			for _, left := range []int{0, p.Budget.Spent() / 2, p.Budget.Spent() - 1} {
+			cost := p.Budget.Spent() - before
+			for _, left := range []int{0, cost / 2, cost - 1} {
 				p := d.open(payload)
 				require.NoError(t, p.Budget.Spend(p.Budget.Left()-left))
 				_, err := documents(p)

@@ -46,28 +46,16 @@ func (p *Pattern) Names() []string { return p.regexp.SubexpNames() }
 
 // Match reports whether the pattern occurs in text.
 func (p *Pattern) Match(text string, budget *value.Budget) (bool, error) {
-	err := p.charge(text, budget)
+	err := p.meter.Charge(text, budget)
 	return err == nil && p.regexp.MatchString(text), err
 }
 
 // Find returns the first match and its groups, or nil.
 func (p *Pattern) Find(text string, budget *value.Budget) ([]string, error) {
-	if err := p.charge(text, budget); err != nil {
+	if err := p.meter.Charge(text, budget); err != nil {
 		return nil, err
 	}
 	return p.regexp.FindStringSubmatch(text), nil
-}
-
-// charge knows that package regexp goes straight to the first place where a pattern's literal start occurs.
-func (p *Pattern) charge(text string, budget *value.Budget) error {
-	prefix, _ := p.regexp.LiteralPrefix()
-	if err := budget.Spend(len(text) * (1 + len(prefix)/64)); err != nil {
-		return err
-	}
-	if start := strings.Index(text, prefix); start >= 0 {
-		return p.meter.Charge(text[start:], budget)
-	}
-	return nil
 }
 
 // Cache compiles patterns from messages, and remembers the last one. The zero value is ready.
