@@ -84,8 +84,9 @@ func (l *logEmitter) stage(r *run) *Failure {
 }
 
 func (l *logEmitter) setSpan(r *run, record *output.Record, key value.Value) *Failure {
+	text := keyText(key)
 	var found bool
-	if record.Span, found = l.spans.Find(l.spans.KeyOf(l.spanGroup, key.Digits())); !found {
+	if record.Span, found = l.spans.Find(l.spans.KeyOf(l.spanGroup, text)); !found && text != "" {
 		r.tally.skip(l.span.subject, SkipNoSpan, nil)
 	}
 	return nil

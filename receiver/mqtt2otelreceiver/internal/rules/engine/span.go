@@ -104,19 +104,26 @@ func (s *spanEmitter) readRoles(r *run, p *stagedPart) ([]spans.Role, *Failure) 
 		return nil, failure
 	}
 	key, failure := r.require("span", s.key)
-	switch {
-	case failure != nil:
+	if failure != nil {
 		return nil, failure
-	case key.IsNil():
+	}
+	if p.text = keyText(key); p.text == "" {
 		r.tally.skip(r.rule.subject, SkipNoReading, nil)
 		return nil, nil
 	}
-	p.text = key.Digits()
 	p.Key = s.store.KeyOf(s.group, p.text)
 	if failure := r.spend("span", len(p.text)); failure != nil {
 		return nil, failure
 	}
 	return roles, nil
+}
+
+// keyText spells the key of a span. Null and empty text are no key, or all messages without one would share a span.
+func keyText(key value.Value) string {
+	if key.IsNil() {
+		return ""
+	}
+	return key.Whole().Digits()
 }
 
 // readCommon reads what all the parts of one element share.

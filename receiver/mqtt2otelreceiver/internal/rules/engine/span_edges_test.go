@@ -28,6 +28,23 @@ func TestPartsBeforeTheirStart(t *testing.T) {
 	assert.Zero(t, h.OpenSpans())
 }
 
+func TestEmptyTextIsNoKey(t *testing.T) {
+	h := startTracer(t, traceRule(`span: correlation_data, start: 'data == 1', end: 'data == 2'`))
+	assert.Empty(t, append(h.from("d/a", "1"), h.from("d/b", "2")...), "messages with no correlation data have nothing in common")
+	assert.Equal(t, counts{"skipped r/no_reading": 2}, h.counts())
+
+	h = startTracer(t, traceRule(runKeys+`, parent_span: 'data["p"]', links: 'data["l"]'`)+
+		"\n"+`logs: [{name: l, topics: "d/+", span: correlation_data, span_group: r}]`)
+	h.do("start", 1, `"p":"","l":["",null]`)
+	assert.Empty(t, h.counts())
+}
+
+func TestEqualNumbersAreOneKey(t *testing.T) {
+	h := startTracer(t, traceRule(runKeys))
+	h.do("start", 7)
+	assert.Equal(t, lines{"r 1s..2s"}, h.from("d/a", `{"do":"end","id":7.0}`))
+}
+
 func TestEndLingersForLateParts(t *testing.T) {
 	h := startTracer(t, traceRule(runKeys+", linger: 3s"))
 	h.do("start", 1)

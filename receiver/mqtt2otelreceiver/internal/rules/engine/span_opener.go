@@ -90,7 +90,9 @@ func (o *opener) readRelatives(r *run, opening *spans.Opening) *Failure {
 	})
 	if failure == nil {
 		failure = o.parent.evaluate(r, func(v value.Value) *Failure {
-			opening.Parent = new(o.store.KeyOf(o.group, v.Digits()))
+			if text := keyText(v); text != "" {
+				opening.Parent = new(o.store.KeyOf(o.group, text))
+			}
 			return nil
 		})
 	}
@@ -103,16 +105,22 @@ func (o *opener) readRelatives(r *run, opening *spans.Opening) *Failure {
 // addLinks takes a key, or a list of keys.
 func (o *opener) addLinks(r *run, opening *spans.Opening, keys value.Value) *Failure {
 	if keys.Kind() != value.List {
-		opening.Links = append(opening.Links, o.store.KeyOf(o.group, keys.Digits()))
+		o.addLink(opening, keys)
 		return nil
 	}
 	for _, key := range keys.Members() {
 		if failure := r.spend("links", 4*stepCost+key.ReadCost()); failure != nil {
 			return failure
 		}
-		opening.Links = append(opening.Links, o.store.KeyOf(o.group, key.Digits()))
+		o.addLink(opening, key)
 	}
 	return nil
+}
+
+func (o *opener) addLink(opening *spans.Opening, key value.Value) {
+	if text := keyText(key); text != "" {
+		opening.Links = append(opening.Links, o.store.KeyOf(o.group, text))
+	}
 }
 
 // parseTraceparent gives the zero context for an invalid header.
