@@ -143,6 +143,14 @@ func (p *Payload) hintAtCompression(err error) error {
 	return err
 }
 
+// CompressionHint returns the advice for a payload that starts like a compressed one, and otherwise nil.
+func CompressionHint(payload string) error {
+	if c := compressionOf(payload); c != nil {
+		return c.hint()
+	}
+	return nil
+}
+
 func (c *compression) hint() error {
 	return fmt.Errorf("the payload looks compressed with %s; set decode.compression: %[1]s", c.name)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"strings"
 	"testing"
 
@@ -15,6 +16,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configtest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
 )
 
@@ -96,6 +98,29 @@ func TestBadEncodedPayloads(t *testing.T) {
 		h := start(t, oneRule("encoding: "+c.encoding))
 		assert.Empty(t, h.send("d/a", c.payload), name)
 		assert.Equal(t, counts{"failures r//" + c.cause: 1, "blocked r/": 1}, h.counts(), name)
+	}
+}
+
+func TestMistakenEncodingsGetAHint(t *testing.T) {
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	_, err := w.Write([]byte(metricAsProto(t)))
+	require.NoError(t, errors.Join(err, w.Close()))
+	for _, c := range []struct{ encoding, payload, hint string }{
+		{"otlp_proto", otlpMetric, "set encoding: otlp_json"},
+		{"otlp_proto", zipped.String(), "set decode.compression: gzip"},
+		{"otlp_json", metricAsProto(t), "set encoding: otlp_proto"},
+	} {
+		var detail string
+		e, err := New(configtest.Rules(t, oneRule("encoding: "+c.encoding)), Settings{Explain: func(step Step) {
+			if step.Failure != nil {
+				detail = step.Failure.Detail
+			}
+		}})
+		require.NoError(t, err)
+		e.Process(&message.Message{Topic: "d/a", Payload: c.payload})
+		assert.Contains(t, detail, c.hint)
+		assert.NotContains(t, detail, "decode.format", "it cannot stand beside encoding")
 	}
 }
 

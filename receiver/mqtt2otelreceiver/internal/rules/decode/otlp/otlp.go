@@ -26,6 +26,9 @@ const (
 // extensionCost is the budget's units for a byte that an extension reads. Its work cannot be charged as it runs.
 const extensionCost = 16
 
+// firstTag starts OTLP as protobuf, whose first field is the list of resources.
+const firstTag = 0x0a
+
 // Decoder turns a payload into OTLP as protobuf, with attributes added to each resource.
 // It returns the number of points, records or spans.
 type Decoder func(payload *decode.Payload, resource attribute.Set) (encoded []byte, count int, err error)
@@ -63,7 +66,7 @@ func (c *codec[T]) decoder(encoding string, extension component.Component, maxDe
 	return func(p *decode.Payload, resource attribute.Set) ([]byte, int, error) {
 		data, err := read(p)
 		if err != nil {
-			return nil, 0, fmt.Errorf("%w (as %s in %s)", err, c.signal, encoding)
+			return nil, 0, fmt.Errorf("%w (as %s in %s)", explain(p, encoding, err), c.signal, encoding)
 		}
 		if err := c.addToResources(data, resource, p.Budget); err != nil {
 			return nil, 0, err
@@ -74,6 +77,22 @@ func (c *codec[T]) decoder(encoding string, extension component.Component, maxDe
 		}
 		return encoded, c.count(data), err
 	}, nil
+}
+
+// explain replaces the error for a payload that is plainly in another encoding.
+func explain(p *decode.Payload, encoding string, err error) error {
+	raw, _ := p.Bytes()
+	isJSON := strings.HasPrefix(strings.TrimSpace(raw), "{")
+	switch compressed := decode.CompressionHint(raw); {
+	case errors.Is(err, value.ErrBudget) || errors.Is(err, value.ErrTooDeep):
+	case encoding == Proto && compressed != nil:
+		return compressed
+	case encoding == Proto && isJSON && raw[0] != firstTag:
+		return errors.New("the payload looks like JSON; set encoding: " + JSON)
+	case encoding == JSON && !isJSON && raw != "" && raw[0] == firstTag:
+		return errors.New("the payload looks like protobuf; set encoding: " + Proto)
+	}
+	return err
 }
 
 func readBytes[T any](p *decode.Payload, cost int, unmarshal func([]byte) (T, error)) (data T, err error) {
