@@ -10,15 +10,25 @@ type emitter interface {
 	commit(*run)
 	// discard forgets what was staged, whether or not it was committed.
 	discard()
-	// silence ends what subjects of the rule keep alive, for the topic at hand or for all.
-	silence(r *run, subjects []*subject, everywhere bool)
+	// silence ends what subjects of the rule keep alive.
+	silence(r *run, subjects []*subject, reach reach)
 }
+
+// reach says which of a subject's held series end.
+type reach uint8
+
+const (
+	ofTopic reach = iota
+	// ofTopicButPresence is for a message that has no reading, and is still a sign of life.
+	ofTopicButPresence
+	ofAllTopics
+)
 
 // itemless is for emitters that are admitted with their rule, and keep nothing alive.
 type itemless struct{}
 
-func (itemless) admit(*tally) bool              { return true }
-func (itemless) silence(*run, []*subject, bool) {}
+func (itemless) admit(*tally) bool               { return true }
+func (itemless) silence(*run, []*subject, reach) {}
 
 // maxKeptStaged bounds the buffers that are kept from one message to the next.
 const maxKeptStaged = 1024

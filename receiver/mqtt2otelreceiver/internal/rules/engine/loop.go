@@ -107,6 +107,6 @@ func (r *run) evaluateElement() *Failure {
 // silenceIfNoReading treats a payload such as "unavailable" as an empty one.
 func (r *run) silenceIfNoReading() {
 	if r.env.Payload.IsNoReading() {
-		r.rule.emitter.silence(r, []*subject{r.rule.subject}, false)
+		r.rule.emitter.silence(r, []*subject{r.rule.subject}, ofTopicButPresence)
 	}
 }

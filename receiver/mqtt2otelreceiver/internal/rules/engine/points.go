@@ -114,7 +114,7 @@ func (*metricEmitter) refused(t *tally, p *stagedPoint, err error) {
 func (m *metricEmitter) discard() { m.maker.discard() }
 
 // silence ends held series, which would otherwise repeat a value that the device has long replaced.
-func (m *metricEmitter) silence(r *run, subjects []*subject, everywhere bool) {
+func (m *metricEmitter) silence(r *run, subjects []*subject, reach reach) {
 	if len(m.held) == 0 {
 		return
 	}
@@ -125,9 +125,10 @@ func (m *metricEmitter) silence(r *run, subjects []*subject, everywhere bool) {
 	wholeRule := cutOff[r.rule.subject.key()]
 	chosen := func(h series.Held) bool {
 		it := m.held[h.Options]
-		return it != nil && (wholeRule || cutOff[it.subject.key()] || cutOff[subjectKey{it.subject, h.Leaf}])
+		isSpared := h.Live && reach == ofTopicButPresence
+		return it != nil && !isSpared && (wholeRule || cutOff[it.subject.key()] || cutOff[subjectKey{it.subject, h.Leaf}])
 	}
-	if m.store.Begin(r.arrival); everywhere {
+	if m.store.Begin(r.arrival); reach == ofAllTopics {
 		m.store.EndHoldsEverywhere(chosen)
 	} else {
 		m.store.EndHolds(chosen)

@@ -56,7 +56,7 @@ func (r *run) apply(route *route) {
 	switch {
 	case rule.network != nil && !rule.network.selects(r):
 	case msg.Payload == "" || !rule.isBinary && decode.IsEmpty(msg.Payload):
-		rule.emitter.silence(r, []*subject{rule.subject}, false)
+		rule.emitter.silence(r, []*subject{rule.subject}, ofTopic)
 		t.skip(rule.subject, SkipNoReading, nil)
 	case msg.Retained && !rule.acceptsRetained:
 		t.skip(rule.subject, SkipRetained, nil)
@@ -89,10 +89,10 @@ func (r *run) finish(failure *Failure) {
 		t.abort(failure)
 	}
 	if t.blocked != nil {
-		emitter.silence(r, t.blocked, false)
+		emitter.silence(r, t.blocked, ofTopic)
 	}
 	if t.deactivated != nil {
-		emitter.silence(r, t.deactivated, true)
+		emitter.silence(r, t.deactivated, ofAllTopics)
 	}
 	emitter.discard()
 	r.selected, r.outputs, r.outputSize, r.hints, r.pairs = false, 0, 0, 0, emptied(r.pairs)

@@ -70,6 +70,12 @@ func TestPresenceOutlivesAnItemThatReadsJunk(t *testing.T) {
 	assert.Equal(t, lines{"p 1"}, h.send("d/a", `{"v": 2}`))
 }
 
+func TestPayloadWithNoReadingIsASignOfLife(t *testing.T) {
+	h := start(t, oneRule(`items: [{name: p, type: presence, timeout: 10s}, {name: g, value: 'data["v"]', hold: 1h}]`))
+	h.send("d/a", `{"v": 1}`)
+	assert.ElementsMatch(t, lines{"p 1", "g ended"}, h.send("d/a", "None"))
+}
+
 func TestKeysOfTheSeriesTypesAreChecked(t *testing.T) {
 	for item, want := range map[string]string{
 		`type: state`:                 "states: is required",

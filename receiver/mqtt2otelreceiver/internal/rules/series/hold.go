@@ -21,8 +21,8 @@ type Held struct {
 	Leaf    uint64
 	// Message is the last one that gave the value.
 	Message uint64
-	// Exclusive is that of the series' type.
-	Exclusive bool
+	// Exclusive and Live are those of the series' type.
+	Exclusive, Live bool
 }
 
 // holds lists all that have not ended, in the order of their start, so that repeats come in a fixed order.
@@ -53,7 +53,7 @@ func (s *Store) renewHold(state *series, r *Reading) {
 		s.holds.leaveSource(h)
 		s.holds.joinSource(h, arrival.Source)
 	}
-	h.Held = Held{Options: r.Options, Leaf: r.Leaf, Message: arrival.Message, Exclusive: r.Type.Exclusive}
+	h.Held = Held{Options: r.Options, Leaf: r.Leaf, Message: arrival.Message, Exclusive: r.Type.Exclusive, Live: r.Type.Live}
 	if !r.Deferred || h.nextRepeat == 0 {
 		h.nextRepeat = arrival.Time + instant(r.Options.HoldInterval)
 	}
