@@ -30,7 +30,7 @@ func loadReceivers(ctx context.Context, uris []string, logger *zap.Logger) ([]tr
 	configured, err := loadConfig(ctx, uris, logger)
 	receivers := make([]try.Receiver, len(configured))
 	for i, r := range configured {
-		receivers[i] = try.Receiver{ID: r.id, Rules: r.config.Rules}
+		receivers[i] = try.Receiver{ID: r.id, Rules: r.config.Rules, SharedGroup: r.config.SharedGroup}
 	}
 	return receivers, err
 }

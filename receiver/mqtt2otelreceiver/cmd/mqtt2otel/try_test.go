@@ -71,12 +71,13 @@ func TestTryRunsEveryReceiver(t *testing.T) {
 func TestTryRefusesBadArguments(t *testing.T) {
 	one := []string{"--topic", "t", "--payload", ""}
 	for want, args := range map[string][]string{
-		"has no mqtt2otel":   append(one, "--config", "yaml:receivers: {}"),
-		`rule "r": topics`:   append(one, "--config", "yaml:receivers::mqtt2otel::logs: [{name: r}]"),
-		"invalid keys: logz": append(one, "--config", "yaml:receivers::mqtt2otel::logz: []"),
-		"--output":           append(one, "--config", plugRules, "--output", "xml"),
-		"[topic messages]":   {"--config", plugRules},
-		"no such file":       {"--config", plugRules, "--messages", "absent.jsonl"},
+		"has no mqtt2otel":     append(one, "--config", "yaml:receivers: {}"),
+		`rule "r": topics`:     append(one, "--config", "yaml:receivers::mqtt2otel::logs: [{name: r}]"),
+		"invalid keys: logz":   append(one, "--config", "yaml:receivers::mqtt2otel::logz: []"),
+		"shared_group: cannot": append(one, "--config", "yaml:receivers::mqtt2otel: {shared_group: g, traces: [{name: r, topics: t, span: topic, start: true}]}"),
+		"--output":             append(one, "--config", plugRules, "--output", "xml"),
+		"[topic messages]":     {"--config", plugRules},
+		"no such file":         {"--config", plugRules, "--messages", "absent.jsonl"},
 	} {
 		_, stderr, err := runTry("", args...)
 		require.Error(t, err)

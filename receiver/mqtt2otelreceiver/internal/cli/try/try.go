@@ -21,6 +21,8 @@ import (
 type Receiver struct {
 	ID    string
 	Rules config.Rules
+	// SharedGroup is the connection's, beside which some rules cannot stand.
+	SharedGroup string
 }
 
 // Settings says where a Trial writes.
@@ -53,6 +55,9 @@ func New(receivers []Receiver, set Settings) (*Trial, error) {
 	t := &Trial{settings: set, report: &report{out: set.Report, gave: map[pipeline.Signal]int{}}}
 	for _, receiver := range receivers {
 		e, err := engine.New(receiver.Rules, engine.Settings{Observer: t.report, Explain: t.report.step, Logger: set.Logger})
+		if err == nil {
+			err = e.CheckSharing(receiver.SharedGroup)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("receiver %s: %w", receiver.ID, err)
 		}
