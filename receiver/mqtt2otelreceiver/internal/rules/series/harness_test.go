@@ -92,7 +92,7 @@ func (h *harness) arrival(topic string) Arrival {
 
 // deliver records one message, and returns its first refusal.
 func (h *harness) deliver(arrival Arrival, readings ...reading) (err error) {
-	h.out.NextMessage()
+	h.sender.out.NextMessage()
 	h.Begin(arrival)
 	for i := range readings {
 		r := (*Reading)(&readings[i])
@@ -163,7 +163,7 @@ func (h *harness) output() (spelled lines) {
 
 func (h *harness) samples() (samples []sample) {
 	h.Flush()
-	for _, batch := range h.out.Take(nil) {
+	for _, batch := range h.sender.out.Take(nil) {
 		for metric := range output.EachMetric(output.Build([]output.Batch{batch}).Metrics...) {
 			add := func(p dataPoint, text string) {
 				if p.Flags().NoRecordedValue() {

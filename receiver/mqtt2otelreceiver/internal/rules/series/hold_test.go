@@ -113,7 +113,7 @@ func TestEndedHoldsAreGoneBeforeTheNextTick(t *testing.T) {
 		for range 20_000 {
 			h.now += 2 * time.Millisecond
 			h.put(level.of(1), level.null())
-			h.out.Take(nil)
+			h.sender.out.Take(nil)
 		}
 	}
 	churn()

@@ -66,7 +66,7 @@ func bytesPerSeries(tb testing.TB, c sizeCase, count int) float64 {
 			}
 			if i%100 == 99 {
 				h.Flush()
-				h.out.Take(nil)
+				h.sender.out.Take(nil)
 			}
 		}
 	})
@@ -113,7 +113,7 @@ func knownSeries(tb testing.TB, typ *Type, hold time.Duration) func() {
 		}
 		if h.messages%1000 == 0 {
 			h.Flush()
-			h.out.Take(nil)
+			h.sender.out.Take(nil)
 		}
 	}
 }
