@@ -121,7 +121,7 @@ func TestSuggestReadsSparkplug(t *testing.T) {
 func TestSuggestWritesNoSecret(t *testing.T) {
 	capture := captureOf(t,
 		"beds/a/data", `{"temp_c":1,"pin":910001,"wifi":{"password":"SECRET-1"},"apiKey":910002,"keys":{"SECRET-2":910003},"doorCode":910004}`,
-		"beds/b/data", `{"temp_c":2,"auth":{"token":"SECRET-3"},"https://me:SECRET-4@host":5}`,
+		"beds/b/data", `{"temp_c":2,"userpin":910009,"PASSKEY":910000,"auth":{"token":"SECRET-3"},"https://me:SECRET-4@host":5}`,
 		"beds/SECRET-3/data", `{"temp_c":910005}`,
 		"beds/token/SECRET-5", "910006",
 		"beds/a/settings/api_token", "910007",
@@ -179,6 +179,12 @@ func TestSuggestTakesOnlyTheGivenTopicsAndPrefix(t *testing.T) {
 	capture := captureOf(t, "ha/sensor/x/config", `{"name":"Depth","stat_t":"well/a/d","unit_of_meas":"cm"}`, "well/a/d", "7", "other/a/level", "8")
 	config, _ := suggestFrom(t, capture, "--discovery-prefix", "ha", "--topic", "ha/#", "--topic", "well/#")
 	assert.Equal(t, "well.depth [cm] {device=a} 7\n", seriesOf(t, config, capture))
+}
+
+func TestSuggestKnowsZigbee2MQTTByItsDiscovery(t *testing.T) {
+	config, _ := suggestFrom(t, captureOf(t, "home/zb/Loft/Bath", `{"humidity":50}`, "homeassistant/sensor/0x01/humidity/config",
+		`{"stat_t":"home/zb/Loft/Bath","val_tpl":"{{ value_json.humidity }}","unit_of_meas":"%","dev":{"ids":["zigbee2mqtt_0x01"],"name":"Loft/Bath"}}`))
+	assert.Equal(t, "zigbee.humidity [%] {device=Porch} 60\n", seriesOf(t, config, captureOf(t, "home/zb/Porch", `{"humidity":60}`)))
 }
 
 func TestSuggestHoldsWhatSeldomComes(t *testing.T) {

@@ -39,6 +39,10 @@ func (a *analysis) applyDiscovery() {
 	var wildcards topic.Trie
 	entities := a.catalog.Entities()
 	for i, entity := range entities {
+		a.commands[entity.CommandTopic] = true
+		if base, ok := strings.CutSuffix(entity.Topic, "/"+entity.Device); ok && strings.HasPrefix(entity.DeviceIDs[0], "zigbee2mqtt_") {
+			a.marks[mark{zigbee2MQTT.name, base}] = true
+		}
 		switch {
 		case topic.ValidateFilter(entity.Topic) != nil:
 		case strings.ContainsAny(entity.Topic, "+#"):

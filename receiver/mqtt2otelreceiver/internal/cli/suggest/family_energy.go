@@ -118,6 +118,7 @@ var victron = family{
 	facts: map[string]fact{
 		"yield_system": {unit: "kWh", total: true}, "yield_user": {unit: "kWh", total: true}, "time_to_go": {unit: "s"},
 		"consumed_amphours": {unit: "A.h"}, "level": {unit: "%"}, "remaining": {unit: "m3"}, "soc": {unit: "%"},
+		"capacity": {noise: lexicon.Setting},
 	},
 }
 

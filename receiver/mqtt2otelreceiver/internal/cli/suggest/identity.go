@@ -67,6 +67,9 @@ func (r *rule) addAttributes(s *shape, columns, identities []*column) {
 		// The topic then names a gateway, and the payload the device.
 		if isShared && attribute.Key == "device" && attribute.Literal != nil {
 			r.attributes[i].Key = "source"
+			if r.namespace == defaultNamespace {
+				r.namespace = r.name
+			}
 		}
 		taken[r.attributes[i].Key] = true
 	}
@@ -98,7 +101,7 @@ func (r *rule) addAttributes(s *shape, columns, identities []*column) {
 		})
 		switch {
 		case scope == nil:
-		case scope.Kind == traffic.Member && s.loopKey != "":
+		case scope.Kind == traffic.Member && s.loopKey != "" && depth == 1:
 			add(s.loopKey, element+".key", false)
 		case scope.Kind == traffic.Member:
 			add(cmp.Or(strings.TrimSuffix(metricWord(scope.Parent.Words), "s"), "id"), element+".key", false)

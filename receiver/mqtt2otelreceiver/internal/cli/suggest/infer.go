@@ -2,7 +2,6 @@ package suggest
 
 import (
 	"cmp"
-	"hash/maphash"
 	"maps"
 	"regexp"
 	"slices"
@@ -11,18 +10,6 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
-)
-
-// role is what a level does in a topic of no known family.
-type role uint8
-
-const (
-	// form only gives the topic its form, as "telemetry" does.
-	form role = iota
-	// naming says what is measured.
-	naming
-	// variable says where it is measured: a site, a device, a part or a channel.
-	variable
 )
 
 // defaultNamespace starts the names of metrics whose topics have no word to offer but the device's name.
@@ -53,11 +40,10 @@ type stemGroup struct {
 
 // placeUnknown infers which levels name the device and which the reading.
 func (a *analysis) placeUnknown(topics []*traffic.Topic, add func(*traffic.Topic, placement)) {
-	alike := alikeRoots(topics)
 	groups := map[string]*stemGroup{}
-	for _, t := range topics {
+	for n, roles := range a.allRoles(topics) {
+		t := topics[n]
 		texts := strings.Split(t.Name, "/")
-		roles := a.roles(t, texts, alike[texts[0]])
 		stem := fixed(texts[0])
 		for i, r := range roles {
 			if r == variable {
@@ -102,76 +88,6 @@ func (a *analysis) placeUnknown(topics []*traffic.Topic, add func(*traffic.Topic
 	}
 }
 
-// alikeRoots returns the first levels that have much the same topics and fields below them as another.
-func alikeRoots(topics []*traffic.Topic) map[string]bool {
-	type feature struct {
-		rest string
-		path *traffic.Path
-	}
-	// The first fields of a payload tell enough.
-	const compared = 4
-	seed, roots := maphash.MakeSeed(), map[uint64]uint8{}
-	each := func(visit func(root string, feature uint64)) {
-		for _, t := range topics {
-			root, rest, _ := strings.Cut(t.Name, "/")
-			for _, f := range t.Fields[:min(len(t.Fields), compared)] {
-				if f.Traits.Has(traffic.Number|traffic.Quantity) && (rest != "" || f.Path.Parent != nil) {
-					visit(root, maphash.Comparable(seed, feature{rest, f.Path}))
-				}
-			}
-		}
-	}
-	each(func(_ string, feature uint64) { roots[feature] = min(2, roots[feature]+1) })
-	balance := map[string]int{}
-	each(func(root string, feature uint64) { balance[root] += 2*int(roots[feature]) - 3 })
-	alike := map[string]bool{}
-	for root, sharedLessOwn := range balance {
-		alike[root] = sharedLessOwn >= 0
-	}
-	return alike
-}
-
-func (a *analysis) roles(t *traffic.Topic, texts []string, isRootAlike bool) []role {
-	roles, words := make([]role, len(texts)), make([]lexicon.Words, len(texts))
-	last := 0
-	for i, text := range texts {
-		words[i] = lexicon.Split(text)
-		isChannel := lexicon.IsChannel(text) || lexicon.IsPhase(text)
-		switch {
-		case i == 0 && isService(text), words[i].IsStructure():
-			continue
-		case isChannel, lexicon.IsSerial(text) && !words[i].IsOnlyReading(), a.claims[t].namesDevice(text):
-			roles[i] = variable
-		case words[i].IsOnlyReading() && (i > 0 || words[i].IsQuantity()):
-			roles[i] = naming
-		case i > 0, isRootAlike, lexicon.IsChannel(words[i].Last()), lexicon.IsNumbered(words[i].Last()) && len(words[i]) > 1:
-			roles[i] = variable
-		}
-		if !isChannel {
-			last = i
-		}
-	}
-	if !isSingleValue(t) || a.claims[t].namesDevice(texts[last]) {
-		return roles
-	}
-	// The last level above a bare value names it, unless an earlier one has done so and this one adds nothing to that.
-	isNamed := slices.ContainsFunc(words[:last], lexicon.Words.IsQuantity)
-	isOneOfMany := lexicon.IsNumbered(texts[last]) || last == 1 && plural.MatchString(texts[0])
-	isDevice := (isNamed || isOneOfMany && a.claims[t] == nil) && words[last].OfKey(nil, lexicon.Range{}) == "" ||
-		last == 0 && len(texts) > 1 || lexicon.IsSerial(texts[last]) && !slices.Contains(roles[:last], variable)
-	if !isDevice || words[last].NamesReading() {
-		roles[last] = naming
-	}
-	return roles
-}
-
-// isSingleValue reports whether the payload leaves the naming to the topic, as a bare number or {"value": 3} does.
-func isSingleValue(t *traffic.Topic) bool {
-	return t.Format == traffic.PlainText || t.Format == "" || slices.ContainsFunc(t.Fields, func(f traffic.Field) bool {
-		return f.Path.Parent == nil || f.Path.Parent.Parent == nil && f.Traits.Has(traffic.Value)
-	})
-}
-
 // settle captures the variable levels that do vary, and keeps the others as they are.
 func (g *stemGroup) settle(id string) *layout {
 	l := &layout{id: id, family: &noFamily}
@@ -180,6 +96,12 @@ func (g *stemGroup) settle(id string) *layout {
 		if w := deviceWeight(values); g.levels[i].capture != "" && w > 0 && w >= weight {
 			device, weight = i, w
 		}
+	}
+	// In cars/1 and cars/2 the number is the device, and no channel.
+	if device >= 0 && device+1 < len(g.values) && len(g.values[device]) == 1 && plural.MatchString(g.values[device][0]) &&
+		g.levels[device+1].capture != "" && g.announced < 0 {
+		g.levels[device] = level{text: g.values[device][0]}
+		device++
 	}
 	if g.announced >= 0 && g.levels[g.announced].capture != "" {
 		device = g.announced
@@ -213,6 +135,9 @@ func (g *stemGroup) settle(id string) *layout {
 	}
 	if device >= 0 {
 		l.devices, l.hasDeviceLevel = g.values[device], true
+	}
+	if g.roles[0][0] == naming {
+		l.name = cmp.Or(l.name, metricWord(lexicon.Split(root)))
 	}
 	l.name = cmp.Or(l.name, l.namespace, "devices")
 	l.namespace = cmp.Or(l.namespace, defaultNamespace)

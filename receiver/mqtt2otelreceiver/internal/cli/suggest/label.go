@@ -72,6 +72,8 @@ func newLabel(s *shape, c *column) label {
 			attribute("phase", "L"+string(step.Name[0]+1))
 		case step.Kind == traffic.Index:
 			attribute("index", step.Name)
+		case step.Kind == traffic.Key && letterUnits[step.Name] != "" && !c.traits.Has(traffic.Value) && hasLetterUnits(step.Parent):
+			l.segments = append(l.segments, lexicon.Words{letterUnits[step.Name]})
 		case step.Name == "V" && i > 0 && step.Parent.Kind == traffic.Key && step.Parent.Words.NamesReading():
 			l.segments = append(l.segments, words)
 		case phase != "":
@@ -94,6 +96,13 @@ func newLabel(s *shape, c *column) label {
 		l.devices = append(slices.Clone(l.devices), c.device)
 	}
 	return l
+}
+
+// letterUnits are keys that are units only beside each other.
+var letterUnits = map[string]string{"V": "volts", "A": "amps", "W": "watts"}
+
+func hasLetterUnits(object *traffic.Path) bool {
+	return object.Child("V") != nil && (object.Child("A") != nil || object.Child("W") != nil)
 }
 
 var phaseLetter = regexp.MustCompile(`^([abcABC])(_.+)$|^(.+_)([abcABC])$|^(.*[a-z])([ABC])$`)
@@ -120,7 +129,11 @@ func (l *label) cutUnit() {
 	for i, words := range slices.Backward(l.segments) {
 		rest, unit := words.CutUnit(slices.Concat(l.segments[:i]...))
 		// Some units are also all that names the quantity, as in engine_rpm.
-		if l.unit = unit; unit != "" && (len(rest) > 0 || i > 0) && words.Last() != "hours" && words.Last() != "rpm" {
+		switch l.unit = unit; {
+		case unit == "" || words.Last() == "hours" || words.Last() == "rpm":
+		case len(rest) == 0 && lexicon.Measure(unit) != "" && len(slices.Concat(l.segments[:i]...).Quantities()) == 0:
+			l.unitless[i] = lexicon.Split(lexicon.Measure(unit))
+		case len(rest) > 0 || i > 0:
 			l.unitless[i] = rest
 		}
 		if unit != "" || len(words.Quantities()) > 0 || !words.IsOnlyReading() {

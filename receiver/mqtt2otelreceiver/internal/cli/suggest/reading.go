@@ -126,7 +126,7 @@ func (r *reading) infer(l label, seen lexicon.Range) {
 			guesses = append(guesses, "the unit, which is the usual one")
 		}
 	}
-	if r.total = l.isTotal(r.unit, seen); r.total {
+	if r.total = l.isTotal(r.unit, seen) || words.IsRisingVolume(r.unit, seen) && r.shape.isMeter(); r.total {
 		guesses = append(guesses, "a total, by its name and since it never fell")
 	}
 	r.guess = strings.Join(guesses, "; ")

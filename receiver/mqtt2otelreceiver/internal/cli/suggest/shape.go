@@ -96,6 +96,11 @@ type shape struct {
 	topics []*traffic.Topic
 }
 
+// isMeter reports whether each of the topics says that it is a meter's.
+func (s *shape) isMeter() bool {
+	return !slices.ContainsFunc(s.topics, func(t *traffic.Topic) bool { return !lexicon.Split(t.Name).NamesMeter() })
+}
+
 // maxShapes bounds the work on a broker whose topics have nothing in common.
 const maxShapes = 20_000
 
@@ -158,6 +163,8 @@ func (a *analysis) noiseOfLevels(t *traffic.Topic, levels []string, p placement)
 		found := lexicon.OfLevel(text)
 		if t.Retained && t.Messages == 1 && (text == "params" || text == "parameters") {
 			found = lexicon.Setting
+		} else if found == "" && i == len(levels)-1 && i > 1 && t.Messages == 1 && t.Format == traffic.JSON {
+			found = lexicon.OfLastLevel(text, t.Retained)
 		}
 		switch {
 		case a.survey.IsSecret(text), found == lexicon.Secret && !isDevice:
@@ -172,6 +179,9 @@ func (a *analysis) noiseOfLevels(t *traffic.Topic, levels []string, p placement)
 		case found == lexicon.Command, found != "" && reason == "" && p.noise == "":
 			reason, at = found, i
 		}
+	}
+	if reason == "" && a.commands[t.Name] && a.claims[t] == nil {
+		return lexicon.Command, len(levels) - 1
 	}
 	return reason, at
 }

@@ -70,9 +70,11 @@ type analysis struct {
 	// marks holds the starts of topics that a family has recognized as its own.
 	marks map[mark]bool
 	// claims holds what discovery says of the fields of each topic.
-	claims  map[*traffic.Topic]*claims
-	lookups map[string][]configyaml.Lookup
-	leftOut leftOut
+	claims map[*traffic.Topic]*claims
+	// commands holds the topics on which discovery says that a device takes commands.
+	commands map[string]bool
+	lookups  map[string][]configyaml.Lookup
+	leftOut  leftOut
 	// silent holds the devices that are announced but sent nothing.
 	silent map[string]bool
 }
@@ -83,7 +85,7 @@ func (s *Suggester) Suggest() (Suggestion, error) {
 		return Suggestion{}, errNoMessages
 	}
 	a := &analysis{
-		Suggester: s, marks: map[mark]bool{}, claims: map[*traffic.Topic]*claims{},
+		Suggester: s, marks: map[mark]bool{}, claims: map[*traffic.Topic]*claims{}, commands: map[string]bool{},
 		lookups: map[string][]configyaml.Lookup{}, leftOut: leftOut{}, silent: map[string]bool{},
 	}
 	a.applyDiscovery()

@@ -30,6 +30,8 @@ type Entity struct {
 	Device    string
 	DeviceIDs [2]string
 	Topic     string
+	// CommandTopic is where the entity is set, if anywhere.
+	CommandTopic string
 	// Unit is UCUM, and empty if it is not given or not known.
 	Unit  string
 	Class string
@@ -89,7 +91,7 @@ func (c *Catalog) Add(topic, payload string) {
 func size(topic string, entities []Entity) (bytes int) {
 	for _, e := range entities {
 		bytes += entitySize + len(topic) + len(e.Name) + len(e.Device) + len(e.DeviceIDs[0]) + len(e.DeviceIDs[1]) +
-			len(e.Topic) + len(e.Class) + len(e.template) + len(e.on) + len(e.off)
+			len(e.Topic) + len(e.CommandTopic) + len(e.Class) + len(e.template) + len(e.on) + len(e.off)
 	}
 	return bytes
 }
@@ -167,11 +169,12 @@ func parse(component, node, object string, o options) []Entity {
 func parseEntity(component, node, object string, o options) []Entity {
 	device := options{o.get("device", "dev")}
 	e := Entity{
-		Name:      cmp.Or(o.text("name"), object),
-		DeviceIDs: [2]string{device.text("identifiers", "ids"), node},
-		Topic:     o.topic("state_topic", "stat_t"),
-		Class:     o.text("device_class", "dev_cla"),
-		template:  o.text("value_template", "val_tpl"),
+		Name:         cmp.Or(o.text("name"), object),
+		DeviceIDs:    [2]string{device.text("identifiers", "ids"), node},
+		Topic:        o.topic("state_topic", "stat_t"),
+		CommandTopic: o.topic("command_topic", "cmd_t"),
+		Class:        o.text("device_class", "dev_cla"),
+		template:     o.text("value_template", "val_tpl"),
 	}
 	e.Device = cmp.Or(device.text("name"), e.DeviceIDs[0])
 	if seconds, err := strconv.ParseUint(o.text("expire_after", "exp_aft"), 10, 31); err == nil {

@@ -25,12 +25,12 @@ func NewSet(list string) Set {
 
 var (
 	// quantities name what is measured.
-	quantities = NewSet(`temperature temp tmp humidity hum rh moisture dewpoint pressure press baro co2 eco2 co voc tvoc nox pm1
+	quantities = NewSet(`temperature temp tmp humidity humid hum rh moisture dewpoint pressure press baro co2 eco2 co voc tvoc nox pm1
 		pm25 pm10 aqi illuminance lux light brightness uv uvi irradiance irradiation radiation noise sound power apower watts watt
-		energy aenergy voltage volt volts vbat vcc current amps frequency freq factor pf soc soh charge battery batt bat rssi snr
+		energy aenergy voltage volt volts vbat vbatt vcc vrms current amps frequency freq factor pf soc soh charge battery batt bat rssi snr
 		signal linkquality lqi quality flow rate speed velocity rpm torque vibration acceleration level depth height distance
 		altitude weight mass load volume rain rainfall precipitation wind gust direction ph orp conductivity ec tds turbidity
-		oxygen salinity uptime runtime latency duration hours odometer count counter cycles pulses errors yield consumption
+		oxygen salinity uptime runtime latency duration hours odometer count counter cycles pulse pulses errors yield consumption
 		production usage efficiency position cpu memory mem ram heap disk resistance concentration force occupancy motion contact
 		leak smoke tamper presence formaldehyde hcho radon ozone o3 no2 so2 nh3 steps starts strokes`)
 	// qualifiers say which of several readings of one quantity is meant.
@@ -48,14 +48,19 @@ var (
 
 	trailingNumber = regexp.MustCompile(`^(\pL+)(\d{1,2})$`)
 	heatAndScale   = regexp.MustCompile(`^(temp|temperature|dewpoint)([cf])$`)
-	phase          = regexp.MustCompile(`^(l|phase|ph)([123])$|^(phase)([abc])$`)
-	uuid           = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
+	// knownEnding matches a word that ends in one which is hardly ever the end of another, as flowtemp does.
+	knownEnding = regexp.MustCompile(`^(\pL{1,20}?)(temperature|temp|humidity|hum|co2|pressure|voltage|energy|total|speed|dir|kwh|mph|kmh|ppm)$`)
+	phase       = regexp.MustCompile(`^(l|phase|ph)([123])$|^(phase)([abc])$`)
+	uuid        = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
 )
+
+// signs spells out the units that would be lost with punctuation and letter case.
+var signs = strings.NewReplacer("%", " pct ", "°", " deg ", "_mWh", " milliwatthours ", "_mW", " milliwatts ", "_MWh", " mwh ", "_MW", " megawatts ")
 
 // Split cuts a name at punctuation and changes of case.
 func Split(name string) Words {
 	var words Words
-	for _, part := range cut(strings.ReplaceAll(name, "%", " pct ")) {
+	for _, part := range cut(signs.Replace(name)) {
 		if last := len(words) - 1; last >= 0 && unbroken[words[last]+part] {
 			words[last] += part
 		} else if part == "0" && strings.HasPrefix(words.Last(), "pm") {
@@ -98,6 +103,9 @@ func splitCompound(word string) []string {
 		if quantities[first] && (isKnown(second) || len(second) > 2 && unitWords[second] != "") || qualifiers[first] && quantities[second] {
 			return []string{first, second}
 		}
+	}
+	if match := knownEnding.FindStringSubmatch(word); match != nil {
+		return append(splitCompound(match[1]), match[2])
 	}
 	return []string{word}
 }
@@ -195,7 +203,7 @@ func IsSerial(name string) bool {
 			digits++
 		}
 	}
-	return digits >= 4 || digits >= 2 && len(name) >= 6 && strings.Trim(name, "0123456789abcdefABCDEF:-") == "" || uuid.MatchString(name)
+	return digits >= 4 || strings.HasPrefix(name, "0x") && len(name) >= 6 || digits >= 2 && len(name) >= 6 && strings.Trim(name, "0123456789abcdefABCDEF:-") == "" || uuid.MatchString(name)
 }
 
 // IsNumbered reports whether a level looks like one of a series, such as pump-3.
