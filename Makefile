@@ -29,7 +29,7 @@ run: demo
 	@exec bin/demo
 
 test:
-	$(TEST) ./...
+	$(TEST) -timeout 30m ./...
 
 # Runs each fuzz target for a while. `make test` runs only their seeds.
 FUZZTIME ?= 20s

@@ -88,7 +88,11 @@ func Clone(v value.Value) value.Value {
 func (s Set) CopyTo(dest pcommon.Map) {
 	dest.EnsureCapacity(len(s))
 	for i := range s {
-		s[i].Value.CopyTo(dest.PutEmpty(s[i].Key))
+		if pair := &s[i]; pair.Value.Kind() == value.Text {
+			dest.PutStr(pair.Key, pair.Value.Raw())
+		} else {
+			pair.Value.CopyTo(dest.PutEmpty(pair.Key))
+		}
 	}
 }
 
