@@ -72,6 +72,7 @@ var shortUnits = []struct {
 
 // CutUnit takes the unit off the end of a name, as in temp_c. The context is the words of the levels and keys above.
 func (w Words) CutUnit(context Words) (rest Words, unit string) {
+	isRate := slices.Contains(w, "per")
 	w = slices.DeleteFunc(slices.Clone(w), func(word string) bool { return word == "per" })
 	if len(w) == 0 {
 		return w, ""
@@ -97,6 +98,9 @@ func (w Words) CutUnit(context Words) (rest Words, unit string) {
 			return w, unit
 		}
 	}
+	if leadingUnits[w[0]] && !isRate {
+		return w, unitWords[w[0]]
+	}
 	// A probe's name may follow the unit, as in TempC_SHT.
 	if len(w) > 2 && (w[1] == "c" || w[1] == "f") && heat[w[0]] {
 		_, unit = w[:2].CutUnit(nil)
@@ -105,7 +109,11 @@ func (w Words) CutUnit(context Words) (rest Words, unit string) {
 	return w, ""
 }
 
-var electrical = NewSet("battery batt bat voltage power")
+var (
+	electrical = NewSet("battery batt bat voltage power")
+	// leadingUnits may also start a name, as in litres_pumped.
+	leadingUnits = NewSet("kwh wh watts liters litres gallons bytes percent pct")
+)
 
 // displayUnits gives the UCUM unit for one that is written for people, where letter case matters or unitWords has no entry.
 var displayUnits = table(`°C=Cel ℃=Cel ºC=Cel C=Cel Cel=Cel °F=[degF] ℉=[degF] ºF=[degF] F=[degF] [degF]=[degF] K=K °=deg %=% %RH=% %rH=%

@@ -63,6 +63,8 @@ func Split(name string) Words {
 	for _, part := range cut(signs.Replace(name)) {
 		if last := len(words) - 1; last >= 0 && unbroken[words[last]+part] {
 			words[last] += part
+		} else if quantity, prefix := cutLastLetter(words.Last()); quantities[quantity] && unbroken[prefix+part] {
+			words = append(words[:last], quantity, prefix+part) // The k of powerkW is the unit's.
 		} else if part == "0" && strings.HasPrefix(words.Last(), "pm") {
 			continue // PM1.0 is PM1.
 		} else {
@@ -70,6 +72,11 @@ func Split(name string) Words {
 		}
 	}
 	return words
+}
+
+func cutLastLetter(word string) (before, letter string) {
+	end := max(len(word)-1, 0)
+	return word[:end], word[end:]
 }
 
 func cut(name string) []string {
