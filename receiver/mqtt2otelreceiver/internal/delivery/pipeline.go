@@ -55,6 +55,8 @@ func newSender(set *Settings, stop <-chan struct{}) *sender {
 type reply struct {
 	answer answer
 	err    error
+	// objections counts the exporters that refused the size or content.
+	objections int
 	// retries counts the attempts after the first.
 	retries int
 	// gaveUp is true if error_backoff allows no further attempt.
@@ -81,7 +83,7 @@ func (s *sender) send(ctx context.Context, batch output.Batch, patience int) (re
 	}
 	for r := (reply{}); ; r.retries++ {
 		r.err = batch.Send(ctx, s.next)
-		r.answer = classify(r.err)
+		r.answer, r.objections = classify(r.err)
 		s.shedIfNeeded(r.answer)
 		if r.answer.temporary() {
 			s.setStall(Stall{Since: start, Err: r.err})

@@ -38,9 +38,9 @@ const (
 )
 
 var (
-	// httpStatus fits the errors of the OTLP/HTTP and the Prometheus remote write exporter.
-	httpStatus = regexp.MustCompile(`(?i)http status(?: code)? (\d{3})`)
-	// oversize tells gRPC's size limits from a quota, which has the same code.
+	// httpStatus fits the errors of the OTLP/HTTP and the Prometheus remote write exporter, and of gRPC behind a proxy.
+	httpStatus = regexp.MustCompile(`(?i)http status(?: code)?(?: received from server:)? (\d{3})`)
+	// oversize tells a size limit from a quota or from bad content, whose codes gRPC and the Collector use for it.
 	oversize = regexp.MustCompile(`(?i)larger than|too large|too big`)
 
 	permanentType = reflect.TypeOf(consumererror.NewPermanent(nil))
@@ -49,21 +49,30 @@ var (
 )
 
 // classify looks at the error of each exporter, since consumererror.IsPermanent is true if any one is permanent.
-func classify(err error) answer {
+// It also counts the objections: the exporters that refused the size or content.
+func classify(err error) (worst answer, objections int) {
 	if err == nil {
-		return accepted
+		return accepted, 0
 	}
 	cause := err
 	for reflect.TypeOf(cause) != permanentType && errors.Unwrap(cause) != nil {
 		cause = errors.Unwrap(cause)
 	}
 	if joined, ok := cause.(interface{ Unwrap() []error }); ok && reflect.TypeOf(cause) != wrapsTwoType {
-		worst := denied
+		worst = denied
 		for _, part := range joined.Unwrap() {
-			worst = max(worst, classify(part))
+			its, count := classify(part)
+			worst, objections = max(worst, its), objections+count
 		}
-		return worst
+		return worst, objections
 	}
+	if worst = classifyOne(cause); worst == badContent || worst == tooLarge {
+		objections = 1
+	}
+	return worst, objections
+}
+
+func classifyOne(cause error) answer {
 	switch text := cause.Error(); {
 	case text == queueTooSmallText:
 		return tooLarge
@@ -84,10 +93,12 @@ func classifyPermanent(err error) answer {
 	if match := httpStatus.FindStringSubmatch(text); match != nil {
 		code = match[1]
 	}
+	invalid := code == "400" || code == "" && status.Code(err) == codes.InvalidArgument
+	exhausted := code == "" && status.Code(err) == codes.ResourceExhausted
 	switch {
-	case code == "413", strings.HasSuffix(text, queueTooSmallText), code == "" && status.Code(err) == codes.ResourceExhausted && oversize.MatchString(text):
+	case code == "413", strings.HasSuffix(text, queueTooSmallText), (invalid || exhausted) && oversize.MatchString(text):
 		return tooLarge
-	case code == "400", code == "" && status.Code(err) == codes.InvalidArgument:
+	case invalid:
 		return badContent
 	default:
 		return denied

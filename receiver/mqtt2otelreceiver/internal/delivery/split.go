@@ -2,6 +2,8 @@ package delivery
 
 import (
 	"context"
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
@@ -11,10 +13,11 @@ import (
 const (
 	// splitBudget is how many parts in a row may be refused. Past it, the backend seems to refuse everything.
 	splitBudget = 32
-	// Such a backend is probed with single messages: one for each messagesPerProbe
-	// that come, and at most maxProbes for a batch.
+	// Such a backend is probed with single messages: one for each messagesPerProbe that come,
+	// and at most maxProbes for a batch. Up to savedProbes are kept for a run of bad messages.
 	messagesPerProbe = 16
-	maxProbes        = 3
+	maxProbes        = 16
+	savedProbes      = 64
 	// fullQueuePatience is the number of retries before a full queue is offered less.
 	// A queue on disk says that it is full to a request that could never fit.
 	fullQueuePatience = 3
@@ -24,6 +27,9 @@ const (
 
 // splitter delivers the batches of one kind. It cuts those that are refused for
 // their size or content in halves, so that only the messages at fault are lost.
+//
+// An exporter that refuses everything hides the successes of another, which then
+// show only as fewer objections. So each number of objections has its own budget.
 type splitter struct {
 	sender *sender
 	// lose hears of each part that is given up.
@@ -31,14 +37,14 @@ type splitter struct {
 
 	// limit is the largest size to send, and cuts counts those made for it.
 	limit, cuts int
-	// refusedParts counts those since the last accepted request.
-	refusedParts int
-	// probeCredit is in messages.
-	probeCredit int
+	// refusedParts counts them by their objections, since the last request that met with fewer.
+	refusedParts map[int]int
+	// probeDebt is the number of messages that must come to make up for past probes.
+	probeDebt int
 	// suspects are parts of the batch at hand that were refused when the budget was spent.
 	suspects []suspect
-	// tookSome is true once a part of the batch at hand was accepted.
-	tookSome bool
+	// fewest is the least number of objections to any part of the batch at hand.
+	fewest int
 }
 
 type suspect struct {
@@ -48,35 +54,36 @@ type suspect struct {
 
 // result is how a part fared.
 type result struct {
-	// whole is true if all of it was accepted, and prompt if its first accepted request needed no retry.
-	whole, prompt bool
+	// fits is true if none of it stayed too large, and prompt if its first accepted request needed no retry.
+	fits, prompt bool
 }
 
 func newSplitter(sender *sender, lose func(output.Batch, intake.Reason)) *splitter {
-	return &splitter{sender: sender, lose: lose, limit: output.MaxSize}
+	return &splitter{sender: sender, lose: lose, limit: output.MaxSize, refusedParts: map[int]int{}}
 }
 
 // deliver returns once each part of the batch is accepted or lost. Its only error is errInterrupted.
 func (s *splitter) deliver(ctx context.Context, batch output.Batch) error {
-	defer func() { s.suspects, s.tookSome = nil, false }()
+	s.fewest = math.MaxInt
+	defer func() { s.suspects = nil }()
 	defer s.sender.setStall(Stall{})
 	for range batch.Messages() {
-		if s.probeCredit == maxProbes*messagesPerProbe {
+		if s.probeDebt == 0 {
 			break
 		}
-		s.probeCredit++
+		s.probeDebt--
 	}
 	_, err := s.offer(ctx, batch, fullQueuePatience)
 	// A run of bad messages can spend the budget too. Any success since shows that it was one.
 	for probes := 0; err == nil && len(s.suspects) > 0; {
-		switch {
-		case s.maySplit():
-			next := s.suspects[0]
-			s.suspects = s.suspects[1:]
+		switch at := slices.IndexFunc(s.suspects, func(other suspect) bool { return s.maySplit(other.reply) }); {
+		case at >= 0:
+			next := s.suspects[at]
+			s.suspects = slices.Delete(s.suspects, at, at+1)
 			_, err = s.offer(ctx, next.batch, fullQueuePatience)
-		case probes < maxProbes && s.probeCredit >= messagesPerProbe:
+		case probes < maxProbes && s.probeDebt < savedProbes*messagesPerProbe:
 			probes++
-			s.probeCredit -= messagesPerProbe
+			s.probeDebt += messagesPerProbe
 			err = s.probe(ctx)
 		default:
 			for _, left := range s.suspects {
@@ -98,15 +105,18 @@ func (s *splitter) offer(ctx context.Context, batch output.Batch, patience int) 
 			s.limit *= 2
 		}
 		head, tail, err := s.offerBoth(ctx, first, second, patience)
-		return result{whole: head.whole && tail.whole, prompt: head.prompt}, err
+		return result{fits: head.fits && tail.fits, prompt: head.prompt}, err
 	}
 	r, err := s.sender.send(ctx, batch, patience)
 	if err != nil {
 		return result{}, err
 	}
+	if !r.answer.temporary() {
+		s.fewest = min(s.fewest, r.objections)
+		maps.DeleteFunc(s.refusedParts, func(objections, _ int) bool { return objections > r.objections })
+	}
 	if r.answer == accepted {
-		s.refusedParts, s.tookSome = 0, true
-		return result{whole: true, prompt: r.retries == 0}, nil
+		return result{fits: true, prompt: r.retries == 0}, nil
 	}
 	return s.resolve(ctx, batch, r)
 }
@@ -125,29 +135,29 @@ func (s *splitter) resolve(ctx context.Context, batch output.Batch, r reply) (re
 	switch {
 	case !splits || r.gaveUp || r.answer == denied:
 		s.giveUp(batch, r)
-		return result{}, nil
+		return result{fits: r.answer < tooLarge}, nil
 	case r.answer == queueFull:
 		patience = 0
-	case !s.maySplit():
+	case !s.maySplit(r):
 		s.suspects = append(s.suspects, suspect{batch, r})
-		return result{}, nil
+		return result{fits: r.answer < tooLarge}, nil
 	default:
 		// Both halves are charged now, and a success wipes the slate.
-		s.refusedParts += 2
+		s.refusedParts[r.objections] += 2
 		s.sender.log("The pipeline refused a batch for its size or content; sending it in parts", batch.Signal(), r.err)
 	}
 	head, tail, err := s.offerBoth(ctx, first, second, patience)
-	whole := head.whole && tail.whole
-	// Only success shows that size was the cause.
-	if r.answer == tooLarge && whole || r.answer == queueFull && head.prompt {
+	fits := head.fits && tail.fits
+	// Only parts that pass show that size was the cause.
+	if r.answer == tooLarge && fits || r.answer == queueFull && head.prompt {
 		s.limit = min(s.limit, batch.Size()*3/4)
 	}
-	return result{whole: whole, prompt: head.prompt}, err
+	return result{fits: fits, prompt: head.prompt}, err
 }
 
-// maySplit is true within the budget, and for any batch of which the backend has taken a part.
-func (s *splitter) maySplit() bool {
-	return s.refusedParts < splitBudget || s.tookSome
+// maySplit is true within the budget, and for any batch of which a backend that objects has taken a part.
+func (s *splitter) maySplit(r reply) bool {
+	return s.refusedParts[r.objections] < splitBudget || s.fewest < r.objections
 }
 
 // probe sends the last message of the largest suspect alone.

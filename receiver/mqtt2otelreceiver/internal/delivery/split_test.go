@@ -42,19 +42,22 @@ var (
 func TestEachExportersErrorIsClassified(t *testing.T) {
 	for err, want := range map[error]answer{
 		errBad: badContent, errTooLarge: tooLarge, errDenied: denied, errBusy: unavailable, errFull: queueFull,
-		permanent(codes.InvalidArgument, "no"):                                 badContent,
-		permanent(codes.ResourceExhausted, "received message larger than max"): tooLarge,
-		permanent(codes.ResourceExhausted, "quota"):                            denied,
-		consumererror.NewPermanent(errors.New("failed (http status 400)")):     badContent,
-		errors.New(queueTooSmallText):                                          tooLarge,
-		withheldError{errors.New(memoryLimiterText)}:                           outOfMemory,
-		status.Error(codes.Unavailable, memoryLimiterText):                     unavailable,
-		withheldError{errors.Join(errBad, errBusy)}:                            unavailable,
-		errors.Join(errDenied, errors.Join(errBad, errTooLarge)):               tooLarge,
-		consumererror.NewPermanent(errors.Join(errBad, errBusy)):               badContent,
-		fmt.Errorf("%w: %w", errBusy, errDenied):                               denied,
+		permanent(codes.InvalidArgument, "no"):                                                                       badContent,
+		permanent(codes.ResourceExhausted, "received message larger than max"):                                       tooLarge,
+		permanent(codes.ResourceExhausted, "quota"):                                                                  denied,
+		consumererror.NewPermanent(errors.New("failed (http status 400)")):                                           badContent,
+		permanent(codes.InvalidArgument, "HTTP Status Code 400, Message=http: request body too large"):               tooLarge,
+		permanent(codes.Unknown, "unexpected HTTP status code received from server: 413 (Request Entity Too Large)"): tooLarge,
+		errors.New(queueTooSmallText):                                                                                tooLarge,
+		withheldError{errors.New(memoryLimiterText)}:                                                                 outOfMemory,
+		status.Error(codes.Unavailable, memoryLimiterText):                                                           unavailable,
+		withheldError{errors.Join(errBad, errBusy)}:                                                                  unavailable,
+		errors.Join(errDenied, errors.Join(errBad, errTooLarge)):                                                     tooLarge,
+		consumererror.NewPermanent(errors.Join(errBad, errBusy)):                                                     badContent,
+		fmt.Errorf("%w: %w", errBusy, errDenied):                                                                     denied,
 	} {
-		assert.Equal(t, want, classify(err), err)
+		got, _ := classify(err)
+		assert.Equal(t, want, got, err)
 	}
 }
 
@@ -144,14 +147,55 @@ func TestOnlyBadMessagesAreLost(t *testing.T) {
 
 func TestRunsAndCrowdsOfBadMessagesTakeNoGoodOnes(t *testing.T) {
 	for name, bad := range map[string]func(int) bool{
-		"first 300":   func(n int) bool { return n < 300 },
-		"last 300":    func(n int) bool { return n >= 4700 },
-		"every other": func(n int) bool { return n%2 == 0 },
+		"first 300":     func(n int) bool { return n < 300 },
+		"last 300":      func(n int) bool { return n >= 4700 },
+		"every other":   func(n int) bool { return n%2 == 0 },
+		"all but a few": func(n int) bool { return n%1000 < 300 || n%1000 > 360 },
 	} {
 		b := newBackend(t, refusing(bad))
 		b.send(t, 5000, 1000)
 		assert.False(t, slices.ContainsFunc(b.lost, func(n int) bool { return !bad(n) }), name)
 		assert.Equal(t, 5000, len(b.accepted)+len(b.lost), name)
+	}
+}
+
+func TestShortRunsOfBadMessagesTakeNoGoodOnesFromSmallBatches(t *testing.T) {
+	for size := 2; size <= 20; size++ {
+		for run := 30; run <= 60; run++ {
+			b := newBackend(t, refusing(func(number int) bool { return number < run }))
+			b.send(t, 100, size)
+			require.Len(t, b.lost, run, "in batches of %d", size)
+		}
+	}
+}
+
+func TestABackendThatRefusesEverythingCostsAnotherNothing(t *testing.T) {
+	for _, broken := range []error{errDenied, errBad} {
+		for name, c := range map[string]struct {
+			answer func([]int) error
+			want   int
+		}{
+			"too large": {upTo(100, errTooLarge), 5000},
+			"bad":       {refusing(func(number int) bool { return number%100 == 7 }), 4950},
+		} {
+			for _, size := range []int{7, 1000} {
+				got := map[int]bool{}
+				b := newBackend(t, func(numbers []int) error {
+					err := c.answer(numbers)
+					for _, number := range numbers {
+						if err == nil {
+							got[number] = true
+						}
+					}
+					return errors.Join(broken, err)
+				})
+				b.send(t, 5000, size)
+				assert.Equal(t, c.want, len(got), "%s in batches of %d, beside %v", name, size, broken)
+				if name == "too large" {
+					assert.Less(t, b.points, 3*5000, "a size that works is kept")
+				}
+			}
+		}
 	}
 }
 
@@ -162,7 +206,7 @@ func TestABackendThatRefusesEverythingIsSpared(t *testing.T) {
 			b.send(t, 5000, size)
 			assert.Len(t, b.lost, 5000)
 			assert.LessOrEqual(t, b.points, 4*5000)
-			assert.Less(t, b.requests, 5000/size*3+50)
+			assert.Less(t, b.requests, 5000/size*3+150)
 			assert.Equal(t, errors.Is(err, errDenied), b.points == 5000, "a refused login is not split")
 
 			b.answer, b.lost = refusing(func(number int) bool { return number%100 == 7 }), nil
