@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -151,6 +152,14 @@ func TestOnlyARefusedVersionFallsBackTo311(t *testing.T) {
 			assert.Equal(t, tc.written != "", strings.Contains(s.text(), checkVersion))
 		})
 	}
+}
+
+func TestOneNodesRefusalOfMQTT5DoesNotHoldForAnother(t *testing.T) {
+	s := startScript(t, func(c *Connection) { c.set.Broker.endpoints = slices.Repeat(c.set.Broker.endpoints, 2) })
+	s.accept()
+	s.send(&packets.Connack{ReasonCode: packets.ConnackUnsupportedProtocolVersion})
+	assert.EqualValues(t, level311, s.acceptLevel())
+	assert.EqualValues(t, 5, s.acceptLevel())
 }
 
 func TestThePasswordFileIsReadAtEachConnect(t *testing.T) {

@@ -46,6 +46,8 @@ func (c *Connection) open(ctx context.Context, failed func(Endpoint, error)) (*l
 			return l, endpoint, err
 		}
 		failed(endpoint, err)
+		// The next node may speak what this one does not.
+		c.mqtt5 = c.set.Broker.access.ProtocolVersion != Version311
 	}
 }
 

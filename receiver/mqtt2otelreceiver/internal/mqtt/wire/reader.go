@@ -89,6 +89,7 @@ func (r *reader) handOver() {
 }
 
 func (r *reader) run() error {
+	defer r.watchdog.Stop()
 	defer r.handOver()
 	for {
 		head, err := peekHeader(r.in)
