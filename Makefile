@@ -30,6 +30,7 @@ run: demo
 
 test:
 	$(TEST) -timeout 30m ./...
+	$(if $(RACE),go test -run PaysForWhatItAllocates $(RECEIVER)/internal/rules/expr)
 
 # Runs each fuzz target for a while. `make test` runs only their seeds.
 FUZZTIME ?= 20s

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"reflect"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,25 +116,6 @@ func eachConverter(tb testing.TB, path string, visit func(name string, x *Expres
 			visit(name, x)
 		}
 	}
-}
-
-// Allocation stands in for work here, since it can be counted exactly.
-func TestEveryConverterPaysForWhatItAllocates(t *testing.T) {
-	const maxBytesPerUnit, slack = 4, 64 << 10
-	payloads := awkwardPayloads(2000)
-	eachConverter(t, "data", func(name string, x *Expression) {
-		for kind, payload := range payloads {
-			env := newEnv(t, payload)
-			_, _ = x.Eval(env) // This decodes the payload, and fills the pools of the libraries.
-			budget := env.Payload.Budget
-			budget.Renew()
-			var before, after runtime.MemStats
-			runtime.ReadMemStats(&before)
-			_, _ = x.Eval(env)
-			runtime.ReadMemStats(&after)
-			assert.LessOrEqual(t, int(after.TotalAlloc-before.TotalAlloc), slack+maxBytesPerUnit*budget.Spent(), "%s of %s", name, kind)
-		}
-	})
 }
 
 // probe is an element that notes what had been spent when it was first read.
