@@ -12,6 +12,9 @@ import (
 // strictJSONCost is charged for each byte of JSON that is checked in place.
 const strictJSONCost = 2
 
+// maxReread bounds the sound JSON that is read again to find the format that would take what follows it.
+const maxReread = 256 << 10
+
 func parseJSON(p *Payload) (value.Value, error) {
 	return readJSON(p, func(p *Payload, text string) (value.Value, error) {
 		data, err := rewriteJSON(p, text, plainJSON)
@@ -56,6 +59,9 @@ func readJSON(p *Payload, otherwise func(p *Payload, text string) (value.Value, 
 // explainJSON says what text is, if it is not JSON, and which key reads it.
 func explainJSON(p *Payload, text string, cause error) error {
 	reads := func(syntax jsonSyntax) bool {
+		if fault, ok := errors.AsType[*syntaxError](cause); ok && fault.offset > maxReread {
+			return false
+		}
 		_, err := rewriteJSON(p, text, syntax)
 		return err == nil
 	}

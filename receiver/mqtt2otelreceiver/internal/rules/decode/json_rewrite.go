@@ -211,5 +211,16 @@ func (r *rewriter) unexpectedText(length int) error {
 		return errCutShort
 	}
 	before := r.text[:len(r.text)-len(r.rest)]
-	return fmt.Errorf("unexpected %.40q at byte %d, in line %d", r.rest[:length], len(before)+1, strings.Count(before, "\n")+1)
+	return &syntaxError{
+		text:   fmt.Sprintf("unexpected %.40q at byte %d, in line %d", r.rest[:length], len(before)+1, strings.Count(before, "\n")+1),
+		offset: len(before),
+	}
 }
+
+// syntaxError is a fault that comes after offset bytes of sound text.
+type syntaxError struct {
+	text   string
+	offset int
+}
+
+func (e *syntaxError) Error() string { return e.text }

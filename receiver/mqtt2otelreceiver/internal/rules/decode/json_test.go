@@ -70,6 +70,18 @@ func TestWhatIsNotJSONGetsAHintThatFits(t *testing.T) {
 	assertRefuses(t, as("json"), hints)
 }
 
+func TestLateFaultCostsNoMoreThanACutPayload(t *testing.T) {
+	cost := func(payload string) int {
+		p := decoderFor(t, as("json")).open(payload)
+		_, err := documents(p)
+		require.Error(t, err)
+		return p.Budget.Spent()
+	}
+	assert.LessOrEqual(t, cost(filled("[", "1,", "x]")), cost(filled("[", "1,", "1,")))
+	_, err := decoderFor(t, as("json")).Decode(filled("['a',", "1,", "1]"))
+	assert.ErrorContains(t, err, "json5", "an early fault in a long payload keeps its hint")
+}
+
 func TestNeedsCharset(t *testing.T) {
 	for payload, want := range map[string]bool{
 		"{\"unit\":\"\xb0C\"}": true, "caf\xe9": true, "21 \xb0C\r\n\x00": true,
