@@ -37,6 +37,8 @@ func TestReadEveryKindOfFile(t *testing.T) {
 		"empty array": {"[]", nil},
 		"array":       {"[\n{\"topic\":\"a\",\"payload\":\"1\"},\n {\"topic\":\"b\",\n\"payload\":{\"x\":2}}]\n", []string{"a=1", `b={"x":2}`}},
 		"indented":    {"{\n \"topic\": \"a\",\n \"payload\": 1\n}\n{\n \"topic\": \"b\", \"payload\": null\n}", []string{"a=1", "b=null"}},
+		"notes":       {"# Kitchen\n{\"topic\":\"a\",\"payload\":1},\n  // later\n{\"topic\":\"b\",\"payload\":2}", []string{"a=1", "b=2"}},
+		"CR only":     {"{\"topic\":\"a\",\"payload\":1}\r{\"topic\":\"b\",\"payload\":2}\r", []string{"a=1", "b=2"}},
 		"-v": {
 			"{x}/a 1\nt (null)\nt two words\nLiving room {\"t\": 1}\nt [1, {\"a\": 2}]\nt {\n  \"a\": 1\n}\nt \n",
 			[]string{"{x}/a=1", "t=", "t=two words", `Living room={"t": 1}`, `t=[1, {"a": 2}]`, "t={\n  \"a\": 1\n}", "t="},
@@ -98,6 +100,16 @@ func TestReadKeysOfMosquitto(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
+}
+
+func TestReadArrivalTimesAsPeopleWriteThem(t *testing.T) {
+	for _, received := range []string{`"2026-03-14T09:20:00Z"`, `"2026-03-14 09:20:00+00:00"`, `"2026-03-14T10:20:00+0100"`, `1773480000`, `1773480000000`} {
+		got, err := parseObject([]byte(`{"topic":"t","payload":"1","received":` + received + `}`))
+		require.NoError(t, err, received)
+		assert.WithinDuration(t, time.Date(2026, 3, 14, 9, 20, 0, 0, time.UTC), got.Received, 0, received)
+	}
+	_, err := parseObject([]byte(`{"topic":"t","payload":"1","received":"03/04/2026"}`))
+	assert.ErrorContains(t, err, `received: "03/04/2026" is not a time such as`)
 }
 
 func TestReadDoesNotWaitForTheNextLine(t *testing.T) {

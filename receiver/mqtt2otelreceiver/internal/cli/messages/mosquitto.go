@@ -61,7 +61,8 @@ func (k *mosquittoKeys) addTo(msg *message.Message) error {
 // parseLine reads a line of JSON. Under -F %J the payload stands in it as it was sent,
 // JSON or not and with its line breaks, so that only payloadlen tells where it ends.
 func parseLine(line string, lines *lineReader) (message.Message, error) {
-	msg, err := parseObject([]byte(line))
+	// Lines that were copied out of an array keep their commas.
+	msg, err := parseObject([]byte(strings.TrimRight(line, ", \t\r")))
 	if err == nil {
 		return msg, nil
 	}

@@ -10,12 +10,15 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/timestamp"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
 // object is a message in JSON. Other keys are allowed, for notes.
 type object struct {
-	Received              time.Time       `json:"received,omitzero"`
+	Received              arrival         `json:"received,omitzero"`
 	Topic                 string          `json:"topic"`
 	Payload               json.RawMessage `json:"payload,omitempty"`
 	PayloadBase64         []byte          `json:"payload_base64,omitempty"`
@@ -26,6 +29,23 @@ type object struct {
 	CorrelationData       string          `json:"correlation_data,omitempty"`
 	CorrelationDataBase64 []byte          `json:"correlation_data_base64,omitempty"`
 	UserProperties        []pair          `json:"user_properties,omitempty"`
+}
+
+// arrival is written as RFC 3339, and read in every form that a rule's timestamp takes without a layout.
+type arrival struct{ time.Time }
+
+func (a *arrival) UnmarshalJSON(text []byte) error {
+	if a.Time.UnmarshalJSON(text) == nil {
+		return nil
+	}
+	parser, err := timestamp.NewParser(config.Timestamp{})
+	if err != nil {
+		return err
+	}
+	if a.Time, err = parser.ParseAny(value.FromJSON(string(text)), time.Time{}); err != nil {
+		return fmt.Errorf("received: %.80s is not a time such as 2026-03-14T09:20:00Z", text)
+	}
+	return nil
 }
 
 // flag is a boolean, which mosquitto_sub writes as 0 or 1.
@@ -72,7 +92,7 @@ func parseObject(text []byte) (message.Message, error) {
 	}
 	msg := message.Message{
 		Topic: o.Topic, Payload: string(o.PayloadBase64), Retained: bool(o.Retain), Duplicate: bool(o.Duplicate),
-		QoS: o.QoS, ContentType: o.ContentType, Received: o.Received,
+		QoS: o.QoS, ContentType: o.ContentType, Received: o.Received.Time,
 		CorrelationData: cmp.Or(o.CorrelationData, string(o.CorrelationDataBase64)),
 	}
 	if o.Payload != nil {
@@ -85,13 +105,13 @@ func parseObject(text []byte) (message.Message, error) {
 }
 
 // payloadOf reads the value of the key payload. One that is no string stands for its own JSON text.
-func payloadOf(value string, length *int) string {
+func payloadOf(text string, length *int) string {
 	switch {
 	case length != nil && *length == 0:
 		return ""
-	case length != nil && *length == len(value), !strings.HasPrefix(value, `"`):
-		return value
+	case length != nil && *length == len(text), !strings.HasPrefix(text, `"`):
+		return text
 	}
 	// Unlike encoding/json, gjson keeps bytes that are not UTF-8.
-	return gjson.Parse(value).Str
+	return gjson.Parse(text).Str
 }

@@ -27,6 +27,7 @@ var errTooLarge = fmt.Errorf("a message takes more than %d MiB", maxMessageSize>
 var (
 	startOfArray    = regexp.MustCompile(`\A\s*\[\s*([{\]]|\z)`)
 	startOfIndented = regexp.MustCompile(`\A\s*\{[ \t\r]*\n`)
+	startOfCRLines  = regexp.MustCompile(`\A\s*\{[^\n]*\}\r+\{`)
 	startOfLines    = regexp.MustCompile(`\A\s*\{\s*["']|(?m)^\{.*"topic"`)
 )
 
@@ -44,6 +45,7 @@ func (e *Error) Unwrap() error { return e.Cause }
 
 // Read yields each message as soon as it is complete, or an *Error in its place. It reads JSON objects,
 // one to a line, indented or in an array, and what mosquitto_sub prints with -v, -F %j or -F %J.
+// Between lines of messages, it passes over comments.
 func Read(input io.Reader) iter.Seq2[message.Message, error] {
 	return func(yield func(message.Message, error) bool) {
 		text := bufio.NewReader(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
@@ -57,7 +59,7 @@ func Read(input io.Reader) iter.Seq2[message.Message, error] {
 		switch start, _ := text.Peek(text.Buffered()); {
 		case startOfArray.Match(start):
 			readValues(text, true, yield)
-		case startOfIndented.Match(start):
+		case startOfIndented.Match(start), startOfCRLines.Match(start):
 			readValues(text, false, yield)
 		default:
 			readLines(text, startOfLines.Match(start), yield)
@@ -68,7 +70,8 @@ func Read(input io.Reader) iter.Seq2[message.Message, error] {
 func readLines(input io.Reader, isJSON bool, yield func(message.Message, error) bool) {
 	lines := newLineReader(input)
 	for line, ok := lines.next(); ok; line, ok = lines.next() {
-		if strings.TrimSpace(line) == "" {
+		// No topic starts with #, but one may start with two slashes.
+		if text := strings.TrimSpace(line); text == "" || text[0] == '#' || isJSON && strings.HasPrefix(text, "//") {
 			continue
 		}
 		number, parse := lines.number, parseVerbose

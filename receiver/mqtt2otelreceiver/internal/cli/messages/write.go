@@ -13,7 +13,7 @@ import (
 // The line holds no character that could drive a terminal.
 func Write(out io.Writer, msg message.Message) error {
 	o := object{
-		Received: msg.Received.UTC(), Topic: msg.Topic, Retain: flag(msg.Retained), Duplicate: flag(msg.Duplicate),
+		Received: arrival{msg.Received.UTC()}, Topic: msg.Topic, Retain: flag(msg.Retained), Duplicate: flag(msg.Duplicate),
 		QoS: msg.QoS, ContentType: msg.ContentType,
 	}
 	if utf8.ValidString(msg.Payload) {
