@@ -279,3 +279,24 @@ func TestStopGivesUpOnAPipelineThatHangs(t *testing.T) {
 		assert.Equal(t, []string{"0s points 1", "0s records 1"}, r.after(time.Minute))
 	})
 }
+
+func TestAReplayWaitsForABatchThatGoesInParts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		requests := 0
+		r := newRig(t, func(context.Context) error {
+			time.Sleep(4 * time.Second)
+			if requests++; requests == 1 {
+				return errBad
+			}
+			return nil
+		}, func(set *Settings) {
+			limits := config.Default().Limits
+			limits.QoS0Memory = 2000
+			set.Buffer = intake.NewBuffer(limits, func(string) (int, bool) { return 0, true }, set.Drops)
+		})
+		buffer := r.loop.set.Buffer
+		buffer.Put(t.Context(), slices.Repeat([]wire.Publish{{Message: message.Message{Topic: "t", Retained: true}}}, 30))
+		r.after(time.Minute)
+		assert.Equal(t, []intake.ConsumerState{{Name: "rule|#", DroppedBy: map[string]int64{}}}, buffer.Consumers())
+	})
+}

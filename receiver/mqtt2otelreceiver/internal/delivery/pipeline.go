@@ -89,6 +89,7 @@ func (s *sender) send(ctx context.Context, batch output.Batch, patience int) (re
 			s.setStall(Stall{Since: start, Err: r.err})
 		} else {
 			s.setStall(Stall{})
+			s.set.Buffer.Advance()
 		}
 		wait := waits.NextBackOff()
 		switch {

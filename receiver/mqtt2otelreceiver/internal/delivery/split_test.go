@@ -23,6 +23,7 @@ import (
 	"google.golang.org/grpc/status"
 	"pgregory.net/rapid"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
@@ -76,6 +77,7 @@ func newBackend(t require.TestingT, answer func(numbers []int) error) *backend {
 		Logger: zap.NewNop(), Limit: safelog.NewLimiter(zap.NewNop()), Report: nopReport(t),
 		Retry: configretry.BackOffConfig{Enabled: true, InitialInterval: time.Second, MaxInterval: time.Second, Multiplier: 1},
 	}
+	set.Buffer = intake.NewBuffer(config.Default().Limits, nil, intake.NewDrops(nil, set.Logger, set.Limit))
 	set.Next.Metrics, _ = consumer.NewMetrics(func(_ context.Context, metrics pmetric.Metrics) error {
 		var numbers []int
 		for metric := range output.EachMetric(metrics) {

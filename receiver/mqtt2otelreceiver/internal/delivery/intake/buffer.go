@@ -44,7 +44,7 @@ type Buffer struct {
 	// pausedAt is the arrival time of a message that waits for room.
 	pausedAt time.Time
 	arrivals uint64
-	// stalled is true from a pause in vain for retained messages until the next release.
+	// stalled is true from a pause in vain for retained messages until the pipeline advances.
 	stalled bool
 	// urgent is true if what waits must not wait for more.
 	urgent, closed bool
@@ -224,6 +224,11 @@ func (b *Buffer) Release(entries []*Entry) {
 	}
 	b.stalled = false
 	signal(b.room)
+}
+
+// Advance tells a paused replay that the pipeline has answered a request, though nothing is released yet.
+func (b *Buffer) Advance() {
+	b.Release(nil)
 }
 
 // Close makes Put turn all messages away. Those that wait can still be taken.
