@@ -59,7 +59,7 @@ var prices = map[string]price{
 	"Time":          {call: 400, perByte: 64},
 	"FormatTime":    {call: 600},
 	"CommunityID":   {call: 300, perByte: 16},
-	"UserAgent":     {call: 100_000, perByte: 10_000},
+	"UserAgent":     {call: 30_000, perByte: 2500},
 }
 
 var (

@@ -128,6 +128,7 @@ func TestOrdinaryLargePayloadsFit(t *testing.T) {
 	log := numbered("line # is fine", "\n", 55_000) + " t=42"
 	for want, w := range map[string]workload{
 		"21.5":        {"", `JSONPath("$.l[?@.id == 's29999'].t")`, readings, 10},
+		"Chrome":      {"", `UserAgent(payload)["user_agent.name"]`, "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120.0.0.0 Safari/537.36", 900},
 		"s7":          {"", `JSONPathAll("$.l[?@.t > $.limit].id")[7]`, readings, 5},
 		"s29999":      {"", `ParseJSON(payload)["l"][-1]["id"]`, readings, 30},
 		"30000":       {"", `Len(data["l"])`, readings, 60},
