@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 	"unique"
 
@@ -23,8 +24,13 @@ var spanKinds = map[string]ptrace.SpanKind{
 }
 
 func (s site) spanEmitter(r *rule, cfg *config.TraceRule) emitter {
+	duration := cfg.Duration
+	if _, err := time.ParseDuration(string(duration)); err == nil {
+		// No expression is spelled like that, so `duration: 5s` can mean only one thing.
+		duration = config.Expression(strconv.Quote(string(duration)))
+	}
 	e := &spanEmitter{
-		group: cmp.Or(cfg.SpanGroup, r.name), key: s.expression("span", cfg.Span), duration: s.expression("duration", cfg.Duration),
+		group: cmp.Or(cfg.SpanGroup, r.name), key: s.expression("span", cfg.Span), duration: s.expression("duration", duration),
 		eventName: s.part(r, "event_name", cfg.EventName), endCount: s.part(r, "end_count", cfg.EndCount),
 		store: s.spanStore(), journal: &s.engine.journals.Spans,
 	}

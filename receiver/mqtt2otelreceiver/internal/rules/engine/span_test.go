@@ -24,6 +24,9 @@ func TestWholeSpan(t *testing.T) {
 
 	h = startTracer(t, traceRule(ownTime+`, duration: 'Duration("2s")'`))
 	assert.Equal(t, lines{"r -5s..-3s"}, h.from("d/a", `{"t":-5}`), "it runs from its timestamp")
+
+	h = startTracer(t, traceRule(`duration: 1m30s`))
+	assert.Equal(t, lines{"r -1m29s..1s"}, h.from("d/a", "1"), "a fixed one is written as timeout is")
 }
 
 func TestPartsMakeOneSpan(t *testing.T) {
@@ -109,6 +112,7 @@ func TestTraceRulesAreChecked(t *testing.T) {
 		runKeys + `, duration: "1"`:       "duration: cannot stand beside span",
 		runKeys + `, on_timeout: explode`: "on_timeout: ",
 		runKeys + `, timeout: 30`:         "give a unit",
+		`span_name: wash cycle`:           `'"wash cycle"'`,
 		`kind: remote`:                    "kind: ",
 		`parent_span: topic`:              `span_group: no trace rule with span is in the group "r"`,
 	} {

@@ -19,7 +19,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 )
 
-var bareWords = regexp.MustCompile(`^\p{Lu}[\pL\pN _-]*$`)
+var bareWords = regexp.MustCompile(`^(\p{Lu}|\pL+ \pL)[\pL\pN _-]*$`)
 
 // Compiler compiles the expressions of one configuration. Equal ones are compiled
 // once and shared, so all that it returns must be evaluated by one goroutine at a time.
