@@ -13,10 +13,10 @@ import (
 const (
 	// splitBudget is how many parts in a row may be refused. Past it, the backend seems to refuse everything.
 	splitBudget = 32
-	// Such a backend is probed with single messages: one for each messagesPerProbe that come,
-	// and at most maxProbes for a batch. Up to savedProbes are kept for a run of bad messages.
+	// Such a backend is probed with single messages: savedProbes at first, which get past a run of
+	// bad ones. Then each messagesPerProbe that come earn one more, up to probesPerBatch.
 	messagesPerProbe = 16
-	maxProbes        = 16
+	probesPerBatch   = 16
 	savedProbes      = 64
 	// fullQueuePatience is the number of retries before a full queue is offered less.
 	// A queue on disk says that it is full to a request that could never fit.
@@ -67,22 +67,22 @@ func (s *splitter) deliver(ctx context.Context, batch output.Batch) error {
 	s.fewest = math.MaxInt
 	defer func() { s.suspects = nil }()
 	defer s.sender.setStall(Stall{})
+	least := max(0, s.probeDebt-probesPerBatch*messagesPerProbe)
 	for range batch.Messages() {
-		if s.probeDebt == 0 {
+		if s.probeDebt == least {
 			break
 		}
 		s.probeDebt--
 	}
 	_, err := s.offer(ctx, batch, fullQueuePatience)
 	// A run of bad messages can spend the budget too. Any success since shows that it was one.
-	for probes := 0; err == nil && len(s.suspects) > 0; {
+	for err == nil && len(s.suspects) > 0 {
 		switch at := slices.IndexFunc(s.suspects, func(other suspect) bool { return s.maySplit(other.reply) }); {
 		case at >= 0:
 			next := s.suspects[at]
 			s.suspects = slices.Delete(s.suspects, at, at+1)
 			_, err = s.offer(ctx, next.batch, fullQueuePatience)
-		case probes < maxProbes && s.probeDebt < savedProbes*messagesPerProbe:
-			probes++
+		case s.probeDebt < savedProbes*messagesPerProbe:
 			s.probeDebt += messagesPerProbe
 			err = s.probe(ctx)
 		default:

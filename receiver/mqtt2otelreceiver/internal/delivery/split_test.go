@@ -149,10 +149,11 @@ func TestOnlyBadMessagesAreLost(t *testing.T) {
 
 func TestRunsAndCrowdsOfBadMessagesTakeNoGoodOnes(t *testing.T) {
 	for name, bad := range map[string]func(int) bool{
-		"first 300":     func(n int) bool { return n < 300 },
-		"last 300":      func(n int) bool { return n >= 4700 },
-		"every other":   func(n int) bool { return n%2 == 0 },
-		"all but a few": func(n int) bool { return n%1000 < 300 || n%1000 > 360 },
+		"first 300":         func(n int) bool { return n < 300 },
+		"last 300":          func(n int) bool { return n >= 4700 },
+		"every other":       func(n int) bool { return n%2 == 0 },
+		"all but one in 25": func(n int) bool { return n >= 1000 || n%25 != 20 },
+		"all but a few":     func(n int) bool { return n%1000 < 300 || n%1000 > 360 },
 	} {
 		b := newBackend(t, refusing(bad))
 		b.send(t, 5000, 1000)
@@ -192,7 +193,7 @@ func TestABackendThatRefusesEverythingCostsAnotherNothing(t *testing.T) {
 					return errors.Join(broken, err)
 				})
 				b.send(t, 5000, size)
-				assert.Equal(t, c.want, len(got), "%s in batches of %d, beside %v", name, size, broken)
+				assert.Len(t, got, c.want, "%s in batches of %d, beside %v", name, size, broken)
 				if name == "too large" {
 					assert.Less(t, b.points, 3*5000, "a size that works is kept")
 				}
@@ -208,7 +209,7 @@ func TestABackendThatRefusesEverythingIsSpared(t *testing.T) {
 			b.send(t, 5000, size)
 			assert.Len(t, b.lost, 5000)
 			assert.LessOrEqual(t, b.points, 4*5000)
-			assert.Less(t, b.requests, 5000/size*3+150)
+			assert.Less(t, b.requests, 5000/size*3+200)
 			assert.Equal(t, errors.Is(err, errDenied), b.points == 5000, "a refused login is not split")
 
 			b.answer, b.lost = refusing(func(number int) bool { return number%100 == 7 }), nil
