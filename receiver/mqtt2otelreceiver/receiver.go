@@ -10,7 +10,6 @@ import (
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/receiver"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
-	"go.opentelemetry.io/otel/metric"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
@@ -137,23 +136,17 @@ func (r *mqttReceiver) summarize(ctx context.Context) {
 }
 
 func (r *mqttReceiver) registerMetrics(broker *mqtt.Connection, buffer *intake.Buffer, drops *intake.Drops) error {
-	observe := func(read func() int64) metric.Int64Callback {
-		return func(_ context.Context, observer metric.Int64Observer) error {
-			observer.Observe(read())
-			return nil
-		}
-	}
 	return errors.Join(
-		r.telemetry.RegisterReceiverMqtt2otelConnectedCallback(observe(func() int64 {
+		r.telemetry.RegisterReceiverMqtt2otelConnectedCallback(diagnostics.Reading(func() int64 {
 			if broker.Connected() {
 				return 1
 			}
 			return 0
 		})),
-		r.telemetry.RegisterReceiverMqtt2otelSubscriptionsRefusedCallback(observe(func() int64 { return int64(len(broker.State().RefusedFilters)) })),
-		r.telemetry.RegisterReceiverMqtt2otelMessagesReceivedCallback(observe(buffer.Received)),
-		r.telemetry.RegisterReceiverMqtt2otelMessagesUnmatchedCallback(observe(buffer.Unmatched)),
-		r.telemetry.RegisterReceiverMqtt2otelBufferBytesCallback(observe(buffer.Bytes)),
+		r.telemetry.RegisterReceiverMqtt2otelSubscriptionsRefusedCallback(diagnostics.Reading(func() int64 { return int64(len(broker.State().RefusedFilters)) })),
+		r.telemetry.RegisterReceiverMqtt2otelMessagesReceivedCallback(diagnostics.Reading(buffer.Received)),
+		r.telemetry.RegisterReceiverMqtt2otelMessagesUnmatchedCallback(diagnostics.Reading(buffer.Unmatched)),
+		r.telemetry.RegisterReceiverMqtt2otelBufferBytesCallback(diagnostics.Reading(buffer.Bytes)),
 		r.telemetry.RegisterReceiverMqtt2otelMessagesDroppedCallback(drops.Observe),
 	)
 }

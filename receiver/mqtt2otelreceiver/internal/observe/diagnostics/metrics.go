@@ -49,13 +49,14 @@ func RegisterMetrics(telemetry *metadata.TelemetryBuilder, e *engine.Engine) err
 			}
 			return nil
 		}),
-		telemetry.RegisterReceiverMqtt2otelSeriesCallback(reading(e.Series)),
-		telemetry.RegisterReceiverMqtt2otelOpenSpansCallback(reading(e.OpenSpans)),
-		telemetry.RegisterReceiverMqtt2otelSparkplugSequenceGapsCallback(reading(e.SequenceGaps)),
+		telemetry.RegisterReceiverMqtt2otelSeriesCallback(Reading(e.Series)),
+		telemetry.RegisterReceiverMqtt2otelOpenSpansCallback(Reading(e.OpenSpans)),
+		telemetry.RegisterReceiverMqtt2otelSparkplugSequenceGapsCallback(Reading(e.SequenceGaps)),
 	)
 }
 
-func reading(read func() int64) metric.Int64Callback {
+// Reading is the callback of a metric that has one series.
+func Reading(read func() int64) metric.Int64Callback {
 	return func(_ context.Context, o metric.Int64Observer) error {
 		o.Observe(read())
 		return nil
