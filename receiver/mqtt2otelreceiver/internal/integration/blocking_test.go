@@ -113,7 +113,8 @@ metrics: [{name: plugs, topics: ["plug/{device}"], items: [{name: x}]}]`)
 			if i%2 == 0 {
 				return message.Message{Topic: "plug/broken", Payload: `{"x":`, QoS: 1}
 			}
-			return message.Message{Topic: "plug/healthy", Payload: "1", QoS: 1}
+			// In such a burst on one topic, newer points would replace older ones.
+			return message.Message{Topic: fmt.Sprint("plug/healthy", i%1000), Payload: "1", QoS: 1}
 		})
 		assert.Len(t, p.outcome(t), 10_000)
 		lines := p.collector.LogLines("plug/broken")
