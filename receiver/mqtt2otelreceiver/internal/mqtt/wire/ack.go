@@ -40,8 +40,12 @@ func appendAck(data []byte, kind byte, id uint16) []byte {
 	return append(data, kind<<4, 2, byte(id>>8), byte(id))
 }
 
-// windowMemory is how long an estimate stands, as resent packets can make it too high.
-const windowMemory = 10 * time.Second
+const (
+	// windowMemory is how long an estimate stands, as resent packets can make it too high.
+	windowMemory = 10 * time.Second
+	// mostPerMillisecond is about the number of messages that a fast broker sends on one connection.
+	mostPerMillisecond = 100
+)
 
 // window estimates how many messages the broker leaves unacknowledged, which
 // no broker announces. It is at least the most that were in flight at once.
@@ -59,4 +63,10 @@ func (w *window) add(acknowledged int64, now time.Time) bool {
 	inFlight := w.received - acknowledged
 	w.peak = max(w.peak, inFlight)
 	return inFlight == w.peak
+}
+
+// timeToFill returns the whole milliseconds for which the window has room, since no sleep is shorter than one.
+func (w *window) timeToFill(acknowledged int64) time.Duration {
+	room := w.peak - (w.received - acknowledged)
+	return time.Duration(room/mostPerMillisecond) * time.Millisecond
 }

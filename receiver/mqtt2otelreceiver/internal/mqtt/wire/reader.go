@@ -38,7 +38,7 @@ type reader struct {
 	pending []Publish
 	window  window
 	pacer   Pacer
-	// lastSize is that of the last read, and delayedRead is true if a rest came before it.
+	// lastSize is that of the last read, and delayedRead is true if a rest of the whole pace came before it.
 	lastSize    int
 	delayedRead bool
 	// lastAcked is the arrival time of the last QoS 1 or 2 message.
@@ -54,15 +54,16 @@ func newReader(conn *Conn, set Settings) *reader {
 
 // Read fills the buffer. It is the last chance to hand over what was parsed before a wait.
 func (r *reader) Read(p []byte) (int, error) {
-	// A rest could stall the broker's window, so it is for connections with QoS 0 alone.
-	r.delayedRead = r.set.Bare && len(r.pending) > 0 && r.lastSize < trickle && r.now.Sub(r.lastAcked) > time.Second
+	isTrickle := r.set.Bare && len(r.pending) > 0 && r.lastSize < trickle
 	r.handOver()
 	// Receive may have turned a message away, and no later one must overtake it.
 	if err := r.conn.ctx.Err(); err != nil {
 		return 0, err
 	}
-	if r.delayedRead {
-		time.Sleep(r.pacer.Pace())
+	if r.delayedRead = false; isTrickle {
+		rest := r.rest()
+		time.Sleep(rest)
+		r.delayedRead = rest == r.pacer.Pace()
 	}
 	if keepAlive := time.Duration(r.conn.keepAlive.Load()); keepAlive > 0 {
 		r.watchdog.Reset(2 * keepAlive)
@@ -74,6 +75,14 @@ func (r *reader) Read(p []byte) (int, error) {
 	r.watchdog.Stop()
 	r.lastSize = n
 	return n, err
+}
+
+// rest returns how long messages may gather in the socket. It must end before they fill the broker's window.
+func (r *reader) rest() time.Duration {
+	if r.now.Sub(r.lastAcked) > time.Second {
+		return r.pacer.Pace()
+	}
+	return min(r.pacer.Pace(), r.window.timeToFill(r.conn.acknowledged.Load()))
 }
 
 func (r *reader) handOver() {

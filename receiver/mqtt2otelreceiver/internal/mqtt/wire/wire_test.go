@@ -208,7 +208,7 @@ func TestSilenceEndsAConnectionButAPauseDoesNot(t *testing.T) {
 	})
 }
 
-func TestOnlyABareQoS0TrickleRestsBetweenReads(t *testing.T) {
+func TestOnlyABareTrickleRestsBetweenReads(t *testing.T) {
 	for name, tc := range map[string]struct {
 		bare bool
 		msg  message.Message
@@ -216,7 +216,6 @@ func TestOnlyABareQoS0TrickleRestsBetweenReads(t *testing.T) {
 	}{
 		"trickle": {true, message.Message{Topic: "a"}, shortestPace},
 		"TLS":     {false, message.Message{Topic: "a"}, 0},
-		"QoS 1":   {true, message.Message{Topic: "a", QoS: 1}, 0},
 		"flood":   {true, message.Message{Topic: "a", Payload: strings.Repeat("x", trickle)}, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -224,6 +223,31 @@ func TestOnlyABareQoS0TrickleRestsBetweenReads(t *testing.T) {
 			got, _ := play(&tape{in: reads}, Settings{Properties: true, Bare: tc.bare, PayloadLimit: trickle})
 			assert.Equal(t, tc.rest, got[1].Message.Received.Sub(got[0].Message.Received).Round(time.Millisecond), name)
 			assert.Equal(t, tc.rest > 0, got[1].Urgent, name)
+		})
+	}
+}
+
+func TestARestEndsBeforeTheWindowCanFill(t *testing.T) {
+	msg := message.Message{Topic: "a", QoS: 1}
+	for _, tc := range []struct {
+		window, acknowledged int
+		rest                 time.Duration
+	}{{20, 20, 0}, {1000, 0, 0}, {1000, 250, 2 * time.Millisecond}, {1000, 1000, shortestPace}} {
+		synctest.Test(t, func(t *testing.T) {
+			reads := io.MultiReader(bytes.NewReader(encode(t, true, slices.Repeat([]message.Message{msg}, tc.window)...)), bytes.NewReader(encode(t, true, msg)))
+			start, rest := time.Now(), time.Duration(-1)
+			conn := New(&tape{in: reads}, Settings{Properties: true, Bare: true, Receive: func(_ context.Context, batch []Publish) {
+				if len(batch) == 1 {
+					rest = time.Since(start)
+					return
+				}
+				for _, p := range batch[:tc.acknowledged] {
+					Acknowledge([]Receipt{p.Receipt})
+				}
+			}})
+			<-conn.Context().Done()
+			conn.Close()
+			assert.Equal(t, tc.rest, rest, "%+v", tc)
 		})
 	}
 }
