@@ -60,11 +60,12 @@ func (r *reader) Read(p []byte) (int, error) {
 	if err := r.conn.ctx.Err(); err != nil {
 		return 0, err
 	}
-	if r.delayedRead = false; isTrickle {
-		rest := r.rest()
-		time.Sleep(rest)
-		r.delayedRead = rest == r.pacer.Pace()
+	var rest time.Duration
+	if isTrickle {
+		rest = r.rest()
 	}
+	time.Sleep(rest)
+	r.delayedRead = rest == r.pacer.Pace()
 	if keepAlive := time.Duration(r.conn.keepAlive.Load()); keepAlive > 0 {
 		r.watchdog.Reset(2 * keepAlive)
 	}

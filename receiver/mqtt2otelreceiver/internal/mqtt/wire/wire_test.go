@@ -216,6 +216,7 @@ func TestOnlyABareTrickleRestsBetweenReads(t *testing.T) {
 	}{
 		"trickle": {true, message.Message{Topic: "a"}, shortestPace},
 		"TLS":     {false, message.Message{Topic: "a"}, 0},
+		"QoS 1":   {true, message.Message{Topic: "a", QoS: 1}, 0},
 		"flood":   {true, message.Message{Topic: "a", Payload: strings.Repeat("x", trickle)}, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {
