@@ -9,7 +9,7 @@ import (
 	"go.opentelemetry.io/collector/receiver"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 )
 
 // NewFactory returns the factory of the mqtt2otel receiver.

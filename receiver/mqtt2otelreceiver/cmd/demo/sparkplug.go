@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	spb "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode/sparkplug/sparkplugtest"
+	spb "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug/sparkplugtest"
 )
 
 // sessionLength is the number of messages from the edge node's birth to its death, both included.

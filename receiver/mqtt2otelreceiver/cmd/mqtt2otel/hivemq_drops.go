@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq/report"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 )
 
 // bigLogSize is the size from which reading a file, if gzipped, takes long enough to show progress.

@@ -7,9 +7,9 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/spans"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/spans"
 )
 
 func describePart(p *engine.PartStep) string {

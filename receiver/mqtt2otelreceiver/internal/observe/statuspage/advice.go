@@ -1,6 +1,6 @@
 package statuspage
 
-import "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
+import "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 
 // In these texts, and in those of a problem, what stands in backticks is shown as code.
 

@@ -8,7 +8,7 @@ import (
 	"github.com/antchfx/xmlquery"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // Payload is the payload at hand as one Decoder reads it. Nothing is decoded

@@ -10,7 +10,7 @@ import (
 	"github.com/antchfx/xmlquery"
 	"golang.org/x/net/html/charset"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 const (

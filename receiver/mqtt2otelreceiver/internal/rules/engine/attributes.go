@@ -7,11 +7,11 @@ import (
 	"strings"
 	"unique"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/attribute"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // maxAttributes bounds what attributes_from can put in a set.

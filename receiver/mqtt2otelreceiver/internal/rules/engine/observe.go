@@ -8,10 +8,10 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/spans"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/spans"
 )
 
 // Observer hears of what an operator should know. It must not keep the message.

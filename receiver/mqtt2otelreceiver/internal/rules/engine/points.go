@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
 )
 
 // metricEmitter gives the points of a rule's items.

@@ -5,10 +5,10 @@ import (
 	"unique"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode/sparkplug"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/output"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/series"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // sparkplugHold is how long a value, or the 0 of sparkplug.online, is repeated for a node that is not online.

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/blocking"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 )
 
 // loneObjectAdvice is for a device that sends a list of several, but a lone object for one.

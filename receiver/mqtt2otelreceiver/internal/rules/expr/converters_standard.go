@@ -15,7 +15,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr/xmltree"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/timestamp"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // maxUserAgent bounds each entry in the cache of the library behind UserAgent.

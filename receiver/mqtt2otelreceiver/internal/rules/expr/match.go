@@ -3,7 +3,7 @@ package expr
 import (
 	"regexp"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 var comparedWithText = regexp.MustCompile(`^(.*?)(==|!=)\s*"([^\\"]*)"\s*$`)

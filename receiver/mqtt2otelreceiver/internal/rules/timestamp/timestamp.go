@@ -12,7 +12,7 @@ import (
 	"github.com/itchyny/timefmt-go"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // ErrImplausible marks a time that comes from a clock that was never set, or is far off.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/elastic/go-grok"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // What a search costs, together with the counting of its steps.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/theory/jsonpath"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 const shop = `{"limit":9,"re":"^S","it's":1,"é":2,"flags":[true,false,null],"same":[{"a":1,"b":[2]},{"b":[2.0],"a":1}],"books":[

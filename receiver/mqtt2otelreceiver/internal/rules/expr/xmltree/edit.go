@@ -7,7 +7,7 @@ import (
 
 	"github.com/antchfx/xmlquery"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // Editor does the work of OTTL's converters that take XML and an XPath, which cannot be stopped once they run.

@@ -10,7 +10,7 @@ import (
 	"github.com/antchfx/xpath"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr/pattern"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/value"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // maxCachedPatterns replaces the library's 65,536, which a document could fill with large patterns of its own.

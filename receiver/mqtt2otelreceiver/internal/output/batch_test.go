@@ -1,0 +1,137 @@
+package output
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"unique"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/pipeline"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
+)
+
+var anyOrigin = unique.Make(Source{ScopeName: "scope"})
+
+func originOf(site string) Origin {
+	resource := attribute.Set{}.Put("site", value.NewText(site))
+	return unique.Make(Source{Resource: attribute.Key(resource.AppendKey(nil)), Size: resource.Size()})
+}
+
+// journalOf has one message for each count, with that many points.
+func journalOf(counts ...int) *Journals {
+	j := NewJournals()
+	for message, count := range counts {
+		j.NextMessage()
+		for range count {
+			j.Metrics.Add(&Metric{Origin: anyOrigin, Name: "n"}, &Point{Value: Int(int64(message))})
+		}
+	}
+	return j
+}
+
+func valuesIn(batch Batch) (values []int64) {
+	for metric := range EachMetric(Build([]Batch{batch}).Metrics...) {
+		for _, point := range NumberPoints(metric).All() {
+			values = append(values, point.IntValue())
+		}
+	}
+	return values
+}
+
+func TestBatchSplitsOnlyBetweenMessages(t *testing.T) {
+	batch := journalOf(1, 0, 4, 1).Take(nil)[0]
+	assert.Equal(t, []int{0, 2, 3}, slices.Collect(batch.Messages()))
+
+	first, rest, ok := batch.Split()
+	require.True(t, ok)
+	middle, last, ok := rest.Split()
+	require.True(t, ok)
+	assert.Equal(t, [][]int64{{0}, {2, 2, 2, 2}, {3}}, [][]int64{valuesIn(first), valuesIn(middle), valuesIn(last)})
+	_, _, ok = middle.Split()
+	assert.False(t, ok)
+}
+
+func TestOutputOfNoMessageSplitsAnywhere(t *testing.T) {
+	j := NewJournals()
+	for i := range 2 {
+		j.Metrics.Add(&Metric{Origin: anyOrigin, Name: "n"}, &Point{Value: Int(int64(i))})
+	}
+	batch := j.Take(nil)[0]
+	assert.Empty(t, slices.Collect(batch.Messages()))
+	_, second, ok := batch.Split()
+	require.True(t, ok)
+	assert.Equal(t, []int64{1}, valuesIn(second))
+}
+
+func TestTakeGivesEachJournalItsOwnBatchAndStartsAnew(t *testing.T) {
+	j := journalOf(1)
+	j.Logs.Add(&Record{Origin: anyOrigin})
+	j.Spans.Add(&Span{Origin: anyOrigin})
+	j.Apart.Add(&Metric{Origin: anyOrigin, Name: "n"}, &Point{})
+	var signals []pipeline.Signal
+	for i, batch := range j.Take(nil) {
+		signals = append(signals, batch.Signal())
+		assert.Equal(t, i == 1, batch.Apart())
+		assert.Equal(t, 1, batch.Len())
+	}
+	assert.Equal(t, []pipeline.Signal{pipeline.SignalMetrics, pipeline.SignalMetrics, pipeline.SignalTraces, pipeline.SignalLogs}, signals)
+	assert.Empty(t, j.Take(nil))
+}
+
+func TestPointsAreGroupedByResourceAndMetric(t *testing.T) {
+	j := NewJournals()
+	for range 2 {
+		for _, site := range []string{"a", "b"} {
+			j.Metrics.Add(&Metric{Origin: originOf(site), Name: "n"}, &Point{})
+			j.Metrics.Add(&Metric{Origin: originOf(site), Name: "m"}, &Point{})
+		}
+	}
+	built := Build(j.Take(nil)).Metrics[0]
+	assert.Equal(t, []int{2, 4, 8}, []int{built.ResourceMetrics().Len(), built.MetricCount(), built.DataPointCount()})
+}
+
+func TestSizeIsEstimatedFromAboveAndBoundsEachBatch(t *testing.T) {
+	j, long := NewJournals(), strings.Repeat("x", 100_000)
+	attributes := attribute.Set{}.Put("long", value.NewText(long)).Put("list", value.FromJSON("[-1,-1,{\"k\":-1}]"))
+	bounds := []float64{1, 2}
+	for i := range 30 {
+		origin := originOf(long[i:])
+		j.Metrics.Add(&Metric{Origin: origin, Name: "h", Form: Histogram}, &Point{
+			Attributes: attributes, Time: 1, Value: Double(1), Distribution: &Distribution{Bounds: &bounds, Counts: []uint64{1, 2, 3}},
+		})
+		j.Logs.Add(&Record{Origin: origin, Attributes: attributes, Body: value.NewText(long), Time: 1, Observed: 1})
+		j.Spans.Add(&Span{Origin: origin, Attributes: attributes, Events: []Event{{Attributes: attributes}}, Links: []SpanContext{{}}})
+	}
+	assert.True(t, j.Full(0))
+	batches := j.Take(nil)
+	assert.Greater(t, len(batches), 5)
+	for _, batch := range batches {
+		size, built := 0, Build([]Batch{batch})
+		for _, metrics := range built.Metrics {
+			size += new(pmetric.ProtoMarshaler).MetricsSize(metrics)
+		}
+		for _, logs := range built.Logs {
+			size += new(plog.ProtoMarshaler).LogsSize(logs)
+		}
+		for _, traces := range built.Traces {
+			size += new(ptrace.ProtoMarshaler).TracesSize(traces)
+		}
+		assert.LessOrEqual(t, size, batch.Size(), batch.Signal())
+		assert.LessOrEqual(t, batch.Size(), MaxSize)
+	}
+}
+
+func TestIntegersStayExactWhileTheyFit(t *testing.T) {
+	const large = 1<<62 + 1
+	assert.Equal(t, Int(1), Int(large).Minus(Int(large-1)))
+	assert.Equal(t, Int(large-3), Int(large).Plus(Int(-3)))
+	assert.Equal(t, Double(2*float64(large)), Int(large).Plus(Int(large)))
+	assert.Equal(t, Double(1.5), Int(1).Plus(Double(0.5)))
+}

@@ -1,0 +1,75 @@
+package output
+
+import (
+	"context"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pipeline"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
+)
+
+// Record is one log record.
+type Record struct {
+	Origin         Origin
+	Time, Observed pcommon.Timestamp
+	Severity       plog.SeverityNumber
+	SeverityText   string
+	Body           value.Value
+	Attributes     attribute.Set
+	// Span is the one that the record belongs to, if any.
+	Span SpanContext
+}
+
+// Size is an upper bound of the bytes that the record takes in a batch of its own.
+func (r *Record) Size() int {
+	return originSize(r.Origin) + r.sizeWithoutAttributes() + r.Attributes.Size()
+}
+
+func (r *Record) sizeWithoutAttributes() int {
+	return framing + spanContextSize + len(r.SeverityText) + r.Body.Size()
+}
+
+// Logs is the journal of log records.
+type Logs struct {
+	journal
+	records []Record
+	origins origins
+}
+
+// Add copies a record into the journal.
+func (l *Logs) Add(record *Record) {
+	l.begin()
+	attributes := l.keep(record.Attributes)
+	l.add(record.sizeWithoutAttributes()+int(attributes.size), 1, originSize(record.Origin), l.origins.countedIn(record.Origin))
+	kept := *record
+	kept.Attributes, kept.Body, kept.SeverityText = l.set(attributes), attribute.Clone(record.Body), strings.Clone(record.SeverityText)
+	l.records = append(l.records, kept)
+}
+
+func (l *Logs) reset() { l.records, l.origins = Reused(l.records), origins{} }
+
+func (*Logs) signal() pipeline.Signal { return pipeline.SignalLogs }
+
+func (l *Logs) send(ctx context.Context, next Consumers, start, end int) error {
+	built := plog.NewLogs()
+	groups := newGrouping(built.ResourceLogs().AppendEmpty, func(r plog.ResourceLogs) plog.ScopeLogs { return r.ScopeLogs().AppendEmpty() })
+	for i := start; i < end; i++ {
+		l.records[i].copyTo(groups.scope(l.records[i].Origin).LogRecords().AppendEmpty())
+	}
+	return next.Logs.ConsumeLogs(ctx, built)
+}
+
+func (r *Record) copyTo(dest plog.LogRecord) {
+	dest.SetTimestamp(r.Time)
+	dest.SetObservedTimestamp(r.Observed)
+	dest.SetSeverityNumber(r.Severity)
+	dest.SetSeverityText(r.SeverityText)
+	dest.SetTraceID(r.Span.TraceID)
+	dest.SetSpanID(r.Span.SpanID)
+	r.Body.CopyTo(dest.Body())
+	r.Attributes.CopyTo(dest.Attributes())
+}

@@ -1,0 +1,183 @@
+package output
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pipeline"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
+)
+
+// Metrics is a journal of points.
+type Metrics struct {
+	journal
+	points        []keptPoint
+	distributions []Distribution
+
+	metrics []keptMetric
+	byValue map[Metric]int32
+	// table stands for metrics, until they are forgotten.
+	table *metricTable
+	// last is the metric of the last point.
+	last        int32
+	replaceable map[pointKey]int
+}
+
+// metricTable has a size only so that each has an address of its own.
+type metricTable byte
+
+// keptPoint has no pointers, so the garbage collector passes over the journal.
+type keptPoint struct {
+	start, time          pcommon.Timestamp
+	value                Number
+	attributes           keptSet
+	metric, distribution int32
+}
+
+type keptMetric struct {
+	Metric
+	size, countedIn int
+	// next is the metric that followed this one last time. Messages of a kind give theirs in one order.
+	next int32
+}
+
+type pointKey struct {
+	metric      int32
+	attributes  attribute.Key
+	start, time pcommon.Timestamp
+}
+
+// Add copies a point into the journal.
+func (m *Metrics) Add(metric *Metric, point *Point) {
+	m.begin()
+	kept := keptPoint{start: point.Start, time: point.Time, value: point.Value, attributes: m.keep(point.Attributes), metric: m.find(metric)}
+	buckets := 0
+	if d := point.Distribution; d != nil {
+		kept.distribution, buckets = int32(len(m.distributions)), len(d.Counts)
+		m.distributions = append(m.distributions, Distribution{Bounds: d.Bounds, Counts: slices.Clone(d.Counts), Min: d.Min, Max: d.Max})
+	}
+	if point.Replaceable {
+		m.replaceable[keyOf(kept.metric, point)] = len(m.points)
+	}
+	shared := &m.metrics[kept.metric]
+	m.add(PointSize(int(kept.attributes.size), buckets), 1, shared.size, &shared.countedIn)
+	m.points = append(m.points, kept)
+}
+
+// Replace gives its value to an unsent, replaceable point of the same series and times, and reports whether there is one.
+func (m *Metrics) Replace(metric *Metric, point *Point) bool {
+	if len(m.starts) == 0 {
+		return false
+	}
+	at, found := m.replaceable[keyOf(m.find(metric), point)]
+	if found {
+		m.points[at].value = point.Value
+	}
+	return found
+}
+
+func keyOf(metric int32, point *Point) pointKey {
+	return pointKey{metric, attribute.Key(slices.Clone(point.Attributes).AppendKey(nil)), point.Start, point.Time}
+}
+
+func (m *Metrics) find(metric *Metric) int32 {
+	if len(m.metrics) > 0 {
+		if next := m.metrics[m.last].next; m.metrics[next].Metric == *metric {
+			m.last = next
+			return next
+		}
+	}
+	at, known := m.byValue[*metric]
+	if !known {
+		kept := keptMetric{Metric: *metric, size: metric.Size()}
+		kept.Name, kept.Unit, kept.Description = strings.Clone(metric.Name), strings.Clone(metric.Unit), strings.Clone(metric.Description)
+		at, m.metrics = int32(len(m.metrics)), append(m.metrics, kept)
+		m.byValue[kept.Metric] = at
+	}
+	m.metrics[m.last].next, m.last = at, at
+	return at
+}
+
+func (m *Metrics) reset() {
+	m.points, m.distributions = Reused(m.points), Reused(m.distributions)
+	// Most batches have the metrics of the one before, so a few are worth keeping.
+	const maxKeptSize = 64 << 10
+	size := 0
+	for i := range m.metrics {
+		m.metrics[i].countedIn = 0
+		size += m.metrics[i].size
+	}
+	if size == 0 || size > maxKeptSize {
+		m.metrics, m.byValue, m.table, m.last = nil, map[Metric]int32{}, new(metricTable), 0
+	}
+	if m.replaceable == nil || len(m.replaceable) > 0 {
+		m.replaceable = map[pointKey]int{}
+	}
+}
+
+func (*Metrics) signal() pipeline.Signal { return pipeline.SignalMetrics }
+
+// send goes metric by metric, which lays the points out in memory as exporters will read them.
+func (m *Metrics) send(ctx context.Context, next Consumers, start, end int) error {
+	points := m.points[start:end]
+	// Each metric's points are chained through following, from first.
+	type chain struct{ first, last, count int32 }
+	chains, following := make([]chain, len(m.metrics)), make([]int32, len(points))
+	var order []int32
+	for i := range points {
+		c := &chains[points[i].metric]
+		if c.count++; c.count == 1 {
+			c.first, order = int32(i), append(order, points[i].metric)
+		} else {
+			following[c.last] = int32(i)
+		}
+		c.last = int32(i)
+	}
+
+	built := pmetric.NewMetrics()
+	groups := newGrouping(built.ResourceMetrics().AppendEmpty, func(r pmetric.ResourceMetrics) pmetric.ScopeMetrics { return r.ScopeMetrics().AppendEmpty() })
+	for _, index := range order {
+		metric, c := &m.metrics[index].Metric, chains[index]
+		add := m.describe(metric, groups.scope(metric.Origin).Metrics().AppendEmpty(), int(c.count))
+		for at, left := c.first, c.count; left > 0; at, left = following[at], left-1 {
+			add(&points[at])
+		}
+	}
+	return next.Metrics.ConsumeMetrics(ctx, built)
+}
+
+// describe fills in all of dest but its points, and returns the function that adds one.
+func (m *Metrics) describe(metric *Metric, dest pmetric.Metric, count int) func(*keptPoint) {
+	dest.SetName(metric.Name)
+	dest.SetUnit(metric.Unit)
+	dest.SetDescription(metric.Description)
+	temporality := pmetric.AggregationTemporalityCumulative
+	if metric.Delta {
+		temporality = pmetric.AggregationTemporalityDelta
+	}
+	switch metric.Form {
+	case Gauge:
+		dest.SetEmptyGauge()
+	case Sum:
+		dest.SetEmptySum().SetAggregationTemporality(temporality)
+		dest.Sum().SetIsMonotonic(metric.Monotonic)
+	case Histogram:
+		dest.SetEmptyHistogram().SetAggregationTemporality(temporality)
+		return func(p *keptPoint) {
+			point := dest.Histogram().DataPoints().AppendEmpty()
+			m.set(p.attributes).CopyTo(point.Attributes())
+			p.copyToHistogram(point, &m.distributions[p.distribution])
+		}
+	}
+	numbers := NumberPoints(dest)
+	numbers.EnsureCapacity(count)
+	return func(p *keptPoint) {
+		point := numbers.AppendEmpty()
+		m.set(p.attributes).CopyTo(point.Attributes())
+		p.copyToNumber(point)
+	}
+}

@@ -1,0 +1,228 @@
+package series
+
+import (
+	"cmp"
+	"fmt"
+	"hash/maphash"
+	"strings"
+	"testing"
+	"time"
+	"unique"
+
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
+)
+
+var (
+	epoch  = time.Unix(1773480400, 0)
+	origin = unique.Make(output.Source{})
+)
+
+type lines = []string
+
+// harness drives a Store as the engine does, by a clock of its own.
+type harness struct {
+	*Store
+	tb testing.TB
+	// now counts from epoch, as all times in these tests do.
+	now      time.Duration
+	messages uint64
+	// share is that of items that name none.
+	share     *Share
+	evictions int
+}
+
+func start(tb testing.TB, set Settings) *harness {
+	tb.Helper()
+	set.Limit, set.Idle = cmp.Or(set.Limit, 1000), cmp.Or(set.Idle, 24*time.Hour)
+	h := &harness{Store: NewStore(output.NewJournals(), set), tb: tb}
+	h.share = h.newRule()
+	return h
+}
+
+func (h *harness) newRule() *Share { return h.NewShare(func() { h.evictions++ }) }
+
+func at(d time.Duration) instant { return pcommon.NewTimestampFromTime(epoch.Add(d)) }
+
+// item makes the readings of the metric m.
+type item struct {
+	typ     *Type
+	options *Options
+}
+
+func (h *harness) item(typ *Type, options Options) item {
+	options.Share, options.HoldInterval = cmp.Or(options.Share, h.share), cmp.Or(options.HoldInterval, 30*time.Second)
+	options.Hold = cmp.Or(options.Hold, typ.Hold)
+	return item{typ, &options}
+}
+
+// reading is a Reading under construction.
+type reading Reading
+
+var bounds = []float64{1, 10}
+
+func (it item) of(number float64) reading { return it.with(value.NewDouble(number)) }
+
+func (it item) null() reading { return it.with(value.FromJSON("null")) }
+
+func (it item) with(v value.Value) reading {
+	return reading{Metric: output.Metric{Origin: origin, Name: "m", Monotonic: true}, Type: it.typ, Options: it.options, Value: v, Buckets: &bounds}
+}
+
+// stamped gives the reading a time of the device's.
+func (r reading) stamped(d time.Duration) reading {
+	r.Time, r.OwnTime = at(d), true
+	return r
+}
+
+func (r reading) keyed(key string) reading {
+	r.Attributes = attribute.Set{}.Put("key", value.NewText(key))
+	return r
+}
+
+func (h *harness) arrival(topic string) Arrival {
+	h.messages++
+	return Arrival{Message: h.messages, Source: maphash.String(seed, topic), Time: at(h.now)}
+}
+
+// deliver records one message, and returns its first refusal.
+func (h *harness) deliver(arrival Arrival, readings ...reading) (err error) {
+	h.sender.out.NextMessage()
+	h.Begin(arrival)
+	for i := range readings {
+		r := (*Reading)(&readings[i])
+		r.Time = cmp.Or(r.Time, arrival.Time)
+		err = cmp.Or(err, h.Record(r))
+	}
+	h.Finish()
+	return err
+}
+
+func (h *harness) try(readings ...reading) error { return h.deliver(h.arrival("a"), readings...) }
+
+func (h *harness) put(readings ...reading) {
+	h.tb.Helper()
+	require.NoError(h.tb, h.try(readings...))
+}
+
+func (h *harness) send(readings ...reading) lines {
+	h.tb.Helper()
+	h.put(readings...)
+	return h.output()
+}
+
+// sendAt moves the clock, without a tick, and sends.
+func (h *harness) sendAt(now time.Duration, readings ...reading) lines {
+	h.tb.Helper()
+	h.now = now
+	return h.send(readings...)
+}
+
+func (h *harness) tickAt(now time.Duration) lines {
+	h.now = now
+	h.Tick(at(now), true)
+	return h.output()
+}
+
+func (h *harness) tickOfflineAt(now time.Duration) lines {
+	h.now = now
+	h.Tick(at(now), false)
+	return h.output()
+}
+
+// sample is an exported point.
+type sample struct {
+	series, value string
+	start, time   instant
+	apart         bool
+}
+
+// String reads "apart {attributes} value start..time", less what does not apply.
+func (s sample) String() string {
+	text := s.series + " " + s.value + " "
+	if s.apart {
+		text = "apart " + strings.TrimSpace(text) + " "
+	}
+	if s.start != 0 {
+		text += s.start.AsTime().Sub(epoch).String() + ".."
+	}
+	return strings.TrimSpace(text + s.time.AsTime().Sub(epoch).String())
+}
+
+func (h *harness) output() (spelled lines) {
+	for _, s := range h.samples() {
+		spelled = append(spelled, s.String())
+	}
+	return spelled
+}
+
+func (h *harness) samples() (samples []sample) {
+	h.Flush()
+	for _, batch := range h.sender.out.Take(nil) {
+		for metric := range output.EachMetric(output.Build([]output.Batch{batch}).Metrics...) {
+			add := func(p dataPoint, text string) {
+				if p.Flags().NoRecordedValue() {
+					text = "ended"
+				}
+				samples = append(samples, sample{spell(p.Attributes()) + metric.Unit(), text, p.StartTimestamp(), p.Timestamp(), batch.Apart()})
+			}
+			for _, p := range output.NumberPoints(metric).All() {
+				if p.ValueType() == pmetric.NumberDataPointValueTypeInt {
+					add(p, fmt.Sprintf("int(%d)", p.IntValue()))
+				} else {
+					add(p, fmt.Sprint(p.DoubleValue()))
+				}
+			}
+			if metric.Type() == pmetric.MetricTypeHistogram {
+				for _, p := range metric.Histogram().DataPoints().All() {
+					add(p, fmt.Sprintf("sum=%v%v", p.Sum(), p.BucketCounts().AsRaw()))
+				}
+			}
+		}
+	}
+	return samples
+}
+
+type dataPoint interface {
+	Attributes() pcommon.Map
+	Flags() pmetric.DataPointFlags
+	StartTimestamp() pcommon.Timestamp
+	Timestamp() pcommon.Timestamp
+}
+
+// spell gives only the values of attributes.
+func spell(attributes pcommon.Map) (text string) {
+	for _, v := range attributes.All() {
+		text += "{" + v.AsString() + "}"
+	}
+	return text
+}
+
+// backend keeps samples by Prometheus's rules, and fails the test at one that would cost other devices their points.
+type backend struct {
+	tb     testing.TB
+	newest map[string]sample
+}
+
+func newBackend(tb testing.TB) *backend {
+	tb.Helper()
+	return &backend{tb, map[string]sample{}}
+}
+
+func (b *backend) take(samples []sample) {
+	b.tb.Helper()
+	for _, s := range samples {
+		require.LessOrEqual(b.tb, s.start, s.time, s)
+		last := b.newest[s.series]
+		fits := isLaterMillisecond(s.time, last.time) || s.time/millisecond == last.time/millisecond && s.value == last.value
+		require.True(b.tb, fits || s.apart, "%s after %s", s, last)
+		if fits {
+			b.newest[s.series] = s
+		}
+	}
+}

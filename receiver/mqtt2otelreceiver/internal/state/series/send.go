@@ -1,0 +1,199 @@
+package series
+
+import (
+	"time"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+)
+
+// Prometheus keeps one value for each millisecond of a series, takes none that is older than its newest,
+// and refuses a whole request for one point that breaks these rules. This file keeps to them.
+
+const (
+	millisecond = instant(time.Millisecond)
+	// crowdedLead is how far points run ahead of their arrival before they replace each other.
+	crowdedLead = instant(2 * time.Second)
+	// maxLead ends that run. Only a clock that was set back, or over a thousand batches a second, get this far.
+	maxLead = instant(5 * time.Minute)
+	// maxMove is the age up to which a reading is current, and may move past a repeat.
+	maxMove = instant(5 * time.Minute)
+	// clockSkew is how far a device's clock may lag, and its reading still be newer than one that got the arrival time.
+	clockSkew = instant(5 * time.Second)
+	// By default Prometheus refuses a point that is further ahead or behind than these.
+	backendAhead, backendBehind = instant(10 * time.Minute), instant(time.Hour)
+)
+
+// sender gives each point of the arrival at hand its time and its journal.
+type sender struct {
+	out     *output.Journals
+	arrival Arrival
+	// offline is the time spent disconnected.
+	offline instant
+
+	clock    topicClock
+	owed     []owed
+	behind   []behind
+	replaced int
+	// attributes are those last looked up, and decoded those last read from a series.
+	attributes encodedSet
+	decoded    attribute.Set
+}
+
+// behind is a new value whose time a repeat has passed. Its place is settled once the message's last is known.
+type behind struct {
+	series      *series
+	start, time instant
+	value       output.Number
+}
+
+func isLaterMillisecond(t, than instant) bool { return t/millisecond > than/millisecond }
+
+// sendPlain exports a reading that has no state.
+func (s *sender) sendPlain(r *Reading) {
+	point := output.Point{Attributes: r.Attributes, Time: r.Time, Value: output.NumberOf(r.Value)}
+	switch {
+	case r.Backfill:
+		s.out.Apart.Add(&r.Metric, &point)
+	case r.OwnTime:
+		s.journalFor(r.Time).Add(&r.Metric, &point)
+	default:
+		point.Time, point.Replaceable = s.clock.stamp(&s.arrival, s.out.Takes())
+		if !s.replace(&r.Metric, &point) {
+			s.out.Metrics.Add(&r.Metric, &point)
+		}
+	}
+}
+
+func (s *sender) sendSamples(samples []output.Sample, attributes attribute.Set, at instant, ownTime bool) {
+	journal, crowded := &s.out.Metrics, false
+	if ownTime {
+		journal = s.journalFor(at)
+	} else {
+		at, crowded = s.clock.stamp(&s.arrival, s.out.Takes())
+	}
+	if !crowded {
+		journal.AddSamples(samples, attributes, at)
+		return
+	}
+	for _, sample := range samples {
+		point := output.Point{Attributes: attributes, Time: at, Value: sample.Value, Replaceable: true}
+		if !s.replace(&sample.Metric.Metric, &point) {
+			journal.Add(&sample.Metric.Metric, &point)
+		}
+	}
+}
+
+// replace lets a point take the place of an unsent one, if it may.
+func (s *sender) replace(metric *output.Metric, point *output.Point) bool {
+	if !point.Replaceable || !s.out.Metrics.Replace(metric, point) {
+		return false
+	}
+	s.replaced++
+	return true
+}
+
+func (s *sender) journalFor(t instant) *output.Metrics {
+	if t > s.arrival.Time+backendAhead || t+backendBehind < s.arrival.Time {
+		return &s.out.Apart
+	}
+	return &s.out.Metrics
+}
+
+// isLate reports whether a newer reading has come before this one.
+func (s *sender) isLate(state *series, r *Reading) bool {
+	if r.OwnTime && r.Time <= s.arrival.Time {
+		return r.Backfill || r.Time < state.read
+	}
+	return r.Backfill || s.arrival.Time < state.seen
+}
+
+// update makes a number the series' value, and exports it.
+func (s *sender) update(state *series, r *Reading, number output.Number) {
+	at, now, unchanged := r.Time, s.arrival.Time, state.value == number
+	state.value, state.ended = number, false
+	trusted := r.OwnTime && at <= now
+	if trusted {
+		state.read = at
+	} else {
+		at, state.read = now, max(state.read, now-min(now, clockSkew))
+	}
+	switch {
+	case r.Deferred:
+	case isLaterMillisecond(at, state.sent) || !trusted:
+		state.repeated = false
+		s.sendReading(state, at)
+	case at == state.sent && unchanged && !state.repeated:
+		// The same point again does no harm.
+		s.add(s.journalFor(at), state, s.readingPoint(state, at))
+	case state.repeated:
+		s.behind = append(s.behind, behind{series: state, start: state.start, time: at, value: number})
+	default:
+		s.sendReading(state, at)
+	}
+}
+
+// placeBehind exports the readings that repeats had passed.
+func (s *sender) placeBehind() {
+	for _, b := range s.behind {
+		state, now := b.series, s.arrival.Time
+		isNewest := b.time == state.read && b.value == state.value && !state.ended && !state.removed
+		if isNewest && b.time+maxMove > now {
+			s.send(state, b.time)
+			continue
+		}
+		point := s.point(state, b.time)
+		point.Start, point.Value = min(b.start, b.time), b.value
+		if s.add(&s.out.Apart, state, point); isNewest {
+			s.send(state, now)
+		}
+	}
+	if len(s.behind) > 0 {
+		s.behind = output.Reused(s.behind)
+	}
+}
+
+func (s *sender) sendApart(state *series, at instant, number output.Number) {
+	point := s.readingPoint(state, at)
+	point.Value = number
+	s.add(&s.out.Apart, state, point)
+}
+
+// send exports the series' value at a time or, if that is taken, just after its last point.
+func (s *sender) send(state *series, at instant) { s.place(state, s.point(state, at)) }
+
+// sendReading is send for the series that was just looked up, whose attributes are at hand.
+func (s *sender) sendReading(state *series, at instant) { s.place(state, s.readingPoint(state, at)) }
+
+func (s *sender) place(state *series, point output.Point) {
+	if now := s.arrival.Time; !isLaterMillisecond(point.Time, state.sent) && state.sent < now+maxLead {
+		point.Time, point.Start = state.sent, state.start
+		// An end and the point of a delta must not be lost.
+		point.Replaceable = state.sent >= now+crowdedLead && !point.Value.IsNone() && !state.identity.Value().typ.Accumulates
+		if metric := state.identity.Value().Metric; s.replace(&metric, &point) {
+			return
+		}
+		point.Time += millisecond
+	}
+	state.sent = point.Time
+	s.add(s.journalFor(point.Time), state, point)
+}
+
+func (s *sender) point(state *series, at instant) output.Point {
+	point := s.readingPoint(state, at)
+	s.decoded = state.attributes.Set(s.decoded)
+	point.Attributes = s.decoded
+	return point
+}
+
+func (s *sender) readingPoint(state *series, at instant) output.Point {
+	return output.Point{Attributes: s.attributes.sorted, Start: min(state.start, at), Time: at, Value: state.value}
+}
+
+func (s *sender) add(journal *output.Metrics, state *series, point output.Point) {
+	metric := state.identity.Value().Metric
+	if metric.Form == output.Histogram {
+		point.Distribution = state.behavior.(distributed).distribution()
+	}
+	journal.Add(&metric, &point)
+}

@@ -1,0 +1,46 @@
+package series
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
+)
+
+// StateKey is the attribute that names the state of each of an item's gauges.
+const StateKey = "state"
+
+// ErrUnknownState reports a value that is none of the states. All of them have been set to 0.
+var ErrUnknownState = errors.New("the value is none of the listed states")
+
+var states = &Type{
+	Name: "state", Keys: []string{"value", "states"}, Required: []string{"states"}, ReadsText: true, Stateless: true,
+	Notation: "%s is %s", expand: expandStates, start: startGauge,
+}
+
+func expandStates(s *Store, r *Reading) (err error) {
+	current := r.Options.State(r.Value)
+	one, attributes := &s.expanded, append(output.Reused(s.expanded.Attributes), r.Attributes...)
+	*one = *r
+	one.Attributes = attributes
+	for i, state := range r.Options.States {
+		one.Attributes = one.Attributes.Put(StateKey, value.NewText(state))
+		if !r.Value.IsNil() {
+			one.Value = r.zeroOrOne(i == current)
+		}
+		err = cmp.Or(err, s.record(one))
+	}
+	if err == nil && current < 0 && !r.Value.IsNil() {
+		return ErrUnknownState
+	}
+	return err
+}
+
+// State returns the index of a value in States, or -1.
+func (o *Options) State(v value.Value) int {
+	text := strings.TrimSpace(v.String())
+	return slices.IndexFunc(o.States, func(state string) bool { return strings.EqualFold(state, text) })
+}

@@ -1,0 +1,62 @@
+package series
+
+import (
+	"time"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+)
+
+// Types lists the series types, the default first.
+var Types = []*Type{Gauge, total, counter, histogram, states, info, presence}
+
+// Type is all that sets one series type apart. Each has a file.
+type Type struct {
+	Name string
+	// Keys lists those keys of an item that not every type takes. Required lists those that it must have.
+	Keys, Required []string
+	// Default is the value of an item that sets none. If it is empty, that is the payload or the element.
+	Default string
+	// Hold is that of an item that sets none.
+	Hold time.Duration
+	// ReadsText is set if the value need not be a number.
+	ReadsText bool
+	// Live is set if the type is about what happens now. It takes no retained message and no device's time.
+	Live bool
+	// Accumulates is set if values are added up, and so follow the receiver's temporality.
+	Accumulates bool
+	// Exclusive is set if a message ends those held series of its item and topic that it does not give again.
+	Exclusive bool
+	// Stateless is set if a series keeps nothing unless it is held.
+	Stateless bool
+	// Notation is how try prints a reading, with places for its name and its value.
+	Notation string
+
+	form output.Form
+	// expand, if set, records the readings that one stands for.
+	expand func(*Store, *Reading) error
+	// start returns the behavior of a new series.
+	start func(*Reading) behavior
+}
+
+// behavior takes the readings of one series, and keeps what its type needs beside the value.
+type behavior interface {
+	// check refuses a reading before anything has changed.
+	check(*series, *Reading) error
+	record(*sender, *series, *Reading)
+}
+
+// distributed is a behavior whose points have buckets.
+type distributed interface {
+	distribution() *output.Distribution
+}
+
+// timed is a behavior whose value changes with no reading. It needs a hold.
+type timed interface {
+	// tick reports whether it has changed the value.
+	tick(s *sender, state *series, now instant) bool
+}
+
+// takesAll is the check of a behavior that refuses nothing.
+type takesAll struct{}
+
+func (takesAll) check(*series, *Reading) error { return nil }
