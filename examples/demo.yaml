@@ -7,8 +7,6 @@ receivers:
     status_page:
       # Port 0 takes a free one. The Collector logs the address.
       endpoint: 127.0.0.1:0
-    error_handling:
-      retry_after: 1m
     metrics:
       - name: plugs
         topics: ["tele/{device}/SENSOR"]
@@ -34,6 +32,9 @@ exporters:
   otlp_http:
     endpoint: ${env:OTLP_ENDPOINT:-http://localhost:4318}
     compression: none
+    # With no queue, a message is acknowledged only once the backend has its data. The receiver does the retries.
+    sending_queue: {enabled: false}
+    retry_on_failure: {enabled: false}
 
 service:
   pipelines:

@@ -7,7 +7,7 @@ receivers:
   mqtt2otel/hivemq:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
     error_handling:
-      # All lines of a node share one topic, so one bad message must not block the rest.
+      # All lines of a node share one topic. While it was blocked after a run of bad messages, good lines would be skipped.
       block_topics: false
     logs:
       - name: hivemq_drop_records
@@ -62,9 +62,9 @@ exporters:
   otlp_grpc:
     endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
     tls: {insecure: true}
-    sending_queue:
-      # By bytes, so that no request passes the 4 MiB that gRPC servers take.
-      batch: {flush_timeout: 200ms, sizer: bytes, min_size: 250000, max_size: 4000000}
+    # With no queue, a message is acknowledged only once the backend has its data. The receiver does the retries.
+    sending_queue: {enabled: false}
+    retry_on_failure: {enabled: false}
 
 service:
   pipelines:

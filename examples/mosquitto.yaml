@@ -4,11 +4,6 @@
 receivers:
   mqtt2otel/mosquitto:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
-    error_handling:
-      # Each topic is a reading of its own, so a few odd ones must not switch the rule off.
-      deactivate_rules: false
-      deactivate_items: false
-      retry_after: 5m
     metrics:
       # The broker publishes a value only when it changes, so all are held.
       - name: levels
@@ -38,9 +33,9 @@ exporters:
   otlp_grpc:
     endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
     tls: {insecure: true}
-    sending_queue:
-      # By bytes, so that no request passes the 4 MiB that gRPC servers take.
-      batch: {flush_timeout: 200ms, sizer: bytes, min_size: 250000, max_size: 4000000}
+    # With no queue, a message is acknowledged only once the backend has its data. The receiver does the retries.
+    sending_queue: {enabled: false}
+    retry_on_failure: {enabled: false}
 
 service:
   pipelines:

@@ -4,12 +4,6 @@
 receivers:
   mqtt2otel/zigbee2mqtt:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
-    error_handling:
-      # Many devices share these rules, so a few bad ones must not switch them off.
-      deactivate_rules: false
-      deactivate_items: false
-      failures_before_block: 3
-      retry_after: 5m
     metrics:
       # Battery devices report seldom, so readings are held for hours.
       - name: devices
@@ -64,9 +58,9 @@ exporters:
   otlp_grpc:
     endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
     tls: {insecure: true}
-    sending_queue:
-      # By bytes, so that no request passes the 4 MiB that gRPC servers take.
-      batch: {flush_timeout: 200ms, sizer: bytes, min_size: 250000, max_size: 4000000}
+    # With no queue, a message is acknowledged only once the backend has its data. The receiver does the retries.
+    sending_queue: {enabled: false}
+    retry_on_failure: {enabled: false}
 
 service:
   pipelines:

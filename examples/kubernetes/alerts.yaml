@@ -39,11 +39,16 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} dropped messages{{ with $labels.consumer }} of {{ . }}{{ end }}: {{ $labels.reason }}."
 
-      - alert: MQTTExportQueueFilling
+      # Messages wait at the broker meanwhile, and it drops them once its queue is full.
+      - alert: MQTTExportFailing
         expr: |
-          otelcol_exporter_queue_size / otelcol_exporter_queue_capacity > 0.5
-          and on (job, instance) otelcol_receiver_mqtt2otel_connected
-        for: 5m
-        labels: {severity: warning}
+          (
+            rate(otelcol_receiver_refused_metric_points[2m]) > 0
+            or rate(otelcol_receiver_refused_log_records[2m]) > 0
+            or rate(otelcol_receiver_refused_spans[2m]) > 0
+          )
+          and on (job, instance, receiver) otelcol_receiver_mqtt2otel_connected
+        for: 3m
+        labels: {severity: critical}
         annotations:
-          summary: "The {{ $labels.data_type }} queue of {{ $labels.instance }} is over half full."
+          summary: "The backend refuses data from {{ $labels.instance }}, or cannot be reached."

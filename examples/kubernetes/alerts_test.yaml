@@ -62,18 +62,16 @@ tests:
       - {eval_time: 20m, alertname: MQTTMessagesDropped}
       - {eval_time: 22m, alertname: MQTTMessagesDropped, exp_alerts: *dropped}
 
-  - name: only the queues of Collectors with this receiver count
+  - name: only refusals that last, and only those of this receiver
     interval: 1m
     input_series:
-      - {series: 'otelcol_receiver_mqtt2otel_connected{instance="a"}', values: 1+0x10}
-      - {series: 'otelcol_exporter_queue_size{instance="a",data_type="metrics"}', values: 50 60+0x9}
-      - {series: 'otelcol_exporter_queue_capacity{instance="a",data_type="metrics"}', values: 100+0x10}
-      - {series: 'otelcol_exporter_queue_size{instance="other",data_type="metrics"}', values: 90+0x10}
-      - {series: 'otelcol_exporter_queue_capacity{instance="other",data_type="metrics"}', values: 100+0x10}
+      - {series: 'otelcol_receiver_mqtt2otel_connected{instance="a",receiver="mqtt2otel"}', values: 1+0x20}
+      - {series: 'otelcol_receiver_refused_metric_points{instance="a",receiver="mqtt2otel"}', values: 0 5+0x8 10+5x10}
+      - {series: 'otelcol_receiver_refused_metric_points{instance="a",receiver="otlp"}', values: 0+5x20}
     alert_rule_test:
-      - {eval_time: 5m, alertname: MQTTExportQueueFilling}
-      - eval_time: 6m
-        alertname: MQTTExportQueueFilling
+      - {eval_time: 5m, alertname: MQTTExportFailing}
+      - eval_time: 14m
+        alertname: MQTTExportFailing
         exp_alerts:
-          - exp_labels: {severity: warning, instance: a, data_type: metrics}
-            exp_annotations: {summary: The metrics queue of a is over half full.}
+          - exp_labels: {severity: critical, instance: a, receiver: mqtt2otel}
+            exp_annotations: {summary: "The backend refuses data from a, or cannot be reached."}

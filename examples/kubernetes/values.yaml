@@ -36,12 +36,6 @@ alternateConfig:
       storage: file_storage
       limits:
         buffer_memory: 134217728 # 128 MiB; see resources
-      # Many devices share these rules, so a few bad ones must not switch them off.
-      error_handling:
-        deactivate_rules: false
-        deactivate_items: false
-        failures_before_block: 3
-        retry_after: 5m
       metrics:
         - name: plugs
           topics: ["tele/{device}/SENSOR"]
@@ -55,14 +49,9 @@ alternateConfig:
   exporters:
     otlp_grpc:
       endpoint: ${env:OTLP_ENDPOINT}
-      # A message is acknowledged once its data is in this queue, so the queue is on disk and never gives up.
-      retry_on_failure:
-        max_elapsed_time: 0
-      sending_queue:
-        storage: file_storage
-        sizer: bytes
-        queue_size: 1073741824 # 1 GiB for each signal; see volumeClaimTemplates
-        batch: {flush_timeout: 200ms, sizer: bytes, min_size: 1048576, max_size: 3145728}
+      # With no queue, a message is acknowledged only once the backend has its data. The receiver does the retries.
+      sending_queue: {enabled: false}
+      retry_on_failure: {enabled: false}
 
   extensions:
     file_storage:
@@ -101,7 +90,7 @@ livenessProbe:
   httpGet: {port: 13133, path: /}
 readinessProbe:
   httpGet: {port: 13133, path: /}
-# Opening a full queue takes time.
+# Reading a large stored state takes time.
 startupProbe:
   httpGet: {port: 13133, path: /}
   periodSeconds: 2

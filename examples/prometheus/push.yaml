@@ -10,13 +10,14 @@ receivers:
       grpc:
         endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
 
-# Prometheus refuses a whole request for one bad point. The mqtt2otel receiver can save the
-# other points, but only if it sees the answer. So no exporter has a queue, and the receiver does the retries.
+# No exporter has a queue, so the mqtt2otel receiver sees Prometheus's answer. It acknowledges a message
+# only once Prometheus has its points, and saves the other points when Prometheus refuses a request for one.
 exporters:
   otlp_grpc:
     endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
     tls: {insecure: true}
     compression: none
+    # The exporter starts before the otlp receiver above listens.
     wait_for_ready: true
     sending_queue: {enabled: false}
     retry_on_failure: {enabled: false}

@@ -16,8 +16,10 @@ exporters:
     endpoint: ${env:OTLP_ENDPOINT:-localhost:4317}
     tls: {insecure: true}
     compression: none
+    # The exporter starts before the otlp receiver above listens.
     wait_for_ready: true
     sending_queue: {enabled: false}
+    retry_on_failure: {enabled: false}
   prometheus:
     # For a Prometheus on another host, set SCRAPE_ENDPOINT to 0.0.0.0:9464.
     endpoint: ${env:SCRAPE_ENDPOINT:-localhost:9464}
