@@ -23,7 +23,7 @@ func StartMosquitto(t T, config ...string) *Mosquitto {
 	me, err := user.Current()
 	require.NoError(t, err)
 	addr := FreeAddr(t)
-	text := fmt.Sprintf("user %s\npersistence_location %s/\nallow_anonymous true\nset_tcp_nodelay true\nlistener %s 127.0.0.1\n%s\n",
+	text := fmt.Sprintf("user %s\npersistence_location %s/\nallow_anonymous true\nlistener %s 127.0.0.1\n%s\n",
 		me.Username, t.TempDir(), port(addr), strings.Join(config, "\n"))
 	m := &Mosquitto{
 		Process:  NewProcess(t, "mosquitto", "-c", WriteFile(t, "mosquitto.conf", text)),
