@@ -10,6 +10,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/discovery"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
 )
 
 // declaration is what a device says of one of its fields, by discovery or beside the value.
@@ -139,14 +140,14 @@ func (a *analysis) declare(c *column, s *shape, t *traffic.Topic) {
 	}
 	switch {
 	case c.traits.Has(traffic.Quantity):
-		c.unit = lexicon.Unit(c.label)
+		c.unit = unit.UCUM(c.label)
 	case s.family == &homie:
-		if c.unit = lexicon.Unit(a.homieAttribute(t, "$unit")); a.homieAttribute(t, "$settable") == "true" {
+		if c.unit = unit.UCUM(a.homieAttribute(t, "$unit")); a.homieAttribute(t, "$settable") == "true" {
 			c.noise = lexicon.Setting
 		}
 	case c.path.Kind == traffic.Key && c.path.Parent != nil && c.traits.Has(traffic.Number):
-		if f := unitField(t, c.path, c.traits.Has(traffic.Value), s.loopDepth > 0); lexicon.Unit(f.Label()) != "" {
-			c.unit, c.unitTest = lexicon.Unit(f.Label()), expression(f.Path)+" == "+strconv.Quote(f.Label())
+		if f := unitField(t, c.path, c.traits.Has(traffic.Value), s.loopDepth > 0); unit.UCUM(f.Label()) != "" {
+			c.unit, c.unitTest = unit.UCUM(f.Label()), expression(f.Path)+" == "+strconv.Quote(f.Label())
 		}
 	}
 }

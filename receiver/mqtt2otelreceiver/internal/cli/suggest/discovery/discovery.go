@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -182,8 +183,8 @@ func parseEntity(component, node, object string, o options) []Entity {
 	}
 	switch component {
 	case "sensor":
-		unit, stateClass := o.text("unit_of_measurement", "unit_of_meas"), o.text("state_class", "stat_cla")
-		e.Unit, e.Measurement = lexicon.Unit(unit), unit != "" || stateClass != ""
+		written, stateClass := o.text("unit_of_measurement", "unit_of_meas"), o.text("state_class", "stat_cla")
+		e.Unit, e.Measurement = unit.UCUM(written), written != "" || stateClass != ""
 		e.Total, e.MayFall = strings.HasPrefix(stateClass, "total"), stateClass == "total"
 		if e.Class == "timestamp" || e.Class == "date" {
 			e.Noise = lexicon.Timestamp
@@ -199,7 +200,7 @@ func parseEntity(component, node, object string, o options) []Entity {
 	case "climate", "water_heater":
 		e.Name, e.Measurement = "current temperature", true
 		e.Topic, e.template = o.topic("current_temperature_topic", "curr_temp_t"), o.text("current_temperature_template", "curr_temp_tpl")
-		e.Unit = lexicon.Unit(o.text("temperature_unit", "temp_unit"))
+		e.Unit = unit.UCUM(o.text("temperature_unit", "temp_unit"))
 	default:
 		return nil
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
 )
 
 // table reads pairs written as key=value.
@@ -15,26 +17,6 @@ func table(pairs string) map[string]string {
 	}
 	return entries
 }
-
-// unitWords gives the UCUM unit for the words that end a name and can mean nothing else.
-var unitWords = table(`celsius=Cel degc=Cel deg_c=Cel fahrenheit=[degF] degf=[degF] deg_f=[degF] kelvin=K
-	pct=% percent=% percentage=% perc=% ppm=ppm ppb=ppb ugm3=ug/m3 ug_m3=ug/m3 mgm3=mg/m3 mg_m3=mg/m3 mg_l=mg/L mgl=mg/L g_m3=g/m3
-	pa=Pa hpa=hPa kpa=kPa mpa=MPa bar=bar mbar=mbar psi=[psi] mmhg=mm[Hg] inhg=[in_i'Hg]
-	v=V volts=V mv=mV millivolts=mV kv=kV ma=mA amps=A amp=A ah=A.h mah=mA.h ohm=Ohm ohms=Ohm kohm=kOhm
-	w=W watt=W watts=W kw=kW wh=Wh kwh=kWh mwh=MWh va=VA kva=kVA kvar=kvar kvarh=kvarh hz=Hz khz=kHz mhz=MHz
-	w_m2=W/m2 wm2=W/m2 lux=lx lx=lx dbm=dBm db=dB dba=dB us_cm=uS/cm uscm=uS/cm ms_cm=mS/cm ntu={NTU}
-	mm=mm cm=cm km=km ft=[ft_i] meters=m metres=m miles=[mi_i] inches=[in_i] deg=deg degrees=deg
-	m_s=m/s mps=m/s km_h=km/h kmh=km/h kph=km/h kmph=km/h mph=[mi_i]/h mi_h=[mi_i]/h knots=[kn_i] mm_s=mm/s mms=mm/s mm_h=mm/h
-	mmh=mm/h in_h=[in_i]/h m_min=m/min m_s2=m/s2 rpm={rev}/min
-	l=L liters=L litres=L liter=L litre=L ml=mL m3=m3 gal=[gal_us] gallons=[gal_us] lpm=L/min l_min=L/min lmin=L/min l_h=L/h
-	lph=L/h l_s=L/s lps=L/s m3h=m3/h m3_h=m3/h m3_s=m3/s gpm=[gal_us]/min
-	kg=kg grams=g kg_h=kg/h lb=[lb_av] lbs=[lb_av] tonnes=t nm=N.m kn=kN
-	bytes=By kb=kBy mb=MBy gb=GBy kib=KiBy mib=MiBy gib=GiBy bps=bit/s kbps=kbit/s mbps=Mbit/s
-	ms=ms millis=ms msec=ms usec=us sec=s secs=s seconds=s minutes=min mins=min hours=h hrs=h days=d
-	milliwatts=mW milliwatthours=mWh megawatts=MW kilowatts=kW kvah=kVAh varh=varh kj=kJ mj=MJ gj=GJ ghz=GHz amperes=A milliamps=mA
-	ua=uA pascal=Pa pascals=Pa cbar=cbar wpm2=W/m2 lumens=lm bq_m3=Bq/m3 bqm3=Bq/m3 usv_h=uSv/h gm3=g/m3 ppt=[ppth] bpm=/min
-	kts=[kn_i] inch=[in_i] feet=[ft_i] mm_hr=mm/h in_hr=[in_i]/h l_hr=L/h ml_min=mL/min m3_hr=m3/h ft3=[cft_i] cfm=[cft_i]/min
-	gph=[gal_us]/h kgs=kg mg=mg oz=[oz_av] octets=By tb=TBy bytes_s=By/s`)
 
 var (
 	heat = NewSet("temperature temp tmp t dewpoint dew heat chill feels ambient")
@@ -71,14 +53,14 @@ var shortUnits = []struct {
 }
 
 // CutUnit takes the unit off the end of a name, as in temp_c. The context is the words of the levels and keys above.
-func (w Words) CutUnit(context Words) (rest Words, unit string) {
+func (w Words) CutUnit(context Words) (rest Words, code string) {
 	isRate := slices.Contains(w, "per")
 	w = slices.DeleteFunc(slices.Clone(w), func(word string) bool { return word == "per" })
 	if len(w) == 0 {
 		return w, ""
 	}
-	if n := len(w) - 2; n >= 0 && unitWords[w[n:].String()] != "" {
-		return w[:n], unitWords[w[n:].String()]
+	if n := len(w) - 2; n >= 0 && unit.OfWord(w[n:].String()) != "" {
+		return w[:n], unit.OfWord(w[n:].String())
 	}
 	rest = w[:len(w)-1]
 	for _, short := range shortUnits {
@@ -87,24 +69,25 @@ func (w Words) CutUnit(context Words) (rest Words, unit string) {
 		}
 	}
 	// A lone letter, such as v for "value", is a unit only below the name of a quantity.
-	if unit = unitWords[w.Last()]; unit != "" && (len(rest) > 0 || len(w.Last()) > 1 || context.Has(electrical)) {
-		return rest, unit
+	code = unit.OfWord(w.Last())
+	if code != "" && (len(rest) > 0 || len(w.Last()) > 1 || context.Has(electrical)) {
+		return rest, code
 	}
 	// Words such as "total" may follow the unit, as in energy_kwh_total and bytes_sent.
 	if len(rest) > 0 && qualifiers[w.Last()] && len(rest.Last()) > 1 {
-		if before, unit := rest.CutUnit(context); unit != "" && len(before) > 0 {
-			return append(before, w.Last()), unit
-		} else if unit != "" {
-			return w, unit
+		if before, code := rest.CutUnit(context); code != "" && len(before) > 0 {
+			return append(before, w.Last()), code
+		} else if code != "" {
+			return w, code
 		}
 	}
 	if leadingUnits[w[0]] && !isRate {
-		return w, unitWords[w[0]]
+		return w, unit.OfWord(w[0])
 	}
 	// A probe's name may follow the unit, as in TempC_SHT.
 	if len(w) > 2 && (w[1] == "c" || w[1] == "f") && heat[w[0]] {
-		_, unit = w[:2].CutUnit(nil)
-		return slices.Concat(w[:1], w[2:]), unit
+		_, code = w[:2].CutUnit(nil)
+		return slices.Concat(w[:1], w[2:]), code
 	}
 	return w, ""
 }
@@ -114,24 +97,6 @@ var (
 	// leadingUnits may also start a name, as in litres_pumped.
 	leadingUnits = NewSet("kwh wh watts liters litres gallons bytes percent pct")
 )
-
-// displayUnits gives the UCUM unit for one that is written for people, where letter case matters or unitWords has no entry.
-var displayUnits = table(`°C=Cel ℃=Cel ºC=Cel C=Cel Cel=Cel °F=[degF] ℉=[degF] ºF=[degF] F=[degF] [degF]=[degF] K=K °=deg %=% %RH=% %rH=%
-	A=A mW=mW MW=MW mWh=mWh MJ=MJ GJ=GJ kJ=kJ J=J var=var VAr=var VAR=var varh=varh Ω=Ohm kΩ=kOhm GHz=GHz Wmin=W.min
-	m=m in=[in_i] mi=[mi_i] kn=[kn_i] kN=kN nm=nm um=um m2=m2 ft3=[cft_i] g=g mg=mg t=t N=N s=s us=us min=min h=h d=d
-	B=By bit/s=bit/s kbit/s=kbit/s Mbit/s=Mbit/s B/s=By/s kB/s=kBy/s MB/s=MBy/s TB=TBy gal/min=[gal_us]/min lm=lm Bq/m3=Bq/m3
-	1/min=/min U/min={rev}/min cbar=cbar`)
-
-var plainSigns = strings.NewReplacer("µ", "u", "μ", "u", "³", "3", "²", "2", " ", "")
-
-// Unit returns the UCUM form of a unit as devices write it, or nothing if it is not known.
-func Unit(display string) string {
-	display = plainSigns.Replace(display)
-	if unit := displayUnits[display]; unit != "" {
-		return unit
-	}
-	return unitWords[strings.ReplaceAll(strings.ToLower(display), "/", "_")]
-}
 
 var measures = table(`W=power kW=power Wh=energy kWh=energy V=voltage mV=voltage A=current mA=current Hz=frequency VA=apparent_power
 	Cel=temperature [degF]=temperature hPa=pressure lx=illuminance`)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
 )
 
 // Words are the lower-case words of a name.
@@ -107,7 +109,7 @@ func splitCompound(word string) []string {
 	}
 	for i := 2; i <= len(word)-2; i++ {
 		first, second := word[:i], word[i:]
-		if quantities[first] && (isKnown(second) || len(second) > 2 && unitWords[second] != "") || qualifiers[first] && quantities[second] {
+		if quantities[first] && (isKnown(second) || len(second) > 2 && unit.OfWord(second) != "") || qualifiers[first] && quantities[second] {
 			return []string{first, second}
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -84,7 +84,7 @@ func (f *Field) setLabel(text string) {
 var quantity = regexp.MustCompile(`^(-?\d+(?:\.\d+)?) ?([^\d\s.,:+-].{0,8})$`)
 
 // classify returns the kind of a plain value, its number if it has one, and the unit that it ends with.
-func classify(v value.Value) (kind Traits, number float64, unit string) {
+func classify(v value.Value) (kind Traits, number float64, writtenUnit string) {
 	switch {
 	case v.IsNumber():
 		return Number, v.Float(), ""
@@ -106,7 +106,7 @@ func classify(v value.Value) (kind Traits, number float64, unit string) {
 	case "online", "offline":
 		return Switch | Presence, 0, ""
 	}
-	if match := quantity.FindStringSubmatch(text); match != nil && lexicon.Unit(match[2]) != "" {
+	if match := quantity.FindStringSubmatch(text); match != nil && unit.UCUM(match[2]) != "" {
 		number, _ = strconv.ParseFloat(match[1], 64) // The pattern admits only numbers.
 		return Quantity, number, match[2]
 	}
