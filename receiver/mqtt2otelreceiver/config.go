@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/config/confighttp"
 	"go.opentelemetry.io/collector/config/configopaque"
 	"go.opentelemetry.io/collector/config/configoptional"
 	"go.opentelemetry.io/collector/config/configretry"
@@ -58,7 +57,7 @@ type Config struct {
 	// ErrorBackOff governs retries of data that the pipeline refused.
 	ErrorBackOff configretry.BackOffConfig `mapstructure:"error_backoff"`
 	// StatusPage serves the receiver's state over HTTP, if it is set.
-	StatusPage configoptional.Optional[confighttp.ServerConfig] `mapstructure:"status_page"`
+	StatusPage configoptional.Optional[StatusPageConfig] `mapstructure:"status_page"`
 
 	Rules config.Rules `mapstructure:",squash"`
 

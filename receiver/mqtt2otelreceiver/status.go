@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"regexp"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -15,40 +17,70 @@ import (
 	"go.opentelemetry.io/collector/receiver"
 	"go.uber.org/zap"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/statuspage"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 )
 
+// StatusPageConfig is the server of the status page.
+type StatusPageConfig struct {
+	ServerConfig confighttp.ServerConfig `mapstructure:",squash"`
+	// AllowedHosts are the names that the page answers to, beside localhost and IP addresses.
+	// If there are none and the page is not on a loopback address, it answers to any name.
+	AllowedHosts config.List[string] `mapstructure:"allowed_hosts"`
+
+	// This prevents unkeyed literals.
+	_ struct{}
+}
+
+// hostPattern matches a host name or an address, with or without a port.
+var hostPattern = regexp.MustCompile(`^[\w.:\[\]-]+$`)
+
 // defaultStatusPage is off until the config has the key.
-func defaultStatusPage() configoptional.Optional[confighttp.ServerConfig] {
+func defaultStatusPage() configoptional.Optional[StatusPageConfig] {
 	server := confighttp.NewDefaultServerConfig()
 	server.NetAddr.Endpoint = "localhost:8890"
-	return configoptional.Default(server)
+	return configoptional.Default(StatusPageConfig{ServerConfig: server})
 }
 
 func (c *Config) checkStatusPage() error {
-	server := c.StatusPage.Get()
-	if server == nil || server.NetAddr.Transport == confignet.TransportTypeUnix {
+	page := c.StatusPage.Get()
+	if page == nil {
 		return nil
 	}
-	_, port, err := net.SplitHostPort(server.NetAddr.Endpoint)
-	return check(err == nil && port != "", "status_page.endpoint", "must be a host and a port, such as localhost:8890")
+	var errs []error
+	if addr := page.ServerConfig.NetAddr; addr.Transport != confignet.TransportTypeUnix {
+		_, port, err := net.SplitHostPort(addr.Endpoint)
+		errs = append(errs, check(err == nil && port != "", "status_page.endpoint", "must be a host and a port, such as localhost:8890"))
+	}
+	for i, host := range page.AllowedHosts {
+		key := fmt.Sprintf("status_page.allowed_hosts[%d]", i)
+		errs = append(errs, check(hostPattern.MatchString(host), key, "must be one host name, such as status.example.com, with no scheme, path or *"))
+	}
+	return errors.Join(errs...)
 }
 
 // statusPage is the server behind status_page. Its methods do nothing if that is not set.
 type statusPage struct {
-	config    *confighttp.ServerConfig
-	unmatched *statuspage.Sample
-	limit     *safelog.Limiter
-	server    *http.Server
+	config          *StatusPageConfig
+	subscribesToAll bool
+	unmatched       *statuspage.Unmatched
+	limit           *safelog.Limiter
+	server          *http.Server
 	// served is closed once the port is free again.
 	served chan struct{}
 }
 
 func newStatusPage(cfg *Config, limit *safelog.Limiter) *statusPage {
 	// A copy, since ToServer writes its defaults into the config.
-	server := cfg.StatusPage
-	return &statusPage{config: server.Get(), unmatched: statuspage.NewSample(), limit: limit, served: make(chan struct{})}
+	page := cfg.StatusPage
+	return &statusPage{
+		config:          page.Get(),
+		subscribesToAll: slices.Contains(cfg.Subscriptions, "#"),
+		unmatched:       statuspage.NewUnmatched(),
+		limit:           limit,
+		served:          make(chan struct{}),
+	}
 }
 
 // sampling returns route, with the topics that it does not match noted for the page.
@@ -69,25 +101,36 @@ func (p *statusPage) start(ctx context.Context, set receiver.Settings, host comp
 	if p.config == nil {
 		return nil
 	}
-	source.Receiver, source.Unmatched, source.Now = set.ID.String(), p.unmatched, time.Now
-	server, err := p.config.ToServer(ctx, host.GetExtensions(), set.TelemetrySettings, statuspage.NewHandler(source))
+	source.Receiver = set.ID.String()
+	source.Unmatched = p.unmatched
+	source.SubscribesToAll = p.subscribesToAll
+	source.Started = time.Now()
+	source.Now = time.Now
+	server, err := p.config.ServerConfig.ToServer(ctx, host.GetExtensions(), set.TelemetrySettings,
+		statuspage.NewHandler(source), confighttp.WithErrorHandler(statuspage.WriteRefusal))
 	if err != nil {
 		return fmt.Errorf("status_page: %w", err)
 	}
-	listener, err := p.config.ToListener(ctx)
+	listener, err := p.config.ServerConfig.ToListener(ctx)
 	if err != nil {
 		return fmt.Errorf("status_page: %w", err)
+	}
+	// The guard stands before auth, so that a foreign name gets no login box.
+	if statuspage.IsLoopback(listener.Addr()) || len(p.config.AllowedHosts) > 0 {
+		hosts := append([]string{p.config.ServerConfig.NetAddr.Endpoint}, p.config.AllowedHosts...)
+		server.Handler = statuspage.GuardHosts(server.Handler, hosts)
 	}
 	p.server = server
 	url := "http://" + listener.Addr().String()
-	if p.config.TLS.HasValue() {
+	if p.config.ServerConfig.TLS.HasValue() {
 		url = "https://" + listener.Addr().String()
 	}
 	set.Logger.Info("Serving the status page", zap.String("url", url))
 	p.limit.ReferTo(url)
 	go func() {
 		defer close(p.served)
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		err := server.Serve(listener)
+		if !errors.Is(err, http.ErrServerClosed) {
 			set.Logger.Error("The status page has stopped", zap.Error(err))
 		}
 	}()

@@ -52,7 +52,7 @@ func TestTheStatusPageIsOffUnlessSet(t *testing.T) {
 		require.NoError(t, err, keys)
 		var endpoint string
 		if server := cfg.StatusPage.Get(); server != nil {
-			endpoint = server.NetAddr.Endpoint
+			endpoint = server.ServerConfig.NetAddr.Endpoint
 		}
 		assert.Equal(t, want, endpoint, keys)
 	}
@@ -66,7 +66,7 @@ func TestAReloadEmptiesTheStatusAndFreesItsPort(t *testing.T) {
 	broker, addr := testenv.StartEmbedded(t, &testenv.Guard{Forbidden: "closed"}), testenv.FreeAddr(t)
 	keys := "endpoint: " + broker.Endpoint + "\nstatus_page: {endpoint: " + addr + "}\nsubscriptions: ['+/+', closed]" + someRules
 	status := func(messages, last, blocked, unmatched string) string {
-		return `{"connection": {"connected": true, "endpoint": "` + broker.Endpoint + `", "refused_filters": ["closed"]},
+		return `{"started": "TIME", "connection": {"connected": true, "endpoint": "` + broker.Endpoint + `", "refused_filters": ["closed"]},
 		"rules": [
 		  {"name": "gauges", "signal": "metrics", "messages": ` + messages + `, "last_message": ` + last + `,
 		   "deactivated": false, "deactivated_items": [], "blocked": [` + blocked + `]},
@@ -84,7 +84,8 @@ func TestAReloadEmptiesTheStatusAndFreesItsPort(t *testing.T) {
 	publisher.Publish("m/kiln", "[]")
 	h.waitAPI("m/kiln")
 	h.waitAPI(`"gauges|m/+","buffer_bytes":0`)
-	timeless := regexp.MustCompile(`20\d\d-\d\d-\d\dT\d\d:\d\d:\d\dZ`).ReplaceAllString(h.api(), "TIME")
+	times := regexp.MustCompile(`20\d\d-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
+	timeless := times.ReplaceAllString(h.api(), "TIME")
 	assert.JSONEq(t, status("1", `"TIME"`,
 		`{"topic": "m/kiln", "item": "value", "cause": "not_numeric", "reason": "REASON", "since": "TIME", "retry_at": null}`,
 		`{"topic": "other/x", "messages": 2}`), regexp.MustCompile(`the value is not a usable number[^"]*`).ReplaceAllString(timeless, "REASON"))
@@ -99,7 +100,7 @@ func TestAReloadEmptiesTheStatusAndFreesItsPort(t *testing.T) {
 
 	h = startHarness(t, keys)
 	h.waitAPI(`["closed"]`)
-	assert.JSONEq(t, status("0", "null", "", ""), h.api())
+	assert.JSONEq(t, status("0", "null", "", ""), times.ReplaceAllString(h.api(), "TIME"))
 }
 
 func TestAStatusPageThatCannotStartIsNamed(t *testing.T) {
@@ -136,23 +137,68 @@ func (doorman) Authenticate(ctx context.Context, headers map[string][]string) (c
 	return ctx, nil
 }
 
-func TestAuthGuardsThePageAndTheAPI(t *testing.T) {
+// servePage starts a receiver with more keys for its page, and returns the page's address.
+func servePage(t *testing.T, keys string) string {
+	t.Helper()
 	addr := testenv.FreeAddr(t)
-	cfg, err := loadConfig(t, "endpoint: tcp://"+testenv.FreeAddr(t)+"\nstatus_page: {endpoint: "+addr+", auth: {authenticator: doorman}}"+someRules)
+	cfg, err := loadConfig(t, "endpoint: tcp://"+testenv.FreeAddr(t)+"\nstatus_page: {endpoint: "+addr+", "+keys+"}"+someRules)
 	require.NoError(t, err)
 	r, err := NewFactory().CreateLogs(t.Context(), receivertest.NewNopSettings(metadata.Type), cfg, consumertest.NewNop())
 	require.NoError(t, err)
 	require.NoError(t, r.Start(t.Context(), doorman{}))
-	defer func() { assert.NoError(t, r.Shutdown(t.Context())) }()
-	for _, path := range []string{"/", "/api/status"} {
-		for header, want := range map[string]int{"Badge": http.StatusOK, "Other": http.StatusUnauthorized} {
-			request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+addr+path, nil)
-			require.NoError(t, err)
-			request.Header.Set(header, "1")
-			response, err := http.DefaultClient.Do(request)
-			require.NoError(t, err)
-			assert.Equal(t, want, response.StatusCode, path)
-			assert.NoError(t, response.Body.Close())
-		}
+	t.Cleanup(func() { assert.NoError(t, r.Shutdown(context.Background())) })
+	return addr
+}
+
+type answer struct {
+	status      int
+	login, body string
+}
+
+// ask requests a URL under a host name, with one more header.
+func ask(t *testing.T, url, host, header string) answer {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	require.NoError(t, err)
+	request.Host = host
+	request.Header.Set(header, "1")
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	return answer{status: response.StatusCode, login: response.Header.Get("WWW-Authenticate"), body: string(body)}
+}
+
+func TestAuthGuardsThePageAndTheAPI(t *testing.T) {
+	addr := servePage(t, "auth: {authenticator: doorman}")
+	for _, url := range []string{"http://" + addr, "http://" + addr + "/api/status"} {
+		assert.Equal(t, http.StatusOK, ask(t, url, addr, "Badge").status)
+		refusal := ask(t, url, addr, "Other")
+		assert.Equal(t, http.StatusUnauthorized, refusal.status)
+		assert.Contains(t, refusal.login, "Basic realm=")
+		assert.Empty(t, ask(t, url, "other.example", "Other").login, "a foreign name gets no login box")
+	}
+}
+
+func TestThePageAnswersOnlyToItsOwnNames(t *testing.T) {
+	byDefault := "http://" + servePage(t, "") + "/api/status"
+	behindProxy := "http://" + servePage(t, "allowed_hosts: [Status.example, 'proxy.example:8443']") + "/api/status"
+	for _, host := range []string{"localhost", "LOCALHOST.:9000", "127.0.0.1:8890", "[::1]:8890", "[::1]", "192.0.2.7"} {
+		assert.Equal(t, http.StatusOK, ask(t, byDefault, host, "Other").status, host)
+		assert.Equal(t, http.StatusOK, ask(t, behindProxy, host, "Other").status, host)
+	}
+	for _, host := range []string{"status.example", "status.example:443", "proxy.example"} {
+		assert.Equal(t, http.StatusForbidden, ask(t, byDefault, host, "Other").status, host)
+		assert.Equal(t, http.StatusOK, ask(t, behindProxy, host, "Other").status, host)
+	}
+	for _, host := range []string{"other.example", "localhost.other.example", "127.0.0.1.other.example", "a.status.example"} {
+		refusal := ask(t, behindProxy, host, "Other")
+		assert.Equal(t, http.StatusForbidden, refusal.status, host)
+		assert.Contains(t, refusal.body, "status_page.allowed_hosts")
+	}
+	for _, host := range []string{"''", "'https://status.example'", "'*.example'", "'a, b'"} {
+		_, err := loadConfig(t, "status_page: {allowed_hosts: ["+host+"]}"+someRules)
+		assert.ErrorContains(t, err, "status_page.allowed_hosts[0]: must be one host name", host)
 	}
 }

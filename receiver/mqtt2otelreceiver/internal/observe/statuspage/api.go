@@ -9,6 +9,7 @@ import (
 
 // apiStatus is the answer to GET /api/status. Its lists are never null.
 type apiStatus struct {
+	Started    *time.Time    `json:"started"`
 	Connection apiConnection `json:"connection"`
 	Rules      []apiRule     `json:"rules"`
 	Consumers  []apiConsumer `json:"consumers"`
@@ -50,7 +51,8 @@ func newAPIStatus(source *Source) apiStatus {
 	state := source.Connection()
 	status := apiStatus{
 		Connection: apiConnection{Connected: state.Connected, Endpoint: state.Endpoint, RefusedFilters: append([]string{}, state.RefusedFilters...)},
-		Rules:      []apiRule{}, Consumers: []apiConsumer{}, Unmatched: source.Unmatched.counts(),
+		Rules:      []apiRule{}, Consumers: []apiConsumer{}, Unmatched: source.Unmatched.list(newSearch("").fits).Newest,
+		Started: apiTime(source.Started),
 	}
 	for _, rule := range source.Engine.Stats() {
 		status.Rules = append(status.Rules, newAPIRule(rule))

@@ -30,7 +30,7 @@ type rig struct {
 	t          testing.TB
 	handler    http.Handler
 	engine     *engine.Engine
-	unmatched  *Sample
+	unmatched  *Unmatched
 	health     health.Status
 	connection mqtt.State
 	consumers  []intake.ConsumerState
@@ -41,14 +41,14 @@ type rig struct {
 func newRig(tb testing.TB, rules string) *rig {
 	tb.Helper()
 	r := &rig{
-		t: tb, unmatched: NewSample(), connection: mqtt.State{Connected: true, Endpoint: "tcp://broker:1883"},
+		t: tb, unmatched: NewUnmatched(), connection: mqtt.State{Connected: true, Endpoint: "tcp://broker:1883"},
 		now: time.Date(2026, 3, 14, 11, 20, 0, 5, time.FixedZone("CET", 3600)),
 	}
 	var err error
 	r.engine, err = engine.New(configtest.Rules(tb, rules), engine.Settings{})
 	require.NoError(tb, err)
 	r.handler = NewHandler(Source{
-		Receiver: "mqtt2otel", Engine: r.engine, Health: &r.health, Unmatched: r.unmatched,
+		Receiver: "mqtt2otel", Engine: r.engine, Health: &r.health, Unmatched: r.unmatched, Started: r.now,
 		Connection: func() mqtt.State { return r.connection }, Consumers: func() []intake.ConsumerState { return r.consumers },
 		Stall: func() delivery.Stall { return r.stall }, Now: func() time.Time { return r.now },
 	})

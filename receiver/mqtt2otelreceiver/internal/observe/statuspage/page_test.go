@@ -28,6 +28,7 @@ logs: [{name: events, topics: "log/+", decode: {format: json}, body: 'data["text
 	r.send("log/door", `{`)
 	r.unmatched.Add("other")
 	assert.JSONEq(t, `{
+	"started": "2026-03-14T10:20:00Z",
 	"connection": {"connected": true, "endpoint": "tcp://broker:1883", "refused_filters": []},
 	"rules": [
 	  {"name": "plugs", "signal": "metrics", "messages": 1, "last_message": "2026-03-14T10:20:00Z", "deactivated": false, "deactivated_items": ["power"],
@@ -56,7 +57,7 @@ func TestWhatIsWrongComesFirst(t *testing.T) {
 	page = r.open("")
 	assert.Equal(t, "1 problem needs attention", page.first("h1").text())
 	assert.Contains(t, page.first("article").text(), "optional: true")
-	assert.Contains(t, page.first("#blocks").text(), "2 minutes ago tries again in 3 minutes")
+	assert.Contains(t, page.first("#blocks").text(), "2 minutes ago Tries again in 3 minutes")
 
 	r.consumers = []intake.ConsumerState{{Name: "plugs|#", Dropped: 1200, DroppedBy: map[string]int64{"payload_size": 1200}}}
 	r.connection.Connected, r.connection.RefusedFilters = false, []string{"#"}

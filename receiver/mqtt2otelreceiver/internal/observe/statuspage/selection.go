@@ -6,10 +6,9 @@ import (
 	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
-// pageSize is the number of blocks on one page.
+// pageSize is the number of rows in a list of topics.
 const pageSize = 100
 
 // selection is the part of the topics that the reader asks for. It is kept in the URL's query.
@@ -55,14 +54,4 @@ func (s selection) Narrows() bool { return s.Topic != "" || s.Rule != "" }
 
 func (s selection) includes(rule string, b *blocking.Block) bool {
 	return s.Rule == "" || s.Rule == rule && (s.Cause == "" || s.Cause == b.Why.Cause && s.Item == b.Item)
-}
-
-func (s selection) topicMatcher() func(string) bool {
-	if strings.ContainsAny(s.Topic, "+#") && topic.ValidateFilter(s.Topic) == nil {
-		var trie topic.Trie
-		trie.Add(s.Topic, 0)
-		return func(name string) bool { return len(trie.Match(name, nil)) > 0 }
-	}
-	part := strings.ToLower(s.Topic)
-	return func(name string) bool { return part == "" || strings.Contains(strings.ToLower(name), part) }
 }

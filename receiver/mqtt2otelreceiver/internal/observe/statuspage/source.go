@@ -23,8 +23,12 @@ type Source struct {
 	Engine     *engine.Engine
 	Consumers  func() []intake.ConsumerState
 	Stall      func() delivery.Stall
-	Unmatched  *Sample
-	Now        func() time.Time
+	Unmatched  *Unmatched
+	// SubscribesToAll is set if the broker sends every topic, so that a new one is sure to be listed.
+	SubscribesToAll bool
+	// Started is when this run of the receiver began. The page takes a change of it for a reload.
+	Started time.Time
+	Now     func() time.Time
 }
 
 // blocksOf returns a rule's blocks, the oldest first. All that is shown of a block comes

@@ -2,89 +2,110 @@ package statuspage
 
 import (
 	"cmp"
+	"container/list"
 	"hash/maphash"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
-const (
-	// sampleSize is the most topics that a Sample holds. safelog.Text bounds the bytes of each.
-	sampleSize = 100
-	// admitEvery is the number of messages on other topics of which a full Sample takes one.
-	// It is prime so that it does not keep meeting the same one of a few topics that take turns.
-	admitEvery = 101
-)
+// maxUnmatched is the most topics that Unmatched holds. It keeps at most safelog.TextLimit bytes of each.
+const maxUnmatched = 10_000
 
-// Sample counts the messages of some topics, and prefers the busy ones. It is safe for concurrent use.
-type Sample struct {
+// Unmatched counts the messages of topics that no rule matches. A new topic always finds room:
+// when the table is full, the one that has been silent longest gives way. It is safe for concurrent use.
+type Unmatched struct {
 	seed maphash.Seed
 
 	mu sync.Mutex
-	// topics is keyed by hash, since a topic may be long.
-	topics map[uint64]*sampled
-	// misses counts the messages whose topic was not in the sample.
-	misses int64
+	// topics is keyed by hash, since a topic may be long. Its values are the elements of byLastMessage.
+	topics map[uint64]*list.Element
+	// byLastMessage has the topic with the latest message at the front.
+	byLastMessage list.List
+	added         int64
 }
 
-type sampled struct {
+type unmatchedTopic struct {
 	topicCount
-	// admitted is the number of misses at the time.
-	admitted int64
+	hash uint64
+	// order is higher for a topic that was added later.
+	order int64
 }
 
-// topicCount is a topic with its messages since it entered the sample.
+// topicCount is a topic with the number of its messages since it was added.
 type topicCount struct {
 	Topic    string `json:"topic"`
 	Messages int64  `json:"messages"`
 }
 
-// NewSample returns an empty Sample.
-func NewSample() *Sample {
-	return &Sample{seed: maphash.MakeSeed(), topics: map[uint64]*sampled{}}
+// NewUnmatched returns an empty table.
+func NewUnmatched() *Unmatched {
+	return &Unmatched{seed: maphash.MakeSeed(), topics: map[uint64]*list.Element{}}
 }
 
 // Add counts a message. It keeps no reference to the memory of topic.
-func (s *Sample) Add(topic string) {
-	hash := maphash.String(s.seed, topic)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if known := s.topics[hash]; known != nil {
-		known.Messages++
-		return
+func (u *Unmatched) Add(topic string) {
+	hash := maphash.String(u.seed, topic)
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	element := u.topics[hash]
+	if element == nil {
+		element = u.makeRoom()
+		u.topics[hash] = element
+		u.added++
+		*element.Value.(*unmatchedTopic) = unmatchedTopic{topicCount: topicCount{Topic: shortCopy(topic)}, hash: hash, order: u.added}
 	}
-	s.misses++
-	if len(s.topics) == sampleSize {
-		if s.misses%admitEvery != 0 {
-			return
-		}
-		delete(s.topics, s.quietest())
-	}
-	s.topics[hash] = &sampled{topicCount{Topic: safelog.Text(topic), Messages: 1}, s.misses}
+	element.Value.(*unmatchedTopic).Messages++
+	u.byLastMessage.MoveToFront(element)
 }
 
-// quietest returns the hash of the topic with the fewest messages, and of several the oldest.
-func (s *Sample) quietest() (hash uint64) {
-	var least *sampled
-	for h, t := range s.topics {
-		if least == nil || cmp.Or(cmp.Compare(t.Messages, least.Messages), cmp.Compare(t.admitted, least.admitted)) < 0 {
-			hash, least = h, t
-		}
+// makeRoom returns an element for a new topic.
+func (u *Unmatched) makeRoom() *list.Element {
+	if len(u.topics) < maxUnmatched {
+		return u.byLastMessage.PushFront(&unmatchedTopic{})
 	}
-	return hash
+	element := u.byLastMessage.Back()
+	delete(u.topics, element.Value.(*unmatchedTopic).hash)
+	return element
 }
 
-// counts returns a copy, with the busiest topic first.
-func (s *Sample) counts() []topicCount {
-	counts := make([]topicCount, 0, sampleSize)
-	s.mu.Lock()
-	for _, t := range s.topics {
-		counts = append(counts, t.topicCount)
+func shortCopy(topic string) string {
+	if len(topic) > safelog.TextLimit {
+		return value.Cut(topic, safelog.TextLimit) + cutMark
 	}
-	s.mu.Unlock()
-	slices.SortFunc(counts, func(a, b topicCount) int {
-		return cmp.Or(cmp.Compare(b.Messages, a.Messages), cmp.Compare(a.Topic, b.Topic))
-	})
-	return counts
+	return strings.Clone(topic)
+}
+
+// unmatchedList is what a view shows of the unmatched topics.
+type unmatchedList struct {
+	// Newest has up to pageSize of the topics that fit, the newest first.
+	Newest  []topicCount
+	Fitting int
+	// Full is set once topics have had to give way.
+	Full bool
+}
+
+func (u *Unmatched) list(fits func(topic string) bool) unmatchedList {
+	topics, full := u.snapshot()
+	topics = slices.DeleteFunc(topics, func(t unmatchedTopic) bool { return !fits(t.Topic) })
+	slices.SortFunc(topics, func(a, b unmatchedTopic) int { return cmp.Compare(b.order, a.order) })
+	result := unmatchedList{Newest: []topicCount{}, Fitting: len(topics), Full: full}
+	for _, t := range topics[:min(len(topics), pageSize)] {
+		result.Newest = append(result.Newest, topicCount{Topic: safelog.Text(t.Topic), Messages: t.Messages})
+	}
+	return result
+}
+
+// snapshot copies the table, so that the reader of the socket does not wait while a view filters and sorts it.
+func (u *Unmatched) snapshot() (topics []unmatchedTopic, full bool) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	topics = make([]unmatchedTopic, 0, len(u.topics))
+	for _, element := range u.topics {
+		topics = append(topics, *element.Value.(*unmatchedTopic))
+	}
+	return topics, u.added > maxUnmatched
 }

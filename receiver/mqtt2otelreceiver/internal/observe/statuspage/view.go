@@ -3,6 +3,7 @@ package statuspage
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
@@ -13,9 +14,9 @@ import (
 
 // view is what the page's template is given.
 type view struct {
-	Receiver   string
-	Now        time.Time
-	Connection mqtt.State
+	Receiver     string
+	Started, Now time.Time
+	Connection   mqtt.State
 	// Problems has the worst first.
 	Problems  []problem
 	Rules     []ruleRow
@@ -26,7 +27,16 @@ type view struct {
 	Blocks                    []blockRow
 	SelectedBlocks, AllBlocks int
 	Pages                     int
-	Unmatched                 []topicCount
+	// Deactivations are those that may cover a topic that the reader is looking for.
+	Deactivations   []deactivation
+	Unmatched       unmatchedList
+	SubscribesToAll bool
+}
+
+// deactivation is a rule or an item that is off for all topics under its rule's filters.
+type deactivation struct {
+	Subject string
+	Filters []string
 }
 
 type ruleRow struct {
@@ -47,12 +57,16 @@ type blockRow struct {
 }
 
 func newView(source *Source, selected selection) *view {
-	v := &view{Receiver: source.Receiver, Now: source.Now(), Connection: source.Connection(), Consumers: source.Consumers(), Selection: selected}
+	v := &view{
+		Receiver: source.Receiver, Started: source.Started, Now: source.Now(), Connection: source.Connection(),
+		Consumers: source.Consumers(), Selection: selected, SubscribesToAll: source.SubscribesToAll,
+	}
 	v.Problems = append(connectionProblems(source), deliveryProblems(source)...)
 	// Without a broker or a pipeline, silence needs no further explanation.
 	flowing := !slices.ContainsFunc(v.Problems, func(p problem) bool { return p.Level == outage })
 
-	rules, matches := source.Engine.Stats(), selected.topicMatcher()
+	rules := source.Engine.Stats()
+	wanted := newSearch(selected.Topic)
 	var rows []blockRow
 	var ofRules []problem
 	for _, rule := range rules {
@@ -61,7 +75,7 @@ func newView(source *Source, selected selection) *view {
 		ofRules = append(ofRules, slices.Concat(blockProblems(rule, blocks), itemProblems(rule), skipProblems(rule))...)
 		v.AllBlocks += len(blocks)
 		for i := range blocks {
-			if b := &blocks[i]; selected.includes(rule.Rule, b) && matches(b.Topic) {
+			if b := &blocks[i]; selected.includes(rule.Rule, b) && wanted.fits(unescape(b.Topic)) {
 				rows = append(rows, blockRow{rule.Rule, b})
 			}
 		}
@@ -77,8 +91,30 @@ func newView(source *Source, selected selection) *view {
 	v.Selection.Page = min(selected.Page, v.Pages)
 	first := (v.Selection.Page - 1) * pageSize
 	v.Blocks = rows[first:min(first+pageSize, len(rows))]
-	v.Unmatched = slices.DeleteFunc(source.Unmatched.counts(), func(t topicCount) bool { return !matches(t.Topic) })
+	v.Unmatched = source.Unmatched.list(wanted.fits)
+	if selected.Topic != "" {
+		v.Deactivations = deactivationsOver(wanted, rules, v.Consumers)
+	}
 	return v
+}
+
+// deactivationsOver finds what stops the wanted topics although they have no block of their own.
+func deactivationsOver(wanted *search, rules []*engine.RuleStats, consumers []intake.ConsumerState) (found []deactivation) {
+	filters := map[string][]string{}
+	for _, consumer := range consumers {
+		rule, filter, _ := strings.Cut(consumer.Name, "|")
+		if wanted.couldFit(filter) {
+			filters[rule] = append(filters[rule], filter)
+		}
+	}
+	for _, rule := range rules {
+		for _, item := range rule.Items {
+			if item.Gauges.Deactivated.Load() > 0 && filters[rule.Rule] != nil {
+				found = append(found, deactivation{Subject: subject(rule.Rule, item.Label), Filters: filters[rule.Rule]})
+			}
+		}
+	}
+	return found
 }
 
 func newRuleRow(rule *engine.RuleStats, blocks []blocking.Block) ruleRow {
@@ -119,12 +155,12 @@ func (v *view) Verdict() string {
 	}
 }
 
-// Level is that of the worst problem.
-func (v *view) Level() level {
-	if len(v.Problems) == 0 {
-		return note
+// Tone is the style of the verdict.
+func (v *view) Tone() string {
+	if len(v.Problems) == 0 || v.Problems[0].Level == note {
+		return "good"
 	}
-	return v.Problems[0].Level
+	return v.Problems[0].Level.String()
 }
 
 // pageLink is one step of the pager. It leads nowhere if Link is empty.

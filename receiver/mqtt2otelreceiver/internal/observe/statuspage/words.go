@@ -48,11 +48,11 @@ func ago(now, t time.Time) string {
 func nextTry(now, retryAt time.Time) string {
 	switch {
 	case retryAt.IsZero():
-		return "until a reload"
+		return "Stays until a reload"
 	case retryAt.Sub(now) < time.Second:
-		return "tries the next message"
+		return "Tries the next message"
 	default:
-		return "tries again in " + span(retryAt.Sub(now))
+		return "Tries again in " + span(retryAt.Sub(now))
 	}
 }
 
