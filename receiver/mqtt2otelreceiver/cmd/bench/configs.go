@@ -44,7 +44,7 @@ func (r rig) telegrafConfig(l load) []byte {
 type object = map[string]any
 
 func (r rig) collectorConfig(s *scope, t trial) []byte {
-	exporter, err := r.exporter(t.load)
+	exporter, err := r.exporter()
 	s.check(err)
 	// Self-metrics stay on, as they are by default, but on a free port.
 	metrics := netip.MustParseAddrPort(testenv.FreeAddr(s))
@@ -68,7 +68,7 @@ func (r rig) collectorConfig(s *scope, t trial) []byte {
 }
 
 // exporter is the example's, sending to the sink uncompressed as Telegraf does.
-func (r rig) exporter(l load) (object, error) {
+func (r rig) exporter() (object, error) {
 	text, err := os.ReadFile(r.example)
 	if err != nil {
 		return nil, err
@@ -84,9 +84,6 @@ func (r rig) exporter(l load) (object, error) {
 	exporter["endpoint"] = r.sink
 	exporter["tls"] = object{"insecure": true}
 	exporter["compression"] = "none"
-	if l.unqueued {
-		exporter["sending_queue"] = object{"enabled": false}
-	}
 	return exporter, nil
 }
 

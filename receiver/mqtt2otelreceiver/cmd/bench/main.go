@@ -28,7 +28,7 @@ func main() {
 	var o options
 	flag.StringVar(&o.collector, "collector", "bin/otelcol-mqtt", "the Collector's `binary`")
 	flag.StringVar(&o.telegraf, "telegraf", "bin/tools/telegraf", "Telegraf's `binary`")
-	flag.StringVar(&o.example, "example", "examples/tasmota.yaml", "the config `file` whose otlp_grpc exporter the QoS 0 trials use")
+	flag.StringVar(&o.example, "example", "examples/tasmota.yaml", "the config `file` whose otlp_grpc exporter the trials use")
 	flag.StringVar(&o.scenarios, "scenarios", strings.Join(scenarioNames(), ","), "the scenarios to run")
 	flag.StringVar(&o.items, "items", "explicit,flatten", "the forms of the rule to run")
 	flag.IntVar(&o.runs, "runs", 5, "runs of each trial")

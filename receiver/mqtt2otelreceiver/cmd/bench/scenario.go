@@ -26,15 +26,13 @@ type load struct {
 	idleRules int
 	// keepsState makes one item a total, and holds all.
 	keepsState bool
-	// unqueued turns the exporter's queue off, so that acknowledgement follows export.
-	unqueued bool
 }
 
 var (
 	qos0Load    = load{name: "qos0", messages: 100_000, topics: 1000}
-	qos1Load    = load{name: "qos1", messages: 100_000, topics: 1000, qos: 1, unqueued: true}
+	qos1Load    = load{name: "qos1", messages: 100_000, topics: 1000, qos: 1}
 	pacedLoad   = load{name: "paced", messages: 100_000, topics: 1000, rate: 5000}
-	latencyLoad = load{name: "latency", messages: 10_000, topics: 1000, qos: 1, rate: 1000, unqueued: true}
+	latencyLoad = load{name: "latency", messages: 10_000, topics: 1000, qos: 1, rate: 1000}
 	stateLoad   = load{name: "state", messages: 100_000, topics: 1000, keepsState: true}
 	rulesLoad   = load{name: "rules", messages: 100_000, topics: 1000, idleRules: 999}
 	topicsLoad  = load{name: "topics", messages: 1_000_000, topics: 100_000}
