@@ -49,16 +49,13 @@ func (j *Journals) Full(pending int) bool {
 
 // Take appends what was gathered to batches, in the order in which to send it, and starts anew.
 func (j *Journals) Take(batches []Batch) []Batch {
+	j.endBursts()
 	for _, journal := range j.all {
 		batches = journal.take(batches)
 	}
 	j.messages, j.message = 0, noMessage
-	j.takes++
 	return batches
 }
-
-// Takes returns how often Take was called.
-func (j *Journals) Takes() int { return j.takes }
 
 // journal is the bookkeeping that all kinds of output share. Each keeps its own records, one for each entry.
 type journal struct {

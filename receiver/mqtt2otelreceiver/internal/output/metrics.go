@@ -8,8 +8,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/pipeline"
-
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
 )
 
 // Metrics is a journal of points.
@@ -23,8 +21,9 @@ type Metrics struct {
 	// table stands for metrics, until they are forgotten.
 	table *metricTable
 	// last is the metric of the last point.
-	last        int32
-	replaceable map[pointKey]int
+	last int32
+	// shared lists the points that share their millisecond with others of their series.
+	shared []int
 }
 
 // metricTable has a size only so that each has an address of its own.
@@ -45,12 +44,6 @@ type keptMetric struct {
 	next int32
 }
 
-type pointKey struct {
-	metric      int32
-	attributes  attribute.Key
-	start, time pcommon.Timestamp
-}
-
 // Add copies a point into the journal.
 func (m *Metrics) Add(metric *Metric, point *Point) {
 	m.begin()
@@ -60,28 +53,12 @@ func (m *Metrics) Add(metric *Metric, point *Point) {
 		kept.distribution, buckets = int32(len(m.distributions)), len(d.Counts)
 		m.distributions = append(m.distributions, Distribution{Bounds: d.Bounds, Counts: slices.Clone(d.Counts), Min: d.Min, Max: d.Max})
 	}
-	if point.Replaceable {
-		m.replaceable[keyOf(kept.metric, point)] = len(m.points)
+	if point.SharesMillisecond {
+		m.shared = append(m.shared, len(m.points))
 	}
 	shared := &m.metrics[kept.metric]
 	m.add(PointSize(int(kept.attributes.size), buckets), 1, shared.size, &shared.countedIn)
 	m.points = append(m.points, kept)
-}
-
-// Replace gives its value to an unsent, replaceable point of the same series and times, and reports whether there is one.
-func (m *Metrics) Replace(metric *Metric, point *Point) bool {
-	if len(m.starts) == 0 {
-		return false
-	}
-	at, found := m.replaceable[keyOf(m.find(metric), point)]
-	if found {
-		m.points[at].value = point.Value
-	}
-	return found
-}
-
-func keyOf(metric int32, point *Point) pointKey {
-	return pointKey{metric, attribute.Key(slices.Clone(point.Attributes).AppendKey(nil)), point.Start, point.Time}
 }
 
 func (m *Metrics) find(metric *Metric) int32 {
@@ -113,9 +90,6 @@ func (m *Metrics) reset() {
 	}
 	if size == 0 || size > maxKeptSize {
 		m.metrics, m.byValue, m.table, m.last = nil, map[Metric]int32{}, new(metricTable), 0
-	}
-	if m.replaceable == nil || len(m.replaceable) > 0 {
-		m.replaceable = map[pointKey]int{}
 	}
 }
 

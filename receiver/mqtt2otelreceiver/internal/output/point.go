@@ -41,8 +41,8 @@ type Point struct {
 	// Value is a number, a histogram's sum, or none for no recorded value.
 	Value        Number
 	Distribution *Distribution
-	// Replaceable lets a later point of the series with the same times take this one's place.
-	Replaceable bool
+	// SharesMillisecond is what Reserve said of Time.
+	SharesMillisecond bool
 }
 
 // Distribution is what a histogram's point has beside its sum.

@@ -21,7 +21,7 @@ type Sample struct {
 }
 
 // AddSamples is Add for points that differ only in their metric and value. It looks at what they share once.
-func (m *Metrics) AddSamples(samples []Sample, attributes attribute.Set, at pcommon.Timestamp) {
+func (m *Metrics) AddSamples(samples []Sample, attributes attribute.Set, at pcommon.Timestamp, sharesMillisecond bool) {
 	m.begin()
 	kept := keptPoint{time: at, attributes: m.keep(attributes)}
 	size := PointSize(int(kept.attributes.size), 0)
@@ -33,6 +33,9 @@ func (m *Metrics) AddSamples(samples []Sample, attributes attribute.Set, at pcom
 		kept.metric, kept.value = fixed.index, sample.Value
 		shared := &m.metrics[kept.metric]
 		m.add(size, 1, shared.size, &shared.countedIn)
+		if sharesMillisecond {
+			m.shared = append(m.shared, len(m.points))
+		}
 		m.points = append(m.points, kept)
 	}
 }

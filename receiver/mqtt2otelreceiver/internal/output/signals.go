@@ -7,6 +7,7 @@ import (
 
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -34,12 +35,13 @@ type Journals struct {
 	all []*journal
 	// messages counts those since the last Take, and message is the one at hand.
 	messages, message int32
-	takes             int
+	// bursts holds those since the last Take, by the last time of their series or topic.
+	bursts map[*pcommon.Timestamp]burst
 }
 
 // NewJournals returns empty Journals.
 func NewJournals() *Journals {
-	j := &Journals{message: noMessage}
+	j := &Journals{message: noMessage, bursts: map[*pcommon.Timestamp]burst{}}
 	j.register(&j.Metrics.journal, &j.Metrics)
 	j.register(&j.Apart.journal, &j.Apart)
 	j.register(&j.Spans.journal, &j.Spans)

@@ -4,8 +4,11 @@ package prometheus
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
 )
 
 const heldLevel = `items: [{name: level, value: 'data["v"]', hold: 1h, hold_interval: 1s}]`
@@ -89,7 +92,6 @@ func TestTimesPastTheirBoundsGiveWayToTheArrival(t *testing.T) {
 }
 
 func TestLastReadingOfABurstStands(t *testing.T) {
-	// The longer burst would take its times over two seconds ahead.
 	for _, count := range []int{200, 5000} {
 		t.Run(fmt.Sprint(count), func(t *testing.T) {
 			eachRoute(t, func(t *testing.T, r route) {
@@ -105,6 +107,52 @@ func TestLastReadingOfABurstStands(t *testing.T) {
 			})
 		})
 	}
+}
+
+// queue has the broker hold payloads until the Collector is back.
+func (s *site) queue(payloads ...string) {
+	s.t.Helper()
+	s.collector.Stop()
+	s.publish(fromDevice("subject", payloads...)...)
+	s.collector.Start()
+	s.awaitBystanders()
+}
+
+func TestEveryQueuedReadingIsStored(t *testing.T) {
+	t.Parallel()
+	const count = 15_000
+	s := startSite(t, push, `items: [{name: plain}, {name: held, hold: 1h}, {name: energy, type: total}]`)
+	s.queue(upTo(1, count)...)
+	for _, name := range []string{"plain", "held", "energy_total"} {
+		s.await("count_over_time("+name+"[1h] offset -2m)", count)
+		s.await("sum_over_time("+name+"[1h] offset -2m)", count*(count+1)/2)
+	}
+}
+
+func TestBurstPastTheLeadIsNotRefused(t *testing.T) {
+	t.Parallel()
+	const count = 50_000
+	s := startSite(t, push, `items: [{name: plain}, {name: held, hold: 1h}]`)
+	s.queue(upTo(1, count)...)
+	s.await("plain offset -2m", count)
+	s.await("held offset -2m", count)
+	assert.Empty(t, s.collector.LogLines(exportFailed))
+}
+
+func TestReadingsWithinOneSecondOfTheDeviceAreAllStored(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, push, deviceTime+`items: [{name: plain, value: 'data["v"]'}, {name: steady, value: 7, hold: 1h, hold_interval: 10m}]`)
+	first := time.Now().Truncate(time.Second).Add(-time.Minute)
+	var payloads []string
+	for i := range 600 {
+		payloads = append(payloads, reading(float64(i), first.Add(time.Duration(i/10)*time.Second)))
+	}
+	// These parts cut through seconds, so that two requests bear the same device time.
+	for part := range slices.Chunk(payloads, 205) {
+		s.send(part...)
+	}
+	s.await("count_over_time(plain[1h])", 600)
+	s.await("count_over_time(steady[1h])", 600)
 }
 
 func TestResetWithinOneSecondOfTheDevice(t *testing.T) {

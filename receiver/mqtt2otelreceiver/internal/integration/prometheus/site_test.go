@@ -103,7 +103,7 @@ func startSite(t *testing.T, r route, rule string) *site {
 
 func startSiteWith(t *testing.T, r route, rule string, replacements ...string) *site {
 	t.Helper()
-	s := &site{route: r, broker: testenv.StartMosquitto(t, "max_queued_messages 10000")}
+	s := &site{route: r, broker: testenv.StartMosquitto(t, "max_queued_messages 100000")}
 	s.link = testenv.StartProxy(t, s.broker.Addr)
 	config := testenv.WriteFile(t, "site.yaml", fmt.Sprintf(siteConfig, rule))
 	s.server, s.collector = startBackend(t, r, s.link.Endpoint, []string{config}, replacements...)

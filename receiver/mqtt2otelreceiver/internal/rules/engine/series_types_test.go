@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"strconv"
 	"testing"
 	"time"
 
@@ -90,17 +89,5 @@ func TestKeysOfTheSeriesTypesAreChecked(t *testing.T) {
 	} {
 		_, err := New(configtest.Rules(t, "temporality: delta\n"+oneRule("items: [{name: m, "+item+"}]")), Settings{})
 		assert.ErrorContains(t, err, want, item)
-	}
-}
-
-func TestReplacedPointsAreCounted(t *testing.T) {
-	for _, item := range []string{"{name: n}", "{name: n, hold: 1h}"} {
-		h := start(t, oneRule("items: ["+item+"]"))
-		for i := range 3000 {
-			h.put("d/a", strconv.Itoa(i))
-		}
-		points := h.output()
-		assert.Equal(t, "n 2999", points[len(points)-1])
-		assert.Equal(t, counts{"skipped r/replaced": int64(3000 - len(points))}, h.counts())
 	}
 }

@@ -1,5 +1,7 @@
 package series
 
+import "cmp"
+
 // maxRecent is the number of keys that a recent table is sure to remember.
 const maxRecent = 1 << 14
 
@@ -27,38 +29,73 @@ func (r *recent[V]) put(key uint64, v V) {
 	r.young[key] = v
 }
 
-// topicClock gives the messages of one topic different milliseconds, for series that keep no time of their own.
+// timeline is the newest time that a topic's last message bore, and the last time that the topic's points have taken.
+type timeline struct {
+	given, last instant
+}
+
+// topicTimes keeps arrival times and device times on separate timelines, since two rules may read one message by both.
+type topicTimes struct {
+	arrival, device timeline
+}
+
+// stamp is the time of a message's points that keep no state.
+type stamp struct {
+	at     instant
+	shared bool
+}
+
+// stamping is what one message has done to a timeline.
+type stamping struct {
+	line *timeline
+	// before is the timeline as the message found it.
+	before timeline
+	// given is the message's newest time so far, and stamp what became of it.
+	given instant
+	stamp stamp
+}
+
+// topicClock spreads successive messages of a topic that bear the same time, for series that keep no time of their own.
 type topicClock struct {
-	topics recent[lastStamp]
-	// message is the one that current belongs to.
+	topics recent[*topicTimes]
+	// message and source say what arrival and device belong to.
 	message, source uint64
-	current         lastStamp
+	arrival, device stamping
 }
 
-type lastStamp struct {
-	arrival, time instant
-	// crowdedIn is the batch, counted from 1, in which further messages share this time.
-	crowdedIn int
-}
-
-// stamp returns the time of an arrival's points, and whether they replace the unsent ones of that time.
-func (c *topicClock) stamp(arrival *Arrival, takes int) (t instant, crowded bool) {
-	if c.message != arrival.Message || c.source != arrival.Source {
-		last, _ := c.topics.get(arrival.Source)
-		c.message, c.source, c.current = arrival.Message, arrival.Source, last.next(arrival.Time, takes+1)
-		c.topics.put(arrival.Source, c.current)
+func (s *sender) stamp(given instant, ownTime bool) stamp {
+	c := &s.clock
+	if c.message != s.arrival.Message || c.source != s.arrival.Source {
+		c.message = s.arrival.Message
+		c.source = s.arrival.Source
+		times := c.topics.young[c.source]
+		if times == nil {
+			times = cmp.Or(c.topics.old[c.source], &topicTimes{})
+			c.topics.put(c.source, times)
+		}
+		c.arrival = stamping{line: &times.arrival, before: times.arrival}
+		c.device = stamping{line: &times.device, before: times.device}
 	}
-	return c.current.time, c.current.crowdedIn > 0
-}
-
-func (last lastStamp) next(now instant, batch int) lastStamp {
+	current := &c.arrival
+	if ownTime {
+		current = &c.device
+	}
 	switch {
-	case isLaterMillisecond(now, last.time) || now < last.arrival || last.time >= now+maxLead:
-		return lastStamp{arrival: now, time: now}
-	case last.time < now+crowdedLead:
-		return lastStamp{arrival: now, time: last.time + millisecond}
-	case last.crowdedIn == batch:
-		return lastStamp{arrival: now, time: last.time, crowdedIn: batch}
+	case given == current.given:
+		return current.stamp
+	case given < current.given:
+		return stamp{at: given}
+	case given < current.before.given:
+		// The clock was set back, unless a newer time follows in this message.
+		*current.line = timeline{given: given, last: given}
+		current.stamp = stamp{at: given}
+	default:
+		if current.given < current.before.given {
+			*current.line = current.before
+		}
+		current.line.given = given
+		current.stamp.at, current.stamp.shared = s.out.Reserve(&current.line.last, given, s.arrival.Time, true)
 	}
-	return lastStamp{arrival: now, time: last.time + millisecond, crowdedIn: batch}
+	current.given = given
+	return current.stamp
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/maphash"
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -207,22 +208,31 @@ func spell(attributes pcommon.Map) (text string) {
 type backend struct {
 	tb     testing.TB
 	newest map[string]sample
+	stored int
 }
 
 func newBackend(tb testing.TB) *backend {
 	tb.Helper()
-	return &backend{tb, map[string]sample{}}
+	return &backend{tb: tb, newest: map[string]sample{}}
 }
 
+// take is one request. A further value for a millisecond that the same request has filled is ignored.
 func (b *backend) take(samples []sample) {
 	b.tb.Helper()
+	const millisecond = instant(time.Millisecond)
+	before := maps.Clone(b.newest)
 	for _, s := range samples {
-		require.LessOrEqual(b.tb, s.start, s.time, s)
+		if s.start > s.time {
+			b.tb.Fatalf("%s starts after its time", s)
+		}
 		last := b.newest[s.series]
-		fits := isLaterMillisecond(s.time, last.time) || s.time/millisecond == last.time/millisecond && s.value == last.value
-		require.True(b.tb, fits || s.apart, "%s after %s", s, last)
-		if fits {
+		switch {
+		case s.time/millisecond > last.time/millisecond:
 			b.newest[s.series] = s
+			b.stored++
+		case s.apart:
+		case s.time <= last.time || s.time/millisecond == before[s.series].time/millisecond:
+			b.tb.Fatalf("%s comes after %s", s, last)
 		}
 	}
 }

@@ -7,21 +7,12 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 )
 
-// Prometheus keeps one value for each millisecond of a series, takes none that is older than its newest,
-// and refuses a whole request for one point that breaks these rules. This file keeps to them.
-
 const (
 	millisecond = instant(time.Millisecond)
-	// crowdedLead is how far points run ahead of their arrival before they replace each other.
-	crowdedLead = instant(2 * time.Second)
-	// maxLead ends that run. Only a clock that was set back, or over a thousand batches a second, get this far.
-	maxLead = instant(5 * time.Minute)
 	// maxMove is the age up to which a reading is current, and may move past a repeat.
 	maxMove = instant(5 * time.Minute)
 	// clockSkew is how far a device's clock may lag, and its reading still be newer than one that got the arrival time.
 	clockSkew = instant(5 * time.Second)
-	// By default Prometheus refuses a point that is further ahead or behind than these.
-	backendAhead, backendBehind = instant(10 * time.Minute), instant(time.Hour)
 )
 
 // sender gives each point of the arrival at hand its time and its journal.
@@ -31,10 +22,9 @@ type sender struct {
 	// offline is the time spent disconnected.
 	offline instant
 
-	clock    topicClock
-	owed     []owed
-	behind   []behind
-	replaced int
+	clock  topicClock
+	owed   []owed
+	behind []behind
 	// attributes are those last looked up, and decoded those last read from a series.
 	attributes encodedSet
 	decoded    attribute.Set
@@ -52,53 +42,22 @@ func isLaterMillisecond(t, than instant) bool { return t/millisecond > than/mill
 // sendPlain exports a reading that has no state.
 func (s *sender) sendPlain(r *Reading) {
 	point := output.Point{Attributes: r.Attributes, Time: r.Time, Value: output.NumberOf(r.Value)}
-	switch {
-	case r.Backfill:
+	if r.Backfill {
 		s.out.Apart.Add(&r.Metric, &point)
-	case r.OwnTime:
-		s.journalFor(r.Time).Add(&r.Metric, &point)
-	default:
-		point.Time, point.Replaceable = s.clock.stamp(&s.arrival, s.out.Takes())
-		if !s.replace(&r.Metric, &point) {
-			s.out.Metrics.Add(&r.Metric, &point)
-		}
+		return
 	}
+	stamp := s.stamp(r.Time, r.OwnTime)
+	point.Time = stamp.at
+	point.SharesMillisecond = stamp.shared
+	s.journalFor(point.Time).Add(&r.Metric, &point)
 }
 
 func (s *sender) sendSamples(samples []output.Sample, attributes attribute.Set, at instant, ownTime bool) {
-	journal, crowded := &s.out.Metrics, false
-	if ownTime {
-		journal = s.journalFor(at)
-	} else {
-		at, crowded = s.clock.stamp(&s.arrival, s.out.Takes())
-	}
-	if !crowded {
-		journal.AddSamples(samples, attributes, at)
-		return
-	}
-	for _, sample := range samples {
-		point := output.Point{Attributes: attributes, Time: at, Value: sample.Value, Replaceable: true}
-		if !s.replace(&sample.Metric.Metric, &point) {
-			journal.Add(&sample.Metric.Metric, &point)
-		}
-	}
+	stamp := s.stamp(at, ownTime)
+	s.journalFor(stamp.at).AddSamples(samples, attributes, stamp.at, stamp.shared)
 }
 
-// replace lets a point take the place of an unsent one, if it may.
-func (s *sender) replace(metric *output.Metric, point *output.Point) bool {
-	if !point.Replaceable || !s.out.Metrics.Replace(metric, point) {
-		return false
-	}
-	s.replaced++
-	return true
-}
-
-func (s *sender) journalFor(t instant) *output.Metrics {
-	if t > s.arrival.Time+backendAhead || t+backendBehind < s.arrival.Time {
-		return &s.out.Apart
-	}
-	return &s.out.Metrics
-}
+func (s *sender) journalFor(t instant) *output.Metrics { return s.out.MetricsAt(t, s.arrival.Time) }
 
 // isLate reports whether a newer reading has come before this one.
 func (s *sender) isLate(state *series, r *Reading) bool {
@@ -110,7 +69,7 @@ func (s *sender) isLate(state *series, r *Reading) bool {
 
 // update makes a number the series' value, and exports it.
 func (s *sender) update(state *series, r *Reading, number output.Number) {
-	at, now, unchanged := r.Time, s.arrival.Time, state.value == number
+	at, now := r.Time, s.arrival.Time
 	state.value, state.ended = number, false
 	trusted := r.OwnTime && at <= now
 	if trusted {
@@ -123,9 +82,6 @@ func (s *sender) update(state *series, r *Reading, number output.Number) {
 	case isLaterMillisecond(at, state.sent) || !trusted:
 		state.repeated = false
 		s.sendReading(state, at)
-	case at == state.sent && unchanged && !state.repeated:
-		// The same point again does no harm.
-		s.add(s.journalFor(at), state, s.readingPoint(state, at))
 	case state.repeated:
 		s.behind = append(s.behind, behind{series: state, start: state.start, time: at, value: number})
 	default:
@@ -166,16 +122,10 @@ func (s *sender) send(state *series, at instant) { s.place(state, s.point(state,
 func (s *sender) sendReading(state *series, at instant) { s.place(state, s.readingPoint(state, at)) }
 
 func (s *sender) place(state *series, point output.Point) {
-	if now := s.arrival.Time; !isLaterMillisecond(point.Time, state.sent) && state.sent < now+maxLead {
-		point.Time, point.Start = state.sent, state.start
-		// An end and the point of a delta must not be lost.
-		point.Replaceable = state.sent >= now+crowdedLead && !point.Value.IsNone() && !state.identity.Value().typ.Accumulates
-		if metric := state.identity.Value().Metric; s.replace(&metric, &point) {
-			return
-		}
-		point.Time += millisecond
-	}
-	state.sent = point.Time
+	// An end, a reset and the point of a delta must not be lost in a shared millisecond.
+	mayShare := !point.Value.IsNone() && state.start <= state.sent && !state.identity.Value().typ.Accumulates
+	point.Time, point.SharesMillisecond = s.out.Reserve(&state.sent, point.Time, s.arrival.Time, mayShare)
+	point.Start = min(state.start, point.Time)
 	s.add(s.journalFor(point.Time), state, point)
 }
 

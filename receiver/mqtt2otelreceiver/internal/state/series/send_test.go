@@ -1,7 +1,6 @@
 package series
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"testing"
@@ -69,13 +68,27 @@ func TestSeriesWithStateTakesTheArrivalForAReadingFromTheFuture(t *testing.T) {
 }
 
 func TestPlainGaugeKeepsTheDevicesTime(t *testing.T) {
-	h := start(t, Settings{})
-	price := h.item(Gauge, Options{})
-	for own, want := range map[time.Duration]string{
-		0: "7 0s", 5 * time.Minute: "7 5m0s", 3 * time.Hour: "apart 7 3h0m0s", -3 * time.Hour: "apart 7 -3h0m0s",
+	for own, want := range map[time.Duration]lines{
+		0:               {"7 0s", "7 1ms"},
+		5 * time.Minute: {"7 5m0s", "7 5m0.001s"},
+		3 * time.Hour:   {"apart 7 3h0m0s", "apart 7 3h0m0.001s"},
+		-3 * time.Hour:  {"apart 7 -3h0m0s", "apart 7 -2h59m59.999s"},
 	} {
-		assert.Equal(t, lines{want, want}, append(h.send(price.of(7).stamped(own)), h.send(price.of(7).stamped(own))...))
+		h := start(t, Settings{})
+		price := h.item(Gauge, Options{}).of(7).stamped(own)
+		assert.Equal(t, want, append(h.send(price), h.send(price)...))
 	}
+}
+
+func TestNewestTimeOfEachMessageIsSpread(t *testing.T) {
+	h := start(t, Settings{})
+	level := h.item(Gauge, Options{})
+	older := level.of(1).keyed("older").stamped(-time.Second)
+	newer := level.of(2).keyed("newer").stamped(0)
+	h.send(older, newer, level.of(3))
+	assert.Equal(t, lines{"{older} 1 -1s", "{newer} 2 1ms", "3 1ms"}, h.send(older, newer, level.of(3)))
+	assert.Equal(t, lines{"{older} 1 -1s"}, h.send(older), "the clock was set back")
+	assert.Equal(t, lines{"{older} 1 -999ms"}, h.send(older))
 }
 
 func TestEachMessageOfATopicGetsAMillisecond(t *testing.T) {
@@ -87,41 +100,68 @@ func TestEachMessageOfATopicGetsAMillisecond(t *testing.T) {
 	assert.Equal(t, lines{"{x} 1 0s", "{y} 1 0s", "{x} 2 1ms", "{y} 2 1ms", "{z} 3 0s"}, h.output())
 }
 
-func TestLastReadingOfABurstStands(t *testing.T) {
-	for _, count := range []int{200, 10_000} {
-		for _, typ := range []*Type{Gauge, total, counter} {
-			for _, hold := range []time.Duration{0, time.Hour} {
-				t.Run(fmt.Sprint(count, " ", typ.Name, " ", hold), func(t *testing.T) {
-					h, prometheus := start(t, Settings{}), newBackend(t)
-					it := h.item(typ, Options{Hold: hold})
-					for i := 1; i <= count; i++ {
-						r := it.of(float64(i))
-						if typ == counter {
-							r = it.of(1)
-						}
-						if h.put(r); i%700 == 0 {
-							prometheus.take(h.samples())
-						}
-					}
-					prometheus.take(h.samples())
-					assert.Equal(t, strconv.Itoa(count), prometheus.newest[""].value)
-					assert.Less(t, prometheus.newest[""].time, at(2100*time.Millisecond))
-				})
+func TestEveryReadingOfABurstIsExported(t *testing.T) {
+	const count = 33_000
+	for name, c := range map[string]struct {
+		typ     *Type
+		options Options
+		ownTime bool
+	}{
+		"plain":                {typ: Gauge},
+		"plain, device's time": {typ: Gauge, ownTime: true},
+		"held":                 {typ: Gauge, options: Options{Hold: time.Hour}},
+		"total":                {typ: total, ownTime: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := start(t, Settings{})
+			prometheus := newBackend(t)
+			it := h.item(c.typ, c.options)
+			times := map[instant]bool{}
+			for i := 1; i <= count; i++ {
+				r := it.of(float64(i))
+				if c.ownTime {
+					r = r.stamped(0)
+				}
+				h.put(r)
+				if i%660 != 0 {
+					continue
+				}
+				samples := h.samples()
+				prometheus.take(samples)
+				require.Equal(t, strconv.Itoa(i), prometheus.newest[""].value)
+				for _, s := range samples {
+					times[s.time] = true
+				}
 			}
-		}
+			assert.Len(t, times, count)
+			assert.Greater(t, prometheus.stored, 30_000)
+			assert.Less(t, prometheus.newest[""].time, at(30*time.Second+20*time.Millisecond))
+		})
 	}
+}
+
+func TestEachSeriesOfATopicKeepsItsNewestValueInABurst(t *testing.T) {
+	h := start(t, Settings{})
+	level := h.item(Gauge, Options{})
+	for i := range 30_100 {
+		h.put(level.of(float64(i)).keyed(strconv.Itoa(i % 2)))
+	}
+	prometheus := newBackend(t)
+	prometheus.take(h.samples())
+	assert.Equal(t, "30098", prometheus.newest["{0}"].value)
+	assert.Equal(t, "30099", prometheus.newest["{1}"].value)
 }
 
 func TestResetSurvivesALongBurst(t *testing.T) {
 	h := start(t, Settings{})
 	energy := h.item(total, Options{})
-	for i := range 3000 {
+	for i := range 31_000 {
 		h.put(energy.of(float64(i + 1)))
 	}
 	h.put(energy.of(1))
 	h.put(energy.of(2))
 	got := h.output()
-	assert.Equal(t, lines{"3000 0s..2.001s", "2 2.001000001s..2.002s"}, got[len(got)-2:])
+	assert.Equal(t, "2 30.002000001s..30.004s", got[len(got)-1])
 }
 
 func TestRecentForgetsOnlyTheOldest(t *testing.T) {

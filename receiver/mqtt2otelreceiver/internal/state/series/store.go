@@ -65,7 +65,7 @@ func NewStore(out *output.Journals, set Settings) *Store {
 func (s *Store) Len() int64 { return s.count.Load() }
 
 // Begin says where and when the readings up to the next Finish came in.
-func (s *Store) Begin(arrival Arrival) { s.sender.arrival, s.sender.replaced = arrival, 0 }
+func (s *Store) Begin(arrival Arrival) { s.sender.arrival = arrival }
 
 // Finish ends an arrival. After it the store points into no payload.
 func (s *Store) Finish() {
@@ -92,8 +92,8 @@ func (s *Store) RecordSamples(samples []output.Sample, attributes attribute.Set,
 	s.sender.sendSamples(samples, attributes, at, ownTime)
 }
 
-// Replaced returns the number of points that newer ones have replaced since Begin.
-func (s *Store) Replaced() int { return s.sender.replaced }
+// Replaced returns 0, since no point replaces another.
+func (*Store) Replaced() int { return 0 }
 
 // KeepsState reports whether any series of that name does.
 func (s *Store) KeepsState(name Name) bool { return len(s.names) > 0 && s.names[uint64(name)] > 0 }
