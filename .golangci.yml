@@ -33,6 +33,16 @@ linters:
             - {pkg: github.com/eclipse, desc: rules know nothing of MQTT clients}
             - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt, desc: rules know nothing of connections}
             - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest, desc: rules know nothing of manifests}
+        delivery:
+          files: ["**/internal/delivery/**"]
+          deny:
+            - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol, desc: delivery knows no protocol}
+        delivery-wire:
+          # Tests of delivery read from a real wire.
+          files: ["**/internal/delivery/**", "!$test"]
+          deny:
+            - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt, desc: delivery knows connections only through package message}
+            - {pkg: github.com/eclipse, desc: delivery knows nothing of MQTT clients}
         shipped:
           files: ["!$test", "!**/internal/testenv/*.go", "!**/cmd/{demo,bench}/*.go"]
           deny:

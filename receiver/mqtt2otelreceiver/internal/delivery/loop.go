@@ -14,8 +14,8 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/pace"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 )
 
@@ -38,12 +38,15 @@ type Settings struct {
 	// Connected reports whether the broker can be heard.
 	Connected func() bool
 	Next      output.Consumers
-	Retry     configretry.BackOffConfig
-	Report    *receiverhelper.ObsReport
+	// MakesMetrics is true if there are rules and a pipeline for metrics.
+	// Logs and spans that the backend has no endpoint for are then dropped, so that they do not stall the metrics.
+	MakesMetrics bool
+	Retry        configretry.BackOffConfig
+	Report       *receiverhelper.ObsReport
 
 	Logger *zap.Logger
 	Limit  *safelog.Limiter
-	// LogDetails allows the pipeline's errors in logs and spans.
+	// LogDetails allows the whole text of the pipeline's errors, which may quote a payload.
 	LogDetails bool
 }
 
@@ -52,31 +55,34 @@ type Loop struct {
 	set        Settings
 	stop, done chan struct{}
 	abort      context.CancelFunc
-	pacer      wire.Pacer
+	meter      pace.Meter
 	sender     *sender
-	splitters  map[batchKind]*splitter
-	// processed has the consumer of each message since the last export, and lost says by that index which lost data.
-	processed []int
-	lost      map[int]intake.Reason
-	// entries and receipts are kept for their memory.
-	entries  []*intake.Entry
-	receipts []wire.Receipt
-}
-
-// batchKind sets apart batches that a backend may treat differently.
-type batchKind struct {
-	signal pipeline.Signal
-	apart  bool
+	splitters  map[pipeline.Signal]*splitter
+	// consumers has the consumer of each message since the last export.
+	consumers []int
+	// lost says which of those messages lost data, by their index, and why.
+	lost map[int]intake.Reason
+	// entries are the messages that were taken and are not yet acknowledged.
+	entries []*intake.Entry
+	// receipts is reused to save allocations.
+	receipts []message.Receipt
 }
 
 // Start starts a Loop.
 func Start(set Settings) *Loop {
 	ctx, abort := context.WithCancel(context.Background())
-	l := &Loop{set: set, stop: make(chan struct{}), done: make(chan struct{}), abort: abort}
-	l.sender, l.splitters, l.lost = newSender(&l.set, l.stop), map[batchKind]*splitter{}, map[int]intake.Reason{}
+	l := &Loop{
+		set:       set,
+		stop:      make(chan struct{}),
+		done:      make(chan struct{}),
+		abort:     abort,
+		splitters: map[pipeline.Signal]*splitter{},
+		lost:      map[int]intake.Reason{},
+	}
+	l.sender = newSender(&l.set, l.stop)
 	go func() {
 		defer close(l.done)
-		if l.run(ctx) != nil {
+		if err := l.run(ctx); err != nil {
 			l.abandon()
 		}
 	}()
@@ -88,16 +94,15 @@ func Start(set Settings) *Loop {
 func (l *Loop) Stop(ctx context.Context) {
 	defer l.abort()
 	l.set.Buffer.Close()
-	defer context.AfterFunc(ctx, l.abort)()
+	stopWatching := context.AfterFunc(ctx, l.abort)
+	defer stopWatching()
 	close(l.stop)
 	<-l.done
 }
 
 // Stall may be called from any goroutine.
 func (l *Loop) Stall() Stall {
-	l.sender.mu.Lock()
-	defer l.sender.mu.Unlock()
-	return l.sender.stall
+	return l.sender.currentStall()
 }
 
 // run ends with an error if shutdown cut it short.
@@ -108,17 +113,18 @@ func (l *Loop) run(ctx context.Context) error {
 	}
 	atOnce := make(chan struct{})
 	close(atOnce)
-	paced := time.NewTimer(math.MaxInt64)
+	batchTimer := time.NewTimer(math.MaxInt64)
 	var lastBatch time.Time
 	for ctx.Err() == nil {
-		state, now := l.set.Buffer.State(), time.Now()
-		// A message after a quiet spell does not wait.
-		early := l.pacer.Pace() - now.Sub(lastBatch)
+		state := l.set.Buffer.State()
+		now := time.Now()
+		// The delay counts from the last batch, so a message after a quiet spell does not wait.
+		delayLeft := l.meter.Delay() - now.Sub(lastBatch)
 		next := l.set.Buffer.Wake()
 		switch {
-		case state.Waiting && (state.Due || early <= 0):
+		case state.Waiting && (state.Due || delayLeft <= 0):
 			lastBatch = now
-			paced.Stop()
+			batchTimer.Stop()
 			if err := l.deliver(ctx, now); err != nil {
 				return err
 			}
@@ -128,11 +134,11 @@ func (l *Loop) run(ctx context.Context) error {
 			l.set.Engine.Drain(now)
 			return l.export(ctx)
 		case state.Waiting:
-			paced.Reset(early)
+			batchTimer.Reset(delayLeft)
 		}
 		select {
 		case <-next:
-		case <-paced.C:
+		case <-batchTimer.C:
 		case <-ticks:
 			// A timeout must not run out while the message that would stop it waits in the buffer.
 			l.set.Engine.Tick(l.set.Buffer.CaughtUpTo(time.Now()), l.set.Connected())
@@ -144,10 +150,10 @@ func (l *Loop) run(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// deliver deals with what is waiting. If it fails, entries has what is left.
+// deliver runs, exports and acknowledges the waiting messages. If it fails, l.entries has those that are left.
 func (l *Loop) deliver(ctx context.Context, now time.Time) error {
 	l.entries = l.set.Buffer.Take(l.entries[:0])
-	l.pacer.Count(len(l.entries), now)
+	l.meter.Count(len(l.entries), now)
 	first := 0
 	for i, entry := range l.entries {
 		if entry.Consumer != intake.NoConsumer {
@@ -155,7 +161,7 @@ func (l *Loop) deliver(ctx context.Context, now time.Time) error {
 				l.set.Engine.Lost(topic, entry.Message.Received)
 			}
 			l.set.Engine.Process(&entry.Message)
-			l.processed = append(l.processed, entry.Consumer)
+			l.consumers = append(l.consumers, entry.Consumer)
 		}
 		if i+1 < len(l.entries) && !l.set.Engine.Full() {
 			continue
@@ -164,7 +170,7 @@ func (l *Loop) deliver(ctx context.Context, now time.Time) error {
 			l.entries = l.entries[first:]
 			return err
 		}
-		l.settle(l.entries[first : i+1])
+		l.acknowledge(l.entries[first : i+1])
 		first = i + 1
 	}
 	l.entries = l.entries[:0]
@@ -174,30 +180,30 @@ func (l *Loop) deliver(ctx context.Context, now time.Time) error {
 // export delivers what the engine has gathered, and counts the messages that lost any of their data.
 func (l *Loop) export(ctx context.Context) error {
 	for _, batch := range l.set.Engine.Flush() {
-		kind := batchKind{batch.Signal(), batch.Apart()}
-		if l.splitters[kind] == nil {
-			l.splitters[kind] = newSplitter(l.sender, l.lose)
+		signal := batch.Signal()
+		if l.splitters[signal] == nil {
+			l.splitters[signal] = newSplitter(l.sender, l.lose)
 		}
-		if err := l.splitters[kind].deliver(ctx, batch); err != nil {
+		if err := l.splitters[signal].deliver(ctx, batch); err != nil {
 			return err
 		}
 	}
-	for message, reason := range l.lost {
-		l.set.Drops.Count(l.processed[message], reason)
+	for index, reason := range l.lost {
+		l.set.Drops.Count(l.consumers[index], reason)
 	}
 	clear(l.lost)
-	l.processed = l.processed[:0]
+	l.consumers = l.consumers[:0]
 	return nil
 }
 
 func (l *Loop) lose(part output.Batch, reason intake.Reason) {
-	for message := range part.Messages() {
-		l.lost[message] = reason
+	for index := range part.Messages() {
+		l.lost[index] = reason
 	}
 }
 
-// settle acknowledges entries and lets go of them.
-func (l *Loop) settle(entries []*intake.Entry) {
+// acknowledge acknowledges entries and frees their memory.
+func (l *Loop) acknowledge(entries []*intake.Entry) {
 	l.receipts = l.receipts[:0]
 	for _, entry := range entries {
 		if entry.Message.QoS > 0 {
@@ -205,7 +211,7 @@ func (l *Loop) settle(entries []*intake.Entry) {
 		}
 	}
 	l.set.Buffer.Release(entries)
-	wire.Acknowledge(l.receipts)
+	message.Acknowledge(l.receipts)
 	clear(entries)
 	clear(l.receipts)
 }
@@ -213,7 +219,7 @@ func (l *Loop) settle(entries []*intake.Entry) {
 // abandon accounts for the messages that shutdown left undelivered.
 func (l *Loop) abandon() {
 	var dropped, unacknowledged int
-	for ; len(l.entries) > 0 || l.set.Buffer.State().Waiting; l.entries = l.set.Buffer.Take(l.entries[:0]) {
+	for len(l.entries) > 0 || l.set.Buffer.State().Waiting {
 		for _, entry := range l.entries {
 			if entry.Message.QoS > 0 {
 				unacknowledged++
@@ -223,6 +229,7 @@ func (l *Loop) abandon() {
 			}
 		}
 		l.set.Buffer.Release(l.entries)
+		l.entries = l.set.Buffer.Take(l.entries[:0])
 	}
 	l.set.Logger.Warn("Stopped before the pipeline had accepted everything",
 		zap.Int("qos0_dropped", dropped), zap.Int("left_unacknowledged", unacknowledged))

@@ -26,6 +26,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
+	"google.golang.org/grpc/codes"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
@@ -82,7 +83,8 @@ func newRig(t *testing.T, refuse func(ctx context.Context) error, adjust func(*S
 	core, logs := observer.New(zap.DebugLevel)
 	r := &rig{t: t, logs: logs, start: time.Now()}
 	set := Settings{
-		Engine: &countingEngine{}, Connected: func() bool { return true }, Logger: zap.New(core), Limit: safelog.NewLimiter(zap.New(core)), LogDetails: true,
+		Engine: &countingEngine{}, Connected: func() bool { return true },
+		Logger: zap.New(core), Limit: safelog.NewLimiter(zap.New(core)), LogDetails: true,
 		Retry: configretry.BackOffConfig{Enabled: true, InitialInterval: time.Second, MaxInterval: time.Minute, Multiplier: 2},
 	}
 	r.drops = intake.NewDrops([]string{"rule|#"}, set.Logger, set.Limit)
@@ -111,7 +113,7 @@ func newRig(t *testing.T, refuse func(ctx context.Context) error, adjust func(*S
 		}
 	}()
 	t.Cleanup(func() {
-		if !closed(r.loop.stop) {
+		if !isClosed(r.loop.stop) {
 			r.loop.Stop(context.Background())
 		}
 		conn.Close()
@@ -120,7 +122,8 @@ func newRig(t *testing.T, refuse func(ctx context.Context) error, adjust func(*S
 }
 
 func nopReport(t require.TestingT) *receiverhelper.ObsReport {
-	report, err := receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{ReceiverCreateSettings: receivertest.NewNopSettings(receivertest.NopType)})
+	set := receivertest.NewNopSettings(receivertest.NopType)
+	report, err := receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{ReceiverCreateSettings: set})
 	require.NoError(t, err)
 	return report
 }
@@ -196,7 +199,7 @@ func TestDataThatCannotBeDeliveredIsAcknowledgedAndCounted(t *testing.T) {
 		enabled         bool
 		lastAck, reason string
 	}{
-		"permanent":   {consumererror.NewPermanent(errBusy), true, "0s ack 1", "refused"},
+		"permanent":   {permanent(codes.InvalidArgument, "SECRET"), true, "0s ack 1", "refused"},
 		"retries off": {errBusy, false, "0s ack 1", "retries_ended"},
 		"time is up":  {errBusy, true, "7s ack 1", "retries_ended"},
 	} {
@@ -211,6 +214,60 @@ func TestDataThatCannotBeDeliveredIsAcknowledgedAndCounted(t *testing.T) {
 			assert.NotContains(t, fmt.Sprint(r.logs.All()), "SECRET", name)
 		})
 	}
+}
+
+func TestADelayThatTheBackendAsksForIsHonoured(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// This is the text of exporterhelper.NewThrottleRetry.
+		throttled := fmt.Errorf("Throttle (30s), error: %w", errBusy) //nolint:staticcheck // The capital is the Collector's.
+		r := newRig(t, answers(throttled), func(set *Settings) { set.LogDetails = false })
+		r.publish(1, 7)
+		assert.Equal(t, []string{"0s points 1", "0s records 1", "30s records 1", "30s ack 7"}, r.after(time.Minute))
+	})
+}
+
+func TestLogsThatTheBackendLacksDoNotStallTheMetrics(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, func(context.Context) error { return httpError(404) }, func(set *Settings) { set.MakesMetrics = true })
+		r.publish(1, 1)
+		assert.Contains(t, r.after(time.Minute), "0s ack 1")
+		r.publish(1, 2)
+		assert.Equal(t, []string{"1m0s points 1", "1m0s records 1", "1m0s ack 2"}, r.after(time.Minute))
+		assert.Equal(t, map[string]int64{"refused": 2}, r.dropped())
+		require.Equal(t, 1, r.logs.Len())
+		assert.Contains(t, r.logs.All()[0].Message, "not logs")
+	})
+}
+
+func TestA404IsAnOutageUnlessMetricsGetThrough(t *testing.T) {
+	for _, makesMetrics := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			back := time.Now().Add(2 * time.Second)
+			answer := func(context.Context) error {
+				if time.Now().Before(back) {
+					return httpError(404)
+				}
+				return nil
+			}
+			r := newRig(t, answer, func(set *Settings) {
+				set.MakesMetrics = makesMetrics
+				// The outage starts after the message's point.
+				metricsAnswers := answers(nil, httpError(404), httpError(404))
+				set.Next.Metrics, _ = consumer.NewMetrics(func(ctx context.Context, _ pmetric.Metrics) error { return metricsAnswers(ctx) })
+			})
+			r.publish(1, 1)
+			assert.Equal(t, []string{"0s records 1", "1s records 1", "3s records 1", "3s ack 1"}, r.after(time.Minute))
+			assert.Empty(t, r.dropped())
+		})
+	}
+}
+
+func TestLogsGetAProbeOfTheirOwn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, answers(httpError(500), httpError(500)), asIs)
+		r.publish(1, 1)
+		assert.Equal(t, []string{"0s points 1", "0s records 1", "0s records 1", "1s records 1", "1s ack 1"}, r.after(time.Minute))
+	})
 }
 
 func TestATrickleIsPacedButAFullWindowIsNot(t *testing.T) {
@@ -295,7 +352,7 @@ func TestAReplayWaitsForABatchThatGoesInParts(t *testing.T) {
 			set.Buffer = intake.NewBuffer(limits, func(string) (int, bool) { return 0, true }, set.Drops)
 		})
 		buffer := r.loop.set.Buffer
-		buffer.Put(t.Context(), slices.Repeat([]wire.Publish{{Message: message.Message{Topic: "t", Retained: true}}}, 30))
+		buffer.Put(t.Context(), slices.Repeat([]message.Incoming{{Message: message.Message{Topic: "t", Retained: true}}}, 30))
 		r.after(time.Minute)
 		assert.Equal(t, []intake.ConsumerState{{Name: "rule|#", DroppedBy: map[string]int64{}}}, buffer.Consumers())
 	})

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -15,12 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/config/configretry"
 	"go.opentelemetry.io/collector/consumer"
-	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.uber.org/zap"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"pgregory.net/rapid"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
@@ -29,46 +26,16 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 )
 
-func permanent(code codes.Code, text string) error {
-	return fmt.Errorf("not retryable error: %w", consumererror.NewPermanent(status.Error(code, text)))
-}
-
-var (
-	errBad      = permanent(codes.InvalidArgument, "request to http://backend responded with HTTP Status Code 400")
-	errTooLarge = permanent(codes.Unknown, "request to http://backend responded with HTTP Status Code 413")
-	errDenied   = permanent(codes.Unauthenticated, "request to http://backend responded with HTTP Status Code 401, Message=HTTP status 400")
-	errFull     = errors.New(queueFullText)
-)
-
-func TestEachExportersErrorIsClassified(t *testing.T) {
-	for err, want := range map[error]answer{
-		errBad: badContent, errTooLarge: tooLarge, errDenied: denied, errBusy: unavailable, errFull: queueFull,
-		permanent(codes.InvalidArgument, "no"):                                                                       badContent,
-		permanent(codes.ResourceExhausted, "received message larger than max"):                                       tooLarge,
-		permanent(codes.ResourceExhausted, "quota"):                                                                  denied,
-		consumererror.NewPermanent(errors.New("failed (http status 400)")):                                           badContent,
-		permanent(codes.InvalidArgument, "HTTP Status Code 400, Message=http: request body too large"):               tooLarge,
-		permanent(codes.Unknown, "unexpected HTTP status code received from server: 413 (Request Entity Too Large)"): tooLarge,
-		errors.New(queueTooSmallText):                                                                                tooLarge,
-		withheldError{errors.New(memoryLimiterText)}:                                                                 outOfMemory,
-		status.Error(codes.Unavailable, memoryLimiterText):                                                           unavailable,
-		withheldError{errors.Join(errBad, errBusy)}:                                                                  unavailable,
-		errors.Join(errDenied, errors.Join(errBad, errTooLarge)):                                                     tooLarge,
-		consumererror.NewPermanent(errors.Join(errBad, errBusy)):                                                     badContent,
-		fmt.Errorf("%w: %w", errBusy, errDenied):                                                                     denied,
-	} {
-		got, _ := classify(err)
-		assert.Equal(t, want, got, err)
-	}
-}
+// probeNumber stands for the probe among the numbers of messages.
+const probeNumber = -1
 
 // backend takes numbered messages of one point each through a splitter.
 type backend struct {
 	splitter *splitter
 	answer   func(numbers []int) error
 
-	sent, requests, refusals, points int
-	accepted, lost                   []int
+	sent, requests, refusals, points, probes int
+	accepted, lost                           []int
 }
 
 func newBackend(t require.TestingT, answer func(numbers []int) error) *backend {
@@ -81,6 +48,10 @@ func newBackend(t require.TestingT, answer func(numbers []int) error) *backend {
 	set.Next.Metrics, _ = consumer.NewMetrics(func(_ context.Context, metrics pmetric.Metrics) error {
 		var numbers []int
 		for metric := range output.EachMetric(metrics) {
+			if metric.Name() == probeName {
+				b.probes++
+				return b.answer([]int{probeNumber})
+			}
 			for _, point := range output.NumberPoints(metric).All() {
 				numbers = append(numbers, int(point.Timestamp()))
 			}
@@ -115,10 +86,10 @@ func (b *backend) send(t require.TestingT, total, size int) {
 	}
 }
 
-func refusing(bad func(number int) bool) func([]int) error {
+func refusing(err error, bad func(number int) bool) func([]int) error {
 	return func(numbers []int) error {
-		if slices.ContainsFunc(numbers, bad) {
-			return errBad
+		if numbers[0] != probeNumber && slices.ContainsFunc(numbers, bad) {
+			return err
 		}
 		return nil
 	}
@@ -138,7 +109,8 @@ func TestOnlyBadMessagesAreLost(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		const total = 2000
 		bad := rapid.SliceOfNDistinct(rapid.IntRange(0, total-1), 10, 10, rapid.ID).Draw(t, "bad")
-		b := newBackend(t, refusing(func(number int) bool { return slices.Contains(bad, number) }))
+		refusal := httpError(rapid.SampledFrom([]int{400, 409, 422, 500}).Draw(t, "status"))
+		b := newBackend(t, refusing(refusal, func(number int) bool { return slices.Contains(bad, number) }))
 		b.send(t, total, rapid.SampledFrom([]int{1, 2, 11, 20, 1000, total}).Draw(t, "batch"))
 		require.ElementsMatch(t, bad, b.lost)
 		slices.Sort(b.accepted)
@@ -153,71 +125,91 @@ func TestRunsAndCrowdsOfBadMessagesTakeNoGoodOnes(t *testing.T) {
 		"last 300":          func(n int) bool { return n >= 4700 },
 		"every other":       func(n int) bool { return n%2 == 0 },
 		"all but one in 25": func(n int) bool { return n >= 1000 || n%25 != 20 },
+		"all but one":       func(n int) bool { return n != 4321 },
 		"all but a few":     func(n int) bool { return n%1000 < 300 || n%1000 > 360 },
 	} {
-		b := newBackend(t, refusing(bad))
+		b := newBackend(t, refusing(errBad, bad))
 		b.send(t, 5000, 1000)
 		assert.False(t, slices.ContainsFunc(b.lost, func(n int) bool { return !bad(n) }), name)
 		assert.Equal(t, 5000, len(b.accepted)+len(b.lost), name)
 	}
 }
 
-func TestShortRunsOfBadMessagesTakeNoGoodOnesFromSmallBatches(t *testing.T) {
-	for size := 2; size <= 20; size++ {
-		for run := 30; run <= 60; run++ {
-			b := newBackend(t, refusing(func(number int) bool { return number < run }))
-			b.send(t, 100, size)
-			require.Len(t, b.lost, run, "in batches of %d", size)
-		}
-	}
-}
-
-func TestABackendThatRefusesEverythingCostsAnotherNothing(t *testing.T) {
-	for _, broken := range []error{errDenied, errBad} {
-		for name, c := range map[string]struct {
-			answer func([]int) error
-			want   int
-		}{
-			"too large": {upTo(100, errTooLarge), 5000},
-			"bad":       {refusing(func(number int) bool { return number%100 == 7 }), 4950},
-		} {
-			for _, size := range []int{7, 1000} {
-				got := map[int]bool{}
-				b := newBackend(t, func(numbers []int) error {
-					err := c.answer(numbers)
-					for _, number := range numbers {
-						if err == nil {
-							got[number] = true
-						}
-					}
-					return errors.Join(broken, err)
-				})
-				b.send(t, 5000, size)
-				assert.Len(t, got, c.want, "%s in batches of %d, beside %v", name, size, broken)
-				if name == "too large" {
-					assert.Less(t, b.points, 3*5000, "a size that works is kept")
-				}
+func TestAnExporterThatFindsFaultWithEverythingCostsAnotherNothing(t *testing.T) {
+	got := map[int]bool{}
+	other := refusing(errBad, func(number int) bool { return number%100 == 7 })
+	b := newBackend(t, func(numbers []int) error {
+		err := other(numbers)
+		if err == nil {
+			for _, number := range numbers {
+				got[number] = true
 			}
 		}
+		return errors.Join(errBad, err)
+	})
+	b.send(t, 5000, 1000)
+	assert.Len(t, got, 4950)
+}
+
+func TestALongRunOfBadMessagesCostsAboutOneRequestEach(t *testing.T) {
+	for _, err := range []error{errBad, errTooLarge} {
+		b := newBackend(t, upTo(0, err))
+		b.send(t, 5000, 1000)
+		assert.Len(t, b.lost, 5000)
+		assert.LessOrEqual(t, b.requests, 5000+singlyAfter)
+		assert.Less(t, b.points, 2*5000)
+
+		b.answer = upTo(1000, err)
+		b.send(t, 1000, 1000)
+		b.requests = 0
+		b.send(t, 1000, 1000)
+		assert.Equal(t, 1, b.requests, "batches are whole again")
 	}
 }
 
-func TestABackendThatRefusesEverythingIsSpared(t *testing.T) {
-	for _, err := range []error{errBad, errTooLarge, errDenied} {
-		for _, size := range []int{20, 1000, 5000} {
-			b := newBackend(t, upTo(0, err))
-			b.send(t, 5000, size)
-			assert.Len(t, b.lost, 5000)
-			assert.LessOrEqual(t, b.points, 4*5000)
-			assert.Less(t, b.requests, 5000/size*3+200)
-			assert.Equal(t, errors.Is(err, errDenied), b.points == 5000, "a refused login is not split")
+func TestABackendThatRefusesEverythingHasAnOutage(t *testing.T) {
+	for _, status := range []int{401, 403, 404, 408, 500} {
+		for _, size := range []int{1, 500} {
+			synctest.Test(t, func(t *testing.T) {
+				back := time.Now().Add(time.Minute)
+				b := newBackend(t, func([]int) error {
+					if time.Now().Before(back) {
+						return httpError(status)
+					}
+					return nil
+				})
+				b.send(t, 500, size)
+				assert.Len(t, b.accepted, 500, status)
+				assert.Equal(t, 60, b.refusals, "%d is retried, and not split", status)
+				assert.Equal(t, status == 500, b.probes > 0, status)
+			})
+		}
+	}
+}
 
-			b.answer, b.lost = refusing(func(number int) bool { return number%100 == 7 }), nil
-			b.send(t, 1000, 1000)
-			assert.Len(t, b.lost, 10, "splitting resumes")
-			b.answer, b.requests = upTo(1000, err), 0
-			b.send(t, 1000, 1000)
-			assert.Equal(t, 1, b.requests, "no limit was learned")
+func TestA500ThatComesAndGoesCostsNoGoodMessage(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for name, fails := range map[string]func(request int) bool{
+		"ends before the probe": func(request int) bool { return request == 1 },
+		"starts in a split":     func(request int) bool { return request > 4 && request < 40 },
+		"every other request":   func(request int) bool { return request%2 == 1 },
+		"two of three":          func(request int) bool { return request%3 != 2 },
+		"at random":             func(int) bool { return random.IntN(3) == 0 },
+	} {
+		for _, size := range []int{1, 100} {
+			synctest.Test(t, func(t *testing.T) {
+				requests := 0
+				b := newBackend(t, func(numbers []int) error {
+					requests++
+					if fails(requests) || slices.Contains(numbers, 77) && name == "starts in a split" {
+						return httpError(500)
+					}
+					return nil
+				})
+				b.send(t, 500, size)
+				assert.Subset(t, []int{77}, b.lost, name)
+				assert.Len(t, b.accepted, 500-len(b.lost), name)
+			})
 		}
 	}
 }

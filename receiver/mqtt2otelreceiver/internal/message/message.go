@@ -1,4 +1,4 @@
-// Package message defines what a connection hands to the engine.
+// Package message defines what a connection hands to delivery and the rules.
 package message
 
 import "time"

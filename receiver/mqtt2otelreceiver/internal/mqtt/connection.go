@@ -11,6 +11,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
 )
@@ -50,7 +51,7 @@ type Settings struct {
 
 	// PayloadLimit and Receive are those of wire.Settings.
 	PayloadLimit int
-	Receive      func(context.Context, []wire.Publish)
+	Receive      func(context.Context, []message.Incoming)
 
 	Logger *zap.Logger
 	// LogDetails allows text from the broker in logs and statuses.

@@ -17,7 +17,7 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componentstatus"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
@@ -212,9 +212,9 @@ func TestTheLastWorkingEndpointComesFirstAndThenTheList(t *testing.T) {
 }
 
 func TestAQoS2MessageIsARepeatUntilItsIDIsFreed(t *testing.T) {
-	got := make(chan wire.Publish, 1)
+	got := make(chan message.Incoming, 1)
 	s := startScript(t, func(c *Connection) {
-		c.set.Receive = func(_ context.Context, batch []wire.Publish) {
+		c.set.Receive = func(_ context.Context, batch []message.Incoming) {
 			if batch[0].Message.Payload == "turned away" {
 				batch[0].TurnAway()
 			}
@@ -228,7 +228,7 @@ func TestAQoS2MessageIsARepeatUntilItsIDIsFreed(t *testing.T) {
 	}
 	repeats := func(payload string) bool {
 		s.send(&packets.Publish{Topic: "a", QoS: 2, PacketID: 7, Payload: []byte(payload)})
-		return (<-got).Repeat
+		return (<-got).Redelivered
 	}
 	connect(false)
 	assert.False(t, repeats("1"))

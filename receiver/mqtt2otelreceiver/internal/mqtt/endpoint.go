@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strconv"
+	"syscall"
 
 	"github.com/coder/websocket"
 )
@@ -89,6 +91,8 @@ func (e Endpoint) dialWebSocket(ctx context.Context, tlsConfig *tls.Config) (net
 		DialTLSContext:  (&tls.Dialer{Config: tlsConfig}).DialContext,
 	}
 	defer transport.CloseIdleConnections()
+	var network net.Conn
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { network = info.Conn }})
 	//nolint:bodyclose // Dial owns the body.
 	ws, _, err := websocket.Dial(ctx, e.url.String(), &websocket.DialOptions{
 		Subprotocols: []string{"mqtt"},
@@ -104,15 +108,32 @@ func (e Endpoint) dialWebSocket(ctx context.Context, tlsConfig *tls.Config) (net
 	if err != nil {
 		return nil, fmt.Errorf("opening the WebSocket: %w", err)
 	}
-	return webSocketConn{Conn: websocket.NetConn(context.Background(), ws, websocket.MessageBinary), ws: ws}, nil
+	return webSocketConn{Conn: websocket.NetConn(context.Background(), ws, websocket.MessageBinary), ws: ws, network: network}, nil
 }
 
 // webSocketConn closes without the handshake, which would wait for a broker that may be gone.
 type webSocketConn struct {
 	net.Conn
 	ws *websocket.Conn
+	// network is the connection that carries the WebSocket.
+	network net.Conn
 }
 
 func (c webSocketConn) Close() error {
 	return errors.Join(c.ws.CloseNow(), c.Conn.Close())
+}
+
+// tcpSocket returns the socket under any TLS and WebSocket, or nil if it cannot be reached.
+func tcpSocket(conn net.Conn) syscall.RawConn {
+	switch conn := conn.(type) {
+	case webSocketConn:
+		return tcpSocket(conn.network)
+	case *tls.Conn:
+		return tcpSocket(conn.NetConn())
+	case *net.TCPConn:
+		socket, _ := conn.SyscallConn() // It is nil after an error.
+		return socket
+	default:
+		return nil
+	}
 }

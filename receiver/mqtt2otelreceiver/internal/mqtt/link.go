@@ -84,8 +84,12 @@ func (c *Connection) connect(ctx context.Context, endpoint Endpoint) (*link, err
 	}
 	l := &link{set: &c.set, endpoint: endpoint, mqtt5: c.mqtt5, password: password, logger: c.loggerFor(endpoint)}
 	l.conn = wire.New(socket, wire.Settings{
-		Properties: l.mqtt5, Bare: !endpoint.scheme.tls && !endpoint.scheme.webSocket,
-		PayloadLimit: c.set.PayloadLimit, Receive: c.set.Receive, Session: &c.session,
+		Properties:   l.mqtt5,
+		Bare:         !endpoint.scheme.tls && !endpoint.scheme.webSocket,
+		TCP:          tcpSocket(socket),
+		PayloadLimit: c.set.PayloadLimit,
+		Receive:      c.set.Receive,
+		Session:      &c.session,
 	})
 	if l.mqtt5 {
 		l.client = newClient5(l)

@@ -9,7 +9,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 )
 
@@ -64,9 +63,9 @@ func Listen(ctx context.Context, set ListenSettings) error {
 	return nil
 }
 
-func (s *ListenSettings) receive(_ context.Context, batch []wire.Publish) {
+func (s *ListenSettings) receive(_ context.Context, batch []message.Incoming) {
 	for i := range batch {
-		if p := &batch[i]; p.Fault == wire.NoFault {
+		if p := &batch[i]; p.Fault == message.NoFault {
 			s.Receive(p.Message)
 		} else {
 			s.Logger.Warn("Passed over a message that is too large or has malformed properties",

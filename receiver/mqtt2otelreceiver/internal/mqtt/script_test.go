@@ -17,7 +17,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
@@ -43,7 +43,7 @@ func startScript(t *testing.T, adjust func(*Connection)) *script {
 		Broker: broker, ClientID: "me",
 		SessionExpiry: time.Hour, MaxInFlight: 10, PayloadLimit: 100, Filters: []string{"a", "b/#"}, QoS: 2,
 		Ledger:  NewLedger(component.MustNewID("test"), listener.Addr().String(), storage.NewNopClient()),
-		Receive: func(context.Context, []wire.Publish) {}, Logger: zap.New(core), Status: &health.Status{},
+		Receive: func(context.Context, []message.Incoming) {}, Logger: zap.New(core), Status: &health.Status{},
 	})
 	s.c = c
 	adjust(c)

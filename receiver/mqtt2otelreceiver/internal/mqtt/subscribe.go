@@ -90,7 +90,7 @@ func (c *Connection) request(ctx context.Context, l *link, filters []string, rep
 // watchSharedGroup warns if a shared group brings nothing. MQTT 3.1.1 has no
 // shared subscriptions, and a broker that has not added them grants $share/ as a plain topic level.
 func (c *Connection) watchSharedGroup(ctx context.Context, l *link) {
-	if !l.mqtt5 && slices.ContainsFunc(c.set.Filters, isShared) && sleep(ctx, c.sharedPatience) && !c.session.HadMessage() {
+	if !l.mqtt5 && slices.ContainsFunc(c.set.Filters, isShared) && sleep(ctx, c.sharedPatience) && !l.conn.HadMessage() {
 		l.logger.Warn("No message has come through shared_group; if devices are publishing, the broker lacks shared subscriptions, so remove that key")
 	}
 }

@@ -1,4 +1,5 @@
 // Package intake holds messages between the connection and the rules, in bounded memory.
+// The memory is accounted by consumer. A consumer is a rule together with one of its filters.
 package intake
 
 import (
@@ -23,9 +24,9 @@ type Buffer struct {
 	drops  *Drops
 
 	received, unmatched atomic.Int64
-	// wake tells the taker of a first message, or that it should not wait for more.
+	// wake tells the goroutine that takes that a first message has come, or that it should not wait for more.
 	wake chan struct{}
-	// room tells the putter that something was released.
+	// room tells the goroutine that puts that something was released.
 	room chan struct{}
 
 	mu   sync.Mutex
@@ -44,16 +45,26 @@ type Buffer struct {
 	// pausedAt is the arrival time of a message that waits for room.
 	pausedAt time.Time
 	arrivals uint64
-	// stalled is true from a pause in vain for retained messages until the pipeline advances.
+	// stalled is set when a retained message times out waiting for room.
+	// Retained messages then stop blocking until the pipeline responds.
 	stalled bool
-	// urgent is true if what waits must not wait for more.
-	urgent, closed bool
+	// urgent is true if the waiting messages must be taken at once.
+	urgent bool
+	closed bool
 }
 
 // NewBuffer returns a Buffer for the consumers of drops, which route chooses from.
 func NewBuffer(limits config.Limits, route func(topic string) (int, bool), drops *Drops) *Buffer {
-	b := &Buffer{limits: limits, route: route, drops: drops, wake: make(chan struct{}, 1), room: make(chan struct{}, 1)}
-	b.qos0, b.held, b.qos0Limit = make([]lane, len(drops.consumers)), make([]int, len(drops.consumers)), b.usualQoS0Limit()
+	b := &Buffer{
+		limits: limits,
+		route:  route,
+		drops:  drops,
+		wake:   make(chan struct{}, 1),
+		room:   make(chan struct{}, 1),
+		qos0:   make([]lane, len(drops.consumers)),
+		held:   make([]int, len(drops.consumers)),
+	}
+	b.qos0Limit = b.usualQoS0Limit()
 	return b
 }
 
@@ -121,6 +132,7 @@ func (b *Buffer) push(l *lane, e *Entry, urgent bool) {
 	}
 }
 
+// discharge takes an entry's memory off the accounts.
 func (b *Buffer) discharge(e *Entry) {
 	if e.Consumer != NoConsumer {
 		b.held[e.Consumer] -= e.cost
@@ -150,7 +162,7 @@ func (b *Buffer) Wake() <-chan struct{} {
 	return b.wake
 }
 
-// State is what the taker needs to know.
+// State says whether it is time to call Take.
 type State struct {
 	// Waiting is true if Take would give something, and Due if that should not be put off.
 	Waiting, Due bool
@@ -185,7 +197,8 @@ func (b *Buffer) CaughtUpTo(now time.Time) time.Time {
 // The messages count against the limits until they are released.
 func (b *Buffer) Take(entries []*Entry) []*Entry {
 	b.mu.Lock()
-	lanes, share := len(b.active), takeBytes
+	lanes := len(b.active)
+	share := takeBytes
 	if b.waitingBytes > takeBytes {
 		share = max(1, takeBytes/lanes)
 	}
@@ -204,7 +217,8 @@ func (b *Buffer) Take(entries []*Entry) []*Entry {
 		for l.head != nil && l.head.turn == nil && l.taken < share {
 			take(l)
 		}
-		l.taken, l.active = 0, l.head != nil
+		l.taken = 0
+		l.active = l.head != nil
 		return !l.active
 	})
 	b.urgent = b.waitingBytes > 0

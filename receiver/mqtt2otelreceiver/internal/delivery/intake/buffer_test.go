@@ -40,10 +40,10 @@ func newBuffer(qos0Memory, bufferMemory int) (*Buffer, *observer.ObservedLogs) {
 	return NewBuffer(limits, route, NewDrops([]string{"a", "b", "c"}, logger, safelog.NewLimiter(logger))), logs
 }
 
-func publish(qos byte, topics ...string) []wire.Publish {
-	var batch []wire.Publish
+func publish(qos byte, topics ...string) []message.Incoming {
+	var batch []message.Incoming
 	for _, topic := range topics {
-		batch = append(batch, wire.Publish{Message: message.Message{Topic: topic, QoS: qos}, Size: unit - entryCost})
+		batch = append(batch, message.Incoming{Message: message.Message{Topic: topic, QoS: qos}, Size: unit - entryCost})
 	}
 	return batch
 }
@@ -91,7 +91,7 @@ func TestAFullBufferDropsFromTheFullestConsumer(t *testing.T) {
 func TestAMessageWithoutAConsumerKeepsItsTurnForAcknowledgement(t *testing.T) {
 	b, logs := newBuffer(unit, 100*unit)
 	batch := publish(1, "a1", "other", "a2", "a3")
-	batch[2].Fault = wire.PayloadTooLarge
+	batch[2].Fault = message.PayloadTooLarge
 	b.Put(t.Context(), batch)
 	taken := b.Take(nil)
 	assert.Equal(t, []string{"a1", "", "", "a3"}, topics(taken))
@@ -124,10 +124,10 @@ func TestAWaitingPutEndsWithItsConnection(t *testing.T) {
 	assert.Equal(t, []string{"a1", "a2"}, topics(b.Take(nil)), "what would fit behind a3 must not overtake it")
 }
 
-func TestARepeatIsOnlyAcknowledged(t *testing.T) {
+func TestARedeliveryIsOnlyAcknowledged(t *testing.T) {
 	b, _ := newBuffer(unit, 100*unit)
 	batch := publish(2, "a1", "a1")
-	batch[1].Repeat = true
+	batch[1].Redelivered = true
 	b.Put(t.Context(), batch)
 	assert.Equal(t, []string{"a1", ""}, topics(b.Take(nil)))
 	assert.Equal(t, [][2]int64{{unit, 0}, {}, {}}, heldAndDropped(b))
@@ -254,7 +254,7 @@ func BenchmarkSocketToRules(b *testing.B) {
 	buffer, _ := newBuffer(1<<20, 4<<20)
 	var entries []*Entry
 	b.ReportAllocs()
-	conn := wire.New(&replay{packet: packet.Bytes(), left: b.N}, wire.Settings{Properties: true, PayloadLimit: 1000, Receive: func(ctx context.Context, batch []wire.Publish) {
+	conn := wire.New(&replay{packet: packet.Bytes(), left: b.N}, wire.Settings{Properties: true, PayloadLimit: 1000, Receive: func(ctx context.Context, batch []message.Incoming) {
 		buffer.Put(ctx, batch)
 		entries = buffer.Take(entries[:0])
 		buffer.Release(entries)

@@ -4,7 +4,6 @@ import (
 	"unsafe"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
 )
 
 // NoConsumer marks an entry that only waits for its turn to be acknowledged.
@@ -13,10 +12,11 @@ const NoConsumer = -1
 // Entry is a message in the buffer.
 type Entry struct {
 	Message message.Message
-	Receipt wire.Receipt
-	// Consumer is whom it is charged to, or NoConsumer.
+	Receipt message.Receipt
+	// Consumer is the index of the consumer whose memory the message counts against, or NoConsumer.
 	Consumer int
 
+	// arrival numbers the entries of all lanes in the order in which they came.
 	arrival uint64
 	cost    int
 	next    *Entry
@@ -29,9 +29,9 @@ const (
 	propertyCost = int(unsafe.Sizeof(message.UserProperty{}))
 )
 
-// cost is the memory that a message holds while it waits.
-func cost(p *wire.Publish) int {
-	return entryCost + p.Size + propertyCost*len(p.Message.UserProperties)
+// costOf returns the memory that a message holds while it waits.
+func costOf(in *message.Incoming) int {
+	return entryCost + in.Size + propertyCost*len(in.Message.UserProperties)
 }
 
 // lane is a queue of entries.
@@ -57,7 +57,8 @@ func (l *lane) push(e *Entry) {
 
 func (l *lane) pop() *Entry {
 	e := l.head
-	l.head, e.next = e.next, nil
+	l.head = e.next
+	e.next = nil
 	if l.head == nil {
 		l.tail = nil
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
 
 const (
@@ -16,77 +16,88 @@ const (
 
 // Put adds messages, or drops and counts them. It blocks while QoS 1 and 2 or a
 // replay of retained messages have no room, but not past the end of ctx.
-func (b *Buffer) Put(ctx context.Context, messages []wire.Publish) {
+func (b *Buffer) Put(ctx context.Context, messages []message.Incoming) {
 	b.received.Add(int64(len(messages)))
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	inOrder := true
+	turningAway := false
 	for i := range messages {
-		p := &messages[i]
-		consumer := b.admit(p)
-		switch {
-		case p.Message.QoS > 0:
-			// What is turned away stays unacknowledged, so the broker keeps it.
-			if inOrder = inOrder && b.putAcked(ctx, p, consumer); !inOrder {
-				p.TurnAway()
+		in := &messages[i]
+		consumer := b.admit(in)
+		if in.Message.QoS == 0 {
+			if consumer != NoConsumer {
+				b.putQoS0(ctx, in, consumer)
 			}
-		case consumer != NoConsumer:
-			b.putQoS0(ctx, p, consumer)
+			continue
+		}
+		// A message that is turned away stays with the broker. So do those behind it, or they would overtake it.
+		if !turningAway {
+			turningAway = !b.putAcked(ctx, in, consumer)
+		}
+		if turningAway {
+			in.TurnAway()
 		}
 	}
 }
 
 // admit returns the consumer of a message, or counts why it has none.
-func (b *Buffer) admit(p *wire.Publish) int {
-	if p.Repeat {
+func (b *Buffer) admit(in *message.Incoming) int {
+	if in.Redelivered {
 		return NoConsumer
 	}
-	consumer, ok := b.route(p.Message.Topic)
+	consumer, ok := b.route(in.Message.Topic)
 	if !ok {
 		b.unmatched.Add(1)
 		return NoConsumer
 	}
 	var why excess
-	switch p.Fault {
-	case wire.NoFault:
+	switch in.Fault {
+	case message.NoFault:
 		return consumer
-	case wire.PayloadTooLarge:
-		why = excess{PayloadSize, p.Size, b.limits.PayloadSize}
-	case wire.PropertiesTooLarge:
-		why = excess{PropertiesSize, p.Size, wire.PropertiesLimit}
-	case wire.PropertiesMalformed:
-		why = excess{PropertiesMalformed, p.Size, wire.PropertiesLimit}
+	case message.PayloadTooLarge:
+		why = excess{PayloadSize, in.Size, b.limits.PayloadSize}
+	case message.PropertiesTooLarge:
+		why = excess{PropertiesSize, in.Size, message.PropertiesLimit}
+	case message.PropertiesMalformed:
+		why = excess{PropertiesMalformed, in.Size, message.PropertiesLimit}
 	}
-	b.drop(consumer, p, why)
+	b.drop(consumer, in, why)
 	return NoConsumer
 }
 
-func (b *Buffer) drop(consumer int, p *wire.Publish, why excess) {
-	b.drops.report(consumer, &p.Message, why, p.Message.Received)
-	b.sequence.lose(&b.sequence.lost, p.Message.Topic)
+func (b *Buffer) drop(consumer int, in *message.Incoming, why excess) {
+	b.drops.report(consumer, &in.Message, why, in.Message.Received)
+	b.sequence.lose(&b.sequence.lost, in.Message.Topic)
 }
 
-func (b *Buffer) putAcked(ctx context.Context, p *wire.Publish, consumer int) bool {
-	e := &Entry{Receipt: p.Receipt, Consumer: consumer, cost: entryCost}
-	e.Message.QoS, e.Message.Received = p.Message.QoS, p.Message.Received
-	if consumer != NoConsumer {
-		e.Message, e.cost = p.Message, cost(p)
+// putAcked adds a QoS 1 or 2 message, and reports whether it did.
+func (b *Buffer) putAcked(ctx context.Context, in *message.Incoming, consumer int) bool {
+	e := &Entry{Receipt: in.Receipt, Consumer: consumer}
+	if consumer == NoConsumer {
+		e.Message = message.Message{QoS: in.Message.QoS, Received: in.Message.Received}
+		e.cost = entryCost
+	} else {
+		e.Message = in.Message
+		e.cost = costOf(in)
 	}
 	// A lone message gets in whatever its size, or it would wait forever.
 	for !b.closed && b.acked.bytes > 0 && b.acked.bytes+e.cost > b.ackedLimit() {
-		if !b.awaitRoom(ctx, p, nil) {
+		released := b.awaitRoom(ctx, in, nil)
+		if !released {
 			return false
 		}
 	}
-	if !b.closed {
-		b.push(&b.acked, e, p.Urgent)
+	if b.closed {
+		return false
 	}
-	return !b.closed
+	b.push(&b.acked, e, in.Urgent)
+	return true
 }
 
-// awaitRoom lets go of the lock until something is released, and reports whether that came first.
-func (b *Buffer) awaitRoom(ctx context.Context, p *wire.Publish, timeout <-chan time.Time) bool {
-	b.urgent, b.pausedAt = true, p.Message.Received
+// awaitRoom unlocks the buffer until something is released. It reports false if ctx or the timeout ends first.
+func (b *Buffer) awaitRoom(ctx context.Context, in *message.Incoming, timeout <-chan time.Time) bool {
+	b.urgent = true
+	b.pausedAt = in.Message.Received
 	signal(b.wake)
 	b.mu.Unlock()
 	defer func() {
@@ -104,37 +115,43 @@ func (b *Buffer) awaitRoom(ctx context.Context, p *wire.Publish, timeout <-chan 
 
 // paceReplay pauses for a retained message, since a replay is finite and will not
 // come again. It leaves half of each limit to the live messages among them.
-func (b *Buffer) paceReplay(ctx context.Context, p *wire.Publish, own *lane, cost int) {
-	for !b.closed && !b.stalled && own.bytes > 0 && (own.bytes+cost > b.limits.QoS0Memory/2 || b.qos0Bytes+cost > b.qos0Limit/2) {
-		if !b.awaitRoom(ctx, p, time.After(replayPatience)) {
+func (b *Buffer) paceReplay(ctx context.Context, in *message.Incoming, own *lane, cost int) {
+	isOverHalf := func() bool {
+		return own.bytes+cost > b.limits.QoS0Memory/2 || b.qos0Bytes+cost > b.qos0Limit/2
+	}
+	for !b.closed && !b.stalled && own.bytes > 0 && isOverHalf() {
+		released := b.awaitRoom(ctx, in, time.After(replayPatience))
+		if !released {
 			b.stalled = true
 		}
 	}
 }
 
-func (b *Buffer) putQoS0(ctx context.Context, p *wire.Publish, consumer int) {
-	own, cost, now := &b.qos0[consumer], cost(p), p.Message.Received
-	if p.Message.Retained {
-		b.paceReplay(ctx, p, own, cost)
+func (b *Buffer) putQoS0(ctx context.Context, in *message.Incoming, consumer int) {
+	own := &b.qos0[consumer]
+	cost := costOf(in)
+	if in.Message.Retained {
+		b.paceReplay(ctx, in, own, cost)
 	}
 	if b.closed {
 		b.drops.Count(consumer, Shutdown)
 		return
 	}
 	if own.bytes+cost > b.limits.QoS0Memory {
-		b.drop(consumer, p, excess{QoS0Memory, own.bytes + cost, b.limits.QoS0Memory})
+		b.drop(consumer, in, excess{QoS0Memory, own.bytes + cost, b.limits.QoS0Memory})
 		return
 	}
 	for b.qos0Bytes+cost > b.qos0Limit {
-		why, victim := b.overLimit(cost), b.fullest()
+		why := b.overLimit(cost)
+		victim := b.fullest()
 		if victim == nil || victim.bytes <= own.bytes+cost {
-			b.drop(consumer, p, why)
+			b.drop(consumer, in, why)
 			return
 		}
-		b.evict(victim, why, now)
+		b.evict(victim, why, in.Message.Received)
 	}
 	b.qos0Bytes += cost
-	b.push(own, &Entry{Message: p.Message, Consumer: consumer, cost: cost}, p.Urgent)
+	b.push(own, &Entry{Message: in.Message, Consumer: consumer, cost: cost}, in.Urgent)
 }
 
 func (b *Buffer) overLimit(cost int) excess {
@@ -164,8 +181,8 @@ func (b *Buffer) fullest() *lane {
 	return fullest
 }
 
-// Shed cuts the memory of QoS 0 to a quarter of what it holds, until Restore. It is for a
-// pipeline that refuses data for lack of memory, which this buffer may be the one to hold.
+// Shed drops QoS 0 messages until they take a quarter of the memory that they took,
+// and keeps that limit until Restore. It is for when the Collector is short of memory.
 func (b *Buffer) Shed(now time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -12,7 +12,7 @@ const (
 	topicCost = 32
 )
 
-// Order names messages that depend on earlier ones of other topics, as Sparkplug data does on births.
+// Order names messages that depend on earlier ones of other topics, such as data on the announcement that describes it.
 type Order struct {
 	// Keeps reports whether a topic is one of those whose messages keep their order among each other.
 	Keeps func(topic string) bool
@@ -25,8 +25,8 @@ func (b *Buffer) KeepOrder(order Order) {
 	b.sequence.order = order
 }
 
-// LostBefore returns the topics that matter of the ordered messages that were
-// dropped since the last that was taken. An empty topic stands for any.
+// LostBefore returns the topics of the ordered messages that were dropped just before
+// this one, as far as Order.Matters. An empty topic means that any may have been dropped.
 func (e *Entry) LostBefore() []string {
 	switch {
 	case e.turn == nil:
@@ -43,11 +43,12 @@ type sequence struct {
 	order Order
 	// turns has a *turn for each ordered message that waits.
 	turns list.List
-	// lost is what the next ordered message will be told.
+	// lost has the losses since the last ordered message. The next one takes them over.
 	lost      losses
 	lostBytes int
 }
 
+// turn is a message's place in the sequence.
 type turn struct {
 	place *list.Element
 	lane  *lane
@@ -55,7 +56,8 @@ type turn struct {
 }
 
 type losses struct {
-	topics  []string
+	topics []string
+	// unnamed is true if a topic was not kept, for lack of memory.
 	unnamed bool
 }
 
@@ -66,11 +68,12 @@ func (s *sequence) keeps(topic string) bool {
 func (s *sequence) add(e *Entry, l *lane) {
 	if s.keeps(e.Message.Topic) {
 		e.turn = &turn{lane: l, lost: s.lost}
-		e.turn.place, s.lost = s.turns.PushBack(e.turn), losses{}
+		e.turn.place = s.turns.PushBack(e.turn)
+		s.lost = losses{}
 	}
 }
 
-// nextLane holds the ordered message that is to be taken next. It is nil if none waits.
+// nextLane returns the lane of the oldest ordered message, or nil if none waits.
 func (s *sequence) nextLane() *lane {
 	if front := s.turns.Front(); front != nil {
 		return front.Value.(*turn).lane
@@ -88,27 +91,30 @@ func (s *sequence) take(e *Entry) {
 	}
 }
 
-// evict hands on the news of a waiting message's loss, and the news that it carried.
+// evict removes a waiting message. The next ordered one reports its loss, and the losses that it would have reported.
 func (s *sequence) evict(e *Entry) {
 	if e.turn == nil {
 		return
 	}
-	heir := &s.lost
+	successor := &s.lost
 	if next := e.turn.place.Next(); next != nil {
-		heir = &next.Value.(*turn).lost
+		successor = &next.Value.(*turn).lost
 	}
 	s.turns.Remove(e.turn.place)
-	*heir = losses{append(e.turn.lost.topics, heir.topics...), e.turn.lost.unnamed || heir.unnamed}
-	s.lose(heir, e.Message.Topic)
+	successor.topics = append(e.turn.lost.topics, successor.topics...)
+	successor.unnamed = successor.unnamed || e.turn.lost.unnamed
+	s.lose(successor, e.Message.Topic)
 }
 
 func (s *sequence) lose(lost *losses, topic string) {
-	switch cost := len(topic) + topicCost; {
-	case !s.keeps(topic) || !s.order.Matters(topic):
-	case s.lostBytes+cost > lostMemory:
-		lost.unnamed = true
-	default:
-		s.lostBytes += cost
-		lost.topics = append(lost.topics, strings.Clone(topic))
+	if !s.keeps(topic) || !s.order.Matters(topic) {
+		return
 	}
+	cost := len(topic) + topicCost
+	if s.lostBytes+cost > lostMemory {
+		lost.unnamed = true
+		return
+	}
+	s.lostBytes += cost
+	lost.topics = append(lost.topics, strings.Clone(topic))
 }

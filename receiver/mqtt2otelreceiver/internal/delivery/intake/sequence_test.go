@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
 
 var birthsAndData = Order{
@@ -50,13 +50,18 @@ func TestOrderedMessagesKeepTheirOrderAndHearOfLostBirths(t *testing.T) {
 			"put": func(t *rapid.T) {
 				for range rapid.IntRange(1, 20).Draw(t, "count") {
 					sent++
-					topic := fmt.Sprint(rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "consumer"), rapid.SampledFrom([]string{"birth", "data", "plain"}).Draw(t, "kind"), sent)
+					consumer := rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "consumer")
+					kind := rapid.SampledFrom([]string{"birth", "data", "plain"}).Draw(t, "kind")
+					topic := fmt.Sprint(consumer, kind, sent)
 					batch := publish(rapid.SampledFrom([]byte{0, 0, 0, 1}).Draw(t, "qos"), topic)
-					batch[0].Fault = rapid.SampledFrom([]wire.Fault{wire.NoFault, wire.NoFault, wire.NoFault, wire.PayloadTooLarge}).Draw(t, "fault")
+					if rapid.IntRange(0, 3).Draw(t, "fault") == 3 {
+						batch[0].Fault = message.PayloadTooLarge
+					}
 					if batch[0].Message.QoS == 0 {
 						batch[0].Size = takeBytes / 3
 					}
-					if b.Put(full, batch); birthsAndData.Keeps(topic) {
+					b.Put(full, batch)
+					if birthsAndData.Keeps(topic) {
 						due = append(due, topic)
 					}
 				}

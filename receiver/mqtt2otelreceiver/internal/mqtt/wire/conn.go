@@ -16,9 +16,12 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
 
 const (
@@ -26,8 +29,8 @@ const (
 	writeTimeout = 30 * time.Second
 	// closeTimeout is how long the broker has to hang up after a DISCONNECT.
 	closeTimeout = 2 * time.Second
-	// probeInterval is the time between pings while reading is paused.
-	probeInterval = time.Second
+	// pausePingInterval is the time between pings while reading is paused.
+	pausePingInterval = time.Second
 )
 
 var (
@@ -43,12 +46,14 @@ type Settings struct {
 	Properties bool
 	// Bare is true without TLS or WebSocket. Only then does a read take all that has arrived.
 	Bare bool
+	// TCP is the socket under any TLS or WebSocket. It may be nil.
+	TCP syscall.RawConn
 	// PayloadLimit is the size of the largest payload that is held.
 	PayloadLimit int
 	// Receive gets the messages of one read, and must not keep the slice.
 	// Reading pauses while it blocks, which does not count as silence.
 	// It must return when the context ends, which it does with the connection.
-	Receive func(context.Context, []Publish)
+	Receive func(context.Context, []message.Incoming)
 	// Session is shared with earlier connections of the same client, which must be closed. It may be nil.
 	Session *Session
 }
@@ -70,7 +75,9 @@ type Conn struct {
 	keepAlive atomic.Int64
 	// handOvers goes up before and after each call of Settings.Receive, so it is odd during one.
 	handOvers atomic.Uint64
-	replaying atomic.Bool
+	// replaying is set by a retained message, and cleared by Backlogged.
+	replaying  atomic.Bool
+	hadMessage atomic.Bool
 	// acknowledged counts the messages for which an acknowledgement was sent.
 	acknowledged atomic.Int64
 }
@@ -89,7 +96,7 @@ func New(socket net.Conn, set Settings) *Conn {
 			c.fail(err)
 		}
 	})
-	c.workers.Go(c.probe)
+	c.workers.Go(c.pingDuringPauses)
 	c.workers.Go(func() {
 		<-c.ctx.Done()
 		_ = c.pipe.Close()
@@ -113,6 +120,11 @@ func (c *Conn) ExpectPings(keepAlive time.Duration) {
 	c.keepAlive.Store(int64(keepAlive))
 }
 
+// HadMessage reports whether any message has come.
+func (c *Conn) HadMessage() bool {
+	return c.hadMessage.Load()
+}
+
 // paused reports whether reading waits for Settings.Receive.
 func (c *Conn) paused() bool {
 	return c.handOvers.Load()%2 == 1
@@ -121,14 +133,16 @@ func (c *Conn) paused() bool {
 // Backlogged reports whether an answer may be waiting behind messages: reading
 // is paused, or retained messages have come since the last call.
 func (c *Conn) Backlogged() bool {
-	return c.replaying.Swap(false) || c.paused()
+	hadRetained := c.replaying.Swap(false)
+	return hadRetained || c.paused()
 }
 
-// probe pings during a long pause. Only a write can then show that the connection
-// is gone, and the next keep-alive may come after the session has expired.
-func (c *Conn) probe() {
+// pingDuringPauses pings while reading is paused. Only a write can then show that the
+// connection is gone, and the next keep-alive may come after the session has expired.
+func (c *Conn) pingDuringPauses() {
 	var before uint64
-	for ticks := time.Tick(probeInterval); ; {
+	ticks := time.Tick(pausePingInterval)
+	for {
 		select {
 		case <-ticks:
 			now := c.handOvers.Load()
@@ -148,7 +162,8 @@ func (c *Conn) Publish(topic string, payload []byte, maxPacket int) error {
 	if c.mqtt5 {
 		body = append(body, 0) // No properties.
 	}
-	packet := slices.Concat(binary.AppendUvarint([]byte{packets.PUBLISH << 4}, uint64(len(body)+len(payload))), body, payload)
+	head := binary.AppendUvarint([]byte{packets.PUBLISH << 4}, uint64(len(body)+len(payload)))
+	packet := slices.Concat(head, body, payload)
 	if len(topic) > math.MaxUint16 || len(packet) > maxPacket {
 		return fmt.Errorf("a packet of %d bytes is too large for the broker", len(packet))
 	}

@@ -11,38 +11,9 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
 
-const (
-	// PropertiesLimit is the size of the largest set of properties that is read.
-	PropertiesLimit = 128 << 10
-	// smallPacket is the size up to which topic and payload share an allocation.
-	// Above it, a topic level in an exported attribute would pin too much.
-	smallPacket = 1024
-)
-
-// Fault is why a message cannot be used.
-type Fault byte
-
-// The faults. Such a message has its topic, and must still be acknowledged.
-const (
-	NoFault Fault = iota
-	PayloadTooLarge
-	PropertiesTooLarge
-	PropertiesMalformed
-)
-
-// Publish is a message as it came from the broker.
-type Publish struct {
-	Message message.Message
-	Receipt Receipt
-	// Size is the length of topic, properties and payload; with a fault, that of the part at fault.
-	Size  int
-	Fault Fault
-	// Urgent is true if it must not wait for others: it has waited for the pace
-	// already, or the broker may send no more until it has acknowledgements.
-	Urgent bool
-	// Repeat is true for a QoS 2 message that was handed over before. It only needs its acknowledgement.
-	Repeat bool
-}
+// smallPacket is the size up to which topic and payload share an allocation.
+// Above it, a topic level in an exported attribute would pin too much.
+const smallPacket = 1024
 
 // layout is where the parts of a PUBLISH end, counted from the end of its fixed header.
 type layout struct {
@@ -66,51 +37,72 @@ func (r *reader) readPublish(head header) error {
 		return ErrNotMQTT
 	}
 
-	p := Publish{Message: message.Message{QoS: qos, Retained: head.flags&1 != 0, Duplicate: head.flags&8 != 0}, Size: head.remaining}
-	if qos > 0 {
-		p.Receipt = Receipt{conn: r.conn, id: binary.BigEndian.Uint16(body[end.topic:]), qos: qos}
+	in := message.Incoming{
+		Message: message.Message{QoS: qos, Retained: head.flags&1 != 0, Duplicate: head.flags&8 != 0},
+		Size:    head.remaining,
 	}
-	payloadSize, propertiesSize := head.remaining-end.properties, end.properties-end.id
+	if qos > 0 {
+		in.Receipt = message.Receipt{Connection: r.conn, PacketID: binary.BigEndian.Uint16(body[end.topic:]), QoS: qos}
+	}
+	payloadSize := head.remaining - end.properties
+	propertiesSize := end.properties - end.id
 	switch {
 	case payloadSize > r.set.PayloadLimit:
-		p.Fault, p.Size = PayloadTooLarge, payloadSize
-	case propertiesSize > PropertiesLimit:
-		p.Fault, p.Size = PropertiesTooLarge, propertiesSize
-	case propertiesSize > 1 && !unpackProperties(body[end.id:end.properties], &p.Message):
-		p.Fault, p.Size = PropertiesMalformed, propertiesSize
+		in.Fault = message.PayloadTooLarge
+		in.Size = payloadSize
+	case propertiesSize > message.PropertiesLimit:
+		in.Fault = message.PropertiesTooLarge
+		in.Size = propertiesSize
+	case propertiesSize > 1:
+		if err := unpackProperties(body[end.id:end.properties], &in.Message); err != nil {
+			in.Fault = message.PropertiesMalformed
+			in.Size = propertiesSize
+		}
 	}
 
 	switch {
-	case p.Fault != NoFault:
-		p.Message.Topic = string(body[topicStart:end.topic])
+	case in.Fault != message.NoFault:
+		in.Message.Topic = string(body[topicStart:end.topic])
 		_, err = r.in.Discard(head.remaining)
 	case head.remaining <= smallPacket:
 		text := string(body)
-		p.Message.Topic, p.Message.Payload = text[topicStart:end.topic], text[end.properties:]
+		in.Message.Topic = text[topicStart:end.topic]
+		in.Message.Payload = text[end.properties:]
 		_, err = r.in.Discard(head.remaining)
 	default:
-		p.Message.Topic = string(body[topicStart:end.topic])
-		p.Message.Payload, err = r.readText(end.properties, payloadSize)
+		in.Message.Topic = string(body[topicStart:end.topic])
+		in.Message.Payload, err = r.readText(end.properties, payloadSize)
 	}
 	if err != nil {
 		return err
 	}
-
-	r.now = r.now.Add(1)
-	p.Message.Received = r.now
-	p.Urgent = r.delayedRead
-	if qos > 0 {
-		r.lastAcked = r.now
-		p.Urgent = r.window.add(r.conn.acknowledged.Load(), r.now) || r.delayedRead
-	}
-	if p.Message.Retained {
-		r.conn.replaying.Store(true)
-	}
-	p.Repeat = r.conn.session.receive(&p)
-	r.pending = append(r.pending, p)
+	r.noteArrival(&in)
+	r.pending = append(r.pending, in)
 	return nil
 }
 
+// noteArrival gives a message its arrival time, and works out whether it is urgent or redelivered.
+func (r *reader) noteArrival(in *message.Incoming) {
+	r.now = r.now.Add(1)
+	in.Message.Received = r.now
+	in.Urgent = r.fullyDelayed
+	if !r.conn.hadMessage.Load() {
+		r.conn.hadMessage.Store(true)
+	}
+	if in.Message.Retained {
+		r.conn.replaying.Store(true)
+	}
+	if in.Message.QoS == 0 {
+		return
+	}
+	r.lastWithReceipt = r.now
+	windowIsFull := r.window.add(r.conn.acknowledged.Load(), r.now)
+	in.Urgent = in.Urgent || windowIsFull
+	in.Receipt.Digest = digest(&in.Message)
+	in.Redelivered = r.conn.session.receive(in.Receipt, in.Message.Duplicate)
+}
+
+// measure finds the parts of a PUBLISH. It fails if the packet is malformed.
 func measure(body []byte, qos byte, hasProperties bool) (end layout, ok bool) {
 	if len(body) < topicStart || qos > 2 {
 		return end, false
@@ -129,31 +121,34 @@ func measure(body []byte, qos byte, hasProperties bool) (end layout, ok bool) {
 	return end, n > 0
 }
 
-func unpackProperties(packed []byte, msg *message.Message) (ok bool) {
+func unpackProperties(packed []byte, msg *message.Message) error {
 	var properties packets.Properties
-	if properties.Unpack(bytes.NewBuffer(packed), packets.PUBLISH) != nil {
-		return false
+	if err := properties.Unpack(bytes.NewBuffer(packed), packets.PUBLISH); err != nil {
+		return err
 	}
-	msg.ContentType, msg.CorrelationData = properties.ContentType, string(properties.CorrelationData)
+	msg.ContentType = properties.ContentType
+	msg.CorrelationData = string(properties.CorrelationData)
 	msg.UserProperties = slices.Grow(msg.UserProperties, len(properties.User))
 	for _, property := range properties.User {
 		msg.UserProperties = append(msg.UserProperties, message.UserProperty(property))
 	}
-	return true
+	return nil
 }
 
 // readText passes over skip bytes, and reads size bytes into one allocation.
 func (r *reader) readText(skip, size int) (string, error) {
+	if _, err := r.in.Discard(skip); err != nil {
+		return "", err
+	}
 	var text strings.Builder
 	text.Grow(size)
-	for {
-		if _, err := r.in.Discard(skip); err != nil || text.Len() == size {
-			return text.String(), err
-		}
+	for text.Len() < size {
 		part, err := r.in.Peek(min(size-text.Len(), readBuffer))
 		if err != nil {
 			return "", err
 		}
-		skip, _ = text.Write(part)
+		text.Write(part)
+		_, _ = r.in.Discard(len(part)) // What was peeked is there to discard.
 	}
+	return text.String(), nil
 }

@@ -9,11 +9,14 @@ import (
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/pace"
 )
 
 const (
-	// trickle is the size of a read from which it is a flood.
-	trickle = 64 << 10
+	// largeRead is the size of a read that shows a backlog in the socket, so that the next is not delayed.
+	largeRead = 64 << 10
 	// readBuffer holds the longest topic with the longest properties, and so bounds control packets too.
 	readBuffer = 256 << 10
 )
@@ -34,15 +37,17 @@ type reader struct {
 	in       *bufio.Reader
 	watchdog *time.Timer
 	// now is the time of the last read, moved on by 1 ns for each message so that no two share a time.
-	now     time.Time
-	pending []Publish
+	now time.Time
+	// pending has the messages that are parsed and not yet handed over.
+	pending []message.Incoming
 	window  window
-	pacer   Pacer
-	// lastSize is that of the last read, and delayedRead is true if a rest of the whole pace came before it.
-	lastSize    int
-	delayedRead bool
-	// lastAcked is the arrival time of the last QoS 1 or 2 message.
-	lastAcked time.Time
+	meter   pace.Meter
+	// lastSize is the size of the last read.
+	lastSize int
+	// fullyDelayed is true if the last read was delayed for as long as a message may wait for a batch.
+	fullyDelayed bool
+	// lastWithReceipt is the arrival time of the last QoS 1 or 2 message.
+	lastWithReceipt time.Time
 }
 
 func newReader(conn *Conn, set Settings) *reader {
@@ -52,45 +57,58 @@ func newReader(conn *Conn, set Settings) *reader {
 	return r
 }
 
-// Read fills the buffer. It is the last chance to hand over what was parsed before a wait.
+// Read fills the buffer from the socket. It may block, so it first hands over what was parsed.
 func (r *reader) Read(p []byte) (int, error) {
-	isTrickle := r.set.Bare && len(r.pending) > 0 && r.lastSize < trickle
+	mayDelay := r.set.Bare && len(r.pending) > 0 && r.lastSize < largeRead
+	r.releaseHeldPackets()
 	r.handOver()
 	// Receive may have turned a message away, and no later one must overtake it.
 	if err := r.conn.ctx.Err(); err != nil {
 		return 0, err
 	}
-	var rest time.Duration
-	if isTrickle {
-		rest = r.rest()
+	var delay time.Duration
+	if mayDelay {
+		delay = r.readDelay()
 	}
-	time.Sleep(rest)
-	r.delayedRead = rest == r.pacer.Pace()
-	if keepAlive := time.Duration(r.conn.keepAlive.Load()); keepAlive > 0 {
+	time.Sleep(delay)
+	r.fullyDelayed = delay == r.meter.Delay()
+
+	keepAlive := time.Duration(r.conn.keepAlive.Load())
+	if keepAlive > 0 {
 		r.watchdog.Reset(2 * keepAlive)
 	}
 	n, err := r.conn.socket.Read(p)
-	if now := time.Now(); now.After(r.now) {
+	r.watchdog.Stop()
+	now := time.Now()
+	if now.After(r.now) {
 		r.now = now
 	}
-	r.watchdog.Stop()
 	r.lastSize = n
 	return n, err
 }
 
-// rest returns how long messages may gather in the socket. It must end before they fill the broker's window.
-func (r *reader) rest() time.Duration {
-	if r.now.Sub(r.lastAcked) > time.Second {
-		return r.pacer.Pace()
+// releaseHeldPackets sends a TCP ACK at once if messages await their acknowledgement. A broker that uses
+// Nagle's algorithm, as mosquitto does by default, sends one packet and holds the next ones until that ACK.
+// The kernel delays it to send it with our PUBACK, and the PUBACK waits for the held packets to fill a batch.
+func (r *reader) releaseHeldPackets() {
+	if r.set.TCP != nil && r.window.received > r.conn.acknowledged.Load() {
+		quickAck(r.set.TCP)
 	}
-	return min(r.pacer.Pace(), r.window.timeToFill(r.conn.acknowledged.Load()))
+}
+
+// readDelay returns how long messages may gather in the socket. It must end before they fill the broker's window.
+func (r *reader) readDelay() time.Duration {
+	if r.now.Sub(r.lastWithReceipt) > time.Second {
+		return r.meter.Delay()
+	}
+	return min(r.meter.Delay(), r.window.timeToFill(r.conn.acknowledged.Load()))
 }
 
 func (r *reader) handOver() {
 	if len(r.pending) == 0 {
 		return
 	}
-	r.pacer.Count(len(r.pending), r.now)
+	r.meter.Count(len(r.pending), r.now)
 	r.conn.handOvers.Add(1)
 	r.set.Receive(r.conn.ctx, r.pending)
 	r.conn.handOvers.Add(1)
@@ -139,7 +157,7 @@ func (r *reader) readControl(head header) error {
 			return ErrNotMQTT
 		}
 		id := binary.BigEndian.Uint16(packet[head.size:])
-		r.conn.session.release(id)
+		r.conn.session.forget(id)
 		r.conn.write(appendAck(nil, packets.PUBCOMP, id))
 	case packets.DISCONNECT:
 		// Some brokers send one in MQTT 3.1.1, where it has no reason.
@@ -161,9 +179,11 @@ func (r *reader) passConnack(packet, body []byte) error {
 	if len(body) < 2 {
 		return ErrNotMQTT
 	}
-	flags, code := body[0], body[1]
-	if code == packets.ConnackSuccess && flags&1 == 0 {
-		r.conn.session.renew()
+	flags := body[0]
+	code := body[1]
+	sessionPresent := flags&1 != 0
+	if code == packets.ConnackSuccess && !sessionPresent {
+		r.conn.session.Reset()
 	}
 	// A broker without MQTT 5 refuses it in the form of 3.1.1, which has no properties.
 	if r.set.Properties && len(body) == 2 && code != packets.ConnackSuccess {

@@ -1,54 +1,108 @@
 package wire
 
 import (
-	"hash/maphash"
-	"sync/atomic"
+	"sync"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
 
-var seed = maphash.MakeSeed()
+// idCycle is half the number of packet IDs. A broker that counts its IDs up
+// does not come back to one within this many messages.
+const idCycle = 1 << 15
 
-// Session is the client's state that outlives a connection. It belongs to the goroutine that reads.
+// Session is the client's state that outlives a connection. It has the receipt of the
+// last message under each packet ID, so at most 65,535, and knows a redelivery by it.
+// It is safe for concurrent use.
 type Session struct {
-	// unreleased has the QoS 2 messages that await PUBREL, by packet ID, so at most 65,535.
-	// A digest tells a repeat from a new message of a broker that crashed and reuses the ID.
-	unreleased map[uint16]uint64
-	hadMessage atomic.Bool
+	mu       sync.Mutex
+	receipts map[uint16]receipt
+	// count is the number of new QoS 1 and 2 messages so far.
+	count uint64
 }
 
-// HadMessage reports whether any message has come. Any goroutine may call it.
-func (s *Session) HadMessage() bool {
-	return s.hadMessage.Load()
+// receipt is what a session remembers of a message. It is plain data that means the same in every process.
+type receipt struct {
+	digest uint64
+	// number is the session's count when the message came.
+	number uint64
+	qos    byte
+	// acknowledged is true once an acknowledgement was written, so the broker may have freed the packet ID.
+	acknowledged bool
+	// reusedEarly is true if the packet ID's previous message was recent.
+	// The broker then hands out the lowest free ID, as HiveMQ does, and does not count up.
+	reusedEarly bool
 }
 
-// receive notes a message, and reports whether it repeats one of QoS 2.
-func (s *Session) receive(p *Publish) bool {
-	if !s.hadMessage.Load() {
-		s.hadMessage.Store(true)
+// digest hashes the topic and the payload. It has no seed, so it is the same in every process.
+func digest(msg *message.Message) uint64 {
+	var hash xxhash.Digest
+	hash.Reset()
+	// These writes cannot fail. No topic has a zero byte, so one marks where the payload starts.
+	_, _ = hash.WriteString(msg.Topic)
+	_, _ = hash.WriteString("\x00")
+	_, _ = hash.WriteString(msg.Payload)
+	return hash.Sum64()
+}
+
+// receive notes a QoS 1 or 2 message, and reports whether it is a redelivery. duplicate is its DUP flag.
+func (s *Session) receive(incoming message.Receipt, duplicate bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	earlier, known := s.receipts[incoming.PacketID]
+	isRecent := known && s.count-earlier.number < idCycle
+	isSame := known && earlier.digest == incoming.Digest && earlier.qos == incoming.QoS
+	if isSame && earlier.isRedelivery(duplicate, isRecent) {
+		return true
 	}
-	if p.Message.QoS != 2 {
+	if s.receipts == nil {
+		s.receipts = map[uint16]receipt{}
+	}
+	s.count++
+	s.receipts[incoming.PacketID] = receipt{digest: incoming.Digest, number: s.count, qos: incoming.QoS, reusedEarly: isRecent}
+	return false
+}
+
+// isRedelivery judges a message that has the packet ID and the content of this receipt.
+// In doubt it says no, since a duplicate does less harm than a loss.
+func (r receipt) isRedelivery(duplicate, isRecent bool) bool {
+	switch {
+	case r.qos == 2:
+		// The ID is taken until PUBREL, which removes the receipt.
+		return true
+	case !duplicate:
 		return false
+	case !r.acknowledged:
+		return true
+	default:
+		// Either the acknowledgement was lost, or the broker gave the ID to a new message with
+		// the same content, whose first copy was lost. A broker that counts up rules out the second.
+		return isRecent && !r.reusedEarly
 	}
-	if s.unreleased == nil {
-		s.unreleased = map[uint16]uint64{}
-	}
-	digest := maphash.Comparable(seed, [2]string{p.Message.Topic, p.Message.Payload})
-	before, held := s.unreleased[p.Receipt.id]
-	s.unreleased[p.Receipt.id] = digest
-	return held && before == digest
 }
 
-func (s *Session) release(id uint16) {
-	delete(s.unreleased, id)
-}
-
-func (s *Session) renew() {
-	clear(s.unreleased)
-}
-
-// TurnAway is for Settings.Receive to call with a message that it does not take.
-// The broker will send it again, and that must not pass for a repeat.
-func (p *Publish) TurnAway() {
-	if p.Receipt.qos == 2 && !p.Repeat {
-		p.Receipt.conn.session.release(p.Receipt.id)
+func (s *Session) markAcknowledged(receipts []message.Receipt) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, sent := range receipts {
+		held, known := s.receipts[sent.PacketID]
+		if known {
+			held.acknowledged = true
+			s.receipts[sent.PacketID] = held
+		}
 	}
+}
+
+func (s *Session) forget(packetID uint16) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.receipts, packetID)
+}
+
+// Reset forgets all receipts. It is for the start of another session at the broker.
+func (s *Session) Reset() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.receipts)
 }

@@ -40,8 +40,8 @@ func (s *tape) Write(p []byte) (int, error) {
 }
 
 // play reads a socket to its end.
-func play(socket *tape, set Settings) (got []Publish, end error) {
-	set.Receive = func(_ context.Context, batch []Publish) { got = append(got, batch...) }
+func play(socket *tape, set Settings) (got []message.Incoming, end error) {
+	set.Receive = func(_ context.Context, batch []message.Incoming) { got = append(got, batch...) }
 	conn := New(socket, set)
 	go func() { _, _ = io.Copy(io.Discard, conn.Client()) }()
 	<-conn.Context().Done()
@@ -86,11 +86,13 @@ func TestReadsWhatPahoWrites(t *testing.T) {
 			}
 			if mqtt5 && rapid.Bool().Draw(t, "properties") {
 				msg.CorrelationData = "\x00\xff"
-				msg.ContentType, msg.UserProperties = "text/plain", []message.UserProperty{{Key: "k", Value: "1"}, {Key: "k", Value: strings.Repeat("v", 200)}}
+				msg.ContentType = "text/plain"
+				msg.UserProperties = []message.UserProperty{{Key: "k", Value: "1"}, {Key: "k", Value: strings.Repeat("v", 200)}}
 			}
 			return msg
 		}), 1, 5).Draw(t, "messages")
-		got, end := play(&tape{in: iotest.HalfReader(bytes.NewReader(encode(t, mqtt5, sent...)))}, Settings{Properties: mqtt5, PayloadLimit: 700_000})
+		input := iotest.HalfReader(bytes.NewReader(encode(t, mqtt5, sent...)))
+		got, end := play(&tape{in: input}, Settings{Properties: mqtt5, PayloadLimit: 700_000})
 		require.ErrorIs(t, end, io.EOF)
 		require.Len(t, got, len(sent))
 		var last time.Time
@@ -115,7 +117,7 @@ func TestAFaultCostsOnlyItsMessage(t *testing.T) {
 
 	type seen struct {
 		topic, payload string
-		fault          Fault
+		fault          message.Fault
 		size           int
 	}
 	var all []seen
@@ -123,13 +125,13 @@ func TestAFaultCostsOnlyItsMessage(t *testing.T) {
 		all = append(all, seen{p.Message.Topic, p.Message.Payload, p.Fault, p.Size})
 	}
 	assert.Equal(t, []seen{
-		{"large", "", PayloadTooLarge, 1 << 20},
-		{"one over", "", PayloadTooLarge, 6},
-		{"wordy", "", PropertiesTooLarge, 300_033},
-		{"m", "", PropertiesMalformed, 3},
-		{"fits", "12345", NoFault, 12},
+		{"large", "", message.PayloadTooLarge, 1 << 20},
+		{"one over", "", message.PayloadTooLarge, 6},
+		{"wordy", "", message.PropertiesTooLarge, 300_033},
+		{"m", "", message.PropertiesMalformed, 3},
+		{"fits", "12345", message.NoFault, 12},
 	}, all)
-	assert.Equal(t, uint16(1), got[0].Receipt.id)
+	assert.Equal(t, uint16(1), got[0].Receipt.PacketID)
 }
 
 func TestBrokenFramesEndTheConnection(t *testing.T) {
@@ -161,23 +163,30 @@ func FuzzRead(f *testing.F) {
 }
 
 func TestAcknowledgementsGoInOneWriteToTheirOwnConnection(t *testing.T) {
-	input := encode(t, true, message.Message{Topic: "a", QoS: 1}, message.Message{Topic: "a", QoS: 2})
-	before, after := &tape{in: bytes.NewReader(input)}, &tape{in: bytes.NewReader(append(input, 0x62, 2, 0, 9))}
-	var receipts []Receipt
-	for _, socket := range []*tape{before, after} {
-		got, _ := play(socket, Settings{Properties: true})
-		receipts = append(receipts, got[0].Receipt, got[1].Receipt)
+	var sockets [3]tape
+	var receipts []message.Receipt
+	for i := range sockets {
+		ctx, end := context.WithCancel(t.Context())
+		defer end()
+		if i == 0 {
+			end()
+		}
+		conn := &Conn{socket: &sockets[i], ctx: ctx, session: &Session{}}
+		receipts = append(receipts,
+			message.Receipt{Connection: conn, PacketID: 1, QoS: 1},
+			message.Receipt{Connection: conn, PacketID: 2, QoS: 2})
 	}
-	Acknowledge(receipts[:3])
-	assert.Equal(t, [][]byte{{0x40, 2, 0, 1, 0x50, 2, 0, 2}}, before.writes)
-	assert.Equal(t, [][]byte{{0x70, 2, 0, 9}, {0x40, 2, 0, 1}}, after.writes)
+	message.Acknowledge(receipts[:5])
+	assert.Empty(t, sockets[0].writes, "it has ended")
+	assert.Equal(t, [][]byte{{0x40, 2, 0, 1, 0x50, 2, 0, 2}}, sockets[1].writes)
+	assert.Equal(t, [][]byte{{0x40, 2, 0, 1}}, sockets[2].writes)
 }
 
 func TestSilenceEndsAConnectionButAPauseDoesNot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		socket, broker := net.Pipe()
 		resume := make(chan struct{})
-		conn := New(socket, Settings{Properties: true, Receive: func(context.Context, []Publish) { <-resume }})
+		conn := New(socket, Settings{Properties: true, Receive: func(context.Context, []message.Incoming) { <-resume }})
 		var pings atomic.Int64
 		go func() {
 			for _, err := packets.ReadPacket(broker); err == nil; _, err = packets.ReadPacket(broker) {
@@ -189,9 +198,9 @@ func TestSilenceEndsAConnectionButAPauseDoesNot(t *testing.T) {
 		_, err := broker.Write(encode(t, true, message.Message{Topic: "a"}))
 		require.NoError(t, err)
 
-		time.Sleep(time.Minute + probeInterval/2)
+		time.Sleep(time.Minute + pausePingInterval/2)
 		require.True(t, conn.paused())
-		assert.Equal(t, int64(59), pings.Load(), "probes")
+		assert.Equal(t, int64(59), pings.Load(), "pings")
 		_, err = (&packets.Pingreq{}).WriteTo(conn.Client())
 		require.NoError(t, err)
 		answer, err := packets.ReadPacket(conn.Client())
@@ -208,47 +217,47 @@ func TestSilenceEndsAConnectionButAPauseDoesNot(t *testing.T) {
 	})
 }
 
-func TestOnlyABareTrickleRestsBetweenReads(t *testing.T) {
+func TestOnlyALightFlowOnBareTCPHasAReadDelay(t *testing.T) {
 	for name, tc := range map[string]struct {
-		bare bool
-		msg  message.Message
-		rest time.Duration
+		bare  bool
+		msg   message.Message
+		delay time.Duration
 	}{
-		"trickle": {true, message.Message{Topic: "a"}, shortestPace},
+		"trickle": {true, message.Message{Topic: "a"}, 4 * time.Millisecond},
 		"TLS":     {false, message.Message{Topic: "a"}, 0},
 		"QoS 1":   {true, message.Message{Topic: "a", QoS: 1}, 0},
-		"flood":   {true, message.Message{Topic: "a", Payload: strings.Repeat("x", trickle)}, 0},
+		"flood":   {true, message.Message{Topic: "a", Payload: strings.Repeat("x", largeRead)}, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			reads := io.MultiReader(bytes.NewReader(encode(t, true, tc.msg)), bytes.NewReader(encode(t, true, message.Message{Topic: "a"})))
-			got, _ := play(&tape{in: reads}, Settings{Properties: true, Bare: tc.bare, PayloadLimit: trickle})
-			assert.Equal(t, tc.rest, got[1].Message.Received.Sub(got[0].Message.Received).Round(time.Millisecond), name)
-			assert.Equal(t, tc.rest > 0, got[1].Urgent, name)
+			got, _ := play(&tape{in: reads}, Settings{Properties: true, Bare: tc.bare, PayloadLimit: largeRead})
+			assert.Equal(t, tc.delay, got[1].Message.Received.Sub(got[0].Message.Received).Round(time.Millisecond), name)
+			assert.Equal(t, tc.delay > 0, got[1].Urgent, name)
 		})
 	}
 }
 
-func TestARestEndsBeforeTheWindowCanFill(t *testing.T) {
+func TestAReadDelayEndsBeforeTheWindowCanFill(t *testing.T) {
 	msg := message.Message{Topic: "a", QoS: 1}
 	for _, tc := range []struct {
 		window, acknowledged int
-		rest                 time.Duration
-	}{{20, 20, 0}, {1000, 0, 0}, {1000, 250, 2 * time.Millisecond}, {1000, 1000, shortestPace}} {
+		delay                time.Duration
+	}{{20, 20, 0}, {1000, 0, 0}, {1000, 250, 2 * time.Millisecond}, {1000, 1000, 4 * time.Millisecond}} {
 		synctest.Test(t, func(t *testing.T) {
 			reads := io.MultiReader(bytes.NewReader(encode(t, true, slices.Repeat([]message.Message{msg}, tc.window)...)), bytes.NewReader(encode(t, true, msg)))
-			start, rest := time.Now(), time.Duration(-1)
-			conn := New(&tape{in: reads}, Settings{Properties: true, Bare: true, Receive: func(_ context.Context, batch []Publish) {
+			start, delay := time.Now(), time.Duration(-1)
+			conn := New(&tape{in: reads}, Settings{Properties: true, Bare: true, Receive: func(_ context.Context, batch []message.Incoming) {
 				if len(batch) == 1 {
-					rest = time.Since(start)
+					delay = time.Since(start)
 					return
 				}
 				for _, p := range batch[:tc.acknowledged] {
-					Acknowledge([]Receipt{p.Receipt})
+					message.Acknowledge([]message.Receipt{p.Receipt})
 				}
 			}})
 			<-conn.Context().Done()
 			conn.Close()
-			assert.Equal(t, tc.rest, rest, "%+v", tc)
+			assert.Equal(t, tc.delay, delay, "%+v", tc)
 		})
 	}
 }
@@ -256,20 +265,8 @@ func TestARestEndsBeforeTheWindowCanFill(t *testing.T) {
 func TestAReplayOfRetainedMessagesCountsAsABacklog(t *testing.T) {
 	for _, retained := range []bool{false, true} {
 		got, _ := play(&tape{in: bytes.NewReader(encode(t, true, message.Message{Topic: "a", QoS: 1, Retained: retained}))}, Settings{Properties: true})
-		conn := got[0].Receipt.conn
+		conn := got[0].Receipt.Connection.(*Conn)
 		assert.Equal(t, []bool{retained, false}, []bool{conn.Backlogged(), conn.Backlogged()})
-	}
-}
-
-func TestThePaceFollowsTheRateOfTheLastSecond(t *testing.T) {
-	var pacer Pacer
-	now := time.Now()
-	for _, step := range []struct{ rate, millis int }{{100, 4}, {1000, 4}, {2500, 10}, {50_000, 20}, {100, 4}} {
-		for range 200 {
-			now = now.Add(10 * time.Millisecond)
-			pacer.Count(step.rate/100, now)
-		}
-		assert.Equal(t, time.Duration(step.millis)*time.Millisecond, pacer.Pace(), step.rate)
 	}
 }
 
