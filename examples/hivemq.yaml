@@ -1,4 +1,4 @@
-# HiveMQ's event.log, forwarded to logs/hivemq/<node>/event with one or many lines a message.
+# HiveMQ's event.log, forwarded to logs/hivemq/<node>/event with one or many lines a message, as text or JSON.
 # Gives a log record for each dropped message, a counter of drops, and gauges of QoS 0 memory.
 # docs/hivemq.md shows how to forward the file.
 #   mqtt2otel try --config examples/hivemq.yaml --messages examples/messages/hivemq.jsonl
@@ -27,6 +27,9 @@ receivers:
         timestamp: *timestamp
         attributes:
           - {key: kind, value: 'data["kind"]'}
+          # The consumer ID, client ID or shared subscription. Each makes its own series, so remove this if your client IDs are random.
+          - {key: consumer, value: 'data["consumer"]'}
+          - {key: shared_group, value: 'data["shared_group"]', optional: true}
           - {key: extension, value: 'data["extension"]', optional: true}
           - {key: entry_id, value: 'data["entry_id"]', optional: true}
           - {key: topic_filter, value: 'data["topic_filter"]', optional: true}
@@ -35,7 +38,7 @@ receivers:
             description: Messages that the broker dropped.
             unit: "{message}"
             type: counter
-            # Drops are rare. Without hold, a lone one would not show in increase().
+            # Drops are rare. Hold keeps the series from going stale between them.
             hold: 24h
             value_type: int
             attributes:
@@ -47,16 +50,12 @@ receivers:
             where: 'data["reason_code"] == "qos_0_memory_exceeded"'
             value: 'data["size"]'
             value_type: int
-            attributes:
-              - {key: consumer, value: 'data["consumer"]'}
           - name: hivemq.qos0.memory.limit
             description: QoS 0 memory allowed when a message was dropped.
             unit: By
             where: 'data["reason_code"] == "qos_0_memory_exceeded"'
             value: 'data["max"]'
             value_type: int
-            attributes:
-              - {key: consumer, value: 'data["consumer"]'}
 
 exporters:
   otlp_grpc:

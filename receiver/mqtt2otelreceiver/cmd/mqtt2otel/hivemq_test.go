@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -78,6 +79,7 @@ func TestHiveMQConsumerWarnsAndListsEveryFit(t *testing.T) {
 		"a.xml": "<bridges><bridge><name>edge</name></bridge></bridges>",
 		"b.xml": "<bridges>\n<password>a&secret</password>",
 		"c.xml": "<bridges><bridge><enabled>false</enabled>\n<name>edge</name></bridge></bridges>",
+		"d.xml": "<bridges><bridge><name>edge</name></bridge></bridges>",
 	} {
 		require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
 	}
@@ -88,7 +90,28 @@ func TestHiveMQConsumerWarnsAndListsEveryFit(t *testing.T) {
    Consumer ID  edge
    Configured   2 entries fit this ID:
                 a.xml:1: Bridge edge
-                c.xml:2 (disabled): Bridge edge
+                d.xml:1: Bridge edge
+   Passed over  c.xml:2 (disabled)
+`, stdout)
+}
+
+func TestHiveMQConsumerSaysThatAnExtensionIsDisabled(t *testing.T) {
+	const config = "<c><mqtt-to-kafka-transformers><mqtt-to-kafka-transformer><id>t1</id>" +
+		"</mqtt-to-kafka-transformer></mqtt-to-kafka-transformers></c>"
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.CopyFS(".", fstest.MapFS{
+		"kafka/DISABLED":                 {},
+		"kafka/conf/config.xml":          {Data: []byte(config)},
+		"kafka/conf/examples/config.xml": {Data: []byte(config)},
+	}))
+	stdout, _, err := runHiveMQ("", "consumer", "kafka-extension_t1", "--extensions", ".")
+	require.NoError(t, err)
+	assert.Equal(t, `Kafka transformer t1
+   Consumer ID  kafka-extension_t1
+   Configured   kafka/conf/config.xml:1 (extension disabled)
+   Note         The extension is disabled by the file kafka/DISABLED. The drops are older than
+                that, or come from another node.
+   Passed over  kafka/conf/examples/config.xml:1 (sample)
 `, stdout)
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,11 +15,21 @@ import (
 	"golang.org/x/text/transform"
 )
 
-var entryElements = map[string]Extension{
-	"mqtt-to-pubsub-mapping": PubSub,
-	"mqtt-to-kinesis-route":  Kinesis,
-	"mqtt-to-kafka-mapping":  Kafka,
-	"bridge":                 Bridge,
+// entryName matches the elements that take messages from the broker, such as mqtt-to-kafka-transformer.
+var entryName = regexp.MustCompile(`^mqtt-to-([a-z0-9-]{1,40})-(mapping|route|transformer)$`)
+
+// newEntryElement returns nil unless an element of this name and parent is an entry.
+func newEntryElement(parent, name string) *entryElement {
+	if parent != name+"s" {
+		return nil
+	}
+	if name == "bridge" {
+		return &entryElement{extension: Bridge, entryType: name}
+	}
+	if parts := entryName.FindStringSubmatch(name); parts != nil {
+		return &entryElement{extension: Extension(parts[1]), entryType: parts[2]}
+	}
+	return nil
 }
 
 // located is an element's trimmed text and its line.
@@ -30,9 +41,8 @@ type located struct {
 // entryElement lists all that is read from a config. The files also hold
 // passwords and keys, which stay out of reports by never being read.
 type entryElement struct {
-	extension Extension
-	// depth counts the elements around the entry's children.
-	depth       int
+	extension   Extension
+	entryType   string
 	id, enabled located
 	filters     []located
 	target      string
@@ -41,9 +51,11 @@ type entryElement struct {
 // take keeps the text of the element at a path below the entry, if a report needs it.
 func (e *entryElement) take(path []string, value located) {
 	is := func(names ...string) bool { return slices.Equal(path, names) }
-	isID, isFilter := is("id"), is("mqtt-topic-filters", "mqtt-topic-filter")
+	isID := is("id")
+	isFilter := is("mqtt-topic-filters", "mqtt-topic-filter")
 	if e.extension == Bridge {
-		isID, isFilter = is("name"), is("topics", "topic", "filter")
+		isID = is("name")
+		isFilter = is("topics", "topic", "filter")
 	}
 	switch {
 	case value.text == "":
@@ -61,10 +73,12 @@ func (e *entryElement) take(path []string, value located) {
 // configReader follows the elements of one file. Unlike xml.Unmarshal, it limits their depth everywhere.
 type configReader struct {
 	// path has the names of the open elements, and texts what each holds so far.
-	path    []string
-	texts   []openText
-	current *entryElement
-	entries []*entryElement
+	path  []string
+	texts []openText
+	// current is the open entry, and entryDepth counts the elements around its children.
+	current    *entryElement
+	entryDepth int
+	entries    []*entryElement
 }
 
 type openText struct {
@@ -76,7 +90,8 @@ type openText struct {
 func parseConfig(content []byte) ([]*entryElement, error) {
 	decoder := newXMLDecoder(content)
 	var r configReader
-	for hasRoot := false; ; {
+	hasRoot := false
+	for {
 		token, err := decoder.Token()
 		line, _ := decoder.InputPos()
 		switch token := token.(type) {
@@ -104,25 +119,29 @@ func parseConfig(content []byte) ([]*entryElement, error) {
 }
 
 func (r *configReader) open(name string, line int) {
-	extension, isEntry := entryElements[name]
-	if isEntry && r.current == nil && len(r.path) > 0 && r.path[len(r.path)-1] == name+"s" {
-		r.current = &entryElement{extension: extension, depth: len(r.path) + 1}
+	if r.current == nil && len(r.path) > 0 {
+		r.current = newEntryElement(r.path[len(r.path)-1], name)
+		r.entryDepth = len(r.path) + 1
 	}
-	r.path, r.texts = append(r.path, name), append(r.texts, openText{line: line})
+	r.path = append(r.path, name)
+	r.texts = append(r.texts, openText{line: line})
 }
 
 func (r *configReader) close() {
 	last := len(r.path) - 1
-	switch entry, closed := r.current, r.texts[last]; {
-	case entry == nil:
-	case len(r.path) > entry.depth:
-		entry.take(r.path[entry.depth:], located{string(bytes.TrimSpace(closed.text)), closed.line})
+	closed := r.texts[last]
+	switch {
+	case r.current == nil:
+	case len(r.path) > r.entryDepth:
+		r.current.take(r.path[r.entryDepth:], located{string(bytes.TrimSpace(closed.text)), closed.line})
 	default:
-		if r.current = nil; entry.id.text != "" {
-			r.entries = append(r.entries, entry)
+		if r.current.id.text != "" {
+			r.entries = append(r.entries, r.current)
 		}
+		r.current = nil
 	}
-	r.path, r.texts = r.path[:last], r.texts[:last]
+	r.path = r.path[:last]
+	r.texts = r.texts[:last]
 }
 
 func newXMLDecoder(content []byte) *xml.Decoder {

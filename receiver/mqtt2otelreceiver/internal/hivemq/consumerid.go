@@ -9,10 +9,10 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
-// Extension names an Enterprise Extension.
+// Extension names an Enterprise Extension as its config does: kafka for mqtt-to-kafka-mapping.
 type Extension string
 
-// The extensions whose consumer IDs are understood.
+// The extensions whose form of consumer ID is documented.
 const (
 	PubSub  Extension = "pubsub"
 	Kinesis Extension = "kinesis"
@@ -25,7 +25,7 @@ const (
 // Origin is what a consumer ID stands for. Parts that are not known are empty.
 type Origin struct {
 	Extension Extension `json:"extension,omitempty"`
-	// EntryID is the id of a mapping or route, or the name of a bridge.
+	// EntryID is the id of a mapping, route or transformer, or the name of a bridge.
 	EntryID string `json:"entry_id,omitempty"`
 	Filter  string `json:"topic_filter,omitempty"`
 }

@@ -19,9 +19,11 @@ const (
 	KindSharedGroup Kind = "shared_group"
 )
 
-// Drop is one line about a dropped message. Its texts are slices of that line.
+// Drop is one line about a dropped message. Its texts may be slices of that line.
 type Drop struct {
-	// Time is as the broker wrote it, or empty if the line has none.
+	// Line is the broker's line, without any JSON around it.
+	Line string
+	// Time is in ISO 8601, or empty if the line has none.
 	Time     string
 	Kind     Kind
 	Consumer string
@@ -37,6 +39,14 @@ type Drop struct {
 	Size, Max int64
 }
 
+// SharedGroup returns the name and the topic filter of the shared subscription that lost the message, if one did.
+func (d *Drop) SharedGroup() (name, filter string) {
+	if d.Kind == KindSharedGroup {
+		name, filter, _ = strings.Cut(d.Consumer, "/")
+	}
+	return name, filter
+}
+
 var (
 	// ErrOtherLine is the result for a line that is not about a drop.
 	ErrOtherLine = errors.New("the line is not about a dropped message")
@@ -45,13 +55,13 @@ var (
 )
 
 const (
+	padding        = " \t\r\n\x00"
 	dropOpening    = "Outgoing"
 	dropMarker     = " was dropped. Receiving "
 	reasonLabel    = ", reason: "
 	publishSubject = "Outgoing publish message"
 	packetSubject  = "Outgoing MQTT packet"
-	// clientEvent opens the messages about connects and disconnects, which
-	// go on with text that the client chose.
+	// clientEvent opens the messages about connects and disconnects. They quote the client ID, which could imitate a drop line.
 	clientEvent = "Client ID: "
 )
 
@@ -63,48 +73,64 @@ var kinds = map[string]Kind{
 	"shared subscription group": KindSharedGroup,
 }
 
-// ParseLine reads one line of event.log, whatever the layout puts before the
+// ParseLine reads one plain line of event.log, whatever the layout puts before the
 // message. Nothing in the line is quoted, so it is split at its labels: the ID
 // from the left, and the parts that the broker alone writes from the right.
 func ParseLine(line string) (Drop, error) {
-	prefix, message, found := strings.Cut(line, dropOpening)
-	if !found || strings.Contains(prefix, clientEvent) || !strings.Contains(message, "dropped") {
+	prefix, mentionsDrop := textBeforeDrop(line)
+	if !mentionsDrop || strings.Contains(prefix, clientEvent) {
 		return Drop{}, ErrOtherLine
 	}
 	if drop, ok := parseDrop(line); ok {
 		return drop, nil
 	}
-	// Copied from a web page or from coloured output. Only now, since a topic may have such characters too.
-	if drop, ok := parseDrop(colorCodes.ReplaceAllString(strings.ReplaceAll(line, "\u00a0", " "), "")); ok {
+	// The line may be copied from a web page or from colored output. It is cleaned only now, since a topic may have such characters.
+	cleaned := colorCodes.ReplaceAllString(strings.ReplaceAll(line, "\u00a0", " "), "")
+	if drop, ok := parseDrop(cleaned); ok {
 		return drop, nil
 	}
 	return Drop{}, ErrDamagedLine
 }
 
+// textBeforeDrop is the quick test that most other lines fail.
+func textBeforeDrop(line string) (prefix string, mentionsDrop bool) {
+	prefix, message, _ := strings.Cut(line, dropOpening)
+	return prefix, strings.Contains(message, "dropped")
+}
+
 func parseDrop(line string) (Drop, bool) {
 	head, rest, _ := strings.Cut(line, dropMarker)
 	label, rest, _ := strings.Cut(rest, ": ")
-	drop := Drop{Time: findTime(head), Kind: kinds[label]}
+	drop := Drop{Line: strings.Trim(line, padding), Time: findTime(head), Kind: kinds[label]}
 	target, reason, ok := cutLast(rest, reasonLabel)
-	if strings.HasSuffix(head, publishSubject) {
-		ok = ok && drop.readPublish(target)
-	} else {
-		ok = ok && strings.HasSuffix(head, packetSubject) && drop.readPacket(target)
+	if !ok || drop.Kind == "" || strings.Contains(rest, dropMarker) {
+		return Drop{}, false
 	}
-	ok = ok && drop.Kind != "" && drop.readReason(reason) && !strings.Contains(rest, dropMarker)
+	switch {
+	case strings.HasSuffix(head, publishSubject):
+		ok = drop.readPublish(target)
+	case strings.HasSuffix(head, packetSubject):
+		ok = drop.readPacket(target)
+	default:
+		return Drop{}, false
+	}
+	ok = ok && drop.readReason(reason)
 	return drop, ok
 }
 
 // ParsePasted reads what an operator pasted: a whole drop line, or a
 // consumer ID, perhaps with the label, quotes or comma around it. Consumer is empty if there is neither.
 func ParsePasted(text string) Drop {
-	drop, err := ParseLine(text)
-	if err == nil {
-		return drop
+	damaged := false
+	for drop, err := range Drops(text) {
+		if err == nil {
+			return drop
+		}
+		damaged = true
 	}
 	if _, after, found := strings.Cut(text, "consumer: "); found {
 		text = after
-	} else if errors.Is(err, ErrDamagedLine) {
+	} else if damaged {
 		return Drop{}
 	}
 	text, _, _ = strings.Cut(text, ", topic:")
@@ -128,12 +154,12 @@ func (d *Drop) readPacket(text string) bool {
 }
 
 func (d *Drop) readReason(text string) bool {
-	text, hasStop := strings.CutSuffix(strings.TrimRight(text, " \t\r\n\x00"), ".")
+	text, hasStop := strings.CutSuffix(strings.TrimRight(text, padding), ".")
 	var counts string
 	d.Reason, counts, d.HasSize = strings.Cut(text, ", size: ")
 	d.Code = reasonCode(d.Reason, d.PacketType != "")
 	if !d.HasSize {
-		// Without its full stop, a text that we do not know may be half of one that we do.
+		// An unknown reason without its full stop may be a known one that was cut short.
 		return d.Reason != "" && (hasStop || d.Code != ReasonOther)
 	}
 	size, limit, _ := strings.Cut(counts, ", max: ")
@@ -161,15 +187,17 @@ func parseBytes(text string) (int64, bool) {
 
 // cutLast is strings.Cut at the last separator. It searches forwards, which the runtime does much faster.
 func cutLast(text, separator string) (before, after string, found bool) {
-	for after = text; ; found = true {
-		i := strings.Index(after, separator)
+	end := -1
+	for start := 0; ; {
+		i := strings.Index(text[start:], separator)
 		if i < 0 {
 			break
 		}
-		after = after[i+len(separator):]
+		end = start + i
+		start = end + len(separator)
 	}
-	if !found {
+	if end < 0 {
 		return text, "", false
 	}
-	return text[:len(text)-len(after)-len(separator)], after, true
+	return text[:end], text[end+len(separator):], true
 }

@@ -52,6 +52,7 @@ func TestParseLine(t *testing.T) {
 	} {
 		got, err := ParseLine(line)
 		require.NoError(t, err, line)
+		got.Line = ""
 		assert.Equal(t, want, got, line)
 	}
 }
@@ -86,6 +87,7 @@ func TestParseLineFindsTheTimeInAnyLayout(t *testing.T) {
 	} {
 		drop := sampleDrop
 		drop.Time = want
+		drop.Line = prefix + sampleLine
 		got, err := ParseLine(prefix + sampleLine)
 		require.NoError(t, err, prefix)
 		assert.Equal(t, drop, got, prefix)
@@ -117,6 +119,7 @@ func TestALineCutShortNeverGivesAWrongValue(t *testing.T) {
 			continue
 		}
 		want := sampleDrop
+		want.Line = drop.Line
 		if !drop.HasSize {
 			want.HasSize, want.Size, want.Max = false, 0, 0
 		}
@@ -127,6 +130,7 @@ func TestALineCutShortNeverGivesAWrongValue(t *testing.T) {
 func TestParsePasted(t *testing.T) {
 	for _, text := range []string{
 		pubSubID, " " + pubSubID + ",\r\n", `"` + pubSubID + `"`, "Receiving consumer: " + pubSubID + ", topic: 1234-", sampleLine,
+		`{"message":"` + sampleLine + `"}`,
 	} {
 		drop := ParsePasted(text)
 		assert.Equal(t, pubSubID, drop.Consumer, text)

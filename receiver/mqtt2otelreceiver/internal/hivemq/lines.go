@@ -13,7 +13,8 @@ func Lines(log string) iter.Seq[string] {
 			text = strings.TrimRight(strings.TrimSuffix(text, "\n"), "\r")
 			for more := true; more; {
 				var line string
-				if line, text, more = cutAtCR(text); !yield(line) {
+				line, text, more = cutAtCR(text)
+				if !yield(line) {
 					return
 				}
 			}

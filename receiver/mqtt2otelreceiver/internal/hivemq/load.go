@@ -31,7 +31,7 @@ type Warning struct {
 // LoadConfigs reads the XML files in a folder and below it, or a single file.
 // Only a root that does not exist is an error; all else that cannot be used is a warning.
 func LoadConfigs(root string) (*Configs, []Warning, error) {
-	l := loader{configs: newConfigs(), seen: map[string]bool{}}
+	l := loader{root: root, configs: newConfigs(), seen: map[string]bool{}}
 	resolved, kind, err := l.follow(root)
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot read the extension configs in %s: %w", safelog.Text(root), withoutPath(err))
@@ -57,6 +57,7 @@ func LoadConfigs(root string) (*Configs, []Warning, error) {
 }
 
 type loader struct {
+	root    string
 	configs *Configs
 	// seen holds resolved paths, so that links neither loop nor give an entry twice.
 	seen                              map[string]bool
@@ -77,7 +78,8 @@ func (l *loader) visit(path, resolved string, kind fs.FileMode, depth int) (err 
 		if info, err := os.Stat(path); err != nil || !info.IsDir() && !isXML {
 			return err
 		}
-		if resolved, kind, err = l.follow(path); err != nil {
+		resolved, kind, err = l.follow(path)
+		if err != nil {
 			return err
 		}
 	}
@@ -108,7 +110,8 @@ func (l *loader) follow(path string) (resolved string, kind fs.FileMode, err err
 	if err != nil {
 		return "", 0, err
 	}
-	if resolved, err = filepath.Abs(path); err == nil {
+	resolved, err = filepath.Abs(path)
+	if err == nil {
 		resolved, err = filepath.EvalSymlinks(resolved)
 	}
 	return resolved, info.Mode(), err
@@ -118,12 +121,13 @@ func (l *loader) readFile(path string, kind fs.FileMode) error {
 	if !kind.IsRegular() {
 		return errors.New("not a regular file")
 	}
-	file, err := os.Open(path)
+	opened, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	switch info, err := file.Stat(); {
+	defer opened.Close()
+	info, err := opened.Stat()
+	switch {
 	case err != nil:
 		return err
 	case info.Size() > maxFileSize:
@@ -131,16 +135,20 @@ func (l *loader) readFile(path string, kind fs.FileMode) error {
 	case int(info.Size()) > maxTotalSize-l.bytesRead:
 		return fmt.Errorf("past the limit of %d MiB for all XML files; name a narrower folder", maxTotalSize>>20)
 	}
-	content, err := io.ReadAll(io.LimitReader(file, maxFileSize))
+	content, err := io.ReadAll(io.LimitReader(opened, maxFileSize))
 	if err != nil {
 		return err
 	}
 	l.bytesRead += len(content)
 	elements, err := parseConfig(content)
-	for _, element := range elements {
-		l.warn(path, l.configs.add(element, path))
+	if len(elements) == 0 {
+		return err
 	}
-	return err
+	file := inspectFile(l.root, path)
+	for _, element := range elements {
+		l.warn(path, l.configs.add(element, file))
+	}
+	return nil
 }
 
 func (l *loader) warn(path string, err error) {

@@ -2,7 +2,6 @@ package hivemq
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
@@ -24,6 +23,8 @@ const maxMatches = 20
 // Entry is a place in an extension's config. It holds nothing secret.
 type Entry struct {
 	Origin
+	// Type is mapping, route, transformer or bridge.
+	Type string `json:"entry_type"`
 	File string `json:"config_file"`
 	// Line is that of the entry's id or name, and FilterLine that of Filter.
 	Line       int `json:"config_line"`
@@ -31,8 +32,11 @@ type Entry struct {
 	// Filters is set for Kafka and Bridge, whose IDs stand for all filters of an entry.
 	Filters []string `json:"topic_filters,omitempty"`
 	// Target names the other end, as in "cluster-id cluster01".
-	Target   string `json:"target,omitempty"`
-	Disabled bool   `json:"disabled,omitempty"`
+	Target string `json:"target,omitempty"`
+	// Disabled is set if the entry or its whole extension is off. DisabledBy is then the extension's DISABLED file, if it has one.
+	Disabled   bool   `json:"disabled,omitempty"`
+	DisabledBy string `json:"disabled_by,omitempty"`
+	Copy       Copy   `json:"copy,omitempty"`
 
 	matcher *topic.Trie
 }
@@ -42,22 +46,24 @@ type Identity struct {
 	Status Status `json:"status"`
 	// Readings is what the ID alone can stand for.
 	Readings []Origin `json:"readings,omitempty"`
-	// Matches holds the first entries that give this ID, of MatchCount.
+	// Matches holds the entries that give this ID and are the most likely to have run. MatchCount includes those not listed.
 	Matches    []*Entry `json:"matches,omitempty"`
 	MatchCount int      `json:"match_count"`
+	// PassedOver holds the other entries that give this ID: samples, and those that are disabled or backups.
+	PassedOver []*Entry `json:"passed_over,omitempty"`
 	// Nearest is, for an ID that was not found, an entry with its id but other filters.
 	Nearest *Entry `json:"nearest,omitempty"`
 }
 
-// Explain says what is certain about the receiver of a drop; on nil Configs, what the line alone
-// can tell. Only an extension has an Identity: a client that bears a bridge's name is no bridge.
+// Explain says what is certain about the receiver of a drop. With nil Configs, it uses the line alone.
+// Only an extension has an Identity, so a client that has a bridge's name is not taken for that bridge.
 func (c *Configs) Explain(drop Drop) (*Identity, Origin) {
 	switch drop.Kind {
 	case KindConsumer:
 		identity := c.resolve(drop.Consumer)
 		return identity, identity.origin(drop.Topic)
 	case KindSharedGroup:
-		_, filter, _ := strings.Cut(drop.Consumer, "/") // <share name>/<filter>
+		_, filter := drop.SharedGroup()
 		return nil, Origin{Filter: filter}
 	default:
 		return nil, Origin{}
@@ -70,9 +76,18 @@ func (c *Configs) resolve(id string) *Identity {
 	if c == nil {
 		return identity
 	}
-	for _, entries := range [][]*Entry{c.byID[id], c.byDecodedID[decoded]} {
-		identity.MatchCount += len(entries)
-		identity.Matches = append(identity.Matches, entries[:min(len(entries), maxMatches-len(identity.Matches))]...)
+	found := []*candidates{c.byID[id], c.byDecodedID[decoded]}
+	found = slices.DeleteFunc(found, func(c *candidates) bool { return c == nil })
+	for rank := running; rank <= neverRan; rank++ {
+		isBest := identity.MatchCount == 0 && rank != neverRan
+		for _, entries := range found {
+			if isBest {
+				identity.MatchCount += len(entries[rank])
+				identity.Matches = appendFew(identity.Matches, entries[rank])
+			} else {
+				identity.PassedOver = appendFew(identity.PassedOver, entries[rank])
+			}
+		}
 	}
 	switch identity.MatchCount {
 	case 0:
@@ -86,6 +101,11 @@ func (c *Configs) resolve(id string) *Identity {
 	return identity
 }
 
+// appendFew appends entries until the list has maxMatches.
+func appendFew(list, entries []*Entry) []*Entry {
+	return append(list, entries[:min(len(entries), maxMatches-len(list))]...)
+}
+
 func (c *Configs) nearest(readings []Origin) *Entry {
 	for _, reading := range readings {
 		if entry := c.byEntryID[reading.EntryID]; entry != nil && reading.Extension == PubSubOrKinesis {
@@ -97,18 +117,18 @@ func (c *Configs) nearest(readings []Origin) *Entry {
 
 // origin returns the parts on which all candidates agree: the matches, or else the readings.
 func (i *Identity) origin(topicName string) Origin {
-	candidates := i.Readings
-	if len(i.Matches) > 0 {
-		candidates = nil
-	}
+	var origins []Origin
 	for _, entry := range i.Matches {
-		candidates = append(candidates, entry.originOf(topicName))
+		origins = append(origins, entry.originOf(topicName))
 	}
-	if len(candidates) == 0 {
+	if len(origins) == 0 {
+		origins = i.Readings
+	}
+	if len(origins) == 0 {
 		return Origin{}
 	}
-	common := candidates[0]
-	for _, other := range candidates[1:] {
+	common := origins[0]
+	for _, other := range origins[1:] {
 		common.Extension = commonExtension(common.Extension, other.Extension)
 		if other.EntryID != common.EntryID {
 			common.EntryID = ""
@@ -131,7 +151,7 @@ func commonExtension(a, b Extension) Extension {
 	return ""
 }
 
-// originOf tells by a dropped message's topic which filter of a Kafka mapping or bridge took it.
+// originOf uses the topic of a dropped message to find which of the entry's Filters took it.
 func (e *Entry) originOf(topicName string) Origin {
 	origin := e.Origin
 	if matched := e.matching(topicName); len(matched) == 1 && topicName != "" {

@@ -81,6 +81,7 @@ func TestIDsLeadToFileAndLine(t *testing.T) {
 		identity, origin := explain(configs, id)
 		require.Equal(t, Found, identity.Status, id)
 		want.File = filepath.Join("testdata/extensions", string(want.Extension), "conf/config.xml")
+		want.Type = map[Extension]string{PubSub: "mapping", Kinesis: "route", Kafka: "mapping", Bridge: "bridge"}[want.Extension]
 		want.matcher = identity.Matches[0].matcher
 		assert.Equal(t, want, *identity.Matches[0])
 		assert.Equal(t, want.Origin, origin)
@@ -143,7 +144,7 @@ func TestDecodingUndoesEncoding(t *testing.T) {
 		entries, err := parseConfig([]byte(pubSubXML(entryID, filter)))
 		require.NoError(t, err)
 		configs := newConfigs()
-		require.NoError(t, configs.add(entries[0], "config.xml"))
+		require.NoError(t, configs.add(entries[0], configFile{path: "config.xml"}))
 		_, origin := explain(configs, id)
 		require.Equal(t, Origin{PubSub, entryID, filter}, origin)
 	})

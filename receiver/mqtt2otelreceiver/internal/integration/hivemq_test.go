@@ -70,11 +70,11 @@ func TestHiveMQLinesForwardedOneByOne(t *testing.T) {
 
 	sink.WaitPoints(4)
 	assert.Equal(t, map[string]float64{
-		"hivemq.messages.dropped qos_0_memory_exceeded": 1,
-		"hivemq.messages.dropped queue_full":            1,
-		"hivemq.qos0.memory.usage dash-7":               5243104,
-		"hivemq.qos0.memory.limit dash-7":               5242880,
-	}, latestHiveMQPoints(sink, "reason", "consumer"))
+		"hivemq.messages.dropped qos_0_memory_exceeded dash-7":     1,
+		"hivemq.messages.dropped queue_full ingest/plant/# ingest": 1,
+		"hivemq.qos0.memory.usage dash-7":                          5243104,
+		"hivemq.qos0.memory.limit dash-7":                          5242880,
+	}, latestHiveMQPoints(sink, "reason", "consumer", "shared_group"))
 	assert.Zero(t, collector.Metric("failures"))
 }
 
@@ -109,11 +109,11 @@ func TestHiveMQConsumersInOneMessageLeadToTheirEntries(t *testing.T) {
 			"consumer": drop.id, "topic": drop.topic, "extension": drop.extension, "entry_id": drop.entry, "topic_filter": drop.filter,
 			"config_file": filepath.Join(extensions, drop.extension, "conf", "config.xml"),
 		})
-		entry := strings.Join([]string{drop.extension, drop.entry, drop.filter}, " ")
+		entry := strings.Join([]string{drop.extension, drop.entry, drop.filter, drop.id}, " ")
 		want["hivemq.messages.dropped "+entry]++
 		want["hivemq.qos0.memory.usage "+entry], want["hivemq.qos0.memory.limit "+entry] = 52429963, 52428800
 	}
-	assert.Equal(t, want, latestHiveMQPoints(sink, "extension", "entry_id", "topic_filter"))
+	assert.Equal(t, want, latestHiveMQPoints(sink, "extension", "entry_id", "topic_filter", "consumer"))
 	assert.Zero(t, collector.Metric("failures"))
 	assert.NotContains(t, collector.Logs(), "secret")
 }

@@ -16,16 +16,12 @@ import (
 const (
 	labelWidth = 13
 	proseWidth = 80
-	// listedFilters bounds the filters shown for one entry.
-	listedFilters = 10
 )
 
-var entryNames = map[hivemq.Extension]string{
-	hivemq.PubSub:          "Google Cloud Pub/Sub mapping",
-	hivemq.Kinesis:         "Amazon Kinesis route",
-	hivemq.PubSubOrKinesis: "Pub/Sub mapping or Kinesis route",
-	hivemq.Kafka:           "Kafka mapping",
-	hivemq.Bridge:          "Bridge",
+var kindNames = map[hivemq.Kind]string{
+	hivemq.KindConsumer:    "extensions",
+	hivemq.KindClient:      "clients",
+	hivemq.KindSharedGroup: "shared groups",
 }
 
 // page lays out the text reports.
@@ -46,86 +42,6 @@ func (p *page) field(label string, lines ...string) {
 			label = ""
 		}
 	}
-}
-
-// Text lays out the explanation for a terminal.
-func (e Explanation) Text() string {
-	var p page
-	p.line("%s", e.title())
-	p.configuration(e)
-	return p.String()
-}
-
-func (e Explanation) title() string {
-	switch {
-	case e.Kind == hivemq.KindClient:
-		return "MQTT client " + e.Consumer
-	case e.Kind == hivemq.KindSharedGroup:
-		return "Shared subscription " + e.Consumer
-	case e.Extension == "":
-		return "Extension consumer " + e.Consumer
-	}
-	return strings.TrimSpace(entryNames[e.Extension] + " " + e.EntryID)
-}
-
-func (p *page) configuration(e Explanation) {
-	if e.Identity == nil {
-		return
-	}
-	p.field("Consumer ID", e.Consumer)
-	if e.Status == hivemq.Found {
-		entry := e.Matches[0]
-		filters := entry.Filters[:min(len(entry.Filters), listedFilters)]
-		p.field("Filter", append([]string{entry.Filter}, filters...)...)
-		p.field("", andMore(len(entry.Filters)-len(filters), "filter"))
-		p.field("Sends to", entry.Target)
-		p.field("Configured", entryPlace(entry))
-		return
-	}
-	p.field("Filter", e.Filter)
-	if e.Status == hivemq.Ambiguous {
-		p.field("Configured", fmt.Sprintf("%d entries fit this ID:", e.MatchCount))
-		for _, entry := range e.Matches {
-			p.field("", fmt.Sprintf("%s: %s %s", entryPlace(entry), entryNames[entry.Extension], entry.EntryID))
-		}
-		p.field("", andMore(e.MatchCount-len(e.Matches), "place"))
-		return
-	}
-	if len(e.Readings) > 1 {
-		p.field("Reads as", "one of these, since it holds more than one |:")
-		for _, reading := range e.Readings {
-			p.field("", fmt.Sprintf("entry %s with filter %s", reading.EntryID, reading.Filter))
-		}
-	}
-	p.field("Configured", wrapProse(e.whyUnplaced(), "")...)
-	if e.Nearest != nil {
-		p.field("Nearest", fmt.Sprintf("%s:%d has that id, but not that filter", e.Nearest.File, e.Nearest.Line))
-	}
-}
-
-func (e Explanation) whyUnplaced() string {
-	text := "Not looked up: add --extensions with HiveMQ's extensions folder."
-	if e.Status == hivemq.NotFound {
-		text = "No entry fits this ID. The config may have changed since, or be another node's."
-	}
-	switch e.Extension {
-	case hivemq.PubSubOrKinesis:
-		text += " Pub/Sub and Kinesis IDs look alike; only their configs tell them apart."
-	case hivemq.Bridge:
-		text += " That it is a bridge is a guess, since the ID has no other extension's form."
-	}
-	return text
-}
-
-func entryPlace(entry *hivemq.Entry) string {
-	place := fmt.Sprintf("%s:%d", entry.File, entry.Line)
-	if entry.FilterLine > 0 {
-		place += fmt.Sprintf(" (filter on line %d)", entry.FilterLine)
-	}
-	if entry.Disabled {
-		place += " (disabled)"
-	}
-	return place
 }
 
 // Text lays out the report for a terminal.
@@ -149,6 +65,7 @@ func (p *page) drops(report Report) {
 	if report.First != "" {
 		p.line("From %s to %s, by the broker's clock", report.First, report.Last)
 	}
+	p.dropsByKind(report)
 	p.caveats(report)
 	for i, consumer := range report.Consumers {
 		p.line("")
@@ -159,6 +76,19 @@ func (p *page) drops(report Report) {
 		p.line("")
 		p.line("%s; raise --top to list them.", andMore(report.MoreConsumers, "consumer"))
 	}
+}
+
+func (p *page) dropsByKind(report Report) {
+	if len(report.DropsByKind) < 2 {
+		return
+	}
+	var parts []string
+	for _, kind := range kindOrder {
+		if drops := report.DropsByKind[kind]; drops > 0 {
+			parts = append(parts, humanize.Comma(drops)+" for "+kindNames[kind])
+		}
+	}
+	p.line("Of these, %s", english.WordSeries(parts, "and"))
 }
 
 func (p *page) caveats(report Report) {
@@ -174,7 +104,8 @@ func (p *page) caveats(report Report) {
 	}
 	cut := func(table string, countError int64) {
 		if countError > 0 {
-			p.line("Note: too many %s to keep all. The rarest were forgotten, and a count may be up to %s too low.", table, humanize.Comma(countError))
+			p.line("Note: too many %s to keep all. The rarest were forgotten, and a count may be up to %s too low.",
+				table, humanize.Comma(countError))
 		}
 	}
 	cut("consumers", report.ConsumerError)
@@ -238,6 +169,9 @@ func andMore(n int, noun string) string {
 // wrapProse breaks text into lines, and indents all but the first.
 func wrapProse(text, indent string) []string {
 	words := strings.Fields(text)
+	if len(words) == 0 {
+		return nil
+	}
 	lines := words[:1:1]
 	for _, word := range words[1:] {
 		if last := &lines[len(lines)-1]; len(*last)+1+len(word) <= proseWidth {

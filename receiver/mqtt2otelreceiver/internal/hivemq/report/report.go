@@ -11,9 +11,11 @@ import (
 // Report is a Summary's result, with the worst consumers first.
 type Report struct {
 	Totals
-	First     string           `json:"first,omitempty"`
-	Last      string           `json:"last,omitempty"`
-	Consumers []ConsumerReport `json:"consumers"`
+	// DropsByKind divides Drops among extensions, clients and shared groups.
+	DropsByKind map[hivemq.Kind]int64 `json:"drops_by_kind"`
+	First       string                `json:"first,omitempty"`
+	Last        string                `json:"last,omitempty"`
+	Consumers   []ConsumerReport      `json:"consumers"`
 	// MoreConsumers were counted but are not listed.
 	MoreConsumers int `json:"more_consumers"`
 	// ConsumerError and TopicError are 0 while counts are exact. Once a table was cut they
@@ -47,6 +49,8 @@ type Place struct {
 type Explanation struct {
 	Consumer string      `json:"consumer"`
 	Kind     hivemq.Kind `json:"kind"`
+	// SharedGroup is the name of a shared subscription, without its filter.
+	SharedGroup string `json:"shared_group,omitempty"`
 	// Identity is set for an extension.
 	*hivemq.Identity
 	hivemq.Origin
@@ -55,7 +59,8 @@ type Explanation struct {
 // Explain looks up the receiver of a drop. Configs may be nil.
 func Explain(configs *hivemq.Configs, drop hivemq.Drop) Explanation {
 	identity, origin := configs.Explain(drop)
-	return Explanation{Consumer: drop.Consumer, Kind: drop.Kind, Identity: identity, Origin: origin}
+	group, _ := drop.SharedGroup()
+	return Explanation{Consumer: drop.Consumer, Kind: drop.Kind, SharedGroup: group, Identity: identity, Origin: origin}
 }
 
 // ConsumerReport sums up the drops of one consumer, client or shared group.
@@ -95,6 +100,7 @@ func (s *Summary) Report(configs *hivemq.Configs, consumers, topics int) Report 
 	rows, more := firstOf(s.consumers.rows, consumers)
 	report := Report{
 		Totals:        s.totals,
+		DropsByKind:   s.byKind,
 		First:         string(s.period.first),
 		Last:          string(s.period.last),
 		Consumers:     make([]ConsumerReport, len(rows)),
@@ -143,7 +149,8 @@ func firstOf[T any](all []T, limit int) (first []T, more int) {
 }
 
 func (s *Skipped) add(place Place) {
-	if s.Count++; s.Count == 1 {
+	s.Count++
+	if s.Count == 1 {
 		s.First = place
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 	"unsafe"
 
 	"github.com/klauspost/compress/gzip"
@@ -22,10 +23,13 @@ const (
 	maxLineLength = 256 << 10
 
 	// The budgets hold about 10,000 consumers and 40,000 topics of usual lengths.
-	consumerBudget, consumerCost = 4 << 20, 256
-	topicBudget, topicCost       = 6 << 20, 96
+	consumerBudget = 4 << 20
+	consumerCost   = 256
+	topicBudget    = 6 << 20
+	topicCost      = 96
 	// maxReasons is for each consumer. Drops for further reasons are only counted.
-	maxReasons, reasonCost = 16, 96
+	maxReasons = 16
+	reasonCost = 96
 )
 
 var (
@@ -36,6 +40,7 @@ var (
 // Summary adds up the drops of any number of logs in bounded memory.
 type Summary struct {
 	totals    Totals
+	byKind    map[hivemq.Kind]int64
 	period    period
 	consumers *tally[consumerTally]
 	// topics is grouped by the serial of a consumer.
@@ -49,14 +54,16 @@ type consumerTally struct {
 	unlistedReasons int64
 }
 
-// period holds times as logged. Their texts sort by time, and unlike parsed times they need no zone.
+// period holds its times as they were logged, since the zone of most is not known.
 type period struct {
-	first, last []byte
+	first, last     []byte
+	firstAt, lastAt time.Time
 }
 
 // NewSummary returns an empty Summary.
 func NewSummary() *Summary {
 	return &Summary{
+		byKind:    map[hivemq.Kind]int64{},
 		consumers: newTally[consumerTally](consumerBudget, consumerCost),
 		topics:    newTally[struct{}](topicBudget, topicCost),
 	}
@@ -81,8 +88,9 @@ func (s *Summary) readLines(name string, log io.Reader) error {
 	blocks.Buffer(make([]byte, maxLineLength), maxLineLength)
 	blocks.Split(scanWholeLines)
 	place := Place{File: name}
-	for inLongLine := false; blocks.Scan(); {
-		// A copy would be the command's only garbage. Whatever outlives its line is cloned.
+	inLongLine := false
+	for blocks.Scan() {
+		// The block is not copied, to spare the garbage collector. Text that is kept must be cloned.
 		block := unsafe.String(unsafe.SliceData(blocks.Bytes()), len(blocks.Bytes()))
 		for line := range hivemq.Lines(block) {
 			tooLong := len(line) == maxLineLength
@@ -117,14 +125,18 @@ func scanWholeLines(data []byte, atEOF bool) (advance int, block []byte, err err
 }
 
 func (s *Summary) addLine(line string, place Place) {
-	drop, err := hivemq.ParseLine(line)
-	if err != nil {
-		if errors.Is(err, hivemq.ErrDamagedLine) {
+	for drop, err := range hivemq.Drops(line) {
+		if err != nil {
 			s.totals.Damaged.add(place)
+		} else {
+			s.addDrop(drop)
 		}
-		return
 	}
+}
+
+func (s *Summary) addDrop(drop hivemq.Drop) {
 	s.totals.Drops++
+	s.byKind[drop.Kind]++
 	row := s.consumers.add(int64(slices.Index(kindOrder, drop.Kind)), drop.Consumer)
 	consumer := &row.value
 	if row.count == 1 {
@@ -133,8 +145,9 @@ func (s *Summary) addLine(line string, place Place) {
 	if drop.Time == "" {
 		s.totals.Untimed++
 	} else {
-		consumer.period.extend(drop.Time)
-		s.period.extend(drop.Time)
+		at := drop.Instant()
+		consumer.period.extend(drop.Time, at)
+		s.period.extend(drop.Time, at)
 	}
 	s.consumers.charge(row, consumer.addReason(&drop))
 	if drop.PacketType == "" {
@@ -153,7 +166,8 @@ func (c *consumerTally) addReason(drop *hivemq.Drop) (cost int) {
 			c.unlistedReasons++
 			return 0
 		}
-		i, cost = len(c.reasons), reasonCost+len(drop.Reason)
+		i = len(c.reasons)
+		cost = reasonCost + len(drop.Reason)
 		c.reasons = append(c.reasons, ReasonReport{Reason: strings.Clone(drop.Reason), Code: drop.Code, Max: drop.Max})
 	}
 	c.reasons[i].Drops++
@@ -161,11 +175,13 @@ func (c *consumerTally) addReason(drop *hivemq.Drop) (cost int) {
 	return cost
 }
 
-func (p *period) extend(time string) {
-	if p.first == nil || time < string(p.first) {
-		p.first = append(p.first[:0], time...)
+func (p *period) extend(text string, at time.Time) {
+	if p.first == nil || at.Before(p.firstAt) {
+		p.first = append(p.first[:0], text...)
+		p.firstAt = at
 	}
-	if time > string(p.last) {
-		p.last = append(p.last[:0], time...)
+	if p.last == nil || at.After(p.lastAt) {
+		p.last = append(p.last[:0], text...)
+		p.lastAt = at
 	}
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -46,6 +47,25 @@ func gzipped(t *testing.T, text string) string {
 	return packed.String()
 }
 
+func dockerLog(t *testing.T, log string) string {
+	t.Helper()
+	var out strings.Builder
+	for line := range strings.Lines(log) {
+		require.NoError(t, json.NewEncoder(&out).Encode(map[string]string{"log": line, "stream": "stdout", "time": "2026-03-14T09:27:00Z"}))
+	}
+	return out.String()
+}
+
+func TestFirstAndLastCompareInstants(t *testing.T) {
+	var log strings.Builder
+	for _, time := range []string{"2026-10-25T02:10:00.1+01:00", "2026-10-25T02:50:00+02:00", "2026-10-25 01:10:00,12", "2026-10-25T01:10:00Z"} {
+		log.WriteString(time + " " + dropLine("c", "t", "Internal error"))
+	}
+	report := summarize(t, log.String())
+	assert.Equal(t, "2026-10-25T02:50:00+02:00", report.First)
+	assert.Equal(t, "2026-10-25 01:10:00,12", report.Last)
+}
+
 func TestSummaryPutsTheWorstFirst(t *testing.T) {
 	report := summarize(t, sampleLog(t))
 	assert.Equal(t, Totals{Lines: 8, Drops: 7}, report.Totals)
@@ -69,6 +89,7 @@ func TestLogsAsPeopleSaveThem(t *testing.T) {
 		"CR":                {strings.ReplaceAll(log, "\n", "\r")},
 		"no last line feed": {strings.TrimSpace(log)},
 		"UTF-16":            {utf16},
+		"Docker":            {dockerLog(t, log)},
 		"rolled":            {newer, "", gzipped(t, older)},
 		"joined gzip":       {gzipped(t, older) + gzipped(t, newer)},
 	} {

@@ -46,7 +46,8 @@ func (t *tally[V]) add(group int64, name string) *tallyRow[V] {
 	row := t.byHash[hash]
 	if row == nil {
 		row = &tallyRow[V]{missed: t.floor, hash: hash, group: group, name: strings.Clone(name)}
-		t.rows, t.byHash[hash] = append(t.rows, row), row
+		t.rows = append(t.rows, row)
+		t.byHash[hash] = row
 		t.charge(row, t.rowCost+len(name))
 	}
 	row.count++

@@ -1,8 +1,9 @@
 package decode
 
 import (
+	"encoding/json"
 	"fmt"
-	"strings"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -35,22 +36,33 @@ func newHiveMQ(cfg config.Decode, set Settings) (splitter, error) {
 	return func(p *Payload) ([]part, error) { return splitEventLog(p, configs) }, nil
 }
 
-func splitEventLog(p *Payload, configs *hivemq.Configs) (parts []part, err error) {
+func splitEventLog(p *Payload, configs *hivemq.Configs) ([]part, error) {
 	text, err := p.Text()
-	if err == nil {
-		err = p.Budget.Spend(logCost * len(text))
+	if err != nil {
+		return nil, err
 	}
-	for line := range hivemq.Lines(text) {
-		if err != nil {
-			break
-		}
-		if drop, notDrop := hivemq.ParseLine(line); notDrop == nil {
+	if err := p.Budget.Spend(logCost * len(text)); err != nil {
+		return nil, err
+	}
+	lines := hivemq.Lines(text)
+	if json.Valid([]byte(text)) {
+		// One JSON value may be indented over many lines.
+		lines = slices.Values([]string{text})
+	}
+	var parts []part
+	for line := range lines {
+		for drop, err := range hivemq.Drops(line) {
+			if err != nil {
+				continue
+			}
 			data := dropTree(drop, configs)
-			parts = append(parts, part{text: strings.Trim(line, padding), data: data})
-			err = p.Budget.Spend(dropCost + data.Len())
+			if err := p.Budget.Spend(dropCost + data.Len()); err != nil {
+				return nil, err
+			}
+			parts = append(parts, part{text: drop.Line, data: data})
 		}
 	}
-	return parts, err
+	return parts, nil
 }
 
 // dropTree leaves out what only some drops have. Time, topic and QoS are null
@@ -84,6 +96,8 @@ func dropTree(drop hivemq.Drop, configs *hivemq.Configs) value.Value {
 	}
 
 	identity, origin := configs.Explain(drop)
+	group, _ := drop.SharedGroup()
+	putKnown("shared_group", group)
 	putKnown("extension", string(origin.Extension))
 	putKnown("entry_id", origin.EntryID)
 	putKnown("topic_filter", origin.Filter)
@@ -92,6 +106,9 @@ func dropTree(drop hivemq.Drop, configs *hivemq.Configs) value.Value {
 		if identity.Status == hivemq.Found {
 			putKnown("config_file", value.ValidText(identity.Matches[0].File))
 			b.Put("config_line", value.NewInt(int64(identity.Matches[0].Line)))
+			if identity.Matches[0].Disabled {
+				b.Put("config_disabled", value.NewBool(true))
+			}
 		}
 	}
 	return b.Value()

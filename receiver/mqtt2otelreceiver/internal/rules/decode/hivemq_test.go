@@ -53,6 +53,21 @@ func TestHiveMQGivesADocumentForEachDrop(t *testing.T) {
 	}
 }
 
+func TestHiveMQReadsJSONRecords(t *testing.T) {
+	const line = "Outgoing publish message was dropped. Receiving shared subscription group: ingest/a/#, topic: a, qos: 1, reason: Internal error."
+	const record = `{"@timestamp": "2026-03-14T09:26:40Z",` + "\n" + `"message": "` + line + `"}`
+	decoder, err := New(config.Decode{Format: "hivemq_event_log"}, Settings{})
+	require.NoError(t, err)
+	oneLine := strings.ReplaceAll(record, "\n", "")
+	for _, payload := range []string{oneLine + "\n" + oneLine, "[" + record + ",\n" + record + "]"} {
+		parts := decoder.Split(payload)
+		require.Len(t, parts, 2)
+		assert.Equal(t, line, parts[1].text)
+		assert.JSONEq(t, `{"time": "2026-03-14T09:26:40Z", "kind": "shared_group", "consumer": "ingest/a/#", "shared_group": "ingest",
+			"topic_filter": "a/#", "topic": "a", "qos": 1, "reason": "Internal error", "reason_code": "internal_error"}`, parts[1].data.String())
+	}
+}
+
 func TestHiveMQRefusesAMissingFolder(t *testing.T) {
 	_, err := New(config.Decode{Format: "hivemq_event_log", Extensions: filepath.Join(t.TempDir(), "absent")}, Settings{})
 	assert.ErrorContains(t, err, "extensions: cannot read the extension configs")
