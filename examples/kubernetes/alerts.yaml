@@ -52,3 +52,11 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The backend refuses data from {{ $labels.instance }}, or cannot be reached."
+
+      # A few skips are usual after a start, until the nodes have answered the requests for their births.
+      - alert: MQTTSparkplugBirthsMissing
+        expr: rate(otelcol_receiver_mqtt2otel_skipped{reason="no_birth"}[5m]) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "Rule {{ $labels.rule }} on {{ $labels.instance }} skips Sparkplug data for lack of a birth. Restart the nodes, or set sparkplug.request_rebirth: true."

@@ -75,3 +75,19 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, instance: a, receiver: mqtt2otel}
             exp_annotations: {summary: "The backend refuses data from a, or cannot be reached."}
+
+  - name: only Sparkplug data that goes on being skipped for lack of a birth
+    interval: 1m
+    input_series:
+      - {series: 'otelcol_receiver_mqtt2otel_skipped{instance="a",rule="plant",reason="no_birth"}', values: 0+6x20 120+0x10}
+      - {series: 'otelcol_receiver_mqtt2otel_skipped{instance="b",rule="plant",reason="no_birth"}', values: 0 200+0x30}
+      - {series: 'otelcol_receiver_mqtt2otel_skipped{instance="b",rule="plant",reason="where"}', values: 0+6x30}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: MQTTSparkplugBirthsMissing}
+      - eval_time: 12m
+        alertname: MQTTSparkplugBirthsMissing
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, rule: plant, reason: no_birth}
+            exp_annotations:
+              summary: "Rule plant on a skips Sparkplug data for lack of a birth. Restart the nodes, or set sparkplug.request_rebirth: true."
+      - {eval_time: 27m, alertname: MQTTSparkplugBirthsMissing}
