@@ -7,9 +7,12 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
+	"go.opentelemetry.io/collector/config/configtls"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
@@ -54,9 +57,11 @@ func (f *suggestFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	f.settings.Connection = configyaml.Receiver{Endpoint: configyaml.Env("MQTT_ENDPOINT", "tcp://localhost:1883")}
 	if f.file == "" {
 		f.settings.Connection = connectionKeys(cmd, access)
+	} else {
+		f.settings.Connection = configyaml.NewKeys()
+		f.settings.Connection.SetFromEnv("endpoint", "MQTT_ENDPOINT", "tcp://localhost:1883")
 	}
 	suggester, err := suggest.New(f.settings)
 	if err != nil {
@@ -126,23 +131,29 @@ func (f *suggestFlags) readFile(cmd *cobra.Command, suggester *suggest.Suggester
 }
 
 // connectionKeys returns the keys with which a receiver reaches the same broker, less every secret.
-func connectionKeys(cmd *cobra.Command, access mqtt.Access) configyaml.Receiver {
+func connectionKeys(cmd *cobra.Command, access mqtt.Access) configyaml.Keys {
 	endpoint, _, hasQuery := strings.Cut(access.Endpoint, "?")
+	receiver := mqtt2otelreceiver.Config{
+		Endpoint:        endpoint,
+		ProtocolVersion: config.Text(access.ProtocolVersion),
+		Username:        access.Username,
+		PasswordFile:    access.PasswordFile,
+		ALPN:            access.ALPN,
+	}
 	tls := access.TLS
-	keys := configyaml.Receiver{
-		Endpoint: configyaml.Text(endpoint), ProtocolVersion: access.ProtocolVersion,
-		Username: configyaml.Text(access.Username), PasswordFile: access.PasswordFile, ALPN: access.ALPN,
-		TLS: configyaml.TLS{
-			CAFile: tls.CAFile, CertFile: tls.CertFile, KeyFile: tls.KeyFile, MinVersion: tls.MinVersion,
-			ServerName: tls.ServerName, SkipVerify: tls.InsecureSkipVerify,
-		},
+	receiver.TLS = configtls.ClientConfig{
+		Config:             configtls.Config{CAFile: tls.CAFile, CertFile: tls.CertFile, KeyFile: tls.KeyFile, MinVersion: tls.MinVersion},
+		ServerName:         tls.ServerName,
+		InsecureSkipVerify: tls.InsecureSkipVerify,
 	}
 	for _, fallback := range access.FallbackEndpoints {
 		endpoint, _, isCut := strings.Cut(fallback, "?")
-		keys.FallbackEndpoints, hasQuery = append(keys.FallbackEndpoints, endpoint), hasQuery || isCut
+		receiver.FallbackEndpoints = append(receiver.FallbackEndpoints, endpoint)
+		hasQuery = hasQuery || isCut
 	}
+	keys := configyaml.Changed(receiver, mqtt2otelreceiver.Config{})
 	if access.Password != "" {
-		keys.Password = configyaml.Env(passwordVariable, "")
+		keys.SetFromEnv("password", passwordVariable, "")
 	}
 	if hasQuery {
 		warn(cmd, "the config leaves out the query of the endpoint, which may hold a token. Add it there.")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
 
 var tasmota = family{
@@ -67,7 +67,7 @@ func refineTasmota(r reading) []reading {
 		r.name, r.unit = "relay.on", ""
 	case tasmotaCounter.MatchString(key):
 		r.name, r.total, r.guess = "counter", true, ""
-		r.attributes = []configyaml.Attribute{{Key: "channel", Literal: new(key[1:])}}
+		r.attributes = []config.Attribute{{Key: "channel", Literal: key[1:]}}
 	case key == "Temperature" || key == "DewPoint":
 		fahrenheit := r
 		r.unit, r.conditions = "Cel", []string{`data["TempUnit"] != "F"`}
@@ -124,7 +124,7 @@ func placeZigbee(s *site) (placement, bool) {
 		p := s.at("availability", base, captured("_name..."))
 		p.family, p.namespace, p.naming, p.tail = &availability, defaultNamespace, []string{"online"}, nil
 		p.where = `HasSuffix(topic, "/availability")`
-		p.attributes = []configyaml.Attribute{{Key: "device", Value: `TrimSuffix(captures["_name"], "/availability")`}}
+		p.attributes = []config.Attribute{{Key: "device", Value: `TrimSuffix(captures["_name"], "/availability")`}}
 		if device := s.survey.Lookup(strings.TrimSuffix(s.topic.Name, "/availability")); device == nil || device.Messages == 0 {
 			s.silent[strings.Join(rest[:len(rest)-1], "/")] = true
 		}

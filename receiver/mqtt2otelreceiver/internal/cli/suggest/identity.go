@@ -7,7 +7,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
 
 // maxIdentities bounds the attributes that one object of a payload gives.
@@ -74,8 +74,8 @@ func (r *rule) addAttributes(s *shape, columns, identities []*column) {
 		taken[r.attributes[i].Key] = true
 	}
 	add := func(key, value string, optional bool) {
-		if !slices.ContainsFunc(r.attributes, func(a configyaml.Attribute) bool { return string(a.Value) == value }) {
-			r.attributes = append(r.attributes, configyaml.Attribute{Key: unique(key, taken), Value: configyaml.Quoted(value), Optional: optional})
+		if !slices.ContainsFunc(r.attributes, func(a config.Attribute) bool { return string(a.Value) == value }) {
+			r.attributes = append(r.attributes, config.Attribute{Key: unique(key, taken), Value: config.Expression(value), Optional: optional})
 		}
 	}
 	scopes := append([]*traffic.Path{nil}, loopsOf(r.loop)...)

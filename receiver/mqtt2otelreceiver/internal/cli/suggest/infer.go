@@ -9,7 +9,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
 
 // defaultNamespace starts the names of metrics whose topics have no word to offer but the device's name.
@@ -119,7 +119,7 @@ func (g *stemGroup) settle(id string) *layout {
 		// With one device there is no telling which level names it, so each is kept.
 		isInDoubt := g.announced < 0 && len(g.values[max(device, 0)]) == 1
 		if g.levels[i] = (level{text: values[0]}); i == device || isInDoubt || lexicon.IsNumbered(values[0]) {
-			l.attributes = append(l.attributes, configyaml.Attribute{Key: key, Literal: &values[0]})
+			l.attributes = append(l.attributes, config.Attribute{Key: key, Literal: values[0]})
 		}
 	}
 	root := cmp.Or(g.values[0][0], g.values[min(1, len(g.values)-1)][0])
@@ -127,7 +127,7 @@ func (g *stemGroup) settle(id string) *layout {
 	case device < 0 && len(taken) == 0 && !words.IsStructure() && !words.IsQuantity() && !isService(root) &&
 		slices.ContainsFunc(g.roles, func(roles []role) bool { return roles[0] == form }):
 		l.name, l.devices = metricWord(words), []string{root}
-		l.attributes = append(l.attributes, configyaml.Attribute{Key: "device", Literal: &root})
+		l.attributes = append(l.attributes, config.Attribute{Key: "device", Literal: root})
 	case g.roles[0][0] == form && g.values[0][0] != "" && !apiVersion.MatchString(root):
 		l.namespace = metricWord(words)
 	case device >= 0 && !slices.Contains(g.values[device], commonWord(g.values[device])):

@@ -8,11 +8,16 @@ import (
 	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
 
 // otherName is that of the readings that were not seen. No other metric may have it.
 const otherName = "other"
+
+type commentedItem struct {
+	config.Item
+	comment string
+}
 
 // draft is an item, and the tails or tags that it reads.
 type draft struct {
@@ -26,7 +31,7 @@ func (r *reading) tagName() string {
 }
 
 // items returns one item for each reading, or for all that differ only in their tag or their topic's tail.
-func (r *rule) items() []configyaml.Item {
+func (r *rule) items() []commentedItem {
 	t := r.tails()
 	var drafts []*draft
 	byKey := map[string]*draft{}
@@ -34,7 +39,7 @@ func (r *rule) items() []configyaml.Item {
 		reading := &r.readings[i]
 		parts := append([]string{reading.name, reading.value, reading.quality}, reading.conditions...)
 		for _, attribute := range reading.attributes {
-			parts = append(parts, attribute.Key, *attribute.Literal)
+			parts = append(parts, attribute.Key, fmt.Sprint(attribute.Literal))
 		}
 		if reading.tag != nil {
 			parts = append(parts, reading.tagName(), t.selected(reading.shape))
@@ -50,7 +55,7 @@ func (r *rule) items() []configyaml.Item {
 			d.tags = append(d.tags, reading.tag.Name)
 		}
 	}
-	var items []configyaml.Item
+	var items []commentedItem
 	for _, d := range drafts {
 		var conditions []string
 		if t.capture != nil {
@@ -65,7 +70,7 @@ func (r *rule) items() []configyaml.Item {
 }
 
 // others returns the item for the tags, or the tails of an open rule, that were not in the traffic.
-func (r *rule) others(t tails) []configyaml.Item {
+func (r *rule) others(t tails) []commentedItem {
 	i := slices.IndexFunc(r.readings, func(reading reading) bool { return reading.tag != nil && reading.isValue })
 	if i < 0 && r.openKey == "" || i >= 0 && t.capture != nil {
 		return nil
@@ -76,7 +81,7 @@ func (r *rule) others(t tails) []configyaml.Item {
 	if model.tag != nil {
 		subject, hasName = model.tagName(), "IsString("+model.tagName()+")"
 	} else {
-		other.attributes = []configyaml.Attribute{{Key: r.openKey, Value: configyaml.Quoted(subject)}}
+		other.attributes = []config.Attribute{{Key: r.openKey, Value: config.Expression(subject)}}
 	}
 	var seen []string
 	for _, reading := range slices.Concat(r.readings, r.ignored) {
@@ -87,24 +92,24 @@ func (r *rule) others(t tails) []configyaml.Item {
 		}
 	}
 	item := other.item(hasName, noneOf(subject, seen), fmt.Sprintf("not IsMatch(%s, %q)", subject, lexicon.SecretPattern))
-	item.Comment = "Any " + cmp.Or(r.openKey, "tag") + " that is not named above. Give it an item of its own to set a unit."
-	return []configyaml.Item{item}
+	item.comment = "Any " + cmp.Or(r.openKey, "tag") + " that is not named above. Give it an item of its own to set a unit."
+	return []commentedItem{item}
 }
 
-func (r *reading) item(conditions ...string) configyaml.Item {
-	item := configyaml.Item{
-		Shape:    configyaml.Shape{Name: r.name},
+func (r *reading) item(conditions ...string) commentedItem {
+	item := config.Item{
+		Shape:    config.Shape{Name: r.name, Attributes: r.attributes},
 		Where:    allOf(slices.Concat(conditions, r.conditions, []string{r.quality})),
-		Optional: true, Hold: r.hold, Attributes: r.attributes,
+		Optional: true, Hold: r.hold,
 	}
 	if r.tag != nil {
-		item.Attributes = append(slices.Clone(item.Attributes), configyaml.Attribute{Key: "tag", Value: configyaml.Quoted(r.tagName())})
+		item.Shape.Attributes = append(slices.Clone(item.Shape.Attributes), config.Attribute{Key: "tag", Value: config.Expression(r.tagName())})
 	}
 	if r.value != "data" {
-		item.Shape.Value = configyaml.Quoted(r.value)
+		item.Shape.Value = config.Expression(r.value)
 	}
 	if r.unit != "" {
-		item.Shape.Unit = &r.unit
+		item.Shape.Unit = new(config.Text(r.unit))
 	}
 	if r.total {
 		item.Shape.Type = "total"
@@ -113,9 +118,9 @@ func (r *reading) item(conditions ...string) configyaml.Item {
 		item.Shape.Monotonic = new(false)
 	}
 	if r.guess != "" {
-		item.Comment = "Guess: " + r.guess + "."
+		return commentedItem{Item: item, comment: "Guess: " + r.guess + "."}
 	}
-	return item
+	return commentedItem{Item: item}
 }
 
 // hoistQuality takes the test of quality off the readings, and returns it, if all have the same.
@@ -130,6 +135,6 @@ func (r *rule) hoistQuality() string {
 	return quality
 }
 
-func allOf(conditions []string) configyaml.Quoted {
-	return configyaml.Quoted(strings.Join(slices.DeleteFunc(conditions, func(c string) bool { return c == "" }), " and "))
+func allOf(conditions []string) config.Expression {
+	return config.Expression(strings.Join(slices.DeleteFunc(conditions, func(c string) bool { return c == "" }), " and "))
 }

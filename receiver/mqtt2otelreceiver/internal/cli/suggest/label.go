@@ -2,6 +2,7 @@ package suggest
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,7 +13,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
 
 // label is what the levels and keys on the way to a value say of it.
@@ -23,7 +24,7 @@ type label struct {
 	unit     string
 	unitless []lexicon.Words
 	// attributes hold the channels, phases and serial numbers that were among the names.
-	attributes []configyaml.Attribute
+	attributes []config.Attribute
 	tag        *traffic.Path
 	// announced is the name that discovery gives, where the key is too short to tell anything.
 	announced string
@@ -37,7 +38,7 @@ func newLabel(s *shape, c *column) label {
 		taken[level.capture] = true
 	}
 	attribute := func(key, text string) {
-		l.attributes = append(l.attributes, configyaml.Attribute{Key: unique(key, taken), Literal: &text})
+		l.attributes = append(l.attributes, config.Attribute{Key: unique(key, taken), Literal: text})
 	}
 	var plain lexicon.Words
 	add := func(name string, words lexicon.Words) {
@@ -267,7 +268,7 @@ func (r *reading) seriesKey(rule *rule) (attributes, source string) {
 	}
 	for _, attribute := range slices.Concat(rule.attributes, r.attributes) {
 		if keys = append(keys, attribute.Key); attribute.Literal != nil {
-			keys = append(keys, *attribute.Literal)
+			keys = append(keys, fmt.Sprint(attribute.Literal))
 		}
 	}
 	if r.tag != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
 
 // reading is the verdict on a column: an item, or the reason why it gets none.
@@ -22,7 +22,7 @@ type reading struct {
 	total, mayFall bool
 	value          string
 	conditions     []string
-	attributes     []configyaml.Attribute
+	attributes     []config.Attribute
 	hold           time.Duration
 	// guess says what of this rests on words alone.
 	guess string
@@ -93,7 +93,7 @@ func (a *analysis) judge(s *shape, c *column, byDevice bool) reading {
 		r.conditions = []string{expression(c.path) + " != nil"}
 	}
 	if c.device != "" {
-		r.attributes = append(r.attributes, configyaml.Attribute{Key: "device", Literal: &c.device})
+		r.attributes = append(r.attributes, config.Attribute{Key: "device", Literal: c.device})
 	}
 	known, isKnown := s.family.facts[l.all().String()]
 	if isKnown {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
 
 // A config past these limits is no help to anyone. The readings with the fewest topics are left out.
@@ -27,7 +27,7 @@ type rule struct {
 	readings []reading
 	// ignored holds the tags and tails that are noise, which an open rule must name.
 	ignored    []reading
-	attributes []configyaml.Attribute
+	attributes []config.Attribute
 	conditions []string
 	timestamp  string
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
 
 // level is one level of a topic pattern: a capture, or else fixed text.
@@ -55,7 +55,7 @@ type layout struct {
 	// namespace starts each metric's name.
 	namespace  string
 	where      string
-	attributes []configyaml.Attribute
+	attributes []config.Attribute
 	// loopDepth, if above 0, is the depth of the keys that name a device's parts. They become the attribute loopKey.
 	loopDepth int
 	loopKey   string

@@ -13,6 +13,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/discovery"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
@@ -28,7 +29,7 @@ type Settings struct {
 	// All keeps every number but commands and secrets.
 	All bool
 	// Connection holds the keys that say how the receiver reaches the broker.
-	Connection configyaml.Receiver
+	Connection configyaml.Keys
 }
 
 // Suggester takes messages, and then writes a config once.
@@ -73,7 +74,7 @@ type analysis struct {
 	claims map[*traffic.Topic]*claims
 	// commands holds the topics on which discovery says that a device takes commands.
 	commands map[string]bool
-	lookups  map[string][]configyaml.Lookup
+	lookups  map[string][]config.LookupEntry
 	leftOut  leftOut
 	// silent holds the devices that are announced but sent nothing.
 	silent map[string]bool
@@ -86,7 +87,7 @@ func (s *Suggester) Suggest() (Suggestion, error) {
 	}
 	a := &analysis{
 		Suggester: s, marks: map[mark]bool{}, claims: map[*traffic.Topic]*claims{}, commands: map[string]bool{},
-		lookups: map[string][]configyaml.Lookup{}, leftOut: leftOut{}, silent: map[string]bool{},
+		lookups: map[string][]config.LookupEntry{}, leftOut: leftOut{}, silent: map[string]bool{},
 	}
 	a.applyDiscovery()
 	a.topics = s.survey.Topics()
@@ -96,7 +97,7 @@ func (s *Suggester) Suggest() (Suggestion, error) {
 	}
 	nameMetrics(rules)
 	a.guard(rules)
-	text, err := configyaml.Render(a.collector(rules))
+	text, err := a.collector(rules).Render()
 	summary := fmt.Sprintf("Wrote %s from %s.", count(len(rules), "rule"), a.evidence())
 	return Suggestion{YAML: text, Summary: summary, Warnings: a.warnings()}, err
 }

@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
+
+	"go.opentelemetry.io/collector/config/configtls"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
@@ -25,61 +26,68 @@ const (
 
 // written is a rule as it is printed, with its evidence.
 type written struct {
-	configyaml.Rule
-	rules   []*rule
-	filters []string
+	config.MetricRule
+	// itemComments has a comment for each item. Most are empty.
+	itemComments []string
+	rules        []*rule
+	filters      []string
 }
 
 func (a *analysis) collector(rules []*rule) configyaml.Collector {
-	receiver := a.settings.Connection
-	receiver.ErrorHandling = configyaml.ErrorHandling{
-		DeactivateRules: new(false), DeactivateItems: new(false), FailuresBeforeBlock: 3, RetryAfter: 5 * time.Minute,
-	}
-	receiver.Limits = a.limits(rules)
-	var filters []string
-	names := map[string]bool{}
-	for _, w := range joinEqual(rules) {
-		if tail := metricWord(lexicon.Split(strings.Join(w.rules[0].tails().before, " "))); names[w.Name] && tail != "" {
-			w.Name += "_" + tail
-		}
-		w.Comment = a.describe(w.rules)
-		w.Name = unique(w.Name, names)
-		receiver.Metrics, filters = append(receiver.Metrics, w.Rule), append(filters, w.filters...)
-		for _, item := range w.Items {
-			for name, rows := range a.lookups {
-				if strings.Contains(string(item.Shape.Value), name) {
-					receiver.Lookups = mapWith(receiver.Lookups, name, rows)
-				}
-			}
-		}
-	}
-	receiver.Subscriptions = subscriptions(filters)
-
-	c := configyaml.Collector{
+	exporter := configyaml.NewKeys()
+	exporter.SetFromEnv("endpoint", "OTLP_ENDPOINT", "localhost:4317")
+	exporter.Append(configyaml.OTLPExporter{TLS: configtls.ClientConfig{Insecure: true}}.Keys())
+	return configyaml.Collector{
 		Compact: true,
 		Header: "Suggested by mqtt2otel from " + a.evidence() + ". Check the lines marked \"Guess\", and then see what it gives:\n" +
 			"  mqtt2otel try --config THIS_FILE --messages capture.jsonl\n" +
 			"Items are optional, since not every device sends every value. Hold repeats a value between two reports.",
 		Footer:    a.footer(),
-		Receivers: map[string]*configyaml.Receiver{receiverID: &receiver},
-		Exporters: map[string]configyaml.Exporter{exporterID: {
-			Endpoint: configyaml.Env("OTLP_ENDPOINT", "localhost:4317"),
-			TLS:      configyaml.TLS{Insecure: true},
-			Queue: configyaml.Queue{Batch: configyaml.QueueBatch{
-				FlushTimeout: 200 * time.Millisecond, Sizer: "bytes", MinSize: 250_000, MaxSize: 4_000_000,
-			}},
-		}},
+		Receivers: map[string]configyaml.Keys{receiverID: a.receiver(rules)},
+		Exporters: map[string]configyaml.Keys{exporterID: exporter},
+		Pipelines: map[string]configyaml.Pipeline{"metrics/suggested": {Receivers: []string{receiverID}, Exporters: []string{exporterID}}},
 	}
-	c.Service.Pipelines = map[string]configyaml.Pipeline{"metrics/suggested": {Receivers: []string{receiverID}, Exporters: []string{exporterID}}}
-	return c
 }
 
-func mapWith[V any](m map[string]V, key string, value V) map[string]V {
-	if m == nil {
-		m = map[string]V{}
+func (a *analysis) receiver(rules []*rule) configyaml.Keys {
+	settings := config.Default()
+	settings.Lookups = map[string][]config.LookupEntry{}
+	a.raiseLimits(&settings.Limits, rules)
+	var filters []string
+	names := map[string]bool{}
+	joined := joinEqual(rules)
+	for _, w := range joined {
+		tail := metricWord(lexicon.Split(strings.Join(w.rules[0].tails().before, " ")))
+		if names[w.Rule.Name] && tail != "" {
+			w.Rule.Name += "_" + tail
+		}
+		w.Rule.Name = unique(w.Rule.Name, names)
+		settings.Metrics = append(settings.Metrics, w.MetricRule)
+		filters = append(filters, w.filters...)
+		for name, rows := range a.lookups {
+			if slices.ContainsFunc(w.Items, func(item config.Item) bool { return strings.Contains(string(item.Shape.Value), name) }) {
+				settings.Lookups[name] = rows
+			}
+		}
 	}
-	m[key] = value
-	return m
+
+	keys := configyaml.NewKeys()
+	keys.Append(a.settings.Connection)
+	if written := subscriptions(filters); len(written) > 0 {
+		keys.Set("subscriptions", written)
+	}
+	keys.Append(configyaml.Changed(settings, config.Default()))
+	for i, w := range joined {
+		printed := keys.Entry("metrics", i)
+		printed.SetComment(a.describe(w.rules))
+		if len(w.Rule.NestedForEach) > 0 {
+			printed.Set("for_each", append([]config.Expression{w.Rule.ForEach}, w.Rule.NestedForEach...))
+		}
+		for j, comment := range w.itemComments {
+			printed.Entry("items", j).SetComment(comment)
+		}
+	}
+	return keys
 }
 
 // joinEqual writes the rules. Those that differ only in their topics become one.
@@ -88,47 +96,56 @@ func joinEqual(rules []*rule) []*written {
 	for _, r := range rules {
 		w := r.write()
 		i := slices.IndexFunc(all, func(other *written) bool {
-			same := w.Rule
-			same.Topics = other.Topics
-			return reflect.DeepEqual(same, other.Rule)
+			same := w.MetricRule
+			same.Rule.Topics = other.Rule.Topics
+			return reflect.DeepEqual(same, other.MetricRule) && slices.Equal(w.itemComments, other.itemComments)
 		})
 		if i < 0 {
 			all = append(all, w)
 			continue
 		}
 		first := all[i]
-		first.Topics, first.rules, first.filters = append(first.Topics, w.Topics...), append(first.rules, r), append(first.filters, w.filters...)
+		first.Rule.Topics = append(first.Rule.Topics, w.Rule.Topics...)
+		first.rules = append(first.rules, r)
+		first.filters = append(first.filters, w.filters...)
 	}
 	return all
 }
 
 func (r *rule) write() *written {
-	w := &written{rules: []*rule{r}, Rule: configyaml.Rule{
-		Name: r.name, Decode: configyaml.Decode{Format: string(r.format), Optional: r.format != traffic.PlainText && r.family != &sparkplug},
-		Attributes: r.attributes, Timestamp: configyaml.Timestamp{Value: configyaml.Quoted(r.timestamp)},
-	}}
+	w := &written{rules: []*rule{r}}
+	w.Rule = config.Rule{
+		Name:       r.name,
+		Decode:     config.Decode{Format: string(r.format), Optional: r.format != traffic.PlainText && r.family != &sparkplug},
+		Attributes: r.attributes,
+		Timestamp:  config.Timestamp{Value: config.Expression(r.timestamp)},
+	}
 	var spelled []string
 	patterns := r.patterns()
 	for _, pattern := range patterns {
 		text, conditions := spell(pattern)
-		w.Topics = append(w.Topics, configyaml.Topic{Filter: configyaml.Quoted(text)})
+		w.Rule.Topics = append(w.Rule.Topics, config.Topic{Filter: config.Text(text)})
 		parsed, _ := topic.ParsePattern(text) // spell gives only valid patterns.
-		if w.filters = append(w.filters, parsed.Filter); len(patterns) == 1 {
+		w.filters = append(w.filters, parsed.Filter)
+		if len(patterns) == 1 {
 			spelled = conditions
 		}
 	}
-	w.Where = allOf(slices.Concat(spelled, []string{r.where}, r.conditions, []string{r.hoistQuality()}))
+	w.Rule.Where = allOf(slices.Concat(spelled, []string{r.where}, r.conditions, []string{r.hoistQuality()}))
 	if r.family != &sparkplug {
-		w.Items = r.items()
-	}
-	for _, loop := range loopsOf(r.loop) {
-		w.NestedForEach = append(w.NestedForEach, configyaml.Quoted(expression(loop.Parent)))
-		if word := metricWord(loop.Parent.Words); r.family == &noFamily && word != "" {
-			w.Name = r.name + "_" + word
+		for _, item := range r.items() {
+			w.Items = append(w.Items, item.Item)
+			w.itemComments = append(w.itemComments, item.comment)
 		}
 	}
-	if len(w.NestedForEach) == 1 {
-		w.ForEach, w.NestedForEach = w.NestedForEach[0], nil
+	for _, loop := range loopsOf(r.loop) {
+		w.Rule.NestedForEach = append(w.Rule.NestedForEach, config.Expression(expression(loop.Parent)))
+		if word := metricWord(loop.Parent.Words); r.family == &noFamily && word != "" {
+			w.Rule.Name = r.name + "_" + word
+		}
+	}
+	if len(w.Rule.NestedForEach) > 0 {
+		w.Rule.ForEach, w.Rule.NestedForEach = w.Rule.NestedForEach[0], w.Rule.NestedForEach[1:]
 	}
 	return w
 }
@@ -182,7 +199,7 @@ func (a *analysis) describe(rules []*rule) string {
 }
 
 // subscriptions returns the filters to write out, if the receiver would merge them into one that has no first level.
-func subscriptions(filters []string) []configyaml.Quoted {
+func subscriptions(filters []string) []string {
 	_, merges := topic.Plan(filters)
 	if !slices.ContainsFunc(merges, func(m topic.Merge) bool { return strings.IndexAny(m.Into, "+#") == 0 }) {
 		return nil
@@ -197,18 +214,14 @@ func subscriptions(filters []string) []configyaml.Quoted {
 		return false
 	})
 	rooted, _ = topic.Plan(rooted)
-	var written []configyaml.Quoted
-	for _, filter := range slices.Compact(slices.Sorted(slices.Values(append(rooted, open...)))) {
-		written = append(written, configyaml.Quoted(filter))
-	}
-	return written
+	return slices.Compact(slices.Sorted(slices.Values(append(rooted, open...))))
 }
 
-// limits raises those that the traffic would pass, with room to grow.
-func (a *analysis) limits(rules []*rule) (limits configyaml.Limits) {
+// raiseLimits raises those that the traffic would pass, with room to grow.
+func (a *analysis) raiseLimits(limits *config.Limits, rules []*rule) {
 	above := func(need, limit int) int {
 		if need <= limit {
-			return 0
+			return limit
 		}
 		return 1 << bits.Len(uint(need+need/4))
 	}
@@ -220,8 +233,8 @@ func (a *analysis) limits(rules []*rule) (limits configyaml.Limits) {
 			}
 		}
 	}
-	defaults := config.Default().Limits
-	return configyaml.Limits{PayloadSize: above(a.survey.LargestPayload, defaults.PayloadSize), Series: above(series, defaults.Series)}
+	limits.PayloadSize = above(a.survey.LargestPayload, limits.PayloadSize)
+	limits.Series = above(series, limits.Series)
 }
 
 func (a *analysis) footer() string {

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 )
@@ -30,10 +30,10 @@ type step struct {
 // An override sees the result of those before it, but an action sees the item
 // as it was read, and only the last converter and formatter apply. So name and
 // value change together, in one override after all the others.
-func (b *builder) overrides(metric manifest.Metric, value rewrite.Value) ([]configyaml.Override, rewrite.Value) {
+func (b *builder) overrides(metric manifest.Metric, value rewrite.Value) ([]config.Override, rewrite.Value) {
 	name := rewrite.TextPath("item.name")
 	b.scope = b.withItem(metric, name, value)
-	var result []configyaml.Override
+	var result []config.Override
 	steps := []step{{Shape: metric.Shape, when: rewrite.Literal(true)}}
 	for _, action := range metric.Actions {
 		when := b.all(action.When)
@@ -44,7 +44,7 @@ func (b *builder) overrides(metric manifest.Metric, value rewrite.Value) ([]conf
 	if nothing.Constant() == true {
 		b.report.Warnf(metric.Place, "the metric is never exported, since its SignalDataType is no number")
 	}
-	result = appendOverride(result, nothing, configyaml.Override{Drop: true})
+	result = appendOverride(result, nothing, config.Override{Drop: true})
 
 	change, value := b.nameAndValue(metric, steps, name, value)
 	return appendOverride(result, b.changesNameOrValue(steps), change), value
@@ -60,18 +60,18 @@ func (b *builder) all(conditions []manifest.Text) rewrite.Value {
 }
 
 // dropText passes over text, which is no failure for a metric without a type.
-func (b *builder) dropText(metric manifest.Metric, value rewrite.Value) []configyaml.Override {
+func (b *builder) dropText(metric manifest.Metric, value rewrite.Value) []config.Override {
 	if metric.SignalDataType.Value != defaultDataType || value.IsNumeric() {
 		return nil
 	}
 	if value.IsText() {
 		b.report.Warnf(metric.Place, "the value is text, so the metric is never exported; set SignalDataType")
-		return []configyaml.Override{{Drop: true}}
+		return []config.Override{{Drop: true}}
 	}
-	return appendOverride(nil, rewrite.Test("IsString", rewrite.Path("item.value")), configyaml.Override{Drop: true})
+	return appendOverride(nil, rewrite.Test("IsString", rewrite.Path("item.value")), config.Override{Drop: true})
 }
 
-func appendOverride(overrides []configyaml.Override, when rewrite.Value, o configyaml.Override) []configyaml.Override {
+func appendOverride(overrides []config.Override, when rewrite.Value, o config.Override) []config.Override {
 	if when.Constant() == false || reflect.ValueOf(o).IsZero() {
 		return overrides
 	}
@@ -86,12 +86,12 @@ func (b *builder) withItem(metric manifest.Metric, name, value rewrite.Value) re
 }
 
 // override translates all of an action but what it does to name and value.
-func (b *builder) override(metric manifest.Metric, action manifest.Action) configyaml.Override {
+func (b *builder) override(metric manifest.Metric, action manifest.Action) config.Override {
 	then := action.Then
 	if then.Ignore.Value {
-		return configyaml.Override{Drop: true, Log: b.logLine(then.Output)}
+		return config.Override{Drop: true, Log: b.logLine(then.Output)}
 	}
-	o := configyaml.Override{Shape: b.shape(metric, then.Shape, then.Description), ClearAttributes: then.ClearAttributes.Value, Log: b.logLine(then.Output)}
+	o := config.Override{Shape: b.shape(metric, then.Shape, then.Description), ClearAttributes: then.ClearAttributes.Value, Log: b.logLine(then.Output)}
 	if o.Shape.Monotonic == nil && (o.Shape.Type == "counter" || o.Shape.Type == "total") {
 		o.Shape.Monotonic = new(true)
 	}
@@ -99,28 +99,28 @@ func (b *builder) override(metric manifest.Metric, action manifest.Action) confi
 		o.Shape.ValueType = "double"
 	}
 	for _, key := range then.RemoveAttributes {
-		o.RemoveAttributes = append(o.RemoveAttributes, key.Value)
+		o.RemoveAttributes = append(o.RemoveAttributes, config.Text(key.Value))
 	}
 	for _, pair := range then.AddAttributes {
-		o.Attributes = append(o.Attributes, keyedValue{key: pair.Key.Value, value: b.scope.Template(pair.Value)}.attribute())
+		o.Shape.Attributes = append(o.Shape.Attributes, keyedValue{key: pair.Key.Value, value: b.scope.Template(pair.Value)}.attribute())
 	}
-	o.Attributes = lastOfEach(o.Attributes, attributeKey)
+	o.Shape.Attributes = lastOfEach(o.Shape.Attributes, attributeKey)
 	return o
 }
 
-func (b *builder) logLine(output manifest.Output) configyaml.LogLine {
+func (b *builder) logLine(output manifest.Output) config.Note {
 	if !output.IsSet() || output.Level.Value == noLevel {
-		return configyaml.LogLine{}
+		return config.Note{}
 	}
 	parts := []rewrite.Value{b.scope.Template(output.Message)}
 	for _, key := range slices.Sorted(maps.Keys(output.Attributes)) {
 		parts = append(parts, rewrite.Literal(" "+key+"="+output.Attributes[key].Value))
 	}
-	return configyaml.LogLine{Message: configyaml.Quoted(rewrite.Join(parts...).Expression()), Level: outputLevels[output.Level.Or(defaultLevel)]}
+	return config.Note{Message: config.Expression(rewrite.Join(parts...).Expression()), Level: outputLevels[output.Level.Or(defaultLevel)]}
 }
 
 // nameAndValue returns the override that sets both, and the value after it.
-func (b *builder) nameAndValue(metric manifest.Metric, steps []step, name, value rewrite.Value) (configyaml.Override, rewrite.Value) {
+func (b *builder) nameAndValue(metric manifest.Metric, steps []step, name, value rewrite.Value) (config.Override, rewrite.Value) {
 	// The condition of an only step that changes anything is the override's `where`, and need not be repeated.
 	changing := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return !s.changesNameOrValue() })
 	lone := len(changing) == 1
@@ -148,12 +148,12 @@ func (b *builder) nameAndValue(metric manifest.Metric, steps []step, name, value
 			newName = choose(s, rewrite.Text(scope.Expression(s.NameFormatter)), newName)
 		}
 	}
-	var o configyaml.Override
+	var o config.Override
 	if newName.Expression() != name.Expression() {
-		o.Shape.NameFrom = configyaml.Quoted(newName.Expression())
+		o.Shape.NameFrom = config.Expression(newName.Expression())
 	}
 	if newValue.Expression() != value.Expression() {
-		o.Shape.Value = configyaml.Quoted(newValue.Expression())
+		o.Shape.Value = config.Expression(newValue.Expression())
 	}
 	return o, rewrite.If(b.changesNameOrValue(steps), newValue, value)
 }

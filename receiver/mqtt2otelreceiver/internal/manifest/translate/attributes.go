@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
@@ -29,14 +29,15 @@ func (b *builder) addUserProperties() {
 }
 
 func (b *builder) addAttributesFrom(v rewrite.Value) {
-	b.rule.AttributesFrom = append(b.rule.AttributesFrom, configyaml.Quoted(v.Expression()))
+	b.rule.AttributesFrom = append(b.rule.AttributesFrom, config.Expression(v.Expression()))
 }
 
 // configuredAttributes returns the attributes of a rule, its processor and its topic, each key once.
 func (b *builder) configuredAttributes(source manifest.Rule) []keyedValue {
 	var all []keyedValue
 	for i, pair := range slices.Concat(b.parent.Attributes, source.Attributes) {
-		key, value := b.scope.Template(pair.Key), b.scope.Template(pair.Value)
+		key := b.scope.Template(pair.Key)
+		value := b.scope.Template(pair.Value)
 		if text, fixed := key.Fixed(); fixed {
 			all = append(all, keyedValue{key: text, value: value, own: i >= len(b.parent.Attributes)})
 		} else {
@@ -51,7 +52,8 @@ func (b *builder) overlay(attributes []keyedValue) []keyedValue {
 	earlier := map[string]keyedValue{}
 	for i, a := range attributes {
 		if below, ok := earlier[a.key]; ok && a.optional {
-			attributes[i].value, attributes[i].optional = b.charged(rewrite.Try(a.value, below.value)), below.optional
+			attributes[i].value = b.charged(rewrite.Try(a.value, below.value))
+			attributes[i].optional = below.optional
 		}
 		earlier[a.key] = attributes[i]
 	}
@@ -103,19 +105,19 @@ func (b *builder) capture(attributes []keyedValue) []keyedValue {
 		levels[a.level-1] = wildcard
 		return true
 	})
-	b.rule.Topics[0].Filter = configyaml.Quoted(strings.Join(levels, "/"))
+	b.rule.Topics[0].Filter = config.Text(strings.Join(levels, "/"))
 	return others
 }
 
-func (a keyedValue) attribute() configyaml.Attribute {
+func (a keyedValue) attribute() config.Attribute {
 	if text, ok := a.value.Constant().(string); ok {
 		return literalAttribute(a.key, text)
 	}
-	return configyaml.Attribute{Key: a.key, Value: configyaml.Quoted(a.value.Expression()), Optional: a.optional}
+	return config.Attribute{Key: a.key, Value: config.Expression(a.value.Expression()), Optional: a.optional}
 }
 
-func literalAttribute(key, value string) configyaml.Attribute {
-	return configyaml.Attribute{Key: key, Literal: &value}
+func literalAttribute(key, value string) config.Attribute {
+	return config.Attribute{Key: key, Literal: value}
 }
 
-func attributeKey(a configyaml.Attribute) string { return a.Key }
+func attributeKey(a config.Attribute) string { return a.Key }

@@ -6,10 +6,9 @@ import (
 
 	"go.opentelemetry.io/collector/config/configtls"
 	"go.opentelemetry.io/collector/confmap"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 )
@@ -20,7 +19,7 @@ func (t *translator) check(r *receiver) {
 	if t.report.Failed() {
 		return
 	}
-	err := validate(*r.config)
+	err := confmap.Validate(r.config)
 	if err == nil {
 		return
 	}
@@ -31,8 +30,9 @@ func (t *translator) check(r *receiver) {
 		if !search.Spend(p.at, stepsPerReceiver/10+weigh(p.rule)*rewrite.StepsPerCompiledByte) {
 			break
 		}
-		if own := validate(p.alone()); own != nil {
-			at, err = p.at, own
+		if own := confmap.Validate(p.alone()); own != nil {
+			at = p.at
+			err = own
 			break
 		}
 	}
@@ -44,45 +44,23 @@ func (t *translator) check(r *receiver) {
 }
 
 // alone returns a receiver that has only this rule, and one row of each table that it reads.
-func (p piece) alone() configyaml.Receiver {
-	r := configyaml.Receiver{Lookups: map[string][]configyaml.Lookup{}}
+func (p piece) alone() *mqtt2otelreceiver.Config {
+	r := defaultReceiver()
+	r.Rules.Lookups = map[string][]config.LookupEntry{}
 	for name, rows := range p.lookups {
-		r.Lookups[name] = rows[:min(len(rows), 1)]
+		r.Rules.Lookups[name] = rows[:min(len(rows), 1)]
 	}
-	if p.signal == logsSignal {
-		p.rule.Span, p.rule.SpanGroup = "", ""
-	}
-	*p.signal.rulesOf(&r) = []configyaml.Rule{p.rule}
+	p.rule.Log.Span = ""
+	p.rule.Log.SpanGroup = ""
+	p.rule.addTo(&r.Rules, p.signal)
 	return r
-}
-
-func validate(r configyaml.Receiver) error {
-	text, err := yaml.Marshal(r)
-	if err != nil {
-		return err
-	}
-	retrieved, err := confmap.NewRetrievedFromYAML(text)
-	if err != nil {
-		return err
-	}
-	conf, err := retrieved.AsConf()
-	if err != nil {
-		return err
-	}
-	config := mqtt2otelreceiver.NewFactory().CreateDefaultConfig()
-	if err := conf.Unmarshal(config); err != nil {
-		return err
-	}
-	return confmap.Validate(config)
 }
 
 // CheckCertificates loads the certificates that the config names, as the Collector will when it starts.
 func (c *Config) CheckCertificates(ctx context.Context) error {
 	var report manifest.Report
 	for _, files := range c.certificates {
-		settings := configtls.NewDefaultClientConfig()
-		settings.CAFile, settings.CertFile, settings.KeyFile = files.CAFile, files.CertFile, files.KeyFile
-		if _, err := settings.LoadTLSConfig(ctx); err != nil {
+		if _, err := files.tls.LoadTLSConfig(ctx); err != nil {
 			report.Errorf(files.at, "%v", err)
 		}
 	}
@@ -90,6 +68,6 @@ func (c *Config) CheckCertificates(ctx context.Context) error {
 }
 
 type certificates struct {
-	configyaml.TLS
-	at manifest.Place
+	tls configtls.ClientConfig
+	at  manifest.Place
 }

@@ -14,8 +14,11 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/collector/config/configopaque"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 )
@@ -40,7 +43,8 @@ func protocol(text string) string { return strings.ToLower(strings.Trim(text, ":
 
 // brokerScheme returns the scheme of the receiver's endpoint.
 func (t *translator) brokerScheme(endpoint manifest.BrokerEndpoint) (scheme string, secure bool) {
-	written, webSockets := protocol(endpoint.Protocol.Value), endpoint.ConnectionType.Value == "WebSockets"
+	written := protocol(endpoint.Protocol.Value)
+	webSockets := endpoint.ConnectionType.Value == "WebSockets"
 	// Over WebSockets the URL decides. Over TCP it is EnableTls that does.
 	secure = endpoint.EnableTLS.Or(true) || written == "wss" || webSockets && slices.Contains(secureProtocols, written)
 	if !secure && !slices.Contains(plainProtocols, written) {
@@ -75,19 +79,22 @@ func (t *translator) minTLSVersion(list manifest.Text) (lowest string) {
 	return lowest
 }
 
+func defaultReceiver() *mqtt2otelreceiver.Config {
+	return mqtt2otelreceiver.NewFactory().CreateDefaultConfig().(*mqtt2otelreceiver.Config)
+}
+
 // newReceiver returns a receiver without rules.
-func (t *translator) newReceiver(id string, broker manifest.Broker, connection manifest.Connection) *configyaml.Receiver {
+func (t *translator) newReceiver(id string, broker manifest.Broker, connection manifest.Connection) *mqtt2otelreceiver.Config {
 	endpoint := broker.Endpoint
 	scheme, secure := t.brokerScheme(endpoint)
 	if !endpoint.Port.IsSet() {
 		t.report.Warnf(broker.Place, "has no Endpoint.Port, so it is %d; brokers mostly listen on 1883 or 8883", defaultBrokerPort)
 	}
-	r := &configyaml.Receiver{
-		Endpoint: configyaml.Text(scheme + "://" + t.address(broker.Place, endpoint.Endpoint, defaultBrokerPort)),
-		Username: configyaml.Text(endpoint.Username.Value),
-		Password: configyaml.Text(endpoint.Password.Value),
-		Lookups:  map[string][]configyaml.Lookup{},
-	}
+	r := defaultReceiver()
+	r.Endpoint = scheme + "://" + t.address(broker.Place, endpoint.Endpoint, defaultBrokerPort)
+	r.Username = endpoint.Username.Value
+	r.Password = configopaque.String(endpoint.Password.Value)
+	r.Rules.Lookups = map[string][]config.LookupEntry{}
 	if broker.ClientPrefix.Value != "" {
 		// The suffix is not random, so that the session outlasts a reload.
 		host, _ := os.Hostname() // Without a host name the ID is still valid.
@@ -103,33 +110,35 @@ func (t *translator) newReceiver(id string, broker manifest.Broker, connection m
 		r.ProtocolVersion = "5"
 	}
 	if secure {
-		r.TLS = configyaml.TLS{CAFile: endpoint.CAFile.Value, MinVersion: t.minTLSVersion(endpoint.TLSVersion)}
+		r.TLS.CAFile = endpoint.CAFile.Value
+		r.TLS.MinVersion = t.minTLSVersion(endpoint.TLSVersion)
 		t.certificates = append(t.certificates, certificates{r.TLS, endpoint.CAFile.Place})
 	} else if unused := endpoint.CAFile.Else(endpoint.TLSVersion); unused.IsSet() {
 		t.report.Warnf(unused.Place, "has no effect, since EnableTls is false")
 	}
 	if connection.TemporalityPreference.Value == "Delta" {
-		r.Temporality = "delta"
+		r.Rules.Temporality = "delta"
 	}
 	return r
 }
 
 // newExporter returns an exporter and its component type.
-func (t *translator) newExporter(connection manifest.Connection) (configyaml.Exporter, string) {
+func (t *translator) newExporter(connection manifest.Connection) (configyaml.OTLPExporter, string) {
 	endpoint := connection.Endpoint
 	scheme := "http"
 	if endpoint.EnableTLS.Value {
 		scheme = "https"
 	}
-	switch scheme = protocol(endpoint.Protocol.Or(scheme)); {
+	scheme = protocol(endpoint.Protocol.Or(scheme))
+	switch {
 	case scheme != "http" && scheme != "https":
 		t.report.Errorf(endpoint.Protocol.Place, "expected http or https")
 	case scheme == "http" && endpoint.EnableTLS.Value:
 		t.report.Warnf(endpoint.EnableTLS.Place, "the connection is not encrypted, since Protocol is http")
 	}
 	address := t.address(connection.Place, endpoint.Endpoint, defaultOTLPPort)
-	e := configyaml.Exporter{
-		Endpoint: configyaml.Text(scheme + "://" + address),
+	e := configyaml.OTLPExporter{
+		Endpoint: scheme + "://" + address,
 		Headers:  t.headers(endpoint.Headers),
 		Timeout:  milliseconds(max(endpoint.BatchTimeoutInMs.Value, connection.PeriodicExportTimeoutInMs.Value)),
 	}
@@ -139,7 +148,8 @@ func (t *translator) newExporter(connection manifest.Connection) (configyaml.Exp
 			t.report.Errorf(path.Place, "the Collector needs certificate and key in one PEM file without a password; "+
 				"make it with: openssl pkcs12 -in client.pfx -out client.pem -noenc")
 		}
-		e.TLS = configyaml.TLS{CertFile: path.Value, KeyFile: path.Value}
+		e.TLS.CertFile = path.Value
+		e.TLS.KeyFile = path.Value
 		t.certificates = append(t.certificates, certificates{e.TLS, path.Place})
 	}
 	if connection.OtlpExportProtocol.Value != "Grpc" {
@@ -148,7 +158,8 @@ func (t *translator) newExporter(connection manifest.Connection) (configyaml.Exp
 	if strings.Contains(address, "/") {
 		t.report.Errorf(endpoint.Address.Place, "a gRPC address has no path")
 	}
-	e.Endpoint, e.TLS.Insecure = configyaml.Text(address), scheme == "http"
+	e.Endpoint = address
+	e.TLS.Insecure = scheme == "http"
 	return e, "otlp_grpc"
 }
 
@@ -192,8 +203,8 @@ func (t *translator) headers(text manifest.Text) map[string]string {
 	return headers
 }
 
-func resourceAttributes(connection manifest.Connection) []configyaml.Attribute {
-	attributes := []configyaml.Attribute{
+func resourceAttributes(connection manifest.Connection) []config.Attribute {
+	attributes := []config.Attribute{
 		literalAttribute("service.name", connection.ServiceName.Or("mqtt2otel")),
 		literalAttribute("service.version", connection.ServiceVersion.Or(defaultVersion)),
 	}

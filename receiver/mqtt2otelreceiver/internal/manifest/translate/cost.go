@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 )
 
@@ -34,7 +34,7 @@ func weighValue(v reflect.Value) (size int) {
 		return weighValue(v.Elem())
 	case reflect.String:
 		// An expression is parsed once more than other text.
-		if v.Type() == reflect.TypeFor[configyaml.Quoted]() {
+		if v.Type() == reflect.TypeFor[config.Expression]() {
 			size = v.Len()
 		}
 		if v.Len() > 0 {

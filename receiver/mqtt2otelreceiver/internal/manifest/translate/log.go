@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 )
@@ -31,9 +31,10 @@ func (b *builder) buildLog(log manifest.Log) {
 	b.transform(b.subscription.transform, log.Transform)
 	b.rule.Retained = "accept"
 	b.rule.Scope.Name = log.CategoryName.Or("mqtt2otel")
-	b.rule.MinSeverity = b.manifest.OtelConnections[b.route.connection].MinimumLogLevel.Or(defaultLevel)
-	if b.rule.Span = b.template(log.SpanID); b.rule.Span != "" {
-		b.rule.SpanGroup = spanGroup
+	b.rule.Log.MinSeverity = config.Text(b.manifest.OtelConnections[b.route.connection].MinimumLogLevel.Or(defaultLevel))
+	b.rule.Log.Span = b.template(log.SpanID)
+	if b.rule.Log.Span != "" {
+		b.rule.Log.SpanGroup = spanGroup
 	}
 	b.addUserProperties()
 
@@ -47,9 +48,9 @@ func (b *builder) buildLog(log manifest.Log) {
 		fields = new(b.scope.Fields())
 		derived = b.useFields(*fields, log.MessageKey.Or("otel_message"))
 	case !isBlank(log.Filter.Value):
-		b.rule.Body = configyaml.Quoted(rewrite.Text(b.scope.Expression(log.Filter)).Expression())
+		b.rule.Log.Body = config.Expression(rewrite.Text(b.scope.Expression(log.Filter)).Expression())
 	default:
-		b.rule.Body = configyaml.Quoted(b.scope.PayloadText().Expression())
+		b.rule.Log.Body = config.Expression(b.scope.PayloadText().Expression())
 	}
 	configured := b.configuredAttributes(log.Rule)
 	for _, a := range b.capture(b.overlay(slices.Concat(derived, configured))) {
@@ -57,14 +58,14 @@ func (b *builder) buildLog(log manifest.Log) {
 	}
 
 	// Text that is no level or time must not count as a failure, which would block the topic's good ones.
-	b.rule.Severity = configyaml.Quoted(rewrite.Literal(defaultLevel).Expression())
+	b.rule.Log.Severity = config.Expression(rewrite.Literal(defaultLevel).Expression())
 	if level, ok := b.anyAttribute(log.LogLevelKey.Or("otel_loglevel"), configured, fields); ok {
 		known := rewrite.Call("Lookup", rewrite.Literal(levelTable), rewrite.Call("ToUpperCase", level))
-		b.rule.Severity = configyaml.Quoted(rewrite.Try(known, rewrite.Literal(defaultLevel)).Expression())
+		b.rule.Log.Severity = config.Expression(rewrite.Try(known, rewrite.Literal(defaultLevel)).Expression())
 		b.lookups[levelTable] = levelRows()
 	}
 	if time, ok := b.anyAttribute(timestampKey, configured, fields); ok {
-		b.rule.Timestamp.Value = configyaml.Quoted(rewrite.Try(rewrite.Time(time), rewrite.Path("received_time")).Expression())
+		b.rule.Timestamp.Value = config.Expression(rewrite.Try(rewrite.Time(time), rewrite.Path("received_time")).Expression())
 	}
 }
 
@@ -73,14 +74,14 @@ func (b *builder) transform(transforms ...manifest.Text) {
 	for i, transform := range transforms {
 		b.scope = b.scope.Transform(transform, i == len(transforms)-1)
 	}
-	b.rule.ForEach = configyaml.Quoted(b.scope.ForEach())
+	b.rule.ForEach = config.Expression(b.scope.ForEach())
 }
 
 // useFields makes one field the body and the others attributes. It returns those that are listed one by one.
 func (b *builder) useFields(fields rewrite.Fields, messageKey string) []keyedValue {
 	key := rewrite.Literal(messageKey)
 	b.rule.Where = where(rewrite.Not(fields.IsNull(key)))
-	b.rule.Body = configyaml.Quoted(rewrite.Try(rewrite.Text(fields.Get(key)), fields.Input).Expression())
+	b.rule.Log.Body = config.Expression(rewrite.Try(rewrite.Text(fields.Get(key)), fields.Input).Expression())
 	b.addAttributesFrom(fields.Plain(messageKey))
 
 	var derived []keyedValue
@@ -115,20 +116,20 @@ func (b *builder) anyAttribute(key string, configured []keyedValue, fields *rewr
 	return rewrite.Coalesce(sources...), true
 }
 
-func levelRows() []configyaml.Lookup {
-	var rows []configyaml.Lookup
+func levelRows() []config.LookupEntry {
+	var rows []config.LookupEntry
 	for _, spelling := range levelSpellings {
 		for text := range strings.FieldsSeq(spelling.texts) {
-			rows = append(rows, configyaml.Lookup{From: text, To: spelling.level})
+			rows = append(rows, config.LookupEntry{From: text, To: spelling.level})
 		}
 	}
 	return rows
 }
 
 // where leaves out a condition that always holds.
-func where(condition rewrite.Value) configyaml.Quoted {
+func where(condition rewrite.Value) config.Expression {
 	if condition.Constant() == true {
 		return ""
 	}
-	return configyaml.Quoted(condition.Condition())
+	return config.Expression(condition.Condition())
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 )
@@ -25,7 +25,7 @@ func (b *builder) buildMetric(metric manifest.Metric) {
 		metric.SignalDataType.Value = metric.SignalDataType.Or(defaultDataType)
 	}
 	b.rule.Scope = b.metricScope()
-	it := configyaml.Item{Shape: b.shape(metric, metric.Shape, metric.Description)}
+	it := config.Item{Shape: b.shape(metric, metric.Shape, metric.Description)}
 	if it.Shape.Type == "gauge" {
 		it.Shape.Type = ""
 	}
@@ -37,24 +37,25 @@ func (b *builder) buildMetric(metric manifest.Metric) {
 	b.addUserProperties()
 	for _, a := range b.capture(b.configuredAttributes(metric.Rule)) {
 		if a.own {
-			it.Attributes = append(it.Attributes, a.attribute())
+			it.Shape.Attributes = append(it.Shape.Attributes, a.attribute())
 		} else {
 			b.rule.Attributes = append(b.rule.Attributes, a.attribute())
 		}
 	}
 	overrides, value := b.overrides(metric, b.readValue(metric, &it))
-	if it.Overrides = overrides; it.Flatten == "" {
+	it.Overrides = overrides
+	if it.Flatten == "" {
 		it.Overrides = append(it.Overrides, b.dropText(metric, value)...)
 	}
-	b.rule.Items = []configyaml.Item{it}
+	b.rule.Items = []config.Item{it}
 }
 
 // readValue sets where an item's name and value come from, and returns what `item.value` then is.
-func (b *builder) readValue(metric manifest.Metric, it *configyaml.Item) rewrite.Value {
+func (b *builder) readValue(metric manifest.Metric, it *config.Item) rewrite.Value {
 	var value rewrite.Value
 	switch format := metric.ParseAs.Type.Value; {
 	case format == "Json" && isPlainFlatten(metric):
-		it.Flatten, it.Separator = configyaml.Quoted(b.scope.Fields().Plain().Expression()), ifSet(metric.ParseAs.Separator)
+		it.Flatten, it.Separator = config.Expression(b.scope.Fields().Plain().Expression()), ifSet(metric.ParseAs.Separator)
 		it.NameOnly = metric.ParseAs.NameOnly.Value
 		return rewrite.Path("item.value")
 	case format == "Json", format == "Xml":
@@ -70,17 +71,18 @@ func (b *builder) readValue(metric manifest.Metric, it *configyaml.Item) rewrite
 			b.report.Errorf(metric.Place, "a metric needs a Name or ParseAs")
 		}
 		name := b.scope.Template(metric.Name)
-		if it.Shape.Name, _ = name.Constant().(string); it.Shape.Name == "" {
-			it.Shape.NameFrom = configyaml.Quoted(name.Expression())
+		it.Shape.Name, _ = name.Constant().(string)
+		if it.Shape.Name == "" {
+			it.Shape.NameFrom = config.Expression(name.Expression())
 		}
 	}
 	dataType := metric.SignalDataType.Value
 	converted := convert(value, dataType)
-	it.Shape.Value = configyaml.Quoted(converted.Expression())
+	it.Shape.Value = config.Expression(converted.Expression())
 	// The item makes a number of its value by itself, which will do if nothing reads the value before.
 	unread := len(metric.Actions) == 0 && !metric.ValueConverter.IsSet() && !metric.NameFormatter.IsSet()
 	if unread && dataType != defaultDataType && dataType != "Bool" {
-		it.Shape.Value = configyaml.Quoted(rewrite.Reading(value).Expression())
+		it.Shape.Value = config.Expression(rewrite.Reading(value).Expression())
 	}
 	return converted.As("item.value")
 }
@@ -100,22 +102,23 @@ func (b *builder) eachLeaf(metric manifest.Metric) rewrite.Value {
 		arguments = append(arguments, rewrite.Path("name_only = true"))
 	}
 	leaf := rewrite.Path(`element.value["value"]`)
-	if b.rule.Decode.Format = "json5"; metric.ParseAs.Type.Value == "Xml" {
+	b.rule.Decode.Format = "json5"
+	if metric.ParseAs.Type.Value == "Xml" {
 		b.rule.Decode.Format = "xml"
 		leaf = rewrite.Sniffed(leaf)
 	}
-	b.rule.ForEach = configyaml.Quoted(rewrite.Call("Leaves", arguments...).Expression())
+	b.rule.ForEach = config.Expression(rewrite.Call("Leaves", arguments...).Expression())
 	return leaf
 }
 
 // shape translates the keys that a metric and its actions share, as far as they are set.
-func (b *builder) shape(metric manifest.Metric, source manifest.Shape, description manifest.Text) configyaml.Shape {
-	var s configyaml.Shape
+func (b *builder) shape(metric manifest.Metric, source manifest.Shape, description manifest.Text) config.Shape {
+	var s config.Shape
 	if source.Unit.IsSet() {
-		s.Unit, s.UnitFrom = textOrExpression(b.scope.Template(source.Unit))
+		s.Unit, s.UnitFrom = textOrExpression[config.Text](b.scope.Template(source.Unit))
 	}
 	if description.IsSet() {
-		s.Description, s.DescriptionFrom = textOrExpression(b.scope.Template(description))
+		s.Description, s.DescriptionFrom = textOrExpression[string](b.scope.Template(description))
 	}
 	switch instrument := source.Instrument.Value; instrument {
 	case "Gauge", "AsynchronousGauge":
@@ -142,19 +145,19 @@ func (b *builder) shape(metric manifest.Metric, source manifest.Shape, descripti
 	return s
 }
 
-func (b *builder) metricScope() configyaml.Scope {
+func (b *builder) metricScope() config.Scope {
 	name := b.inherited.OtelScope.Value
 	candidates := slices.DeleteFunc(slices.Clone(b.manifest.OtelScopes), func(s manifest.Scope) bool {
 		return find(b.report, b.manifest.OtelConnections, s.OtelConnection) != b.route.connection || name != "" && s.Label() != name
 	})
 	if len(candidates) == 0 {
-		return configyaml.Scope{Name: cmp.Or(name, "mqtt2otel"), Version: defaultVersion}
+		return config.Scope{Name: cmp.Or(name, "mqtt2otel"), Version: defaultVersion}
 	}
 	declared := candidates[0]
 	if declared.ApplyDefaultAttributes.Value {
 		b.report.Warnf(declared.ApplyDefaultAttributes.Place, "has no effect: the attributes would give the version of another program")
 	}
-	result := configyaml.Scope{Name: declared.Label(), Version: declared.Version.Or(defaultVersion)}
+	result := config.Scope{Name: declared.Label(), Version: declared.Version.Or(defaultVersion)}
 	for _, pair := range declared.Attributes {
 		result.Attributes = append(result.Attributes, literalAttribute(pair.Key.Value, pair.Value.Value))
 	}
@@ -163,9 +166,9 @@ func (b *builder) metricScope() configyaml.Scope {
 }
 
 // textOrExpression returns one of the two forms that a unit or a description has.
-func textOrExpression(v rewrite.Value) (*string, configyaml.Quoted) {
+func textOrExpression[T ~string](v rewrite.Value) (*T, config.Expression) {
 	if text, ok := v.Constant().(string); ok {
-		return &text, ""
+		return new(T(text)), ""
 	}
-	return nil, configyaml.Quoted(v.Expression())
+	return nil, config.Expression(v.Expression())
 }

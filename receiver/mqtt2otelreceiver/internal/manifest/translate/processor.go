@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
@@ -13,10 +13,10 @@ import (
 
 // draft is a manifest's rule, translated for one subscription or for several that give the same.
 type draft struct {
-	rule         configyaml.Rule
+	rule         rule
 	route        route
 	filters      []string
-	lookups      map[string][]configyaml.Lookup
+	lookups      map[string][]config.LookupEntry
 	patternSteps int
 }
 
@@ -84,7 +84,8 @@ func (t *translator) markOverlaps(feeds []feed, at manifest.Place) {
 		// Two filters without wildcards overlap only if they are equal.
 		earlier := wild
 		if strings.ContainsAny(s.filter, "+#") {
-			earlier, wild = feeds[:i], append(wild, s)
+			earlier = feeds[:i]
+			wild = append(wild, s)
 		}
 		if !t.report.Spend(at, len(earlier)*stepsToCompare(s.filter)) {
 			return
@@ -143,18 +144,18 @@ func (t *translator) newBuilder(p *processor, source manifest.Rule, s feed) *bui
 		draft: draft{
 			route:   route{broker: s.broker, connection: connection, sharing: s.sharing},
 			filters: []string{s.filter},
-			lookups: map[string][]configyaml.Lookup{},
-			rule: configyaml.Rule{
-				Topics:             []configyaml.Topic{{Filter: configyaml.Quoted(s.filter), Vars: uses.Vars}},
+			lookups: map[string][]config.LookupEntry{},
+			rule: rule{Rule: config.Rule{
+				Topics:             []config.Topic{{Filter: config.Text(s.filter), Vars: map[string]config.Text{}}},
 				ResourceAttributes: resourceAttributes(t.manifest.OtelConnections[connection]),
-				ErrorHandling: configyaml.ErrorHandling{
+				ErrorHandling: config.ErrorHandling{
 					BlockTopics:       ifSet(inherited.AllowRuleDeactivationByTopic),
 					DeactivateItems:   ifSet(inherited.AllowRuleDeactivationByItem),
 					DeactivateRules:   ifSet(inherited.AllowRuleDeactivation),
 					BlockedTopicLimit: ifSet(inherited.BlockedTopicLimit),
 					LogMessageDetails: ifSet(inherited.LogMessageDetails),
 				},
-			},
+			}},
 		},
 	}
 }
@@ -168,6 +169,9 @@ func (b *builder) finish(of signal) draft {
 	case of == tracesSignal:
 		b.rule.Decode.Format = "text"
 	}
+	for key, value := range b.scope.Uses.Vars {
+		b.rule.Topics[0].Vars[key] = config.Text(value)
+	}
 	for name := range b.scope.Uses.Mappings {
 		b.lookups[rewrite.ConfigKey(name)] = b.tables[name]
 	}
@@ -176,15 +180,15 @@ func (b *builder) finish(of signal) draft {
 }
 
 // lookupTables returns the rows of each mapping, by its name.
-func lookupTables(mappings []manifest.Mapping) map[string][]configyaml.Lookup {
-	tables := map[string][]configyaml.Lookup{}
+func lookupTables(mappings []manifest.Mapping) map[string][]config.LookupEntry {
+	tables := map[string][]config.LookupEntry{}
 	for _, mapping := range mappings {
 		for _, entry := range mapping.Entries {
-			tables[mapping.Label()] = append(tables[mapping.Label()], configyaml.Lookup{From: entry.From.Value, To: entry.To.Value})
+			tables[mapping.Label()] = append(tables[mapping.Label()], config.LookupEntry{From: entry.From.Value, To: entry.To.Value})
 		}
 	}
 	for name, rows := range tables {
-		tables[name] = lastOfEach(rows, func(row configyaml.Lookup) string { return row.From })
+		tables[name] = lastOfEach(rows, func(row config.LookupEntry) string { return row.From })
 	}
 	return tables
 }
@@ -210,22 +214,23 @@ func combine(drafts []draft, next draft, mayOverlap bool) []draft {
 // place adds a draft to its receiver. A metric joins the rule before it if that differs only in its items.
 func (t *translator) place(p *processor, j job, d draft) {
 	at := j.source.Place
-	if d.rule.MinSeverity == noLevel || !t.report.Spend(at, d.patternSteps) {
+	if d.rule.Log.MinSeverity == noLevel || !t.report.Spend(at, d.patternSteps) {
 		return
 	}
 	r := t.connect(d.route, j.signal)
 	r.filters = append(r.filters, d.filters...)
+	rules := &r.config.Rules
 	for name, rows := range d.lookups {
-		if _, has := r.config.Lookups[name]; !has {
-			r.config.Lookups[name] = rows
+		if _, has := rules.Lookups[name]; !has {
+			rules.Lookups[name] = rows
 			t.report.Spend(at, weigh(rows)*stepsPerTableByte)
 		}
 	}
-	rules := j.signal.rulesOf(r.config)
 	if j.signal == metricsSignal && p.lastMetric == r {
-		last, same := &(*rules)[len(*rules)-1], d.rule
-		if same.Name, same.Items = last.Name, last.Items; reflect.DeepEqual(*last, same) {
-			last.Items, d.rule.Name = append(last.Items, d.rule.Items...), last.Name
+		last := &rules.Metrics[len(rules.Metrics)-1]
+		d.rule.Name = last.Rule.Name
+		if reflect.DeepEqual(last.Rule, d.rule.Rule) {
+			last.Items = append(last.Items, d.rule.Items...)
 			r.pieces = append(r.pieces, piece{j.signal, d, at})
 			t.report.Spend(at, weigh(d.rule.Items)*rewrite.StepsPerCompiledByte)
 			return
@@ -235,7 +240,7 @@ func (t *translator) place(p *processor, j job, d draft) {
 		p.lastMetric = r
 	}
 	d.rule.Name = t.ruleNames.unique(j.name)
-	*rules = append(*rules, d.rule)
+	d.rule.addTo(rules, j.signal)
 	r.pieces = append(r.pieces, piece{j.signal, d, at})
 	t.report.Spend(at, weigh(d.rule)*rewrite.StepsPerCompiledByte)
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
@@ -35,10 +34,10 @@ func (s sharing) name() string {
 }
 
 // queueSubscriptions returns what a receiver must ask for to get the topics of filters from $queue.
-func queueSubscriptions(filters []string) (subscriptions []configyaml.Quoted) {
+func queueSubscriptions(filters []string) (subscriptions []string) {
 	plan, _ := topic.Plan(filters)
 	for _, filter := range plan {
-		subscriptions = append(subscriptions, configyaml.Quoted(topic.QueuePrefix+filter))
+		subscriptions = append(subscriptions, topic.QueuePrefix+filter)
 	}
 	return subscriptions
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
 )
@@ -17,7 +17,7 @@ const (
 	spanGroup = "manifest"
 	// defaultLateWait is that of WaitForLateSpanEventsInS.
 	defaultLateWait                   = 5
-	always          configyaml.Quoted = "true"
+	always          config.Expression = "true"
 )
 
 // timeProperties are the user properties that give a part its time, in the letter cases in use.
@@ -32,8 +32,9 @@ func (b partBuilder) build(p part) {
 	}
 	b.transform(b.subscription.transform)
 	b.rule.Where = where(b.applies(p.guard))
-	b.rule.Span, b.rule.SpanGroup = b.template(p.id), spanGroup
-	b.rule.Timestamp.Value = configyaml.Quoted(b.partTime(p.time).Expression())
+	b.rule.Trace.Span = b.template(p.id)
+	b.rule.Trace.SpanGroup = spanGroup
+	b.rule.Timestamp.Value = config.Expression(b.partTime(p.time).Expression())
 	b.rule.Scope.Name = "mqtt2otel"
 
 	trace := &b.rule.Trace
@@ -81,7 +82,7 @@ func (b partBuilder) describeSpan(span manifest.Span) {
 	trace := &b.rule.Trace
 	trace.SpanName, trace.Kind = b.template(span.Name), strings.ToLower(span.Kind.Value)
 	if parent := span.Parent.Value; parent != "" {
-		trace.ParentSpan = configyaml.Quoted(rewrite.Literal(parent).Expression())
+		trace.ParentSpan = config.Expression(rewrite.Literal(parent).Expression())
 	}
 	for _, link := range span.LinkTo {
 		if isBlank(link.Target.Value) {
@@ -125,7 +126,7 @@ func (b partBuilder) setOutcome(span manifest.Span) {
 		}
 		count = rewrite.Literal(int64(max(n, 1)))
 	}
-	trace.EndCount = configyaml.Quoted(rewrite.Integer(count).Expression())
+	trace.EndCount = config.Expression(rewrite.Integer(count).Expression())
 }
 
 func (b partBuilder) addAttributes(p part) {
@@ -138,11 +139,11 @@ func (b partBuilder) addAttributes(p part) {
 }
 
 // template returns the expression for a template, or nothing for one that is blank.
-func (b *builder) template(text manifest.Text) configyaml.Quoted {
+func (b *builder) template(text manifest.Text) config.Expression {
 	if isBlank(text.Value) {
 		return ""
 	}
-	return configyaml.Quoted(b.scope.Template(text).Expression())
+	return config.Expression(b.scope.Template(text).Expression())
 }
 
 func (b partBuilder) seconds(key manifest.Scalar[float64], fallback float64) time.Duration {
@@ -156,8 +157,9 @@ func (b partBuilder) seconds(key manifest.Scalar[float64], fallback float64) tim
 func (t *translator) checkSpanScopes() {
 	withTraces := 0
 	for _, r := range t.receivers {
-		if len(r.config.Traces) > 0 {
-			if withTraces++; withTraces > 1 {
+		if len(r.config.Rules.Traces) > 0 {
+			withTraces++
+			if withTraces > 1 {
 				first := slices.IndexFunc(r.pieces, func(p piece) bool { return p.signal == tracesSignal })
 				t.report.Warnf(r.pieces[first].at, "trace rules run in several receivers, which do not share spans; "+
 					"the parts of a span need the same broker and OtelConnection")
@@ -165,12 +167,14 @@ func (t *translator) checkSpanScopes() {
 			continue
 		}
 		for _, p := range r.pieces {
-			if p.rule.Span != "" {
+			if p.rule.Log.Span != "" {
 				t.report.Warnf(p.at, "SpanId has no effect, since no trace rule has the same broker and OtelConnection")
 			}
 		}
-		for i := range r.config.Logs {
-			r.config.Logs[i].Span, r.config.Logs[i].SpanGroup = "", ""
+		logs := r.config.Rules.Logs
+		for i := range logs {
+			logs[i].Span = ""
+			logs[i].SpanGroup = ""
 		}
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/rewrite"
@@ -37,7 +39,7 @@ type translator struct {
 	exporterIDs map[int]string
 	takenIDs    names
 	ruleNames   names
-	tables      map[string][]configyaml.Lookup
+	tables      map[string][]config.LookupEntry
 	cache       *rewrite.Cache
 }
 
@@ -45,7 +47,7 @@ type translator struct {
 type receiver struct {
 	id      string
 	route   route
-	config  *configyaml.Receiver
+	config  *mqtt2otelreceiver.Config
 	filters []string
 	pieces  []piece
 }
@@ -55,19 +57,6 @@ type piece struct {
 	signal signal
 	draft
 	at manifest.Place
-}
-
-// signal names a kind of pipeline, and the list of its rules.
-type signal string
-
-const (
-	metricsSignal signal = "metrics"
-	logsSignal    signal = "logs"
-	tracesSignal  signal = "traces"
-)
-
-func (s signal) rulesOf(r *configyaml.Receiver) *[]configyaml.Rule {
-	return map[signal]*[]configyaml.Rule{metricsSignal: &r.Metrics, logsSignal: &r.Logs, tracesSignal: &r.Traces}[s]
 }
 
 // route is what makes a receiver. A receiver feeds all its pipelines alike, so each OTLP connection needs its own.
@@ -104,52 +93,74 @@ func Document(document *manifest.Document) (*Config, error) {
 	if err := t.report.Err(); err != nil {
 		return nil, err
 	}
-	text, err := configyaml.Render(t.out)
+	defaults := defaultReceiver()
+	defaults.Endpoint = "" // The endpoint is always printed.
+	for _, r := range t.receivers {
+		t.out.Receivers[r.id] = configyaml.Changed(*r.config, *defaults)
+	}
+	text, err := t.out.Render()
 	return &Config{YAML: text, certificates: t.certificates}, err
 }
 
 func newTranslator(document *manifest.Document) *translator {
-	t := &translator{
-		manifest: &document.Manifest, legacy: document.Legacy, report: &document.Report,
-		out:             configyaml.Collector{Receivers: map[string]*configyaml.Receiver{}, Processors: map[string]configyaml.Batch{}, Exporters: map[string]configyaml.Exporter{}},
+	return &translator{
+		manifest: &document.Manifest,
+		legacy:   document.Legacy,
+		report:   &document.Report,
+		out: configyaml.Collector{
+			Receivers: map[string]configyaml.Keys{},
+			Exporters: map[string]configyaml.Keys{},
+			Pipelines: map[string]configyaml.Pipeline{},
+		},
 		brokerNames:     componentNames(document.Manifest.MqttConnections, "broker"),
 		connectionNames: componentNames(document.Manifest.OtelConnections, "connection"),
-		exporterIDs:     map[int]string{}, takenIDs: names{}, ruleNames: names{},
-		tables: lookupTables(document.Manifest.Mappings), cache: rewrite.NewCache(),
+		exporterIDs:     map[int]string{},
+		takenIDs:        names{},
+		ruleNames:       names{},
+		tables:          lookupTables(document.Manifest.Mappings),
+		cache:           rewrite.NewCache(),
 	}
-	t.out.Service.Pipelines = map[string]configyaml.Pipeline{}
-	return t
 }
 
 // connect returns the receiver of a route, and leads one of its signals to the route's exporter.
 func (t *translator) connect(to route, of signal) *receiver {
-	connection, name := t.manifest.OtelConnections[to.connection], t.connectionNames[to.connection]
-	i := slices.IndexFunc(t.receivers, func(r *receiver) bool { return r.route == to })
-	if i < 0 {
-		broker := t.manifest.MqttConnections[to.broker]
-		t.report.Spend(broker.Place, stepsPerReceiver+weigh(broker)*stepsPerTableByte)
-		id := componentID(metadata.Type.String(), t.takenIDs.unique(slug(t.brokerNames[to.broker]+" "+name+" "+to.sharing.name())))
-		t.out.Receivers[id] = t.newReceiver(id, broker, connection)
-		t.out.Receivers[id].SharedGroup = to.sharing.group
-		i, t.receivers = len(t.receivers), append(t.receivers, &receiver{id: id, route: to, config: t.out.Receivers[id]})
+	r := t.receiverOf(to)
+	pipelineID := componentID(string(of), t.connectionNames[to.connection])
+	pipeline := t.out.Pipelines[pipelineID]
+	if !slices.Contains(pipeline.Receivers, r.id) {
+		pipeline.Receivers = append(pipeline.Receivers, r.id)
 	}
-	if t.exporterIDs[to.connection] == "" && t.report.Spend(connection.Place, weigh(connection)*rewrite.StepsPerCompiledByte) {
-		config, kind := t.newExporter(connection)
-		id := componentID(kind, name)
-		t.exporterIDs[to.connection], t.out.Exporters[id] = id, config
+	pipeline.Exporters = []string{t.exporterOf(to.connection)}
+	t.out.Pipelines[pipelineID] = pipeline
+	return r
+}
+
+// receiverOf makes the receiver of a route when it is first needed.
+func (t *translator) receiverOf(to route) *receiver {
+	if i := slices.IndexFunc(t.receivers, func(r *receiver) bool { return r.route == to }); i >= 0 {
+		return t.receivers[i]
 	}
-	pipelineID := componentID(string(of), name)
-	p := t.out.Service.Pipelines[pipelineID]
-	if !slices.Contains(p.Receivers, t.receivers[i].id) {
-		p.Receivers = append(p.Receivers, t.receivers[i].id)
+	broker := t.manifest.MqttConnections[to.broker]
+	t.report.Spend(broker.Place, stepsPerReceiver+weigh(broker)*stepsPerTableByte)
+	name := slug(t.brokerNames[to.broker] + " " + t.connectionNames[to.connection] + " " + to.sharing.name())
+	id := componentID(metadata.Type.String(), t.takenIDs.unique(name))
+	r := &receiver{id: id, route: to, config: t.newReceiver(id, broker, t.manifest.OtelConnections[to.connection])}
+	r.config.SharedGroup = to.sharing.group
+	t.receivers = append(t.receivers, r)
+	return r
+}
+
+// exporterOf makes the exporter of the OTLP connection at an index when it is first needed, and returns its ID.
+func (t *translator) exporterOf(index int) string {
+	connection := t.manifest.OtelConnections[index]
+	if t.exporterIDs[index] != "" || !t.report.Spend(connection.Place, weigh(connection)*rewrite.StepsPerCompiledByte) {
+		return t.exporterIDs[index]
 	}
-	if interval := connection.PeriodicExportIntervalInMs.Value; interval > 0 && of == metricsSignal {
-		p.Processors = []string{componentID("batch", name)}
-		t.out.Processors[p.Processors[0]] = configyaml.Batch{Timeout: milliseconds(interval)}
-	}
-	p.Exporters = []string{t.exporterIDs[to.connection]}
-	t.out.Service.Pipelines[pipelineID] = p
-	return t.receivers[i]
+	exporter, kind := t.newExporter(connection)
+	id := componentID(kind, t.connectionNames[index])
+	t.exporterIDs[index] = id
+	t.out.Exporters[id] = exporter.Keys()
+	return id
 }
 
 type named interface{ Label() string }

@@ -103,6 +103,10 @@ func TestExporters(t *testing.T) {
 			"endpoint": "localhost:4317", "tls": attributes{"cert_file": "c.pem", "key_file": "c.pem"},
 		}},
 	} {
+		for _, exporter := range want {
+			exporter.(attributes)["sending_queue"] = attributes{"enabled": false}
+			exporter.(attributes)["retry_on_failure"] = attributes{"enabled": false}
+		}
 		assert.Equal(t, want, resolve(t, version+brokers+oneRule+"OtelConnections: [{"+keys+"}]").Get("exporters"))
 	}
 }
@@ -116,11 +120,10 @@ Processors:
   Otel: {Metrics: [{Name: m, OtelConnection: B}], Logs: [{Name: l}]}`)
 	assert.Equal(t, attributes{
 		"metrics/b": attributes{
-			"receivers": []any{"mqtt2otel/home-b", "mqtt2otel/the-shed-b-g"}, "processors": []any{"batch/b"}, "exporters": []any{"otlp_http/b"},
+			"receivers": []any{"mqtt2otel/home-b", "mqtt2otel/the-shed-b-g"}, "exporters": []any{"otlp_http/b"},
 		},
 		"logs/a": attributes{"receivers": []any{"mqtt2otel/home-a", "mqtt2otel/the-shed-a-g"}, "exporters": []any{"otlp_http/a"}},
 	}, conf.Get("service::pipelines"))
-	assert.Equal(t, "2s", conf.Get("processors::batch/b::timeout"))
 	assert.Equal(t, "delta", conf.Get("receivers::mqtt2otel/home-b::temporality"))
 	assert.Equal(t, "g", conf.Get("receivers::mqtt2otel/the-shed-a-g::shared_group"))
 }

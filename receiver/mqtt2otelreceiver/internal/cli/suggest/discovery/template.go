@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
 
 // Template is an entity's value template in the receiver's terms.
@@ -23,7 +23,7 @@ type Template struct {
 	Value string
 	// Compares says that Value gives a result even where the field is absent.
 	Compares bool
-	Lookups  map[string][]configyaml.Lookup
+	Lookups  map[string][]config.LookupEntry
 }
 
 // Translate turns the entity's template into an expression, and reports whether it has a shape that allows this.
@@ -213,13 +213,13 @@ func (p *parser) toSwitch(t term) term {
 
 // table reads the rest of {'low': 1, 'high': 2}[x].
 func (p *parser) table() term {
-	var rows []configyaml.Lookup
+	var rows []config.LookupEntry
 	for more := true; more && !p.failed; more = p.accept(",") && p.peek() != "}" {
 		from := p.primary()
 		p.expect(":")
 		to := p.primary()
 		p.require(from.path == nil && to.path == nil)
-		rows = append(rows, configyaml.Lookup{From: from.text, To: p.toNumber(to).text})
+		rows = append(rows, config.LookupEntry{From: from.text, To: p.toNumber(to).text})
 	}
 	p.expect("}")
 	var key term
@@ -235,7 +235,7 @@ func (p *parser) table() term {
 	// Equal tables get equal names, so that devices of one kind share an item.
 	name := fmt.Sprintf("table_%08x", crc32.ChecksumIEEE(fmt.Appendf(nil, "%q", rows)))
 	if p.Lookups == nil {
-		p.Lookups = map[string][]configyaml.Lookup{}
+		p.Lookups = map[string][]config.LookupEntry{}
 	}
 	p.Lookups[name] = rows
 	return term{kind: field, text: fmt.Sprintf("Lookup(%q, %s)", name, key.text)}

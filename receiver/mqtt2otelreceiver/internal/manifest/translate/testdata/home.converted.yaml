@@ -95,6 +95,9 @@ receivers:
 exporters:
   otlp_http:
     endpoint: http://127.0.0.1:4318
+    # With no queue, a message is acknowledged only once the backend has its data. The receiver does the retries.
+    sending_queue: {enabled: false}
+    retry_on_failure: {enabled: false}
 service:
   pipelines:
     logs:
