@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [integration, prometheus]
+  build-tags: [integration, prometheus, browser]
 
 linters:
   default: standard

@@ -57,7 +57,13 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require go.opentelemetry.io/proto/otlp v1.11.1
+require (
+	github.com/chromedp/cdproto v0.160.1
+	github.com/chromedp/chromedp v0.24.0
+	go.opentelemetry.io/proto/otlp v1.11.1
+)
+
+require github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
 
 require (
 	github.com/Microsoft/go-winio v0.6.4 // indirect
