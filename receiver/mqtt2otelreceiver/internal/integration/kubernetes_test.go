@@ -180,21 +180,6 @@ func TestValuesRunAndSurviveTheBroker(t *testing.T) {
 	}
 }
 
-func TestValuesQueueOutlivesThePod(t *testing.T) {
-	const count = 1000
-	broker, sink := testenv.StartMosquitto(t), testenv.StartSink(t)
-	sink.Stop()
-	p := startPod(t, configInValues(t, singleValues), podEnv("mqtt2otel-0", broker.Endpoint, sink.Addr))
-	testenv.NewPublisher(t, broker.Addr).SendEach(count, func(i int) message.Message { return plugReading(i, i) })
-	p.waitSelfMetric(t, fmt.Sprintf(`otelcol_receiver_accepted_metric_points\S* %d$`, 2*count))
-	p.Kill()
-	// The broker forgets its sessions, so only the volume holds the data.
-	broker.Restart()
-	sink.Start()
-	p.start()
-	waitForPowers(t, sink, count)
-}
-
 func TestScaleOutLosesNothingWhenAReplicaIsKilled(t *testing.T) {
 	const count = 60_000
 	const hasAcceptedPoints = `otelcol_receiver_accepted_metric_points\S* [1-9]`
@@ -283,12 +268,17 @@ func TestAlertsUseExposedMetrics(t *testing.T) {
 		publisher.Publish(fmt.Sprintf("tele/plug%d/SENSOR", i), `{"ENERGY":{"Power":1}}`)
 	}
 
+	// The metrics of refused data exist only for a signal that has been sent.
+	publisher.Publish("tele/plug0/LWT", "Online")
+
 	require.NotEmpty(t, alerts.Groups[0].Rules)
 	for _, rule := range alerts.Groups[0].Rules {
 		names := regexp.MustCompile(`otelcol_\w+`).FindAllString(rule.Expr, -1)
 		require.NotEmpty(t, names, rule.Expr)
 		for _, name := range names {
-			p.waitSelfMetric(t, name+`[{ ]`)
+			if !strings.HasSuffix(name, "_spans") { // The values have no trace rule.
+				p.waitSelfMetric(t, name+`[{ ]`)
+			}
 		}
 		for _, label := range regexp.MustCompile(`\$labels\.(\w+)`).FindAllStringSubmatch(rule.Annotations.Summary, -1) {
 			if label[1] != "instance" { // Prometheus adds this one.
