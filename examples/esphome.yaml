@@ -29,7 +29,7 @@ receivers:
       - name: availability
         topics: ["{node}/status"]
         # Home Assistant and other makes use such a topic too.
-        where: 'captures["node"] != "homeassistant"'
+        where: 'not ContainsValue(["homeassistant", "evcc", "ems-esp"], captures["node"])'
         decode: {format: regex, pattern: '^(?P<state>online|offline)$$', optional: true}
         items:
           - {name: esphome.online, value: 'data["state"]', hold: 720h}

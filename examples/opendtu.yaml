@@ -18,23 +18,23 @@ receivers:
           - {filter: "solar/{inverter}/status/producing", vars: {name: producing, unit: ""}}
         items:
           - {name_from: 'Concat(["opendtu", vars["name"]], ".")', unit_from: 'vars["unit"]', hold: 20m}
-      # The channels from 1 are its inputs, each with a panel.
+      # The channels from 1 are its inputs, each with a panel. Commands, such as cmd/power, have topics of the same shape.
       - name: inputs
         topics:
           - {filter: "solar/{inverter}/{input}/power", vars: {name: dc.power, unit: W}}
           - {filter: "solar/{inverter}/{input}/voltage", vars: {name: dc.voltage, unit: V}}
           - {filter: "solar/{inverter}/{input}/current", vars: {name: dc.current, unit: A}}
-        where: 'captures["input"] != "0"'
+        where: 'IsMatch(captures["input"], "^[1-9]$$")'
         items:
           - {name_from: 'Concat(["opendtu", vars["name"]], ".")', unit_from: 'vars["unit"]', hold: 20m}
       # OpenDTU's own sum, ac/yieldtotal, lacks the inverters that have not answered since its start.
-      # So it can fall, which would read as a reset. Add the inverters up in your query instead.
+      # So it falls and leaps, and is no total. Add the inverters up in your query instead.
       - name: energy
         topics:
           - {filter: "solar/{inverter}/0/yieldtotal", vars: {name: ac.energy}}
           - {filter: "solar/{inverter}/{input}/yieldtotal", vars: {name: dc.energy}}
         items:
-          # An inverter is silent at night. A total of 0 would read as a reset.
+          # An inverter is silent at night. Until it has answered, its total is a false 0.
           - {name_from: 'Concat(["opendtu", vars["name"]], ".")', unit: kWh, type: total, where: 'data != 0', hold: 24h}
       - name: availability
         topics: ["solar/dtu/status"]

@@ -24,6 +24,20 @@ receivers:
         items:
           # A relay that reports overpower has switched itself off.
           - {name: shelly.relay.on, value: 'Replace(data, "overpower", "off")', optional: true, hold: 20m}
+      # The EM and 3EM. Their totals are in Wh, and outlast a restart. On a 3EM, the channels are the phases.
+      - name: gen1_meters
+        topics:
+          - {filter: "shellies/{device}/emeter/{channel}/power", vars: {name: shelly.power, unit: W}}
+          - {filter: "shellies/{device}/emeter/{channel}/voltage", vars: {name: shelly.voltage, unit: V}}
+          - {filter: "shellies/{device}/emeter/{channel}/current", vars: {name: shelly.current, unit: A}}
+        items:
+          - {name_from: 'vars["name"]', unit_from: 'vars["unit"]', hold: 20m}
+      - name: gen1_meter_totals
+        topics:
+          - {filter: "shellies/{device}/emeter/{channel}/total", vars: {name: shelly.energy}}
+          - {filter: "shellies/{device}/emeter/{channel}/total_returned", vars: {name: shelly.energy.returned}}
+        items:
+          - {name_from: 'vars["name"]', unit: Wh, type: total, hold: 20m}
       - name: gen1_probes
         topics: ["shellies/{device}/ext_temperatures"]
         for_each: 'data'
@@ -48,10 +62,17 @@ receivers:
           - {name: shelly.power, unit: W, value: 'Coalesce([element.value["apower"], element.value["act_power"]])', optional: true, hold: 1h}
           - {name: shelly.voltage, unit: V, value: 'element.value["voltage"]', optional: true, hold: 1h}
           - {name: shelly.current, unit: A, value: 'element.value["current"]', optional: true, hold: 1h}
+          # aenergy counts both directions, so the energy consumed is aenergy less ret_aenergy, on devices that have that.
+          # A pm1 has it, so its aenergy alone does not tell what was consumed.
           - name: shelly.energy
             unit: Wh
             type: total
-            value: 'Coalesce([element.value["aenergy"]["total"], element.value["total_act_energy"]])'
+            where: 'element.value["ret_aenergy"] != nil or not HasPrefix(element.key, "pm1:")'
+            value: >-
+              Coalesce([
+              Round(element.value["aenergy"]["total"] - element.value["ret_aenergy"]["total"], 3),
+              element.value["aenergy"]["total"],
+              element.value["total_act_energy"]])
             optional: true
             hold: 1h
           - name: shelly.energy.returned
@@ -85,6 +106,17 @@ receivers:
             value: 'parent.value[Concat([element.value, "total_act_ret_energy"], "_")]'
             optional: true
             hold: 1h
+      # A built-in sensor has the ID 0, and the probes of an add-on have IDs from 100. A battery device may sleep for hours.
+      - name: gen2_sensors
+        topics: *gen2_topics
+        decode: {format: json, optional: true}
+        for_each: *gen2_components
+        where: 'IsMatch(element.key, "^(temperature|humidity):")'
+        attributes:
+          - {key: probe, value: 'Extract(element.key, ":(\\d+)")'}
+        items:
+          - {name: shelly.temperature, unit: Cel, value: 'element.value["tC"]', optional: true, hold: 24h}
+          - {name: shelly.humidity, unit: "%", value: 'element.value["rh"]', optional: true, hold: 24h}
       - name: availability
         topics: ["shellies/{device}/online", "{device}/online"]
         decode: {format: text}

@@ -36,8 +36,22 @@ receivers:
         attributes:
           - {key: phase, value: 'If(IsList(data["ENERGY"]["Total"]), element.key + 1, nil)'}
         items:
-          # After a power cut the total falls back a little, to its last saved value.
           - {name: tasmota.energy, unit: kWh, type: total, reset_tolerance: 0.1, hold: 20m}
+      - name: sensors
+        topics: ["tele/{device}/SENSOR"]
+        for_each: 'data'
+        where: 'IsMap(element.value)'
+        attributes:
+          - {key: sensor, value: 'element.key'}
+        items:
+          - name: tasmota.sensor.temperature
+            unit: Cel
+            value: 'element.value["Temperature"]'
+            optional: true
+            hold: 20m
+            overrides:
+              - {where: 'data["TempUnit"] == "F"', value: 'Round((item.value - 32) / 1.8, 2)'}
+          - {name: tasmota.sensor.humidity, unit: "%", value: 'element.value["Humidity"]', optional: true, hold: 20m}
       # A lone relay is POWER. Several are POWER1, POWER2 and so on, and get the attribute relay.
       - name: relays
         topics: ["tele/{device}/STATE"]

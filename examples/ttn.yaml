@@ -36,7 +36,8 @@ receivers:
           - {key: network, value: 'element.value["packet_broker"]["forwarder_net_id"]', optional: true}
           - {key: tenant, value: 'element.value["packet_broker"]["forwarder_tenant_id"]', optional: true}
         items:
-          - {name: lorawan.rssi, unit: dBm, value: 'element.value["rssi"]', hold: 6h}
+          # Not every gateway reports it.
+          - {name: lorawan.rssi, unit: dBm, value: 'element.value["rssi"]', optional: true, hold: 6h}
           - {name: lorawan.snr, unit: dB, value: 'element.value["snr"]', default: 0, hold: 6h}
 
 exporters:

@@ -23,6 +23,7 @@ receivers:
         - {from: "8", to: passthru}
         - {from: "9", to: inverting}
         - {from: "10", to: power_assist}
+        - {from: "11", to: power_supply}
         - {from: "252", to: external_control}
     # A payload is {"value": 936}. The value is null while it is unknown, and the payload is
     # empty when a device has gone. Both end the series.
@@ -69,9 +70,15 @@ receivers:
         items:
           - name_from: 'Concat(["victron", vars["name"]], ".")'
             type: state
-            states: ["off", low_power, fault, bulk, absorption, float, storage, equalize, passthru, inverting, power_assist, external_control, other]
+            states: ["off", low_power, fault, bulk, absorption, float, storage, equalize, passthru, inverting, power_assist,
+                     power_supply, external_control, other]
             value: 'Lookup("charger_states", data["value"], "other")'
             hold: 20m
+      # An alarm is a level and has no unit, even if it is named HighTemperature.
+      - name: alarms
+        topics: ["N/{portal}/{service}/{device_instance}/Alarms/{alarm...}"]
+        items:
+          - {name: victron.alarm, description: "0 is OK, 1 is a warning and 2 is an alarm.", value: 'data["value"]', hold: 20m}
       # The heartbeat stops when the keep-alives do.
       - name: heartbeat
         topics: ["N/{portal}/heartbeat"]

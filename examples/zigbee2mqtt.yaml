@@ -27,6 +27,8 @@ receivers:
             overrides:
               - {where: 'data["state"] == "CLOSE"', value: 0}
               - {where: 'data["state"] == "STOP"', value: 'Sign(data["position"])'}
+          - {name: zigbee.water_leak, value: 'data["water_leak"]', optional: true, hold: 6h}
+          - {name: zigbee.co2, unit: ppm, value: 'data["co2"]', optional: true, hold: 6h}
           - {name: zigbee.position, unit: "%", value: 'data["position"]', optional: true, hold: 6h}
           - {name: zigbee.power, unit: W, value: 'data["power"]', optional: true, hold: 6h}
           - {name: zigbee.energy, unit: kWh, type: total, value: 'data["energy"]', optional: true, hold: 6h}
