@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -25,17 +26,25 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
+	"go.opentelemetry.io/collector/receiver"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/manifestprovider"
 )
 
 // The tests of this file check that all that a release offered still works. Each folder of
 // testdata/releases lists what one release offered, and never changes. To add one, run on the release's commit:
 //
-//	make record-release RELEASE=v1.2.0
+//	make record-release RELEASE=0.3
+
+// The Collector builder calls these two functions. They are all of the Go API that is promised.
+var (
+	_ func() receiver.Factory        = mqtt2otelreceiver.NewFactory
+	_ func() confmap.ProviderFactory = manifestprovider.NewFactory
+)
 
 var newRelease = flag.String("record-release", "", "list what this commit offers in testdata/releases/`NAME`")
 
@@ -81,7 +90,6 @@ func TestReleasesKeepWorking(t *testing.T) {
 	require.NotEmpty(t, folders)
 	for _, folder := range folders {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
-			assert.NoError(t, compile(t, filepath.Join(folder, programFile)))
 			for _, p := range promises {
 				text, err := os.ReadFile(filepath.Join(folder, p.file))
 				require.NoError(t, err)
@@ -97,10 +105,6 @@ func TestReleasesWouldShowABreak(t *testing.T) {
 	for _, p := range promises {
 		assert.Len(t, p.broken(t, append(p.list(t), p.madeUp)), 1, p.file)
 	}
-	program := outsideProgram(t)
-	assert.NoError(t, compile(t, testenv.WriteFile(t, programFile, program)))
-	retyped := strings.Replace(program, "var _ *int = ", "var _ *int64 = ", 1)
-	assert.ErrorContains(t, compile(t, testenv.WriteFile(t, programFile, retyped)), "as *int64 value")
 }
 
 func TestRecordRelease(t *testing.T) {
@@ -109,7 +113,6 @@ func TestRecordRelease(t *testing.T) {
 	}
 	folder := testenv.Path(t, "testdata", "releases", *newRelease)
 	require.NoError(t, os.Mkdir(folder, 0o750), "a release is recorded once")
-	require.NoError(t, os.WriteFile(filepath.Join(folder, programFile), []byte(outsideProgram(t)), 0o600))
 	for _, p := range promises {
 		entries := slices.Compact(slices.Sorted(slices.Values(p.list(t))))
 		require.NoError(t, os.WriteFile(filepath.Join(folder, p.file), []byte(strings.Join(entries, "\n")+"\n"), 0o600))
@@ -189,16 +192,18 @@ func validateExpression(expression string) error {
 // quotedInExpr returns the string literals of expr and its packages that match a pattern. Its tables are not exported.
 func quotedInExpr(t *testing.T, pattern string) []string {
 	t.Helper()
-	files, err := runGo(t, "list", "-f", `{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`, "./receiver/mqtt2otelreceiver/internal/rules/expr/...")
-	require.NoError(t, err)
+	literal := regexp.MustCompile(`"(` + pattern + `)"`)
 	found := map[string]bool{}
-	for _, file := range lines(files) {
-		source, err := os.ReadFile(file)
-		require.NoError(t, err)
-		for _, match := range regexp.MustCompile(`"(`+pattern+`)"`).FindAllSubmatch(source, -1) {
+	require.NoError(t, filepath.WalkDir("../../internal/rules/expr", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		source, err := os.ReadFile(path)
+		for _, match := range literal.FindAllSubmatch(source, -1) {
 			found[string(match[1])] = true
 		}
-	}
+		return err
+	}))
 	return slices.Collect(maps.Keys(found))
 }
 
@@ -266,7 +271,8 @@ func listSelfMetrics(t *testing.T) (entries []string) {
 		if !metric.Enabled {
 			continue
 		}
-		entries = append(entries, fmt.Sprintf("otelcol_%s unit %s", name, metric.Unit), fmt.Sprintf("otelcol_%s counter %t", name, metric.Sum.Monotonic))
+		entries = append(entries, fmt.Sprintf("otelcol_%s unit %s", name, metric.Unit))
+		entries = append(entries, fmt.Sprintf("otelcol_%s counter %t", name, metric.Sum.Monotonic))
 		for _, attribute := range metric.Attributes {
 			entries = append(entries, fmt.Sprintf("otelcol_%s attribute %s", name, attribute))
 		}

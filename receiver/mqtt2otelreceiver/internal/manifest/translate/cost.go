@@ -41,10 +41,10 @@ func weighValue(v reflect.Value) (size int) {
 			size += valueWeight + v.Len()
 		}
 	case reflect.Struct:
-		for field, value := range v.Fields() {
-			// The fields of a Place, which are not exported, are not written.
-			if field.IsExported() {
-				size += weighValue(value)
+		for i := range v.NumField() {
+			// Unexported fields, such as those of a Place, are not written.
+			if field := v.Field(i); field.CanInterface() {
+				size += weighValue(field)
 			}
 		}
 	case reflect.Slice:
