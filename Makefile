@@ -30,7 +30,7 @@ run: demo
 
 test:
 	$(TEST) -timeout 30m ./...
-	$(if $(RACE),go test -run PaysForWhatItAllocates $(RECEIVER)/internal/rules/expr)
+	$(if $(RACE),go test -run 'PaysForWhatItAllocates|Manifests' $(RECEIVER)/internal/rules/expr $(RECEIVER)/internal/manifest/translate)
 
 # Runs each fuzz target for a while. `make test` runs only their seeds.
 FUZZTIME ?= 20s

@@ -1,3 +1,7 @@
+// These tests use one goroutine, and the race detector makes them five times slower. `make test` runs them without it.
+
+//go:build !race
+
 package translate
 
 import (
