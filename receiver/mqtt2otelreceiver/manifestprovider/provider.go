@@ -66,30 +66,23 @@ func (p *provider) current(ctx context.Context, path string) (revision, error) {
 	document := manifest.Load(path)
 	previous, reloading := p.lastGood[path]
 
-	var config *translate.Config
-	var err error
-	if !reloading {
-		if config, err = translate.Document(document); err != nil {
-			return revision{}, err
-		}
-	} else if config, err = startable(ctx, document); err != nil {
+	config, err := translate.Document(document)
+	if err == nil && reloading {
+		// The Collector loads certificates only after it has stopped the old pipelines, and exits if that fails.
+		err = config.CheckCertificates(ctx)
+	}
+	if err != nil && reloading {
 		p.logInvalid(path, err)
 		return previous, nil
+	}
+	if err != nil {
+		return revision{}, err
 	}
 	for _, warning := range document.Report.Warnings {
 		p.logger.Warn("Check the manifest", zap.String("warning", warning))
 	}
 	p.lastGood[path] = revision{config: config, digest: document.Digest}
 	return p.lastGood[path], nil
-}
-
-// startable translates a manifest, and checks what would otherwise fail only once the old pipelines are gone.
-func startable(ctx context.Context, document *manifest.Document) (*translate.Config, error) {
-	config, err := translate.Document(document)
-	if err != nil {
-		return nil, err
-	}
-	return config, config.CheckCertificates(ctx)
 }
 
 func (p *provider) logInvalid(path string, err error) {

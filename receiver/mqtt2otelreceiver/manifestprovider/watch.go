@@ -43,7 +43,10 @@ func (p *provider) awaitValidChange(ctx context.Context, path string, running ma
 	defer timer.Stop()
 	// translated is the outcome for the content that was last read, since translating may take seconds.
 	var translated func() (*translate.Config, error)
-	for previous, logged := running, ""; ; timer.Reset(pollInterval) {
+	previous := running
+	logged := ""
+	for {
+		timer.Reset(pollInterval)
 		select {
 		case <-ctx.Done():
 			return false
@@ -52,7 +55,8 @@ func (p *provider) awaitValidChange(ctx context.Context, path string, running ma
 		document := manifest.Load(path)
 		// A file that is half written may well be valid, so wait until it stays the same.
 		if document.Digest != previous || document.Digest == running {
-			previous, logged = document.Digest, ""
+			previous = document.Digest
+			logged = ""
 			translated = sync.OnceValues(func() (*translate.Config, error) { return translate.Document(document) })
 			continue
 		}

@@ -27,7 +27,8 @@ func newHiveMQCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.PersistentFlags().StringVarP(&flags.extensions, "extensions", "e", "", "`folder` of HiveMQ extension configs, searched to any depth")
+	cmd.PersistentFlags().StringVarP(&flags.extensions, "extensions", "e", "",
+		"`folder` of HiveMQ extension configs, searched to any depth")
 	cmd.PersistentFlags().StringVarP(&flags.output, "output", "o", "text", "`format` of the report: text or json")
 	cmd.AddCommand(newHiveMQConsumerCommand(&flags), newHiveMQDropsCommand(&flags))
 	return cmd

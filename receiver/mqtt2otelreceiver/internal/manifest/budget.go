@@ -7,9 +7,9 @@ import "go.yaml.in/yaml/v3"
 const (
 	// baseSteps is what any manifest may take. The rest grows with what its files spell out.
 	baseSteps = 100_000_000
-	// parseAllowance is for each byte of a file, and pays for nothing but parsing it.
+	// parseAllowance is the free steps for each byte of a file. They can be spent only on parsing it.
 	parseAllowance = 64
-	// decodeAllowance and translateAllowance are for each byte of a key or value, up to longestCounted.
+	// Each byte of a key or value, up to longestCounted, raises the limit by these steps.
 	decodeAllowance    = 200
 	translateAllowance = 1200
 	longestCounted     = 250
@@ -32,7 +32,8 @@ func (r *Report) Spend(at Place, steps int) bool {
 	if r.overspent || len(r.errors) == maxFindings {
 		return false
 	}
-	if r.steps += steps; r.steps > baseSteps+r.allowance {
+	r.steps += steps
+	if r.steps > baseSteps+r.allowance {
 		r.overspent = true
 		r.Errorf(at, "the manifest is too large: with its aliases, imports and subscription groups written out, "+
 			"it passes the limit of %d million steps for a manifest of its size; split it", (baseSteps+r.allowance)/1_000_000)

@@ -54,8 +54,9 @@ func (l *loader) decodeList(node *yaml.Node, list reflect.Value, at Place) {
 		return
 	}
 	for _, item := range node.Content {
-		// A list that grows holds its elements twice.
-		if at.line = item.Line; !l.Report.Spend(at, 2*int(list.Type().Elem().Size())) {
+		at.line = item.Line
+		// While a slice grows, the old and the new copy are both in memory.
+		if !l.Report.Spend(at, 2*int(list.Type().Elem().Size())) {
 			return
 		}
 		if item.Kind == yaml.MappingNode && len(item.Content) == 2 && item.Content[0].Value == "ImportFrom" {

@@ -51,9 +51,9 @@ func Load(path string) *Document {
 			l.Report.Errorf(top, "Version: is required; write Version: 1.0")
 		}
 	}
-	// Only now, so that aliases cannot fill the memory with it.
+	// The steps for translating are granted after decoding, or aliases could use them to fill the memory.
 	l.Report.allowance += l.written * translateAllowance
-	// An import that cannot be read leaves no other trace.
+	// The errors are hashed too, so that the digest changes when an import becomes unreadable.
 	fmt.Fprint(l.digest, l.Report.Err())
 	l.digest.Sum(l.Digest[:0])
 	return l.Document
@@ -66,9 +66,11 @@ func (l *loader) read(path string, at Place) *yaml.Node {
 		l.Report.Errorf(at, "%v", err)
 		return nil
 	}
-	sum, steps := sha256.Sum256(content), stepsToParse(content)
+	sum := sha256.Sum256(content)
+	steps := stepsToParse(content)
 	isNew := !l.known[sum]
-	if l.known[sum] = true; isNew {
+	l.known[sum] = true
+	if isNew {
 		steps = max(0, steps-len(content)*parseAllowance)
 	}
 	if !l.Report.Spend(cmp.Or(at, Place{file: path, line: 1}), steps) {

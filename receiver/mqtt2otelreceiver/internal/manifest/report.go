@@ -40,7 +40,7 @@ func (r *Report) Errorf(at Place, format string, args ...any) {
 
 // Warnf records what the user should know, though the manifest runs.
 func (r *Report) Warnf(at Place, format string, args ...any) {
-	// Past the limit the translation has stand-ins, which would mislead.
+	// Past the limit, values are replaced by placeholders. Warnings about those would mislead.
 	if !r.overspent {
 		r.record(&r.Warnings, at, format, args)
 	}
@@ -57,15 +57,16 @@ func (r *Report) Err() error {
 // Failed reports whether there is an error.
 func (r *Report) Failed() bool { return len(r.errors) > 0 }
 
-// record keeps a finding to one line that cannot drive a terminal, whatever file names, keys and values hold.
+// record escapes control characters in file names, keys and values, so that a finding is one line of plain text.
 func (r *Report) record(findings *[]string, at Place, format string, args []any) {
 	if len(*findings) == maxFindings {
 		return
 	}
 	text := fmt.Sprintf(format, args...)
-	// An alias can repeat one finding without end.
+	// A repeated finding is not listed again, but costs steps, since aliases can repeat it millions of times.
 	r.steps += stepsPerFinding + len(text)
-	if text = safelog.Text(text); at.key != "" {
+	text = safelog.Text(text)
+	if at.key != "" {
 		text = safelog.Text(at.key) + ": " + text
 	}
 	if at.IsSet() {

@@ -56,7 +56,8 @@ func tokenize(source string) ([]token, error) {
 			}
 			return nil, errorAt(next, "unexpected %q", string([]rune(rest)[0]))
 		}
-		next.kind, next.text = numberToken, groups[0]
+		next.kind = numberToken
+		next.text = groups[0]
 		for groups[next.kind] == "" {
 			next.kind++
 		}

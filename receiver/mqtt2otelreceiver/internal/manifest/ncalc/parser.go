@@ -104,9 +104,11 @@ func (p *parser) binary(level int) Node {
 	}
 	left := p.binary(level + 1)
 	for {
-		operator, width := p.peek(0), 1
+		operator := p.peek(0)
+		width := 1
 		if next := p.peek(1); operator == "not" && (next == "in" || next == "like") {
-			operator, width = next, 2
+			operator = next
+			width = 2
 		}
 		if !slices.Contains(levels[level], operator) {
 			return left
@@ -146,7 +148,8 @@ func (p *parser) primary() Node {
 		}
 		return list
 	}
-	next, word := p.tokens[0], p.peek(0)
+	next := p.tokens[0]
+	word := p.peek(0)
 	if next.kind == endToken || next.kind == symbolToken {
 		p.fail(next, "expected a value")
 		return nil

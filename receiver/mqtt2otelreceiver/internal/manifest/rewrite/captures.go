@@ -91,7 +91,8 @@ func derivedGroups(captures []*capture) [][]*capture {
 			continue
 		}
 		for _, c := range group {
-			if c.alias = c.name; len(group) > 1 || strings.Contains(c.name, "/") {
+			c.alias = c.name
+			if len(group) > 1 || strings.Contains(c.name, "/") {
 				c.alias = fmt.Sprintf("_%d", slices.Index(captures, c))
 			}
 		}

@@ -50,7 +50,8 @@ func strptimeLayout(format string) (string, error) {
 		case char == "'" || char == `"`:
 			literal, format, _ = strings.Cut(format[1:], char)
 		case char == `\` && len(format) > 1:
-			literal, format = format[1:2], format[2:]
+			literal = format[1:2]
+			format = format[2:]
 		case char == "f" || char == "F":
 			layout.WriteString("%f")
 			format = format[len(run):]
@@ -62,7 +63,8 @@ func strptimeLayout(format string) (string, error) {
 			layout.WriteString(directive)
 			format = format[len(run):]
 		default:
-			literal, format = char, format[1:]
+			literal = char
+			format = format[1:]
 		}
 		layout.WriteString(strings.ReplaceAll(literal, "%", "%%"))
 	}

@@ -212,8 +212,10 @@ func (r *rewriter) regularExpression(v Value) string {
 }
 
 func (r *rewriter) mapFunction(a []Value) Value {
-	key, table := Text(a[0]), r.fixed(a[1], "the name of a mapping")
-	if !r.Report.Spend(r.at, len(r.Mappings)) || !slices.ContainsFunc(r.Mappings, func(m manifest.Mapping) bool { return m.Name.Value == table }) {
+	key := Text(a[0])
+	table := r.fixed(a[1], "the name of a mapping")
+	isTable := func(m manifest.Mapping) bool { return m.Name.Value == table }
+	if !r.Report.Spend(r.at, len(r.Mappings)) || !slices.ContainsFunc(r.Mappings, isTable) {
 		r.Report.Warnf(r.at, "there is no mapping %q, so Map changes nothing", table)
 		return key
 	}

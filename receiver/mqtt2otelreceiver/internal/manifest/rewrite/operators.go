@@ -24,7 +24,8 @@ func (r *rewriter) operation(operation ncalc.Operation) Value {
 	if len(operands) == 1 {
 		return unary(operator, operands[0])
 	}
-	switch a, b := operands[0], operands[1]; operator {
+	a, b := operands[0], operands[1]
+	switch operator {
 	case "?":
 		return If(a, b, operands[2])
 	case "??":
@@ -79,7 +80,7 @@ func unary(operator string, v Value) Value {
 
 func oneOf(v Value, candidates []Value) Value {
 	found := Literal(false)
-	// Halving keeps a long list from nesting deeply.
+	// The list is split in halves, so that the nesting grows only with the logarithm of its length.
 	if half := len(candidates) / 2; half > 0 {
 		return Or(oneOf(v, candidates[:half]), oneOf(v, candidates[half:]))
 	} else if len(candidates) == 1 {
@@ -114,7 +115,8 @@ func subtract(a, b Value) Value {
 
 // divide never truncates, as OTTL would for two integers.
 func divide(a, b Value) Value {
-	if a, b = Number(a), Number(b); a.kind != doubleKind && b.kind != doubleKind {
+	a, b = Number(a), Number(b)
+	if a.kind != doubleKind && b.kind != doubleKind {
 		if b.constant != nil {
 			b = double(b)
 		} else {
@@ -133,7 +135,8 @@ func timeArithmetic(a Value, operator string, b Value) Value {
 		b = Time(b)
 	}
 	result := arithmetic(a, operator, b)
-	if result.kind = timeKind; a.kind == b.kind {
+	result.kind = timeKind
+	if a.kind == b.kind {
 		result.kind = durationKind
 	}
 	return result

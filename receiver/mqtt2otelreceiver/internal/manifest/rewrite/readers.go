@@ -25,7 +25,8 @@ func (r *rewriter) jsonPath(a []Value) Value {
 		if index, err := strconv.ParseInt(match[4], 10, 64); err == nil {
 			step = Literal(index)
 		}
-		steps, rest = append(steps, step), rest[len(match[0]):]
+		steps = append(steps, step)
+		rest = rest[len(match[0]):]
 	}
 	if rest == "" && len(steps) > 0 {
 		v := r.Fields().Get(steps[0])
@@ -92,7 +93,9 @@ func orEmpty(text Value) Value { return Coalesce(TextPath(text.text), Literal(""
 
 // topicPath moves a cursor over the topic: [n] by n levels, and a name to just after it.
 func (r *rewriter) topicPath(a []Value) Value {
-	level, named, pattern := 0, false, "^"
+	level := 0
+	named := false
+	pattern := "^"
 	for step := range strings.SplitSeq(r.fixed(a[0], "a topic path"), "/") {
 		if match := topicStep.FindStringSubmatch(strings.TrimSpace(step)); match != nil {
 			n, err := strconv.ParseUint(match[1], 10, 8)

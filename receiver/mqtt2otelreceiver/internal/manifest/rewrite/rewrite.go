@@ -47,7 +47,7 @@ type Uses struct {
 	PatternSteps int
 }
 
-// Expression rewrites an NCalc expression. It reports what is wrong with it, and then returns a stand-in.
+// Expression rewrites an NCalc expression. It reports what is wrong with it, and then returns a placeholder.
 func (s Scope) Expression(text manifest.Text) Value {
 	r := rewriter{Scope: s, at: text.Place}
 	return r.rewrite(r.parse(text.Value))
@@ -133,7 +133,7 @@ func (r *rewriter) fixed(v Value, what string) string {
 
 // checked compiles a call, so that a bad pattern or time zone is reported where it was written.
 func (r *rewriter) checked(v Value) Value {
-	// After an error the call may hold a stand-in.
+	// After an error the call may hold a placeholder.
 	if r.Report.Failed() || r.Cache.compiled[v.text] || !r.Report.Spend(r.at, stepsPerCompilation+StepsPerCompiledByte*len(v.text)) {
 		return v
 	}
@@ -142,13 +142,14 @@ func (r *rewriter) checked(v Value) Value {
 	if err == nil {
 		_, err = compiler.Expression(config.Expression(v.text), expr.Scope{})
 	}
-	if r.Cache.compiled[v.text] = err == nil; err != nil {
+	r.Cache.compiled[v.text] = err == nil
+	if err != nil {
 		r.fail("%v", err)
 	}
 	return v
 }
 
-// checkedCall is checked for a converter whose first argument may need its rule to compile.
+// checkedCall checks the options of a converter. It uses `payload` in place of subject, which may compile only inside its rule.
 func (r *rewriter) checkedCall(result kind, converter string, subject Value, options ...Value) Value {
 	r.checked(Call(converter, append([]Value{Path("payload")}, options...)...))
 	return call(result, converter, append([]Value{subject}, options...)...)
@@ -168,9 +169,11 @@ func (r *rewriter) variable(name string, first bool) (Value, bool) {
 	if len(values) == 0 {
 		return Value{}, false
 	}
-	key, value := name, values[len(values)-1]
+	key := name
+	value := values[len(values)-1]
 	if first && values[0] != value {
-		key, value = name+" (first)", values[0]
+		key = name + " (first)"
+		value = values[0]
 	}
 	key = ConfigKey(key)
 	r.Uses.Vars[key] = value

@@ -27,7 +27,8 @@ func (s Scope) templateParts(text manifest.Text) []Value {
 	var parts []Value
 	for rest := text.Value; rest != "" && r.Report.Spend(r.at, stepsPerTemplatePart); {
 		before, after, found := strings.Cut(rest, "$")
-		parts, rest = append(parts, Literal(before)), after
+		parts = append(parts, Literal(before))
+		rest = after
 		if !found {
 			break
 		}
@@ -48,7 +49,9 @@ func (s Scope) templateParts(text manifest.Text) []Value {
 // embeddedExpression reads from an opening parenthesis to its partner.
 func (r *rewriter) embeddedExpression(text string) (v Value, rest string) {
 	var expression []byte
-	for i, depth, quoted := 1, 1, false; i < len(text); i++ {
+	depth := 1
+	quoted := false
+	for i := 1; i < len(text); i++ {
 		switch char := text[i]; {
 		case char == '\'':
 			quoted = !quoted
@@ -58,7 +61,8 @@ func (r *rewriter) embeddedExpression(text string) (v Value, rest string) {
 		case char == '(':
 			depth++
 		case char == ')':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return r.rewrite(r.parse(string(expression))), text[i+1:]
 			}
 		}

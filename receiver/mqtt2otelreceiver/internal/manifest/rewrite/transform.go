@@ -85,7 +85,8 @@ func (r *rewriter) parsed(once bool, converter string, options ...Value) Fields 
 	tree := r.checkedCall(anyKind, converter, r.PayloadText(), options...)
 	fields := Fields{Input: r.PayloadText(), tree: tree}
 	if once {
-		fields.ForEach, fields.tree = List(tree), Path("element.value")
+		fields.ForEach = List(tree)
+		fields.tree = Path("element.value")
 	}
 	return fields
 }

@@ -37,7 +37,8 @@ func (b *builder) overrides(metric manifest.Metric, value rewrite.Value) ([]conf
 	steps := []step{{Shape: metric.Shape, when: rewrite.Literal(true)}}
 	for _, action := range metric.Actions {
 		when := b.all(action.When)
-		steps = append(steps, step{Shape: action.Then.Shape, name: action.Then.Name, when: when, retypes: action.Then.SignalDataType.IsSet()})
+		then := action.Then
+		steps = append(steps, step{Shape: then.Shape, name: then.Name, when: when, retypes: then.SignalDataType.IsSet()})
 		result = appendOverride(result, when, b.override(metric, action))
 	}
 	nothing := b.exportsNothing(steps)
@@ -59,7 +60,7 @@ func (b *builder) all(conditions []manifest.Text) rewrite.Value {
 	return when
 }
 
-// dropText passes over text, which is no failure for a metric without a type.
+// dropText drops text values of a metric without a type. The C# tool skips those, and does not count a failure.
 func (b *builder) dropText(metric manifest.Metric, value rewrite.Value) []config.Override {
 	if metric.SignalDataType.Value != defaultDataType || value.IsNumeric() {
 		return nil
@@ -91,7 +92,11 @@ func (b *builder) override(metric manifest.Metric, action manifest.Action) confi
 	if then.Ignore.Value {
 		return config.Override{Drop: true, Log: b.logLine(then.Output)}
 	}
-	o := config.Override{Shape: b.shape(metric, then.Shape, then.Description), ClearAttributes: then.ClearAttributes.Value, Log: b.logLine(then.Output)}
+	o := config.Override{
+		Shape:           b.shape(metric, then.Shape, then.Description),
+		ClearAttributes: then.ClearAttributes.Value,
+		Log:             b.logLine(then.Output),
+	}
 	if o.Shape.Monotonic == nil && (o.Shape.Type == "counter" || o.Shape.Type == "total") {
 		o.Shape.Monotonic = new(true)
 	}
@@ -130,7 +135,8 @@ func (b *builder) nameAndValue(metric manifest.Metric, steps []step, name, value
 		}
 		return b.charged(rewrite.If(s.when, then, otherwise))
 	}
-	newName, newValue := name, value
+	newName := name
+	newValue := value
 	for _, s := range changing {
 		if s.name.IsSet() {
 			newName = choose(s, b.scope.Template(s.name), newName)

@@ -62,12 +62,16 @@ func (b *builder) overlay(attributes []keyedValue) []keyedValue {
 
 // topicAttributes lays a pattern such as _/site/id/% over the subscription's filter.
 func (b *builder) topicAttributes(pattern manifest.Text) []keyedValue {
-	keys, open := strings.Split(pattern.Value, "/"), false
+	keys := strings.Split(pattern.Value, "/")
+	open := false
 	if end := slices.IndexFunc(keys, func(key string) bool { return key == "%" || isBlank(key) }); end >= 0 {
-		keys, open = keys[:end], true
+		keys = keys[:end]
+		open = true
 	}
 	filter := b.subscription.filter
-	levels, fixed, grows := strings.Split(filter, "/"), rewrite.FixedLevels(filter), strings.HasSuffix(filter, "#")
+	levels := strings.Split(filter, "/")
+	fixed := rewrite.FixedLevels(filter)
+	grows := strings.HasSuffix(filter, "#")
 	if fixed > len(keys) && !open || fixed < len(keys) && !grows || !b.report.Spend(pattern.Place, len(keys)*stepsPerTopicKey) {
 		return nil
 	}
@@ -84,7 +88,8 @@ func (b *builder) topicAttributes(pattern manifest.Text) []keyedValue {
 		case key == "_":
 			continue
 		case grows && (!open || fixed < len(keys)):
-			a.value, a.optional = rewrite.If(fits, a.value, rewrite.Path("nil")), true
+			a.value = rewrite.If(fits, a.value, rewrite.Path("nil"))
+			a.optional = true
 		case levels[i] == "+":
 			a.level = i + 1
 		}

@@ -15,7 +15,7 @@ import (
 
 // check reports what the receiver would refuse, at the first rule that causes it or else at the broker.
 func (t *translator) check(r *receiver) {
-	// After an error, r holds stand-ins that would only cause more.
+	// After an error, r holds placeholders that would cause further, false errors.
 	if t.report.Failed() {
 		return
 	}

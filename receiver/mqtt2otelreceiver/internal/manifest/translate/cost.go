@@ -59,7 +59,7 @@ func weighValue(v reflect.Value) (size int) {
 	return size
 }
 
-// charged counts a value that grows in a loop. Past the limit it gives a stand-in, so that the growth ends.
+// charged counts a value that grows in a loop. Past the limit it returns a short placeholder, so the value stops growing.
 func (b *builder) charged(v rewrite.Value) rewrite.Value {
 	if !b.report.Spend(b.at, stepsPerComparison+2*len(v.Expression())) {
 		return rewrite.Literal(false)

@@ -31,7 +31,8 @@ func (b *builder) buildMetric(metric manifest.Metric) {
 	}
 	if strings.HasPrefix(metric.Instrument.Value, "Asynchronous") {
 		interval := b.manifest.OtelConnections[b.route.connection].PeriodicExportIntervalInMs.Value
-		it.Hold, it.HoldInterval = asynchronousHold, milliseconds(cmp.Or(interval, defaultExportInterval))
+		it.Hold = asynchronousHold
+		it.HoldInterval = milliseconds(cmp.Or(interval, defaultExportInterval))
 	}
 
 	b.addUserProperties()
@@ -55,7 +56,8 @@ func (b *builder) readValue(metric manifest.Metric, it *config.Item) rewrite.Val
 	var value rewrite.Value
 	switch format := metric.ParseAs.Type.Value; {
 	case format == "Json" && isPlainFlatten(metric):
-		it.Flatten, it.Separator = config.Expression(b.scope.Fields().Plain().Expression()), ifSet(metric.ParseAs.Separator)
+		it.Flatten = config.Expression(b.scope.Fields().Plain().Expression())
+		it.Separator = ifSet(metric.ParseAs.Separator)
 		it.NameOnly = metric.ParseAs.NameOnly.Value
 		return rewrite.Path("item.value")
 	case format == "Json", format == "Xml":

@@ -133,6 +133,7 @@ func (r traceReader) event(event manifest.Event, enclosing manifest.Text, parent
 }
 
 func within(child, parent manifest.Rule) manifest.Rule {
-	child.Inherited, child.TopicAttributes = child.Under(parent.Inherited), child.TopicAttributes.Else(parent.TopicAttributes)
+	child.Inherited = child.Under(parent.Inherited)
+	child.TopicAttributes = child.TopicAttributes.Else(parent.TopicAttributes)
 	return child
 }

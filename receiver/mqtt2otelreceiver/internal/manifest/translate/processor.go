@@ -70,7 +70,8 @@ func (t *translator) addProcessor(source manifest.Processor, name string) {
 		if trace.IsActive.Or(true) {
 			traceReader{trace, t.report, func(each part) {
 				weight := len(each.source.Attributes) + len(each.span.LinkTo) + len(each.guard.clearedWhen)
-				t.addRule(p, job{tracesSignal, name + "-" + string(each.role), each.source, weight, func(b *builder) { partBuilder{b}.build(each) }})
+				build := func(b *builder) { partBuilder{b}.build(each) }
+				t.addRule(p, job{tracesSignal, name + "-" + string(each.role), each.source, weight, build})
 			}}.read()
 		}
 	}
@@ -90,7 +91,8 @@ func (t *translator) markOverlaps(feeds []feed, at manifest.Place) {
 		if !t.report.Spend(at, len(earlier)*stepsToCompare(s.filter)) {
 			return
 		}
-		feeds[i].overlaps = seen[s.filter] || slices.ContainsFunc(earlier, func(other feed) bool { return topic.Overlap(other.filter, s.filter) })
+		overlaps := func(other feed) bool { return topic.Overlap(other.filter, s.filter) }
+		feeds[i].overlaps = seen[s.filter] || slices.ContainsFunc(earlier, overlaps)
 		seen[s.filter] = true
 	}
 }
@@ -99,7 +101,7 @@ func (t *translator) addRule(p *processor, j job) {
 	feeds := p.subscriptions
 	if len(feeds) == 0 {
 		t.report.Warnf(j.source.Place, "the rule never runs, since its processor has no subscription")
-		// It is still built, for its errors.
+		// The rule is still built, so that its errors are reported.
 		feeds = []feed{{}}
 	}
 	m := t.manifest
@@ -115,7 +117,7 @@ func (t *translator) addRule(p *processor, j job) {
 		b := t.newBuilder(p, j.source, s)
 		j.build(b)
 		d := b.finish(j.signal)
-		// It is kept, and compared with each draft before it.
+		// The steps pay for keeping the draft, and for comparing it with each earlier one.
 		if !t.report.Spend(j.source.Place, weigh(d.rule)*(2+len(drafts))) {
 			return
 		}

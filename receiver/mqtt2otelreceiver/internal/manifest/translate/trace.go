@@ -43,7 +43,8 @@ func (b partBuilder) build(p part) {
 		trace.Start = always
 		b.describeSpan(p.span)
 	case eventRole:
-		trace.Event, trace.EventName = always, b.template(p.source.Name)
+		trace.Event = always
+		trace.EventName = b.template(p.source.Name)
 	case endRole:
 		trace.End = always
 	}
@@ -80,7 +81,8 @@ func (b partBuilder) partTime(written manifest.Text) rewrite.Value {
 // describeSpan sets the keys that only a start reads.
 func (b partBuilder) describeSpan(span manifest.Span) {
 	trace := &b.rule.Trace
-	trace.SpanName, trace.Kind = b.template(span.Name), strings.ToLower(span.Kind.Value)
+	trace.SpanName = b.template(span.Name)
+	trace.Kind = strings.ToLower(span.Kind.Value)
 	if parent := span.Parent.Value; parent != "" {
 		trace.ParentSpan = config.Expression(rewrite.Literal(parent).Expression())
 	}

@@ -59,7 +59,7 @@ type piece struct {
 	at manifest.Place
 }
 
-// route is what makes a receiver. A receiver feeds all its pipelines alike, so each OTLP connection needs its own.
+// route identifies a receiver. A receiver sends the same data to all its pipelines, so each OTLP connection needs its own.
 type route struct {
 	broker, connection int
 	sharing            sharing
