@@ -4,13 +4,13 @@ groups:
     # Add the names of your own metrics. An alert loses the metric's name, so the label `kind` keeps it.
     rules:
       - alert: DeviceSilent
-        expr: label_replace({__name__=~"(tasmota|lorawan|victron)_present"} == 0, "kind", "$1", "__name__", "(.+)_present")
+        expr: label_replace({__name__=~"(device|mqtt|tasmota|lorawan|victron)_present"} == 0, "kind", "$1", "__name__", "(.+)_present")
         labels: {severity: warning}
         annotations:
           summary: "The {{ $labels.kind }} device {{ or $labels.device $labels.portal }} has stopped publishing."
 
       - alert: DeviceOffline
-        expr: label_replace({__name__=~"(tasmota|shelly|zigbee|zigbee_bridge|esphome|opendtu|sparkplug)_online"} == 0, "kind", "$1", "__name__", "(.+)_online")
+        expr: label_replace({__name__=~"(device|mqtt|tasmota|shelly|zigbee|zigbee_bridge|esphome|opendtu|sparkplug)_online"} == 0, "kind", "$1", "__name__", "(.+)_online")
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -25,8 +25,17 @@ groups:
         annotations:
           summary: "{{ $labels.receiver }} on {{ $labels.instance }} is not connected to its broker."
 
+      - alert: MQTTReceiverAbsent
+        expr: absent(otelcol_receiver_mqtt2otel_connected)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No mqtt2otel receiver is being scraped."
+
+      # One torn message blocks its topic only until the next.
       - alert: MQTTTopicsBlocked
         expr: otelcol_receiver_mqtt2otel_blocked_topics > 0
+        for: 15m
         labels: {severity: warning}
         annotations:
           summary: "Rule {{ $labels.rule }} of {{ $labels.receiver }} is blocked for {{ $value }} topic(s). The Collector's log names them."
@@ -40,3 +49,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.receiver }} on {{ $labels.instance }} dropped messages: {{ $labels.reason }}."
+
+      # A few skips are usual after a start, until the nodes have answered the requests for their births.
+      - alert: MQTTSparkplugBirthsMissing
+        expr: rate(otelcol_receiver_mqtt2otel_skipped{reason="no_birth"}[5m]) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "Rule {{ $labels.rule }} of {{ $labels.receiver }} skips Sparkplug data for lack of a birth."

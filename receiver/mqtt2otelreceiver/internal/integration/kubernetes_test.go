@@ -268,6 +268,10 @@ func TestAlertsUseExposedMetrics(t *testing.T) {
 		publisher.Publish(fmt.Sprintf("tele/plug%d/SENSOR", i), `{"ENERGY":{"Power":1}}`)
 	}
 
+	// The metric of skips exists only after a skip, which takes a topic that keeps failing.
+	for range 10 {
+		publisher.Publish("tele/torn/SENSOR", "{")
+	}
 	// The metrics of refused data exist only for a signal that has been sent.
 	publisher.Publish("tele/plug0/LWT", "Online")
 

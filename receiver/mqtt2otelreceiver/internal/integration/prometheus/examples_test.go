@@ -4,6 +4,7 @@ package prometheus
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -105,7 +106,7 @@ service:
     traces/faults: {receivers: [mqtt2otel/strict], exporters: [otlp_grpc]}`
 
 // startDemoWithFaults watches the demo's broker, where a toaster already sends garbage.
-func startDemoWithFaults(t *testing.T, r route) *server {
+func startDemoWithFaults(t *testing.T, r route) (*server, *testenv.Process) {
 	t.Helper()
 	broker := testenv.FreeAddr(t)
 	_, port, _ := strings.Cut(broker, ":")
@@ -127,7 +128,12 @@ func startDemoWithFaults(t *testing.T, r route) *server {
 	level := spb.Metric(spb.Name("Level"), spb.Type(spb.Double), spb.DoubleValue(1))
 	publisher.Publish("spBv1.0/dairy/NBIRTH/lossy", spb.Payload(time.Now().UnixMilli(), 0, spb.BdSeq(0), level))
 	publisher.Publish("spBv1.0/dairy/NDATA/lossy", spb.Payload(time.Now().UnixMilli(), 5, level))
-	return s
+	// A rate needs two different counts.
+	for seq := range 2 {
+		publisher.Publish("spBv1.0/dairy/NDATA/unborn", spb.Payload(time.Now().UnixMilli(), seq, spb.Metric(spb.Alias(1), spb.DoubleValue(1))))
+		s.awaitData(fmt.Sprintf(`otelcol_receiver_mqtt2otel_skipped{reason="no_birth"} > %d`, seq))
+	}
+	return s, collector
 }
 
 func dashboardQueries(t *testing.T) map[string][]string {
@@ -155,7 +161,7 @@ func TestDashboardAndAlertsShowTheDemosFaults(t *testing.T) {
 	t.Chdir(testenv.Path(t))
 	for _, r := range []route{push, scrape} {
 		t.Run(string(r), func(t *testing.T) {
-			s := startDemoWithFaults(t, r)
+			s, collector := startDemoWithFaults(t, r)
 
 			// The demo's broker refuses no filter, and its backend is never slow.
 			mayBeZero := map[string]bool{"Refused subscriptions": true, "Waiting messages": true}
@@ -177,9 +183,13 @@ func TestDashboardAndAlertsShowTheDemosFaults(t *testing.T) {
 			require.NotEmpty(t, groups)
 			for _, group := range groups {
 				for _, rule := range group.Rules {
-					s.awaitData(`ALERTS{alertname="` + rule.Name + `"}`)
+					if rule.Name != "MQTTReceiverAbsent" {
+						s.awaitData(`ALERTS{alertname="` + rule.Name + `"}`)
+					}
 				}
 			}
+			collector.Kill()
+			s.awaitData(`ALERTS{alertname="MQTTReceiverAbsent"}`)
 			assert.Empty(t, s.LogLines("Expanding alert template failed"))
 		})
 	}
