@@ -28,11 +28,12 @@ const (
 
 // listenFlags are those that capture and suggest share.
 type listenFlags struct {
-	endpoint string
-	configs  []string
-	username string
-	filters  []string
-	duration time.Duration
+	endpoint        string
+	configs         []string
+	username        string
+	protocolVersion string
+	filters         []string
+	duration        time.Duration
 }
 
 func (f *listenFlags) addTo(cmd *cobra.Command) {
@@ -40,6 +41,7 @@ func (f *listenFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.endpoint, "endpoint", "", "the broker's `URL`, such as tcp://localhost:1883")
 	flags.StringArrayVar(&f.configs, "config", nil, "take the endpoint, TLS and login from the config at this `URI` (may be repeated)")
 	flags.StringVar(&f.username, "username", "", "log in with this `name`, and the password in "+passwordVariable)
+	flags.StringVar(&f.protocolVersion, "protocol-version", "", "speak only this MQTT `version`, 5 or 3.1.1 (default 5, or else 3.1.1)")
 	flags.StringArrayVar(&f.filters, "topic", nil, "take only the topics that match this `filter` (may be repeated; default #)")
 	flags.DurationVar(&f.duration, "duration", time.Minute, "how long to listen; 0 means until Ctrl-C")
 	cmd.MarkFlagsMutuallyExclusive("endpoint", "config")
@@ -56,7 +58,8 @@ func (f *listenFlags) access(cmd *cobra.Command) (mqtt.Access, error) {
 		first := receivers[0]
 		for _, other := range receivers[1:] {
 			if other.config.Endpoint != first.config.Endpoint {
-				return access, fmt.Errorf("the receivers %s and %s have different brokers; give a config with one of them, or --endpoint", first.id, other.id)
+				return access, fmt.Errorf("the receivers %s and %s have different brokers; give a config with one of them, or --endpoint",
+					first.id, other.id)
 			}
 		}
 		c := first.config
@@ -66,7 +69,16 @@ func (f *listenFlags) access(cmd *cobra.Command) (mqtt.Access, error) {
 		}
 	}
 	if f.username != "" {
-		access.Username, access.Password, access.PasswordFile = f.username, configopaque.String(os.Getenv(passwordVariable)), ""
+		access.Username = f.username
+		access.Password = configopaque.String(os.Getenv(passwordVariable))
+		access.PasswordFile = ""
+	}
+	switch f.protocolVersion {
+	case "":
+	case mqtt.Version5, mqtt.Version311:
+		access.ProtocolVersion = f.protocolVersion
+	default:
+		return access, errors.New("--protocol-version: must be 5 or 3.1.1")
 	}
 	return access, nil
 }
@@ -84,7 +96,7 @@ func (f *listenFlags) matcher() (func(string) bool, error) {
 }
 
 // listen hands over messages until the time is up, Ctrl-C is pressed or receive fails. It returns their number.
-func (f *listenFlags) listen(cmd *cobra.Command, access mqtt.Access, showProgress bool, receive func(message.Message) error) (count int, err error) {
+func (f *listenFlags) listen(cmd *cobra.Command, access mqtt.Access, showProgress bool, receive func(message.Message) error) (int, error) {
 	matches, err := f.matcher()
 	if err != nil {
 		return 0, err
@@ -115,6 +127,7 @@ func (f *listenFlags) listen(cmd *cobra.Command, access mqtt.Access, showProgres
 		progressbar.OptionClearOnFinish())
 	defer progress.Close()
 
+	var count int
 	var receiveErr error
 	err = mqtt.Listen(ctx, mqtt.ListenSettings{
 		Access: access, Filters: filters, PayloadLimit: maxListenedPayload, Logger: warningLogger(cmd.ErrOrStderr()),
@@ -122,7 +135,8 @@ func (f *listenFlags) listen(cmd *cobra.Command, access mqtt.Access, showProgres
 			if receiveErr != nil || !matches(msg.Topic) {
 				return
 			}
-			if receiveErr = receive(msg); receiveErr != nil {
+			receiveErr = receive(msg)
+			if receiveErr != nil {
 				stop()
 				return
 			}
@@ -132,6 +146,9 @@ func (f *listenFlags) listen(cmd *cobra.Command, access mqtt.Access, showProgres
 			}
 		},
 	})
+	if errors.Is(err, mqtt.ErrNoSession) && access.ProtocolVersion == "" {
+		err = fmt.Errorf("%w; for those, add --protocol-version 3.1.1", err)
+	}
 	if err == nil && receiveErr == nil && count == 0 {
 		err = fmt.Errorf("connected, but no message came on %q. Listen for longer with --duration, "+
 			"and check that the broker lets this login read those topics", filters)

@@ -1,11 +1,15 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"sync"
 	"testing"
 
+	mochi "github.com/mochi-mqtt/server/v2"
+	"github.com/mochi-mqtt/server/v2/hooks/auth"
+	"github.com/mochi-mqtt/server/v2/packets"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -48,6 +52,34 @@ func TestCaptureWritesAsMessagesComeAndStopsWhenItCannot(t *testing.T) {
 	}
 }
 
+// hangsUpOn5 is a broker hook that acts as The Things Stack does.
+type hangsUpOn5 struct{ auth.AllowHook }
+
+func (h *hangsUpOn5) Provides(event byte) bool {
+	return event == mochi.OnConnect || h.AllowHook.Provides(event)
+}
+
+func (*hangsUpOn5) OnConnect(client *mochi.Client, connect packets.Packet) error {
+	if connect.ProtocolVersion == 5 && strings.HasPrefix(client.ID, "mqtt2otel") {
+		return errors.New("unknown protocol")
+	}
+	return nil
+}
+
+func TestABrokerThatHangsUpOnMQTT5IsReachedWithTheVersionFlag(t *testing.T) {
+	broker := testenv.StartEmbedded(t, &hangsUpOn5{})
+	testenv.NewPublisher(t, broker.Addr).Send(message.Message{Topic: "hall/temperature", Payload: "21.5", Retained: true, QoS: 1})
+	for command, want := range map[string]string{"capture": "21.5", "suggest": "protocol_version: 3.1.1"} {
+		args := []string{command, "--endpoint", broker.Endpoint, "--duration", "1s"}
+		_, stderr, err := execute(newRootCommand(), "", args...)
+		require.Error(t, err)
+		assert.Contains(t, stderr, "add --protocol-version 3.1.1")
+		stdout, _, err := execute(newRootCommand(), "", append(args, "--protocol-version", "3.1.1")...)
+		require.NoError(t, err)
+		assert.Contains(t, stdout, want)
+	}
+}
+
 func TestListeningCommandsSayWhyTheyFail(t *testing.T) {
 	broker := testenv.StartEmbedded(t, &testenv.Guard{Forbidden: "closed/#"})
 	t.Setenv(passwordVariable, "wrong")
@@ -57,6 +89,7 @@ func TestListeningCommandsSayWhyTheyFail(t *testing.T) {
 		`refused "closed/#"`:       {"--endpoint", broker.Endpoint, "--topic", "closed/#"},
 		"must be the last level":   {"--endpoint", broker.Endpoint, "--topic", "#/a"},
 		"must not be negative":     {"--endpoint", broker.Endpoint, "--duration", "-1s"},
+		"must be 5 or 3.1.1":       {"--endpoint", broker.Endpoint, "--protocol-version", "4"},
 		"must be a URL":            {"--endpoint", "localhost"},
 		"have different brokers":   {"--config", twoBrokers},
 		"is required":              {},

@@ -46,7 +46,7 @@ Ctrl-C ends the listening early, and the config is written from what has come.`,
 	flags.StringVar(&f.settings.DiscoveryPrefix, "discovery-prefix", "homeassistant", "the `prefix` of Home Assistant's discovery topics")
 	flags.BoolVar(&f.settings.All, "all", false, "also keep IDs, versions, timestamps and settings, but never commands or secrets")
 	cmd.MarkFlagsOneRequired("endpoint", "config", "messages")
-	for _, live := range []string{"endpoint", "config", "username", "duration"} {
+	for _, live := range []string{"endpoint", "config", "username", "protocol-version", "duration"} {
 		cmd.MarkFlagsMutuallyExclusive(live, "messages")
 	}
 	return cmd
