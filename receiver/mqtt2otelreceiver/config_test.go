@@ -5,7 +5,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/confmap"
 )
 
@@ -99,12 +98,4 @@ func TestOneRuleWithoutDetailsWithholdsThemAll(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, cfg.logDetails(), yaml)
 	}
-}
-
-func TestTheDefaultClientIDIsStableAndDistinct(t *testing.T) {
-	id := component.MustNewID("mqtt2otel")
-	// A change would orphan the session of everyone who upgrades.
-	assert.Equal(t, "mqtt2otel88371ae8586752", defaultClientID("host", id))
-	assert.NotEqual(t, defaultClientID("host", id), defaultClientID("other", id))
-	assert.NotEqual(t, defaultClientID("host", id), defaultClientID("host", component.MustNewIDWithName("mqtt2otel", "2")))
 }

@@ -2,7 +2,6 @@ package mqtt2otelreceiver
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"os"
 
@@ -30,7 +29,8 @@ func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, ru
 		LogDetails:    cfg.logDetails(),
 	}
 	var err error
-	if session.Broker, err = cfg.access().Load(ctx); err != nil {
+	session.Broker, err = cfg.access().Load(ctx)
+	if err != nil {
 		return session, err
 	}
 	if session.ClientID == "" {
@@ -38,7 +38,8 @@ func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, ru
 		if err != nil {
 			return session, fmt.Errorf("set client_id, as the host has no name to make one from: %w", err)
 		}
-		session.ClientID = defaultClientID(host, set.ID)
+		session.ClientID = mqtt.DefaultClientID(host, set.ID)
+		session.ClientIDIsDefault = true
 	}
 	return session, nil
 }
@@ -50,20 +51,15 @@ func (c *Config) access() *mqtt.Access {
 	}
 }
 
-// defaultClientID has 23 letters and digits, which every broker must accept.
-func defaultClientID(host string, id component.ID) string {
-	sum := sha256.Sum256([]byte(host + "/" + id.String()))
-	return fmt.Sprintf("mqtt2otel%x", sum[:7])
-}
-
 func planFilters(logger *zap.Logger, cfg *Config, rules *engine.Engine) []string {
 	if cfg.SharedGroup != "" && rules.KeepsState() {
 		logger.Warn("With shared_group each replica sees a part of the messages, " +
 			"so replicas write conflicting totals, counters, histograms and held values to the same series")
 	}
 	if len(cfg.Subscriptions) > 0 {
-		if apart, _ := topic.Plan(cfg.Subscriptions); len(apart) < len(cfg.Subscriptions) {
-			logger.Warn("Some subscriptions overlap, so the broker may send a message more than once", zap.Strings("without_overlap", apart))
+		disjoint, _ := topic.Plan(cfg.Subscriptions)
+		if len(disjoint) < len(cfg.Subscriptions) {
+			logger.Warn("Some subscriptions overlap, so the broker may send a message more than once", zap.Strings("without_overlap", disjoint))
 		}
 		return topic.Shared(cfg.SharedGroup, cfg.Subscriptions)
 	}

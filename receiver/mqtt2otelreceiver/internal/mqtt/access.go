@@ -71,7 +71,8 @@ func (a *Access) Load(ctx context.Context) (Broker, error) {
 	}
 	broker := Broker{access: *a, endpoints: endpoints}
 	if endpoints[0].TLS() {
-		if broker.tls, err = a.TLS.LoadTLSConfig(ctx); err != nil {
+		broker.tls, err = a.TLS.LoadTLSConfig(ctx)
+		if err != nil {
 			return Broker{}, fmt.Errorf("tls: %w", err)
 		}
 		if broker.tls == nil {

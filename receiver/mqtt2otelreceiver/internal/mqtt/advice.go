@@ -22,6 +22,9 @@ const (
 	checkBroker   = "see the broker's log"
 )
 
+// ErrNoSession says that a connection opened, but the broker neither accepted nor refused it.
+var ErrNoSession = errors.New("no MQTT session came about")
+
 // errNoAnswer ends a connection on which a request was ignored.
 var errNoAnswer = errors.New("the broker did not answer")
 
@@ -39,7 +42,9 @@ func explainDial(err error) error {
 // explainConnect adds to the error of a connection that opened, but was not accepted.
 func (l *link) explainConnect(err error) error {
 	if refusal, ok := errors.AsType[*refusalError](err); ok {
-		if password := string(l.password); refusal.advice == checkLogin && strings.TrimRight(password, "\r\n") != password {
+		password := string(l.password)
+		endsInLineBreak := strings.TrimRight(password, "\r\n") != password
+		if refusal.advice == checkLogin && endsInLineBreak {
 			return fmt.Errorf("%w; the password ends in a line break; remove it, or use password_file, which leaves out one final line break", err)
 		}
 		return fmt.Errorf("%w; %s", err, refusal.advice)
@@ -48,8 +53,9 @@ func (l *link) explainConnect(err error) error {
 	if isTLSAlert(err) {
 		return explainDial(err)
 	}
-	return fmt.Errorf("no MQTT session came about: %w; check that the scheme of endpoint fits the port, "+
-		"whether the broker wants a client certificate, and that it speaks this protocol_version, as some hang up on MQTT 5", plain(err))
+	return fmt.Errorf("%w: %w; check that the scheme of endpoint fits the port, "+
+		"whether the broker wants a client certificate, and that it speaks this protocol_version, as some hang up on MQTT 5",
+		ErrNoSession, plain(err))
 }
 
 // explainLoss adds to the error that ended an accepted connection.
@@ -71,9 +77,11 @@ func (l *link) explainLoss(err error) error {
 		return fmt.Errorf("%w; some brokers ignore a request for a qos that they lack, so try qos 1", err)
 	// Some brokers refuse a filter by hanging up.
 	case slices.ContainsFunc(l.asked, isShared):
-		return fmt.Errorf("%w before it granted %q; if this repeats, it may lack shared subscriptions, so remove shared_group", plain(err), l.asked)
+		return fmt.Errorf("%w before it granted %q; if this repeats, it may lack shared subscriptions, so remove shared_group",
+			plain(err), l.asked)
 	case len(l.asked) > 0:
-		return fmt.Errorf("%w before it granted %q; if this repeats, either its access rules forbid one of them, or %s", plain(err), l.asked, ownID)
+		return fmt.Errorf("%w before it granted %q; if this repeats, either its access rules forbid one of them, or %s",
+			plain(err), l.asked, ownID)
 	default:
 		// MQTT 3.1.1 has no way to tell of a takeover, and not every MQTT 5 broker does.
 		return fmt.Errorf("%w; if this repeats while the broker is up, probably %s", plain(err), ownID)
@@ -90,6 +98,7 @@ func isTLSAlert(err error) bool {
 	return ok && op.Op == "remote error"
 }
 
+// plain words the end of input for operators.
 func plain(err error) error {
 	if errors.Is(err, io.EOF) {
 		return errors.New("the broker closed the connection")
@@ -97,8 +106,7 @@ func plain(err error) error {
 	return err
 }
 
-// reason words an MQTT 5 reason code from paho's description of it. The broker's
-// own text could quote a message, so it counts as a detail.
+// reason names an MQTT 5 reason code. The broker's own text could quote a message, so it needs log_message_details.
 func (l *link) reason(description string, code byte, brokerText string) string {
 	name, _, _ := strings.Cut(description, " - ")
 	reason := strings.TrimSpace(fmt.Sprintf("%s (0x%02X)", name, code))

@@ -33,7 +33,13 @@ type welcome struct {
 
 // newWelcome has the values that hold if the broker says nothing.
 func newWelcome(set *Settings, sessionPresent bool) welcome {
-	return welcome{sessionPresent: sessionPresent, keepAlive: set.KeepAlive, sessionExpiry: set.SessionExpiry, maxQoS: 2, maxPacket: math.MaxInt32}
+	return welcome{
+		sessionPresent: sessionPresent,
+		keepAlive:      set.KeepAlive,
+		sessionExpiry:  set.SessionExpiry,
+		maxQoS:         2,
+		maxPacket:      math.MaxInt32,
+	}
 }
 
 // grant is the broker's answer for one filter.

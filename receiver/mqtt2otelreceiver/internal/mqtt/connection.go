@@ -41,6 +41,8 @@ const (
 type Settings struct {
 	Broker   Broker
 	ClientID string
+	// ClientIDIsDefault allows a move to another ID if a second client uses this one.
+	ClientIDIsDefault bool
 	// KeepAlive and SessionExpiry are whole seconds.
 	KeepAlive, SessionExpiry time.Duration
 	MaxInFlight              uint16
@@ -71,18 +73,29 @@ type State struct {
 // Connection is a series of network connections to one session.
 type Connection struct {
 	set Settings
-	// timeout and sharedPatience are constants, which tests shorten.
+	// timeout and sharedPatience are fields so that tests can shorten them.
 	timeout, sharedPatience time.Duration
 	outbox                  chan outgoing
 	session                 wire.Session
 
-	// working is the index of the endpoint that worked last, and mqtt5 the version to try first.
-	working         int
-	mqtt5, fellBack bool
+	// working is the index of the endpoint that worked last.
+	working int
+	// mqtt5 is true if that version is tried first.
+	mqtt5 bool
+	// fellBack is true once the fallback to MQTT 3.1.1 has been logged.
+	fellBack bool
 	// subscribedBefore is true once the rules have had their chance to see the retained messages.
 	subscribedBefore bool
+	// hadMessage is true if an earlier connection brought a message.
+	hadMessage bool
 	// expiry is the session expiry that was last granted.
 	expiry time.Duration
+
+	// mayMove is true while the client ID is the default one.
+	mayMove bool
+	// takeovers has the times at which another client may have taken the session.
+	takeovers  []time.Time
+	lastEnding ending
 
 	mu    sync.Mutex
 	state State
@@ -96,9 +109,14 @@ type outgoing struct {
 // New returns a Connection that does nothing until Run.
 func New(set Settings) *Connection {
 	return &Connection{
-		set: set, timeout: answerTimeout, sharedPatience: sharedPatience, outbox: make(chan outgoing, outboxSize),
-		mqtt5: set.Broker.access.ProtocolVersion != Version311, expiry: set.SessionExpiry,
-		state: State{Endpoint: set.Broker.endpoints[0].String()},
+		set:            set,
+		timeout:        answerTimeout,
+		sharedPatience: sharedPatience,
+		outbox:         make(chan outgoing, outboxSize),
+		mqtt5:          set.Broker.access.ProtocolVersion != Version311,
+		expiry:         set.SessionExpiry,
+		mayMove:        set.ClientIDIsDefault,
+		state:          State{Endpoint: set.Broker.endpoints[0].String()},
 	}
 }
 
@@ -138,31 +156,54 @@ func (c *Connection) Publish(topic string, payload []byte) bool {
 
 // Run connects, and reconnects after every failure. When ctx ends it disconnects in good order.
 func (c *Connection) Run(ctx context.Context) {
-	retry, attempted := newRetry(), c.reportSlowStart()
-	for {
-		l, endpoint, err := c.open(ctx, func(endpoint Endpoint, err error) {
-			attempted()
-			c.report(cannotConnect, endpoint, err, 0)
-		})
+	c.resumeMove(ctx)
+	retry := newRetry()
+	attempted := c.reportSlowStart()
+	defer attempted()
+	for ctx.Err() == nil {
+		c.runOnce(ctx, retry, attempted)
+	}
+}
+
+// runOnce connects, serves the connection until it ends, and waits until the next attempt is due.
+// It calls attempted as soon as an attempt to connect has a result.
+func (c *Connection) runOnce(ctx context.Context, retry *backoff.ExponentialBackOff, attempted func()) {
+	ctrl := c.startControl(ctx)
+	defer ctrl.stop()
+	l, endpoint, err := c.open(ctx, func(endpoint Endpoint, err error) {
 		attempted()
-		wait, event := retry.NextBackOff(), cannotConnect
-		if err == nil {
-			opened := time.Now()
-			cause := c.serve(ctx, l)
-			if time.Since(opened) > stable {
-				retry.Reset()
-				wait = retry.NextBackOff()
-			} else if !takenOver(cause) {
-				wait = min(wait, retryAfterCut)
-			}
-			err, event = l.explainLoss(cause), "Lost the connection to the broker"
-		}
-		if ctx.Err() == nil {
-			c.report(event, endpoint, err, wait)
-		}
-		if !sleep(ctx, wait) {
-			return
-		}
+		c.report(cannotConnect, endpoint, err, 0)
+	})
+	attempted()
+	if err != nil {
+		c.reportAndWait(ctx, cannotConnect, endpoint, err, retry.NextBackOff())
+		return
+	}
+
+	opened := time.Now()
+	cause := c.serve(ctx, l)
+	age := time.Since(opened)
+	c.hadMessage = c.hadMessage || l.conn.HadMessage()
+	if age > stable {
+		retry.Reset()
+	}
+	wait := retry.NextBackOff()
+	if !takenOver(cause) {
+		wait = min(wait, retryAfterCut)
+	}
+	c.reportAndWait(ctx, "Lost the connection to the broker", endpoint, l.explainLoss(cause), wait)
+	// After the wait, a fault of the network has had time to close the control connection too.
+	mustMove := c.mustMove(l.ending(cause, age), ctrl)
+	if mustMove && ctx.Err() == nil {
+		c.move(ctx)
+		retry.Reset()
+	}
+}
+
+func (c *Connection) reportAndWait(ctx context.Context, event string, endpoint Endpoint, err error, wait time.Duration) {
+	if ctx.Err() == nil {
+		c.report(event, endpoint, err, wait)
+		sleep(ctx, wait)
 	}
 }
 
@@ -174,7 +215,8 @@ func (c *Connection) reportSlowStart() (stop func()) {
 		c.set.Status.Set(health.Connection, fmt.Errorf("still connecting to %s", c.set.Broker.endpoints[0]))
 	})
 	return sync.OnceFunc(func() {
-		if !timer.Stop() {
+		stopped := timer.Stop()
+		if !stopped {
 			<-reported
 		}
 	})
@@ -191,7 +233,10 @@ func (c *Connection) loggerFor(endpoint Endpoint) *zap.Logger {
 
 // serve subscribes and publishes, and returns why the link ended.
 func (c *Connection) serve(ctx context.Context, l *link) error {
-	c.update(func(s *State) { s.Connected, s.Endpoint = true, l.endpoint.String() })
+	c.update(func(s *State) {
+		s.Connected = true
+		s.Endpoint = l.endpoint.String()
+	})
 	defer c.update(func(s *State) { s.Connected = false })
 	c.set.Status.Set(health.Connection, nil)
 	l.logger.Info("Connected to the broker", zap.Bool("session_present", l.welcome.sessionPresent))
@@ -208,7 +253,8 @@ func (c *Connection) serve(ctx context.Context, l *link) error {
 
 func (c *Connection) checkSession(l *link) {
 	if c.subscribedBefore && c.set.SessionExpiry > 0 && !l.welcome.sessionPresent {
-		text := "The broker has forgotten the session, so messages sent in the meantime are lost; turn on its persistence, or raise session_expiry"
+		text := "The broker has forgotten the session, so messages sent in the meantime are lost; " +
+			"turn on its persistence, or raise session_expiry"
 		if !l.mqtt5 {
 			text += " (ActiveMQ Classic says this even when it has kept the session)"
 		}
@@ -217,7 +263,8 @@ func (c *Connection) checkSession(l *link) {
 	granted := l.welcome.sessionExpiry
 	if granted < c.set.SessionExpiry && granted != c.expiry {
 		l.logger.Warn("The broker keeps the session for less than session_expiry, so a longer absence loses messages; raise the broker's limit",
-			zap.Stringer("session_expiry", c.set.SessionExpiry), zap.Stringer("granted", granted), zap.Int64("granted_seconds", int64(granted/time.Second)))
+			zap.Stringer("session_expiry", c.set.SessionExpiry), zap.Stringer("granted", granted),
+			zap.Int64("granted_seconds", int64(granted/time.Second)))
 	}
 	c.expiry = granted
 }
@@ -239,12 +286,10 @@ func newRetry() *backoff.ExponentialBackOff {
 	return &backoff.ExponentialBackOff{InitialInterval: firstRetry, MaxInterval: longestRetry, Multiplier: 2, RandomizationFactor: 0.2}
 }
 
-// sleep reports whether the wait passed before ctx ended.
-func sleep(ctx context.Context, wait time.Duration) bool {
+// sleep returns early if ctx ends.
+func sleep(ctx context.Context, wait time.Duration) {
 	select {
 	case <-time.After(wait):
-		return ctx.Err() == nil
 	case <-ctx.Done():
-		return false
 	}
 }

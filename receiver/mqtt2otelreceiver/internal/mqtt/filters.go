@@ -57,9 +57,8 @@ func (w *welcome) screen(filters []string) (possible []string, refused refusals)
 		case w.noWildcards && strings.ContainsAny(filter, "+#"):
 			refused = append(refused, refusal{filter, "it has wildcards switched off", "name each topic in full"})
 		case subscribeSize([]string{filter}) > w.maxPacket:
-			refused = append(refused, refusal{
-				filter, fmt.Sprintf("it does not fit in the Maximum Packet Size of %d bytes", w.maxPacket), "raise that limit, or use a shorter filter",
-			})
+			reason := fmt.Sprintf("it does not fit in the Maximum Packet Size of %d bytes", w.maxPacket)
+			refused = append(refused, refusal{filter, reason, "raise that limit, or use a shorter filter"})
 		default:
 			possible = append(possible, filter)
 		}

@@ -12,17 +12,21 @@ import (
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 )
 
-// remembered outlives receivers, and factories too, because a reload replaces
-// both. It has an entry for each session that this process was ever configured with.
-var remembered sync.Map // from sessionKey to []string
+// These outlive receivers, and factories too, because a reload replaces both.
+// They have at most an entry for each session that this process was ever configured with.
+var (
+	rememberedFilters sync.Map // from sessionKey to []string
+	rememberedMoves   sync.Map // from sessionKey to string
+)
 
 type sessionKey struct {
 	receiver component.ID
 	clientID string
 }
 
-// Ledger lists the filters that a session may hold. MQTT has no way to ask the
-// broker, and a filter left behind would double messages or fill the session's queue.
+// Ledger records what the receiver must remember of a session: the filters that it may hold,
+// and whether the receiver has left it for another client ID. MQTT has no way to ask the broker
+// for the filters, and one that is left behind would double messages or fill the session's queue.
 type Ledger struct {
 	key   sessionKey
 	store storage.Client
@@ -35,11 +39,11 @@ func NewLedger(receiver component.ID, clientID string, store storage.Client) *Le
 
 // Load returns the filters last saved.
 func (l *Ledger) Load(ctx context.Context) ([]string, error) {
-	if filters, ok := remembered.Load(l.key); ok {
+	if filters, ok := rememberedFilters.Load(l.key); ok {
 		return slices.Clone(filters.([]string)), nil
 	}
 	var filters []string
-	data, err := l.store.Get(ctx, l.storeKey())
+	data, err := l.store.Get(ctx, l.filtersKey())
 	if data != nil {
 		err = errors.Join(err, json.Unmarshal(data, &filters))
 	}
@@ -51,10 +55,10 @@ func (l *Ledger) Load(ctx context.Context) ([]string, error) {
 
 // Save replaces the list. If the store fails, the process still remembers it.
 func (l *Ledger) Save(ctx context.Context, filters []string) error {
-	remembered.Store(l.key, slices.Clone(filters))
+	rememberedFilters.Store(l.key, slices.Clone(filters))
 	data, err := json.Marshal(filters)
 	if err == nil {
-		err = l.store.Set(ctx, l.storeKey(), data)
+		err = l.store.Set(ctx, l.filtersKey(), data)
 	}
 	if err != nil {
 		return fmt.Errorf("writing the subscribed filters to storage: %w", err)
@@ -62,6 +66,36 @@ func (l *Ledger) Save(ctx context.Context, filters []string) error {
 	return nil
 }
 
-func (l *Ledger) storeKey() string {
+// ForClient returns the same receiver's ledger for another client ID.
+func (l *Ledger) ForClient(clientID string) *Ledger {
+	return NewLedger(l.key.receiver, clientID, l.store)
+}
+
+// LoadMove returns the client ID that the receiver has moved to, or "".
+func (l *Ledger) LoadMove(ctx context.Context) (string, error) {
+	if moved, ok := rememberedMoves.Load(l.key); ok {
+		return moved.(string), nil
+	}
+	moved, err := l.store.Get(ctx, l.moveKey())
+	if err != nil {
+		return "", fmt.Errorf("reading the client ID from storage: %w", err)
+	}
+	return string(moved), nil
+}
+
+// SaveMove records a move to another client ID. If the store fails, the process still remembers it.
+func (l *Ledger) SaveMove(ctx context.Context, clientID string) error {
+	rememberedMoves.Store(l.key, clientID)
+	if err := l.store.Set(ctx, l.moveKey(), []byte(clientID)); err != nil {
+		return fmt.Errorf("writing the client ID to storage: %w", err)
+	}
+	return nil
+}
+
+func (l *Ledger) filtersKey() string {
 	return "filters/" + l.key.clientID
+}
+
+func (l *Ledger) moveKey() string {
+	return "moved/" + l.key.clientID
 }

@@ -24,8 +24,23 @@ func (s mapStore) Set(_ context.Context, key string, value []byte) error {
 	return s.err
 }
 
+func TestAMoveOutlastsAReloadAndWithStorageARestart(t *testing.T) {
+	t.Cleanup(rememberedMoves.Clear)
+	store := mapStore{data: map[string][]byte{}}
+	load := func(store storage.Client) string {
+		moved, err := NewLedger(component.MustNewID("mqtt2otel"), "default", store).LoadMove(t.Context())
+		require.NoError(t, err)
+		return moved
+	}
+	require.NoError(t, NewLedger(component.MustNewID("mqtt2otel"), "default", store).SaveMove(t.Context(), "moved"))
+	assert.Equal(t, "moved", load(storage.NewNopClient()))
+	rememberedMoves.Clear()
+	assert.Empty(t, load(storage.NewNopClient()))
+	assert.Equal(t, "moved", load(store))
+}
+
 func TestLedger(t *testing.T) {
-	t.Cleanup(remembered.Clear)
+	t.Cleanup(rememberedFilters.Clear)
 	id, store := component.MustNewID("mqtt2otel"), mapStore{data: map[string][]byte{}}
 	load := func(clientID string, store storage.Client) []string {
 		filters, err := NewLedger(id, clientID, store).Load(t.Context())
@@ -36,7 +51,7 @@ func TestLedger(t *testing.T) {
 	assert.Equal(t, []string{"a/#"}, load("one", storage.NewNopClient()), "a reload needs no storage")
 	assert.Empty(t, load("two", store), "another session")
 
-	remembered.Clear()
+	rememberedFilters.Clear()
 	assert.Empty(t, load("one", storage.NewNopClient()))
 	assert.Equal(t, []string{"a/#"}, load("one", store), "a restart")
 

@@ -36,14 +36,15 @@ func (c *Connection) open(ctx context.Context, failed func(Endpoint, error)) (*l
 			order = append(order, i)
 		}
 	}
-	for {
-		endpoint := endpoints[order[0]]
+	for attempt := 0; ; attempt++ {
+		endpoint := endpoints[order[attempt]]
 		l, err := c.negotiate(ctx, endpoint)
 		if err == nil {
-			c.working = order[0]
+			c.working = order[attempt]
+			return l, endpoint, nil
 		}
-		if order = order[1:]; err == nil || len(order) == 0 || ctx.Err() != nil {
-			return l, endpoint, err
+		if attempt == len(order)-1 || ctx.Err() != nil {
+			return nil, endpoint, err
 		}
 		failed(endpoint, err)
 		// The next node may speak what this one does not.
@@ -98,8 +99,9 @@ func (c *Connection) connect(ctx context.Context, endpoint Endpoint) (*link, err
 	}
 	connecting, cancel := context.WithTimeoutCause(ctx, c.timeout, errNoAnswer)
 	defer cancel()
-	if l.welcome, err = l.client.connect(connecting); err != nil {
-		// A refusal is followed by a close, which says less.
+	l.welcome, err = l.client.connect(connecting)
+	if err != nil {
+		// The broker closes the connection after a refusal, and the refusal is the better explanation.
 		if _, refused := errors.AsType[*refusalError](err); !refused {
 			err = cmp.Or(context.Cause(connecting), context.Cause(l.conn.Context()), err)
 		}
@@ -110,13 +112,14 @@ func (c *Connection) connect(ctx context.Context, endpoint Endpoint) (*link, err
 	return l, nil
 }
 
-// use runs work under a context that also ends with the link, and waits for
-// that end unless work fails. It disconnects in good order, and returns the cause.
+// use runs work, and then keeps the link open until it breaks or ctx ends. If work fails,
+// it does not wait. It disconnects in good order, and returns why the link ended.
 func (l *link) use(ctx context.Context, work func(context.Context) error) error {
 	defer l.conn.Close()
 	alive, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(l.conn.Context(), cancel)()
+	stopWatching := context.AfterFunc(l.conn.Context(), cancel)
+	defer stopWatching()
 	err := work(alive)
 	if err == nil {
 		<-alive.Done()

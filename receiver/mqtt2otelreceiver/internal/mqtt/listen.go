@@ -2,7 +2,6 @@ package mqtt
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"time"
 
@@ -31,9 +30,14 @@ func Listen(ctx context.Context, set ListenSettings) error {
 		return err
 	}
 	c := New(Settings{
-		// 23 letters and digits, which every broker must accept.
-		Broker: broker, ClientID: "mqtt2otel" + rand.Text()[:14], KeepAlive: 30 * time.Second, MaxInFlight: 1,
-		PayloadLimit: set.PayloadLimit, Receive: set.receive, Logger: set.Logger, LogDetails: true,
+		Broker:       broker,
+		ClientID:     randomClientID(),
+		KeepAlive:    30 * time.Second,
+		MaxInFlight:  1,
+		PayloadLimit: set.PayloadLimit,
+		Receive:      set.receive,
+		Logger:       set.Logger,
+		LogDetails:   true,
 	})
 	l, endpoint, err := c.open(ctx, func(endpoint Endpoint, err error) {
 		c.loggerFor(endpoint).Warn(cannotConnect, zap.Error(err))
@@ -44,10 +48,12 @@ func Listen(ctx context.Context, set ListenSettings) error {
 	var subscribed bool
 	var refused refusals
 	err = l.use(ctx, func(ctx context.Context) (err error) {
-		if refused, err = c.request(ctx, l, set.Filters, true); err != nil {
+		refused, err = c.request(ctx, l, set.Filters, true)
+		if err != nil {
 			return err
 		}
-		if subscribed = len(refused) == 0; subscribed {
+		subscribed = len(refused) == 0
+		if subscribed {
 			l.logger.Info(subscribedToBroker, zap.Strings("filters", set.Filters))
 		}
 		return refused.explain("listen to a filter that it allows")
@@ -65,11 +71,12 @@ func Listen(ctx context.Context, set ListenSettings) error {
 
 func (s *ListenSettings) receive(_ context.Context, batch []message.Incoming) {
 	for i := range batch {
-		if p := &batch[i]; p.Fault == message.NoFault {
-			s.Receive(p.Message)
+		in := &batch[i]
+		if in.Fault == message.NoFault {
+			s.Receive(in.Message)
 		} else {
 			s.Logger.Warn("Passed over a message that is too large or has malformed properties",
-				zap.String("topic", safelog.Text(p.Message.Topic)), zap.Int("size", p.Size))
+				zap.String("topic", safelog.Text(in.Message.Topic)), zap.Int("size", in.Size))
 		}
 	}
 }

@@ -70,7 +70,7 @@ func refusal311(code byte) *refusalError {
 	return &refusalError{reason: packets.ConnErrors[code].Error(), advice: advice}
 }
 
-// subscribe cannot spare the replay: MQTT 3.1.1 has no such option.
+// subscribe always gets the retained messages, since MQTT 3.1.1 has no option to leave them out.
 func (c *client311) subscribe(ctx context.Context, filters []string, qos byte, _ bool) ([]grant, error) {
 	request := map[string]byte{}
 	for _, filter := range filters {

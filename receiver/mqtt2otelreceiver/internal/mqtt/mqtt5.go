@@ -20,7 +20,8 @@ func newClient5(l *link) client {
 }
 
 func (c *client5) connect(ctx context.Context) (welcome, error) {
-	set, username := c.link.set, c.link.set.Broker.access.Username
+	set := c.link.set
+	username := set.Broker.access.Username
 	ack, err := c.paho.Connect(ctx, &paho.Connect{
 		ClientID:     set.ClientID,
 		Username:     username,
@@ -43,8 +44,10 @@ func (c *client5) connect(ctx context.Context) (welcome, error) {
 	if err != nil {
 		return welcome{}, err
 	}
-	w, said := newWelcome(set, ack.SessionPresent), ack.Properties
-	w.noWildcards, w.noSharing = !said.WildcardSubAvailable, !said.SharedSubAvailable
+	w := newWelcome(set, ack.SessionPresent)
+	said := ack.Properties
+	w.noWildcards = !said.WildcardSubAvailable
+	w.noSharing = !said.SharedSubAvailable
 	if said.ServerKeepAlive != nil {
 		w.keepAlive = time.Duration(*said.ServerKeepAlive) * time.Second
 	}

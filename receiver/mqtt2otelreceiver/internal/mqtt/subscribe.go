@@ -22,8 +22,8 @@ var errUnsubscribeRefused = errors.New("the broker refused to unsubscribe")
 // refused ones until it has them all. An error means that the link is of no more use.
 func (c *Connection) subscribe(ctx context.Context, l *link) error {
 	stale := c.staleFilters(ctx, l)
-	// Noted before it is asked for, so that a crash cannot leave a filter that nobody knows of.
-	c.note(ctx, l, stale)
+	// The filters are recorded before they are asked for, so that a crash cannot leave an unknown one in the session.
+	c.recordFilters(ctx, l, stale)
 	// The new ones come first: an overlap of one round trip may double a message, but a gap would lose it.
 	refused, err := c.obtain(ctx, l, c.set.Filters, !c.subscribedBefore)
 	if err != nil {
@@ -33,18 +33,30 @@ func (c *Connection) subscribe(ctx context.Context, l *link) error {
 		return err
 	}
 	c.subscribedBefore = true
-	for retry, asked := newRetry(), len(c.set.Filters); ; {
-		if len(refused) < asked || asked == 0 {
-			granted := slices.DeleteFunc(slices.Clone(c.set.Filters), func(filter string) bool { return slices.Contains(refused, filter) })
-			l.logger.Info(subscribedToBroker, zap.Strings("filters", granted))
-		}
-		if asked = len(refused); asked == 0 || !sleep(ctx, time.Second+retry.NextBackOff()) {
+	c.logGranted(l, len(c.set.Filters), refused)
+	retry := newRetry()
+	for len(refused) > 0 {
+		sleep(ctx, time.Second+retry.NextBackOff())
+		if ctx.Err() != nil {
 			return nil
 		}
-		if refused, err = c.obtain(ctx, l, refused, true); err != nil {
+		asked := len(refused)
+		refused, err = c.obtain(ctx, l, refused, true)
+		if err != nil {
 			return err
 		}
+		c.logGranted(l, asked, refused)
 	}
+	return nil
+}
+
+// logGranted lists the filters that the session has now, unless the broker refused all that were asked for.
+func (c *Connection) logGranted(l *link, asked int, refused []string) {
+	if asked > 0 && len(refused) == asked {
+		return
+	}
+	granted := slices.DeleteFunc(slices.Clone(c.set.Filters), func(filter string) bool { return slices.Contains(refused, filter) })
+	l.logger.Info(subscribedToBroker, zap.Strings("filters", granted))
 }
 
 // obtain requests filters, reports how that went, and returns those that were refused.
@@ -68,10 +80,11 @@ func (c *Connection) request(ctx context.Context, l *link, filters []string, rep
 	for packet := range inPackets(possible, l.welcome.maxPacket) {
 		var grants []grant
 		l.asked = packet
-		if err := c.ask(ctx, l, func(ctx context.Context) (err error) {
+		err := c.ask(ctx, l, func(ctx context.Context) (err error) {
 			grants, err = l.client.subscribe(ctx, packet, min(c.set.QoS, l.welcome.maxQoS), replay)
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			return nil, fmt.Errorf("subscribing: %w", err)
 		}
 		l.asked = nil
@@ -90,8 +103,13 @@ func (c *Connection) request(ctx context.Context, l *link, filters []string, rep
 // watchSharedGroup warns if a shared group brings nothing. MQTT 3.1.1 has no
 // shared subscriptions, and a broker that has not added them grants $share/ as a plain topic level.
 func (c *Connection) watchSharedGroup(ctx context.Context, l *link) {
-	if !l.mqtt5 && slices.ContainsFunc(c.set.Filters, isShared) && sleep(ctx, c.sharedPatience) && !l.conn.HadMessage() {
-		l.logger.Warn("No message has come through shared_group; if devices are publishing, the broker lacks shared subscriptions, so remove that key")
+	if l.mqtt5 || !slices.ContainsFunc(c.set.Filters, isShared) {
+		return
+	}
+	sleep(ctx, c.sharedPatience)
+	if ctx.Err() == nil && !c.hadMessage && !l.conn.HadMessage() {
+		l.logger.Warn("No message has come through shared_group; " +
+			"if devices are publishing, the broker lacks shared subscriptions, so remove that key")
 	}
 }
 
@@ -108,41 +126,55 @@ func (c *Connection) staleFilters(ctx context.Context, l *link) []string {
 	return slices.DeleteFunc(held, func(filter string) bool { return slices.Contains(c.set.Filters, filter) })
 }
 
+// remove takes stale filters out of the session and the ledger.
 func (c *Connection) remove(ctx context.Context, l *link, stale []string) error {
 	if len(stale) == 0 {
 		return nil
 	}
-	possible, impossible := l.welcome.screen(stale)
-	kept := impossible.filters()
-	for packet := range inPackets(possible, l.welcome.maxPacket) {
-		switch err := c.ask(ctx, l, func(ctx context.Context) error { return l.client.unsubscribe(ctx, packet) }); {
-		case err == nil:
-			l.logger.Info("Unsubscribed from filters that are no longer configured", zap.Strings("filters", packet))
-		case errors.Is(err, errUnsubscribeRefused):
-			l.logger.Warn("The broker refused to unsubscribe; connect once with session_expiry 0 to clear the session", zap.Strings("filters", packet))
-			kept = append(kept, packet...)
-		default:
-			return fmt.Errorf("unsubscribing: %w", err)
-		}
+	kept, err := c.unsubscribe(ctx, l, stale)
+	if err != nil {
+		return err
 	}
-	c.note(ctx, l, kept)
+	removed := slices.DeleteFunc(slices.Clone(stale), func(filter string) bool { return slices.Contains(kept, filter) })
+	if len(removed) > 0 {
+		l.logger.Info("Unsubscribed from filters that are no longer configured", zap.Strings("filters", removed))
+	}
+	c.recordFilters(ctx, l, kept)
 	return nil
 }
 
-// note records that the session may hold the configured filters and the stale ones.
-func (c *Connection) note(ctx context.Context, l *link, stale []string) {
+// unsubscribe returns the filters that the session keeps all the same.
+func (c *Connection) unsubscribe(ctx context.Context, l *link, filters []string) ([]string, error) {
+	possible, impossible := l.welcome.screen(filters)
+	kept := impossible.filters()
+	for packet := range inPackets(possible, l.welcome.maxPacket) {
+		err := c.ask(ctx, l, func(ctx context.Context) error { return l.client.unsubscribe(ctx, packet) })
+		if errors.Is(err, errUnsubscribeRefused) {
+			l.logger.Warn("The broker refused to unsubscribe; connect once with session_expiry 0 to clear the session",
+				zap.Strings("filters", packet))
+			kept = append(kept, packet...)
+		} else if err != nil {
+			return nil, fmt.Errorf("unsubscribing: %w", err)
+		}
+	}
+	return kept, nil
+}
+
+// recordFilters writes to the ledger that the session may hold the configured filters and the stale ones.
+func (c *Connection) recordFilters(ctx context.Context, l *link, stale []string) {
 	if err := c.set.Ledger.Save(ctx, slices.Concat(c.set.Filters, stale)); err != nil {
 		l.logger.Warn("After a restart, filters that are no longer configured may stay in the session", zap.Error(err))
 	}
 }
 
-// ask runs a request under the timeout, which is put off while its answer cannot be read.
+// ask runs a request with a timeout. The timeout starts again while the answer may be waiting behind messages.
 func (c *Connection) ask(ctx context.Context, l *link, request func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
-		for sleep(ctx, c.timeout) {
-			if !l.conn.Backlogged() {
+		for ctx.Err() == nil {
+			sleep(ctx, c.timeout)
+			if ctx.Err() == nil && !l.conn.Backlogged() {
 				cancel(errNoAnswer)
 			}
 		}
