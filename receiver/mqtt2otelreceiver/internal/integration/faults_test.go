@@ -5,12 +5,25 @@ package integration
 
 import (
 	"fmt"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
+
+func TestABacklogOnOneTopicArrivesWhole(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		s := newNumberStream(t)
+		s.collect(s.broker.Endpoint, protocol)
+		s.collector.Stop()
+		s.send(50_000)
+		s.collector.Start()
+		assert.Zero(t, s.requireAll())
+	})
+}
 
 func TestNothingIsLostThroughKills(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
@@ -73,7 +86,35 @@ func TestNothingIsLostThroughCutConnections(t *testing.T) {
 			proxy.Cut()
 			s.collector.WaitLogCount(1+cuts, testenv.Subscribed)
 		}
-		s.requireAll()
+		assert.Zero(t, s.requireAll(), "redeliveries")
+		assert.Empty(t, s.collector.LogLines(moved), "a bad network is no takeover")
+	})
+}
+
+func TestLostAcknowledgementsDoubleNothing(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		const presses = 500
+		broker := testenv.StartMosquitto(t, unlimitedQueue, "max_inflight_messages 1000")
+		proxy := testenv.StartProxy(t, broker.Addr)
+		sink := testenv.StartSink(t)
+		collector := testenv.StartCollector(t, sinkConfig(sink, proxy.Endpoint, protocol,
+			"metrics: [{name: button, topics: [button], items: [{name: presses, type: counter, value: '1'}]}]"))
+		publisher := testenv.NewPublisher(t, broker.Addr)
+		press := func(int) message.Message { return message.Message{Topic: "button", Payload: "{}", QoS: 1} }
+		count := func() float64 {
+			points := sink.WaitPoints(1)
+			return points[len(points)-1].Value
+		}
+
+		proxy.Mute()
+		publisher.SendEach(presses, press)
+		testenv.Wait(t, "the presses", func() bool { return count() == presses })
+		collector.WaitMetric(0, "buffer_bytes")
+		proxy.Cut()
+		publisher.SendEach(presses, press)
+		collector.WaitMetric(3*presses, "messages_received")
+		collector.Stop()
+		assert.Equal(t, 2.0*presses, count())
 	})
 }
 
@@ -103,7 +144,8 @@ func TestExporterSettingsThatSurviveAnOutageAndAKill(t *testing.T) {
 		"wait_for_result": {exporter + "{sending_queue: {enabled: true, wait_for_result: true}}"},
 		"pooled data":     {"--feature-gates=pdata.useProtoPooling"},
 		"file_storage": {
-			exporter + "{sending_queue: {enabled: true, storage: file_storage, queue_size: 2, num_consumers: 1}, retry_on_failure: {enabled: true, max_elapsed_time: 0s}}",
+			exporter + "{sending_queue: {enabled: true, storage: file_storage, queue_size: 2, num_consumers: 1}, " +
+				"retry_on_failure: {enabled: true, max_elapsed_time: 0s}}",
 			"--set=extensions.file_storage.directory=" + t.TempDir(), "--set=service.extensions=[file_storage]",
 		},
 	} {
@@ -131,6 +173,7 @@ func TestExporterSettingsThatSurviveAnOutageAndAKill(t *testing.T) {
 }
 
 // With 20 messages in flight, each export carries at most that many.
+// The broker has its stock TCP settings, so it holds packets back for Nagle's algorithm.
 func BenchmarkWindowOf20(b *testing.B) {
 	for _, version := range []string{"5", "3.1.1"} {
 		b.Run(version, func(b *testing.B) {
@@ -139,9 +182,15 @@ func BenchmarkWindowOf20(b *testing.B) {
 			s.sink = testenv.StartCountingSink(b)
 			s.collect(s.broker.Endpoint, "protocol_version: "+version, "max_in_flight: 20")
 			for b.Loop() {
+				// The Collector is paused while the backlog builds up, so that the publisher's speed does not count.
+				b.StopTimer()
+				s.collector.Signal(syscall.SIGSTOP)
 				s.send(burst)
+				s.collector.Signal(syscall.SIGCONT)
+				b.StartTimer()
 				s.sink.WaitPoints(s.sent)
 			}
+			b.ReportMetric(float64(s.collector.CPUTime().Microseconds())/float64(s.sent), "CPU-µs/message")
 			b.ReportMetric(float64(s.sent)/b.Elapsed().Seconds(), "messages/s")
 		})
 	}

@@ -30,7 +30,7 @@ func TestAQoS0FloodStaysWithinItsLimit(t *testing.T) {
 			if i%quietEvery == 0 {
 				return message.Message{Topic: "quiet", Payload: "still here"}
 			}
-			return message.Message{Topic: "flood/" + strconv.Itoa(i%streamTopics), Payload: strconv.Itoa(i) + padding}
+			return message.Message{Topic: "flood/one", Payload: strconv.Itoa(i) + padding}
 		})
 		collector.WaitMetric(total, "messages_received")
 		assert.InEpsilon(t, limit, collector.Metric("buffer_bytes"), 0.01)

@@ -25,7 +25,8 @@ type backlog struct {
 }
 
 func newBacklog(t *testing.T, answer func(testenv.Request) int) *backlog {
-	return &backlog{numberStream{t: t, broker: testenv.StartMosquitto(t, unlimitedQueue), qos: 1}, testenv.StartBackend(t, answer)}
+	stream := numberStream{t: t, broker: testenv.StartMosquitto(t, unlimitedQueue), qos: 1}
+	return &backlog{stream, testenv.StartBackend(t, answer)}
 }
 
 func (b *backlog) config(endpoint string, lines ...string) string {
@@ -78,40 +79,84 @@ func TestABatchThatIsTooBigIsSplit(t *testing.T) {
 }
 
 func TestTenBadMessagesTakeNoGoodOnes(t *testing.T) {
-	eachProtocol(t, func(t *testing.T, protocol string) {
-		b := newBacklog(t, func(r testenv.Request) int {
-			if slices.ContainsFunc(r.Points, func(p testenv.Point) bool { return int(p.Value)%500 == 123 }) {
-				return http.StatusBadRequest
-			}
-			return http.StatusOK
+	t.Parallel()
+	for _, status := range []int{400, 409, 422, 500} {
+		t.Run(strconv.Itoa(status), func(t *testing.T) {
+			t.Parallel()
+			b := newBacklog(t, func(r testenv.Request) int {
+				if slices.ContainsFunc(r.Points, func(p testenv.Point) bool { return int(p.Value)%500 == 123 }) {
+					return status
+				}
+				return http.StatusOK
+			})
+			b.resume(5000, "")
+			assert.Equal(t, 4990, b.waitDistinct(4990).Accepted)
+			b.collector.WaitMetric(10, "messages_dropped", "reason=refused")
 		})
-		b.resume(5000, protocol)
-		assert.Equal(t, 4990, b.waitDistinct(4990).Accepted)
-		b.collector.WaitMetric(10, "messages_dropped", "reason=refused")
-	})
+	}
 }
 
-func TestABackendThatRefusesEverythingIsNotFlooded(t *testing.T) {
-	eachProtocol(t, func(t *testing.T, protocol string) {
-		for status, most := range map[int]int{http.StatusBadRequest: 5 * 5000, http.StatusUnauthorized: 5000} {
+func TestABackendThatFindsFaultWithEverythingGetsEachMessageAboutOnce(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t, testenv.Always(http.StatusBadRequest))
+	b.resume(2000, "")
+	b.collector.WaitMetric(2000, "messages_dropped", "reason=refused")
+	assert.Less(t, b.backend.Tally().Offered, 3*2000)
+	assert.Less(t, b.backend.Tally().Requests, 2100)
+	b.backend.Answer(testenv.Always(http.StatusOK))
+	b.send(100)
+	b.waitDistinct(100)
+}
+
+func TestABackendThatRefusesEverythingHasAnOutage(t *testing.T) {
+	t.Parallel()
+	for _, status := range []int{401, 403, 404, 408, 500} {
+		t.Run(strconv.Itoa(status), func(t *testing.T) {
+			t.Parallel()
 			b := newBacklog(t, testenv.Always(status))
-			b.resume(5000, protocol)
-			b.collector.WaitMetric(5000, "messages_dropped", "reason=refused")
-			tally := b.backend.Tally()
-			t.Logf("status %d: %+v", status, tally)
-			assert.LessOrEqual(t, tally.Offered, most)
-			assert.Less(t, tally.Requests, 5000/4)
+			b.resume(500, "error_handling: {log_message_details: false}")
+			b.collector.WaitLog("retrying", fmt.Sprint("HTTP status ", status))
+			testenv.Wait(t, "some retries", func() bool { return b.backend.Tally().Refusals >= 3 })
 			b.backend.Answer(testenv.Always(http.StatusOK))
-			b.send(100)
-			b.waitDistinct(100)
+			assert.Equal(t, 500, b.waitDistinct(500).Accepted)
+			assert.Zero(t, b.collector.Metric("messages_dropped"))
+		})
+	}
+}
+
+func TestADelayThatTheBackendAsksForIsHonoured(t *testing.T) {
+	t.Parallel()
+	times := make(chan time.Time, 2)
+	b := newBacklog(t, func(testenv.Request) int {
+		times <- time.Now()
+		if len(times) == 1 {
+			return http.StatusTooManyRequests
 		}
+		return http.StatusOK
 	})
+	b.backend.AskForDelay(2)
+	b.resume(1, "")
+	b.waitDistinct(1)
+	refused := <-times
+	assert.GreaterOrEqual(t, (<-times).Sub(refused), 2*time.Second)
+}
+
+func TestABackendWithoutLogsStillGetsTheMetrics(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t, testenv.Always(http.StatusOK))
+	b.resume(2000, `logs: [{name: lines, topics: ["n/#"]}]`,
+		"--config=yaml:service::pipelines::logs: {receivers: [mqtt2otel], exporters: [otlp_http]}")
+	assert.Equal(t, 2000, b.waitDistinct(2000).Accepted)
+	b.collector.WaitMetric(2000, "messages_dropped", "reason=refused")
+	assert.Len(t, b.collector.LogLines("The backend takes metrics but not logs"), 1)
 }
 
 func TestOneExportersRefusalDoesNotEndTheRetriesForAnother(t *testing.T) {
 	t.Parallel()
-	b, refusing := newBacklog(t, testenv.Always(http.StatusServiceUnavailable)), testenv.StartBackend(t, testenv.Always(http.StatusBadRequest))
-	b.resume(100, "", "--config=yaml:exporters::otlp_http/2: "+refusing.Exporter(), "--set=service.pipelines.metrics.exporters=[otlp_http/2, otlp_http]")
+	b := newBacklog(t, testenv.Always(http.StatusServiceUnavailable))
+	refusing := testenv.StartBackend(t, testenv.Always(http.StatusBadRequest))
+	b.resume(100, "", "--config=yaml:exporters::otlp_http/2: "+refusing.Exporter(),
+		"--set=service.pipelines.metrics.exporters=[otlp_http/2, otlp_http]")
 	testenv.Wait(t, "some retries", func() bool { return b.backend.Tally().Refusals >= 4 })
 	b.backend.Answer(testenv.Always(http.StatusOK))
 	b.waitDistinct(100)
@@ -121,11 +166,12 @@ func TestMemoryLimiterLetsGoAfterAnOutage(t *testing.T) {
 	t.Parallel()
 	b := newBacklog(t, testenv.Always(http.StatusServiceUnavailable))
 	b.collector = testenv.StartCollector(t, b.config(b.broker.Endpoint, gaugeRules("n/#", "flood/0/+", "flood/1/+")),
-		"--config=yaml:processors::memory_limiter: {check_interval: 1s, limit_mib: 128}", "--set=service.pipelines.metrics.processors=[memory_limiter]")
+		"--config=yaml:processors::memory_limiter: {check_interval: 1s, limit_mib: 128}",
+		"--set=service.pipelines.metrics.processors=[memory_limiter]")
 	const flood = 120_000
 	payload := "-1" + strings.Repeat(" ", 800)
 	testenv.NewPublisher(t, b.broker.Addr).SendEach(flood, func(i int) message.Message {
-		return message.Message{Topic: fmt.Sprint("flood/", i%2, "/", i%streamTopics), Payload: payload}
+		return message.Message{Topic: fmt.Sprint("flood/", i%2, "/one"), Payload: payload}
 	})
 	b.collector.WaitLog("Refusing data")
 	b.send(100)

@@ -43,10 +43,7 @@ func sinkConfig(sink *testenv.Sink, endpoint string, lines ...string) string {
 	return sink.Config("endpoint: " + endpoint + "\n" + strings.Join(lines, "\n"))
 }
 
-// streamTopics keeps each topic under a message a millisecond, past which newer points of a series replace older ones.
-const streamTopics = 500
-
-// numberStream is a broker, a Collector and a sink, through which numbered messages flow.
+// numberStream is a broker, a Collector and a sink, through which numbered messages flow on one topic.
 type numberStream struct {
 	t         testing.TB
 	broker    *testenv.Mosquitto
@@ -68,7 +65,7 @@ func (s *numberStream) collect(endpoint string, lines ...string) {
 // send returns when the broker has the messages, at which time most are still to be delivered.
 func (s *numberStream) send(count int) {
 	testenv.NewPublisher(s.t, s.broker.Addr).SendEach(count, func(i int) message.Message {
-		return message.Message{Topic: fmt.Sprint("n/", (s.sent+i)%streamTopics), Payload: strconv.Itoa(s.sent + i), QoS: s.qos}
+		return message.Message{Topic: "n/one", Payload: strconv.Itoa(s.sent + i), QoS: s.qos}
 	})
 	s.sent += count
 }

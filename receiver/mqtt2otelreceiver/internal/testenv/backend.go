@@ -5,19 +5,26 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
+	"strings"
 	"sync"
 
 	"go.opentelemetry.io/collector/pdata/pmetric"
 )
 
-// Backend is an OTLP/HTTP server for metrics whose answers a test chooses.
+// probeName is the metric with which the receiver tests a backend.
+const probeName = "mqtt2otel.probe"
+
+// Backend is an OTLP/HTTP server for metrics whose answers a test chooses. It answers 404 to logs and spans.
 type Backend struct {
 	url string
 
 	mu     sync.Mutex
 	answer func(Request) int
-	tally  Tally
-	values map[float64]bool
+	// retryAfter is the value of that header in refusals, or empty.
+	retryAfter string
+	tally      Tally
+	values     map[float64]bool
 }
 
 // Request is what a Backend got.
@@ -31,6 +38,8 @@ type Tally struct {
 	Requests, Refusals int
 	// Offered counts all points, Accepted those of accepted requests, and Distinct their values.
 	Offered, Accepted, Distinct int
+	// Probes counts the receiver's probes, which the other counts leave out.
+	Probes int
 }
 
 // StartBackend starts a server that answers with the HTTP status that answer gives. It takes one request at a time.
@@ -48,6 +57,10 @@ func Always(status int) func(Request) int {
 }
 
 func (b *Backend) serve(w http.ResponseWriter, r *http.Request) {
+	if !strings.HasSuffix(r.URL.Path, "/v1/metrics") {
+		http.NotFound(w, r)
+		return
+	}
 	body, err := io.ReadAll(r.Body)
 	var metrics pmetric.Metrics
 	if err == nil {
@@ -61,16 +74,32 @@ func (b *Backend) serve(w http.ResponseWriter, r *http.Request) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	status := b.answer(request)
+	if status != http.StatusOK && b.retryAfter != "" {
+		w.Header().Set("Retry-After", b.retryAfter)
+	}
+	w.WriteHeader(status)
+	if len(request.Points) == 1 && request.Points[0].Name == probeName {
+		b.tally.Probes++
+		return
+	}
 	b.tally.Requests++
 	b.tally.Offered += len(request.Points)
-	if w.WriteHeader(status); status != http.StatusOK {
+	if status != http.StatusOK {
 		b.tally.Refusals++
 		return
 	}
 	for _, point := range request.Points {
 		b.values[point.Value] = true
 	}
-	b.tally.Accepted, b.tally.Distinct = b.tally.Accepted+len(request.Points), len(b.values)
+	b.tally.Accepted += len(request.Points)
+	b.tally.Distinct = len(b.values)
+}
+
+// AskForDelay adds a Retry-After header to each refusal.
+func (b *Backend) AskForDelay(seconds int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.retryAfter = strconv.Itoa(seconds)
 }
 
 // Answer replaces the function that gives the status.

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 )
 
 // Proxy relays TCP connections, so that a test can cut them and see what clients send.
@@ -13,7 +14,9 @@ type Proxy struct {
 	// Close stops it before the test ends.
 	Close func()
 
-	sent  transcript
+	sent transcript
+	// muted is true while what clients send is thrown away.
+	muted atomic.Bool
 	mu    sync.Mutex
 	conns []net.Conn
 }
@@ -33,7 +36,7 @@ func StartProxy(t T, target string) *Proxy {
 			p.mu.Lock()
 			p.conns = append(p.conns, client)
 			p.mu.Unlock()
-			relays.Go(func() { Relay(client, target, &p.sent) })
+			relays.Go(func() { Relay(mutable{client, &p.muted}, target, &p.sent) })
 		}
 	})
 	p.Close = func() {
@@ -46,6 +49,25 @@ func StartProxy(t T, target string) *Proxy {
 	return p
 }
 
+// Mute throws away what clients send, until the next Cut. They go on receiving.
+func (p *Proxy) Mute() {
+	p.muted.Store(true)
+}
+
+// mutable is a connection whose input can be thrown away.
+type mutable struct {
+	net.Conn
+	muted *atomic.Bool
+}
+
+func (c mutable) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if c.muted.Load() {
+		n = 0
+	}
+	return n, err
+}
+
 // Cut closes every connection, whatever is under way.
 func (p *Proxy) Cut() {
 	p.mu.Lock()
@@ -54,6 +76,7 @@ func (p *Proxy) Cut() {
 		_ = conn.Close()
 	}
 	p.conns = nil
+	p.muted.Store(false)
 }
 
 // Sent returns all that clients have sent.

@@ -53,7 +53,8 @@ func (p *Publisher) Send(messages ...message.Message) {
 func (p *Publisher) SendEach(count int, next func(i int) message.Message) {
 	p.t.Helper()
 	for i := range count {
-		msg, id := next(i), uint16(i%burstSize+1)
+		msg := next(i)
+		id := uint16(i%burstSize + 1)
 		properties := &packets.Properties{ContentType: msg.ContentType, CorrelationData: []byte(msg.CorrelationData)}
 		for _, property := range msg.UserProperties {
 			properties.User = append(properties.User, packets.User(property))

@@ -154,7 +154,11 @@ func (s *Sink) WaitSpans(count int) (spans []ptrace.Span) {
 func (s *Sink) Reset() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.metrics, s.logs, s.spans, s.points, s.records = nil, nil, nil, 0, 0
+	s.metrics = nil
+	s.logs = nil
+	s.spans = nil
+	s.points = 0
+	s.records = 0
 }
 
 type metricsService struct {

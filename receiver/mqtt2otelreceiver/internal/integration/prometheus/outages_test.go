@@ -3,12 +3,14 @@
 package prometheus
 
 import (
+	"fmt"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
@@ -92,6 +94,22 @@ func TestRedeliveryIsNoReset(t *testing.T) {
 	s.await(rise("energy_total"), 11)
 	s.await("resets(energy_total[1h])", 0)
 	s.awaitData("otelcol_receiver_mqtt2otel_messages_received > 72")
+}
+
+// Prometheus answers 500 to a name of which its translation leaves nothing, as it does when it is broken.
+func TestANameThatPrometheusRefusesCostsOnlyItsMessage(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, push, `items: [{flatten: data}]`)
+	var burst []message.Message
+	for i := range 200 {
+		payload := `{"level": 1}`
+		if i%20 == 7 {
+			payload = `{"温度": 1}`
+		}
+		burst = append(burst, fromDevice(fmt.Sprint("d", i), payload)...)
+	}
+	s.sendMessages(burst...)
+	s.await("count(level)", 190)
 }
 
 func TestCollectorStopsCleanly(t *testing.T) {
