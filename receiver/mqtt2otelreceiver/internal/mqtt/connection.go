@@ -48,8 +48,10 @@ type Settings struct {
 	MaxInFlight              uint16
 
 	Filters []string
-	QoS     byte
-	Ledger  *Ledger
+	// OptionalFilters are asked for after Filters, and are given up if the broker does not grant them.
+	OptionalFilters []string
+	QoS             byte
+	Ledger          *Ledger
 
 	// PayloadLimit and Receive are those of wire.Settings.
 	PayloadLimit int
@@ -86,6 +88,8 @@ type Connection struct {
 	fellBack bool
 	// subscribedBefore is true once the rules have had their chance to see the retained messages.
 	subscribedBefore bool
+	// grantedOptional holds the optional filters that the session has.
+	grantedOptional []string
 	// hadMessage is true if an earlier connection brought a message.
 	hadMessage bool
 	// expiry is the session expiry that was last granted.

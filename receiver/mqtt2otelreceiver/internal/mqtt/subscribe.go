@@ -29,6 +29,9 @@ func (c *Connection) subscribe(ctx context.Context, l *link) error {
 	if err != nil {
 		return err
 	}
+	if err := c.obtainOptional(ctx, l, stale); err != nil {
+		return err
+	}
 	if err := c.remove(ctx, l, stale); err != nil {
 		return err
 	}
@@ -55,7 +58,8 @@ func (c *Connection) logGranted(l *link, asked int, refused []string) {
 	if asked > 0 && len(refused) == asked {
 		return
 	}
-	granted := slices.DeleteFunc(slices.Clone(c.set.Filters), func(filter string) bool { return slices.Contains(refused, filter) })
+	granted := slices.Concat(c.set.Filters, c.grantedOptional)
+	granted = slices.DeleteFunc(granted, func(filter string) bool { return slices.Contains(refused, filter) })
 	l.logger.Info(subscribedToBroker, zap.Strings("filters", granted))
 }
 
@@ -72,6 +76,33 @@ func (c *Connection) obtain(ctx context.Context, l *link, filters []string, repl
 		l.logger.Warn("Cannot subscribe to every filter; asking again later", zap.Error(problem))
 	}
 	return refused.filters(), nil
+}
+
+// obtainOptional requests the optional filters, with their retained messages at each connection.
+// One that the broker refuses is not asked for again. Neither is any, if the connection ends before the answer, since some brokers hang up.
+func (c *Connection) obtainOptional(ctx context.Context, l *link, stale []string) error {
+	asked := c.set.OptionalFilters
+	if len(asked) == 0 {
+		return nil
+	}
+	refused, err := c.request(ctx, l, asked, true)
+	// Filters that the broker has granted before cannot be why the connection ended.
+	if err != nil && len(c.grantedOptional) > 0 {
+		return err
+	}
+	givenUp := refused.filters()
+	if err != nil {
+		givenUp = asked
+	}
+	c.grantedOptional = slices.DeleteFunc(slices.Clone(asked), func(filter string) bool { return slices.Contains(givenUp, filter) })
+	c.set.OptionalFilters = c.grantedOptional
+	if len(givenUp) > 0 {
+		l.logger.Info("Going on without optional filters that the broker did not grant", zap.Strings("filters", givenUp))
+	}
+	if err == nil {
+		c.recordFilters(ctx, l, stale)
+	}
+	return err
 }
 
 // request subscribes to those filters that the broker has not ruled out.
@@ -123,7 +154,8 @@ func (c *Connection) staleFilters(ctx context.Context, l *link) []string {
 	if err != nil {
 		l.logger.Warn("Filters of an earlier configuration may stay in the session", zap.Error(err))
 	}
-	return slices.DeleteFunc(held, func(filter string) bool { return slices.Contains(c.set.Filters, filter) })
+	configured := slices.Concat(c.set.Filters, c.set.OptionalFilters)
+	return slices.DeleteFunc(held, func(filter string) bool { return slices.Contains(configured, filter) })
 }
 
 // remove takes stale filters out of the session and the ledger.
@@ -162,7 +194,7 @@ func (c *Connection) unsubscribe(ctx context.Context, l *link, filters []string)
 
 // recordFilters writes to the ledger that the session may hold the configured filters and the stale ones.
 func (c *Connection) recordFilters(ctx context.Context, l *link, stale []string) {
-	if err := c.set.Ledger.Save(ctx, slices.Concat(c.set.Filters, stale)); err != nil {
+	if err := c.set.Ledger.Save(ctx, slices.Concat(c.set.Filters, c.grantedOptional, stale)); err != nil {
 		l.logger.Warn("After a restart, filters that are no longer configured may stay in the session", zap.Error(err))
 	}
 }

@@ -125,7 +125,7 @@ func (c *Connection) leaveSession(ctx context.Context) {
 		return
 	}
 	defer l.conn.Close()
-	if _, err := c.unsubscribe(ctx, l, c.set.Filters); err == nil {
+	if _, err := c.unsubscribe(ctx, l, slices.Concat(c.set.Filters, c.grantedOptional)); err == nil {
 		l.conn.Disconnect(l.client.disconnect)
 	}
 }
