@@ -33,6 +33,11 @@ linters:
             - {pkg: github.com/eclipse, desc: rules know nothing of MQTT clients}
             - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt, desc: rules know nothing of connections}
             - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest, desc: rules know nothing of manifests}
+        protocols:
+          files: ["**/internal/{rules,state,delivery}/**", "!$test"]
+          deny:
+            - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/, desc: only internal/builtin names a protocol}
+            - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin, desc: only internal/builtin names a protocol}
         delivery:
           files: ["**/internal/delivery/**"]
           deny:

@@ -17,9 +17,10 @@ import (
 	"go.opentelemetry.io/collector/config/configretry"
 	"go.opentelemetry.io/collector/config/configtls"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
@@ -84,8 +85,8 @@ func createDefaultConfig() component.Config {
 
 // Validate reports every error that can be found without a broker, those of the rules included.
 func (c *Config) Validate() error {
-	rules, err := engine.New(c.Rules, engine.Settings{Subscriptions: c.Subscriptions})
-	var consumers []engine.RuleFilter
+	rules, err := builtin.Compile(c.Rules, program.Settings{Subscriptions: c.Subscriptions})
+	var consumers []program.RuleFilter
 	if err == nil {
 		consumers, err = rules.Filters(), rules.CheckSharing(c.SharedGroup)
 	}
@@ -145,7 +146,7 @@ func (c *Config) checkBackOff() error {
 	)
 }
 
-func (c *Config) checkSubscriptions(consumers []engine.RuleFilter) error {
+func (c *Config) checkSubscriptions(consumers []program.RuleFilter) error {
 	errs := []error{check(isMQTTText(c.SharedGroup) && !strings.ContainsAny(c.SharedGroup, "/+#"), "shared_group", "must be a name without /, + or #")}
 	for i, filter := range c.Subscriptions {
 		key := fmt.Sprintf("subscriptions[%d]", i)

@@ -87,12 +87,12 @@ func TestConfigErrorsCannotDriveATerminal(t *testing.T) {
 }
 
 func TestOneRuleWithoutDetailsWithholdsThemAll(t *testing.T) {
-	const off = "error_handling: {log_message_details: false}"
+	const on, off = "error_handling: {log_message_details: true}\n", "error_handling: {log_message_details: false}"
 	for yaml, want := range map[string]bool{
-		someRules:       true,
-		off + someRules: false,
-		"logs: [{name: a, topics: [a]}, {name: b, topics: [b], " + off + "}]": false,
-		"metrics: [{name: a, topics: [a], items: [{name: a}], " + off + "}]":  false,
+		someRules:      false,
+		on + someRules: true,
+		on + "logs: [{name: a, topics: [a]}, {name: b, topics: [b], " + off + "}]": false,
+		on + "metrics: [{name: a, topics: [a], items: [{name: a}], " + off + "}]":  false,
 	} {
 		cfg, err := loadConfig(t, yaml)
 		require.NoError(t, err)

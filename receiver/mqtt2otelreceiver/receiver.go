@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/collector/receiver"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
@@ -19,9 +20,10 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/statuspage"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 )
 
 // drainTimeout bounds the delivery of waiting messages at shutdown. The Collector sets no deadline.
@@ -43,19 +45,22 @@ type mqttReceiver struct {
 func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host component.Host, next output.Consumers) (*mqttReceiver, error) {
 	r := &mqttReceiver{limit: safelog.NewLimiter(set.Logger)}
 	r.page = newStatusPage(cfg, r.limit)
-	var broker *mqtt.Connection // It needs the filters of the rules.
-	rules, err := engine.New(cfg.Rules, engine.Settings{
+	rules, err := builtin.Compile(cfg.Rules, program.Settings{
 		Subscriptions: cfg.Subscriptions,
 		Extensions:    host.GetExtensions,
-		// Nothing waits for a rebirth request that cannot go out: the node is asked again.
-		Publish:     func(topic string, payload []byte) { broker.Publish(topic, payload) },
-		HasPipeline: next.Has,
-		Observer:    diagnostics.NewObserver(set.Logger, r.limit, func(err error) { r.status.Set(health.Rules, err) }),
-		Logger:      set.Logger,
+		HasPipeline:   next.Has,
+		Logger:        set.Logger,
 	})
 	if err != nil {
 		return nil, err
 	}
+	var broker *mqtt.Connection // It needs the filters of the rules.
+	known := state.New(rules.Limits, rules.Delta)
+	engine := worker.New(rules, known, worker.Settings{
+		// Nothing waits for a rebirth request that cannot go out: the node is asked again.
+		Publish:  func(topic string, payload []byte) { broker.Publish(topic, payload) },
+		Observer: diagnostics.NewObserver(set.Logger, r.limit, func(err error) { r.status.Set(health.Rules, err) }),
+	})
 	session, err := sessionSettings(ctx, set, cfg, rules)
 	if err != nil {
 		return nil, err
@@ -79,17 +84,17 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	}
 	drops := intake.NewDrops(names, set.Logger, r.limit)
 	buffer := intake.NewBuffer(cfg.Rules.Limits, r.page.sampling(rules.Route), drops)
-	buffer.KeepOrder(intake.Order{Keeps: rules.IsOrdered, Matters: isBirthOrDeath})
+	buffer.KeepOrder(intake.Order{Keeps: rules.IsOrdered, Matters: rules.IsAnnouncement})
 	session.Receive, session.Status = buffer.Put, &r.status
 	session.Ledger = mqtt.NewLedger(set.ID, session.ClientID, r.store)
 	broker = mqtt.New(session)
-	if err := errors.Join(diagnostics.RegisterMetrics(r.telemetry, rules), r.registerMetrics(broker, buffer, drops)); err != nil {
+	if err := errors.Join(diagnostics.RegisterMetrics(r.telemetry, engine.Stats, known), r.registerMetrics(broker, buffer, drops)); err != nil {
 		r.telemetry.Shutdown()
 		return nil, errors.Join(err, r.store.Close(ctx))
 	}
 
 	r.delivery = delivery.Start(delivery.Settings{
-		Buffer: buffer, Drops: drops, Engine: rules, Connected: broker.Connected,
+		Buffer: buffer, Drops: drops, Engine: engine, Connected: broker.Connected,
 		Next: next, MakesMetrics: next.Metrics != nil && len(cfg.Rules.Metrics) > 0, Retry: cfg.ErrorBackOff, Report: report,
 		Logger: set.Logger, Limit: r.limit, LogDetails: cfg.logDetails(),
 	})
@@ -97,18 +102,13 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	running, stop := context.WithCancel(context.Background())
 	r.stopWorkers = stop
 	if err := r.page.start(ctx, set, host, statuspage.Source{
-		Connection: broker.State, Health: &r.status, Engine: rules, Consumers: buffer.Consumers, Stall: r.delivery.Stall,
+		Connection: broker.State, Health: &r.status, Rules: engine.Stats, Consumers: buffer.Consumers, Stall: r.delivery.Stall,
 	}); err != nil {
 		return nil, errors.Join(err, r.shutdown(ctx))
 	}
 	r.workers.Go(func() { broker.Run(running) })
 	r.workers.Go(func() { r.summarize(running) })
 	return r, nil
-}
-
-func isBirthOrDeath(name string) bool {
-	topic, ok := sparkplug.ParseTopic(name)
-	return ok && (topic.IsBirth() || topic.IsDeath())
 }
 
 // shutdown drains before it disconnects, so that the last acknowledgements reach the broker.

@@ -11,12 +11,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
 // sessionSettings returns those settings of the connection that follow from the config.
-func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, rules *engine.Engine) (mqtt.Settings, error) {
+func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, rules *program.Program) (mqtt.Settings, error) {
 	session := mqtt.Settings{
 		ClientID:      cfg.ClientID,
 		KeepAlive:     cfg.KeepAlive,
@@ -51,11 +51,7 @@ func (c *Config) access() *mqtt.Access {
 	}
 }
 
-func planFilters(logger *zap.Logger, cfg *Config, rules *engine.Engine) []string {
-	if cfg.SharedGroup != "" && rules.KeepsState() {
-		logger.Warn("With shared_group each replica sees a part of the messages, " +
-			"so replicas write conflicting totals, counters, histograms and held values to the same series")
-	}
+func planFilters(logger *zap.Logger, cfg *Config, rules *program.Program) []string {
 	if len(cfg.Subscriptions) > 0 {
 		disjoint, _ := topic.Plan(cfg.Subscriptions)
 		if len(disjoint) < len(cfg.Subscriptions) {

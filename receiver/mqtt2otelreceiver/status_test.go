@@ -87,7 +87,7 @@ func TestAReloadEmptiesTheStatusAndFreesItsPort(t *testing.T) {
 	times := regexp.MustCompile(`20\d\d-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
 	timeless := times.ReplaceAllString(h.api(), "TIME")
 	assert.JSONEq(t, status("1", `"TIME"`,
-		`{"topic": "m/kiln", "item": "value", "cause": "not_numeric", "reason": "REASON", "since": "TIME", "retry_at": null}`,
+		`{"topic": "m/kiln", "item": "value", "cause": "not_numeric", "reason": "REASON", "since": "TIME", "retry_at": "TIME"}`,
 		`{"topic": "other/x", "messages": 2}`), regexp.MustCompile(`the value is not a usable number[^"]*`).ReplaceAllString(timeless, "REASON"))
 
 	// A client that never ends its request must not hold the port.

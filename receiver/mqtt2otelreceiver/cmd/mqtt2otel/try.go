@@ -63,7 +63,7 @@ prints with -v, -F %j or -F %J.`,
 }
 
 func (f *tryFlags) run(cmd *cobra.Command, now func() time.Time) error {
-	set := try.Settings{Report: cmd.OutOrStdout(), Now: now, Logger: warningLogger(cmd.ErrOrStderr())}
+	set := try.Settings{Report: cmd.OutOrStdout(), Now: now}
 	switch f.output {
 	case "report":
 	case "otlp":
@@ -71,14 +71,11 @@ func (f *tryFlags) run(cmd *cobra.Command, now func() time.Time) error {
 	default:
 		return fmt.Errorf("--output: %q is neither report nor otlp", f.output)
 	}
-	receivers, err := loadReceivers(cmd.Context(), f.configs, set.Logger)
+	receivers, err := loadReceivers(cmd.Context(), f.configs, warningLogger(cmd.ErrOrStderr()))
 	if err != nil {
 		return err
 	}
-	t, err := try.New(receivers, set)
-	if err != nil {
-		return err
-	}
+	t := try.New(receivers, set)
 	if f.file == "" {
 		err = f.sendOne(t)
 	} else {

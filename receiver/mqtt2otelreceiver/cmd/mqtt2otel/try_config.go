@@ -15,7 +15,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/try"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/explain"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/manifestprovider"
 )
 
@@ -25,14 +27,24 @@ type configuredReceiver struct {
 	config *mqtt2otelreceiver.Config
 }
 
-// loadReceivers returns the rules of each mqtt2otel receiver in a config.
-func loadReceivers(ctx context.Context, uris []string, logger *zap.Logger) ([]try.Receiver, error) {
+// loadReceivers compiles the rules of each mqtt2otel receiver in a config.
+func loadReceivers(ctx context.Context, uris []string, logger *zap.Logger) ([]explain.Receiver, error) {
 	configured, err := loadConfig(ctx, uris, logger)
-	receivers := make([]try.Receiver, len(configured))
-	for i, r := range configured {
-		receivers[i] = try.Receiver{ID: r.id, Rules: r.config.Rules, SharedGroup: r.config.SharedGroup}
+	if err != nil {
+		return nil, err
 	}
-	return receivers, err
+	var receivers []explain.Receiver
+	for _, r := range configured {
+		compiled, err := builtin.Compile(r.config.Rules, program.Settings{Logger: logger})
+		if err == nil {
+			err = compiled.CheckSharing(r.config.SharedGroup)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("receiver %s: %w", r.id, err)
+		}
+		receivers = append(receivers, explain.Receiver{ID: r.id, Program: compiled})
+	}
+	return receivers, nil
 }
 
 // loadConfig resolves a config as the Collector does, and returns its mqtt2otel receivers.

@@ -1,5 +1,5 @@
 // Package config holds the YAML shape of the rules, their limits and their error handling.
-// The engine checks the meaning of these values when it compiles them.
+// The compiler checks the meaning of these values.
 // Keys of rules have omitempty because the Collector keeps a marshaled copy of the config.
 package config
 
@@ -107,7 +107,7 @@ func Default() Rules {
 			BufferMemory:      128 << 20,
 			PayloadSize:       2 << 20,
 			PayloadDepth:      64,
-			RecordsPerMessage: 10_000,
+			RecordsPerMessage: 100_000,
 			Series:            250_000,
 			SeriesIdle:        time.Hour,
 			BlockedTopics:     10_000,
@@ -134,6 +134,7 @@ func (l Limits) Check() error {
 	positive("series", int64(l.Series))
 	positive("series_idle", int64(l.SeriesIdle))
 	positive("blocked_topics", int64(l.BlockedTopics))
+	positive("open_spans", int64(l.OpenSpans))
 	if l.PayloadDepth > maxPayloadDepth {
 		errs = append(errs, fmt.Errorf("limits.payload_depth: must be at most %d", maxPayloadDepth))
 	}

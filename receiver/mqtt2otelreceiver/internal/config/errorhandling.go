@@ -21,8 +21,11 @@ type Policy struct {
 	DeactivateRules     bool
 	BlockedTopicLimit   int
 	FailuresBeforeBlock int
-	RetryAfter          time.Duration
-	LogMessageDetails   bool
+	// Heals is true if no retry_after is written. Blocked work is then tried again at a pace of the receiver's choosing.
+	Heals bool
+	// RetryAfter is the written wait. With 0, a block lasts until a reload.
+	RetryAfter        time.Duration
+	LogMessageDetails bool
 }
 
 // DefaultPolicy is what holds where no key is set.
@@ -33,7 +36,7 @@ func DefaultPolicy() Policy {
 		DeactivateRules:     true,
 		BlockedTopicLimit:   3,
 		FailuresBeforeBlock: 1,
-		LogMessageDetails:   true,
+		Heals:               true,
 	}
 }
 
@@ -45,6 +48,7 @@ func (e ErrorHandling) Over(base Policy) Policy {
 		DeactivateRules:     Or(e.DeactivateRules, base.DeactivateRules),
 		BlockedTopicLimit:   Or(e.BlockedTopicLimit, base.BlockedTopicLimit),
 		FailuresBeforeBlock: Or(e.FailuresBeforeBlock, base.FailuresBeforeBlock),
+		Heals:               base.Heals && e.RetryAfter == nil,
 		RetryAfter:          Or(e.RetryAfter, base.RetryAfter),
 		LogMessageDetails:   Or(e.LogMessageDetails, base.LogMessageDetails),
 	}

@@ -6,6 +6,9 @@ import (
 	"go.opentelemetry.io/collector/confmap"
 )
 
+// DefaultHoldInterval is how often a held value is repeated.
+const DefaultHoldInterval = 30 * time.Second
+
 // Shape holds the keys of an item that an override can replace.
 type Shape struct {
 	Name            string     `mapstructure:"name,omitempty"`

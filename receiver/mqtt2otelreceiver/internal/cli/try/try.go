@@ -1,29 +1,20 @@
-// Package try runs rules on sample messages, with no broker, and reports what they did.
+// Package try writes what rules make of sample messages, for a terminal.
 package try
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/pipeline"
-	"go.uber.org/zap"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/explain"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 )
-
-// Receiver is the rules of one receiver in a config.
-type Receiver struct {
-	ID    string
-	Rules config.Rules
-	// SharedGroup is the connection's, beside which some rules cannot stand.
-	SharedGroup string
-}
 
 // Settings says where a Trial writes.
 type Settings struct {
@@ -31,107 +22,91 @@ type Settings struct {
 	// OTLP, if set, takes the output as lines of OTLP/JSON.
 	OTLP io.Writer
 	// Now gives the arrival time of a message that has none.
-	Now    func() time.Time
-	Logger *zap.Logger
+	Now func() time.Time
 }
 
-// Trial sends each message to all receivers. State such as blocks and totals carries over between messages.
+// Trial writes a page for each message, and a summary at the end. Its errors are those of writing.
 type Trial struct {
-	settings  Settings
-	receivers []*running
-	report    *report
-	// last is the arrival of the last message.
-	last time.Time
+	settings       Settings
+	trial          *explain.Trial
+	namesReceivers bool
+
+	messages, failures int
+	gave               map[string]int
 }
 
-type running struct {
-	Receiver
-	engine   *engine.Engine
-	lastTick time.Time
+// New returns a Trial that has seen no message.
+func New(receivers []explain.Receiver, set Settings) *Trial {
+	return &Trial{settings: set, trial: explain.NewTrial(receivers...), namesReceivers: len(receivers) > 1, gave: map[string]int{}}
 }
 
-// New compiles the receivers' rules.
-func New(receivers []Receiver, set Settings) (*Trial, error) {
-	t := &Trial{settings: set, report: &report{out: set.Report, gave: map[pipeline.Signal]int{}}}
-	for _, receiver := range receivers {
-		e, err := engine.New(receiver.Rules, engine.Settings{Observer: t.report, Explain: t.report.step, Logger: set.Logger})
-		if err == nil {
-			err = e.CheckSharing(receiver.SharedGroup)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("receiver %s: %w", receiver.ID, err)
-		}
-		t.receivers = append(t.receivers, &running{Receiver: receiver, engine: e})
-	}
-	return t, nil
-}
-
-// Send runs the rules on a message. An error is one of writing.
+// Send runs the rules on a message.
 func (t *Trial) Send(msg message.Message) error {
 	if msg.Received.IsZero() {
 		msg.Received = t.settings.Now()
 	}
-	t.report.begin(&msg)
-	t.last = msg.Received
-	var consumers []engine.RuleFilter
-	for _, s := range t.receivers {
-		t.turnTo(s)
-		consumers = append(consumers, s.engine.Filters()...)
-		if limit := s.Rules.Limits.PayloadSize; len(msg.Payload) > limit {
-			t.report.oversized(limit)
-			s.engine.Lost(msg.Topic, msg.Received)
-		} else {
-			s.tick(msg.Received)
-			s.engine.Process(&msg)
-		}
-		if err := t.flush(s); err != nil {
-			return err
-		}
-	}
-	return t.report.end(consumers)
+	t.messages++
+	return t.write(t.trial.Send(&msg))
 }
 
 // Reject reports input that is no message, and counts it as a failure.
-func (t *Trial) Reject(err error) error { return t.report.rejected(err) }
+func (t *Trial) Reject(cause error) error {
+	t.failures++
+	_, err := fmt.Fprintf(t.settings.Report, "%s %s\n\n", markFailed, safelog.Text(cause.Error()))
+	return err
+}
 
-// Finish shuts the receivers down at the last message's time, writes the summary, and returns the number of failures.
+// Finish shuts the receivers down, writes the summary, and returns the number of failures.
 func (t *Trial) Finish() (failures int, err error) {
-	for _, s := range t.receivers {
-		t.turnTo(s)
-		s.engine.Drain(t.last)
-		if err := t.flush(s); err != nil {
-			return 0, err
+	if err := t.write(t.trial.Finish()); err != nil {
+		return 0, err
+	}
+	var counts []string
+	for _, signal := range output.Signals {
+		// Few configs make spans, so a count of none would only distract.
+		if gave := t.gave[signal.String()]; gave > 0 || signal.Signal != pipeline.SignalTraces {
+			counts = append(counts, explain.Count(gave, signal.Noun))
 		}
 	}
-	return t.report.failures, errors.Join(t.report.shutDown(), t.report.summary())
+	counts = append(counts, explain.Count(t.failures, "failure"))
+	_, err = fmt.Fprintf(t.settings.Report, "%s: %s\n", explain.Count(t.messages, "message"), strings.Join(counts, ", "))
+	return t.failures, err
 }
 
-func (t *Trial) turnTo(s *running) {
-	if len(t.receivers) > 1 {
-		t.report.receiver = s.ID
+func (t *Trial) write(report *explain.Report) error {
+	t.failures += len(report.Failures)
+	for signal, count := range report.Gave {
+		t.gave[signal] += count
 	}
-}
-
-// flush reports what ended in a receiver, and writes its output.
-func (t *Trial) flush(s *running) error {
-	batches := s.engine.Flush()
-	t.report.ended(output.Build(batches))
-	if t.settings.OTLP == nil {
+	if t.settings.OTLP != nil {
+		if err := sendAll(report.Output, output.JSONLines(t.settings.OTLP)); err != nil {
+			return err
+		}
+	}
+	if report.Message == nil && len(report.Sections) == 0 {
 		return nil
 	}
-	lines := output.JSONLines(t.settings.OTLP)
-	for _, batch := range batches {
-		if err := batch.Send(context.Background(), lines); err != nil {
+	p := page{namesReceivers: t.namesReceivers}
+	p.report(report)
+	_, err := fmt.Fprintln(t.settings.Report, p.text.String())
+	return err
+}
+
+func sendAll(built output.Built, next output.Consumers) error {
+	if err := sendEach(built.Metrics, next.Metrics.ConsumeMetrics); err != nil {
+		return err
+	}
+	if err := sendEach(built.Traces, next.Traces.ConsumeTraces); err != nil {
+		return err
+	}
+	return sendEach(built.Logs, next.Logs.ConsumeLogs)
+}
+
+func sendEach[T any](requests []T, consume func(context.Context, T) error) error {
+	for _, request := range requests {
+		if err := consume(context.Background(), request); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// tick runs the engine's clock as often as the receiver would, at most.
-func (s *running) tick(now time.Time) {
-	if now.Sub(s.lastTick).Abs() >= s.engine.TickInterval() {
-		s.lastTick = now
-		s.engine.Tick(now, true)
-	}
 }

@@ -20,10 +20,13 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	pdata "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 )
 
 // These tests run the engine alone, and connect to nothing.
@@ -68,7 +71,7 @@ func resolve(t *testing.T, text string) *confmap.Conf {
 
 // running is the only receiver of a manifest.
 type running struct {
-	engine *engine.Engine
+	engine *worker.Worker
 }
 
 // output is what a message gave.
@@ -96,18 +99,19 @@ type record struct {
 	attributes            map[string]any
 }
 
-func start(t *testing.T, text string, observer ...engine.Observer) running {
+func start(t *testing.T, text string, observer ...worker.Observer) running {
 	t.Helper()
 	conf, err := resolve(t, text).Sub("receivers::mqtt2otel")
 	require.NoError(t, err)
 	config := mqtt2otelreceiver.NewFactory().CreateDefaultConfig().(*mqtt2otelreceiver.Config)
 	require.NoError(t, conf.Unmarshal(config))
-	settings := engine.Settings{}
+	settings := worker.Settings{}
 	for _, o := range observer {
 		settings.Observer = o
 	}
-	e, err := engine.New(config.Rules, settings)
+	compiled, err := builtin.Compile(config.Rules, program.Settings{})
 	require.NoError(t, err)
+	e := worker.New(compiled, state.New(compiled.Limits, compiled.Delta), settings)
 	return running{e}
 }
 

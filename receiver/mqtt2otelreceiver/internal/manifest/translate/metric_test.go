@@ -10,7 +10,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
 )
 
 func TestMetrics(t *testing.T) {
@@ -108,11 +108,11 @@ func TestActions(t *testing.T) {
 }
 
 type notes struct {
-	engine.Observer
+	worker.Observer
 	lines []string
 }
 
-func (n *notes) Noted(_ engine.Place, level zapcore.Level, text string) {
+func (n *notes) Noted(_ worker.Place, level zapcore.Level, text string) {
 	n.lines = append(n.lines, level.String()+" "+text)
 }
 

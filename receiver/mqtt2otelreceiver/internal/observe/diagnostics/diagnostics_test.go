@@ -14,14 +14,18 @@ import (
 	"go.uber.org/zap"
 	observed "go.uber.org/zap/zaptest/observer"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configtest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 )
 
 type rig struct {
-	engine   *engine.Engine
+	engine   *worker.Worker
+	state    *state.State
 	logs     *observed.ObservedLogs
 	statuses []error
 	now      time.Time
@@ -33,9 +37,10 @@ func newRig(t *testing.T, rules string) *rig {
 	logger := zap.New(core)
 	r := &rig{logs: logs, now: time.Unix(1773480400, 0)}
 	observer := NewObserver(logger, safelog.NewLimiter(logger), func(err error) { r.statuses = append(r.statuses, err) })
-	var err error
-	r.engine, err = engine.New(configtest.Rules(t, rules), engine.Settings{Observer: observer})
+	compiled, err := builtin.Compile(configtest.Rules(t, rules), program.Settings{})
 	require.NoError(t, err)
+	r.state = state.New(compiled.Limits, compiled.Delta)
+	r.engine = worker.New(compiled, r.state, worker.Settings{Observer: observer})
 	return r
 }
 
@@ -46,7 +51,7 @@ func (r *rig) send(topic, payload string, properties ...message.UserProperty) {
 const oneItem = `metrics: [{name: r, topics: "#", items: [{name: x, value: 'data["x"]'}]}]`
 
 func TestOneLineForEachChangeOfState(t *testing.T) {
-	r := newRig(t, "error_handling: {blocked_topic_limit: 1, retry_after: 1m}\n"+oneItem)
+	r := newRig(t, "error_handling: {blocked_topic_limit: 1, retry_after: 1m, log_message_details: true}\n"+oneItem)
 	for range 10_000 {
 		r.send("a\n\x1b[2J", `{"X":1}`, message.UserProperty{Key: "k", Value: "v"})
 	}
@@ -70,6 +75,31 @@ func TestOneLineForEachChangeOfState(t *testing.T) {
 	assert.NoError(t, r.statuses[1])
 }
 
+func TestByDefaultTheLogHasNoPayloadAndSaysHowToSeeMore(t *testing.T) {
+	r := newRig(t, oneItem)
+	r.send("t", `{"wifi_password":"s3cret"`)
+	require.Equal(t, 1, r.logs.Len())
+	fields := fmt.Sprint(r.logs.All()[0].ContextMap())
+	assert.NotContains(t, fields, "s3cret")
+	assert.Contains(t, fields, "log_message_details: true")
+}
+
+func TestTopicThatFlapsIsLoggedOnceInTenMinutes(t *testing.T) {
+	r := newRig(t, oneItem)
+	for range 20 * 60 {
+		r.send("t", "???")
+		r.send("t", "???")
+		r.send("t", `{"x":1}`)
+		r.now = r.now.Add(time.Second)
+	}
+	var texts []string
+	for _, line := range r.logs.All() {
+		texts = append(texts, line.Message)
+	}
+	const blocked, recovered = "Rule is blocked for this topic until a retry succeeds", "Rule works again on this topic"
+	assert.Equal(t, []string{blocked, recovered, blocked, recovered}, texts)
+}
+
 func TestFailuresThatBlockNothingAreLoggedSparingly(t *testing.T) {
 	r := newRig(t, "error_handling: {block_topics: false}\n"+oneItem)
 	for range 10_000 {
@@ -80,7 +110,7 @@ func TestFailuresThatBlockNothingAreLoggedSparingly(t *testing.T) {
 }
 
 func TestDeactivationPassesASpentRateLimit(t *testing.T) {
-	r := newRig(t, "error_handling: {blocked_topic_limit: 100}\n"+oneItem)
+	r := newRig(t, "error_handling: {blocked_topic_limit: 100, retry_after: 0}\n"+oneItem)
 	for i := range 101 {
 		r.send(fmt.Sprint(i), "???")
 	}

@@ -28,7 +28,7 @@ func (r *rig) selfMetrics(t *testing.T) *componenttest.Telemetry {
 	builder, err := NewTelemetry(set)
 	require.NoError(t, err)
 	t.Cleanup(builder.Shutdown)
-	require.NoError(t, RegisterMetrics(builder, r.engine))
+	require.NoError(t, RegisterMetrics(builder, r.engine.Stats, r.state))
 	return telemetry
 }
 
@@ -41,7 +41,7 @@ func point(value int64, pairs ...string) metricdata.DataPoint[int64] {
 }
 
 func TestMetricsOfFailures(t *testing.T) {
-	r := newRig(t, oneItem)
+	r := newRig(t, "error_handling: {retry_after: 0}\n"+oneItem)
 	telemetry := r.selfMetrics(t)
 	for _, topic := range []string{"a", "b", "c", "d", "e"} {
 		r.send(topic, "{}")

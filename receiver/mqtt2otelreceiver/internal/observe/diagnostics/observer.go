@@ -1,4 +1,4 @@
-// Package diagnostics tells operators what the engine does: in log lines, the component status and self-metrics.
+// Package diagnostics tells operators how the rules fare: in log lines, the component status and self-metrics.
 package diagnostics
 
 import (
@@ -10,7 +10,8 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 )
@@ -18,14 +19,22 @@ import (
 const (
 	// maxPropertiesShown bounds the user properties in a line.
 	maxPropertiesShown = 16
-	// maxLeafLines bounds the deactivations of one item's leaves that pass the
-	// rate limit by, because messages can name any number of leaves.
+	// maxLeafLines bounds the deactivations of one item's leaves that bypass the rate limit,
+	// because messages can name any number of leaves.
 	maxLeafLines = 20
+	// howToSeeMore stands in for the payload.
+	howToSeeMore = "run the message through mqtt2otel try, or set error_handling.log_message_details: true"
 )
+
+var dropTexts = map[outcome.Reason]string{
+	outcome.SkipSeriesLimit: "A new series was dropped; raise limits.series, or look for an attribute that takes too many values",
+	outcome.SkipTooCostly:   "A message was skipped, because its topic keeps sending small messages that take much work and give little",
+}
 
 type observer struct {
 	logger *zap.Logger
 	limit  *safelog.Limiter
+	flaps  flaps
 	status func(error)
 	// deactivated holds what the status names.
 	deactivated map[*blocking.Gauges]string
@@ -33,20 +42,37 @@ type observer struct {
 
 // NewObserver returns an observer that logs through limit. It calls status with
 // an error while something is deactivated, and with nil once nothing is.
-func NewObserver(logger *zap.Logger, limit *safelog.Limiter, status func(error)) engine.Observer {
+func NewObserver(logger *zap.Logger, limit *safelog.Limiter, status func(error)) worker.Observer {
 	// The Collector adds a stack trace to errors, which says nothing about a bad message.
 	logger = logger.WithOptions(zap.AddStacktrace(zapcore.DPanicLevel))
-	return &observer{logger: logger, limit: limit, status: status, deactivated: map[*blocking.Gauges]string{}}
+	return &observer{logger: logger, limit: limit, flaps: flaps{}, status: status, deactivated: map[*blocking.Gauges]string{}}
 }
 
-func (o *observer) Settled(place engine.Place, verdict engine.Verdict) {
+func (o *observer) Settled(place worker.Place, verdict worker.Verdict) {
+	if o.flaps.allow(place, verdict.Change) {
+		o.log(place, verdict)
+	}
+	if verdict.Change == blocking.Deactivated {
+		o.deactivated[verdict.Gauges] = describe(place)
+		o.reportStatus()
+	}
+	// A full table also ends the deactivation of a leaf, with no verdict of its own.
+	for gauges := range o.deactivated {
+		if gauges.Deactivated.Load() == 0 {
+			delete(o.deactivated, gauges)
+			o.reportStatus()
+		}
+	}
+}
+
+func (o *observer) log(place worker.Place, verdict worker.Verdict) {
 	now := place.Message.Received
 	who := "Item"
 	if place.Item == "" {
 		who = "Rule"
 	}
 	switch verdict.Change {
-	case blocking.Unchanged:
+	case blocking.Unchanged, blocking.RetryFailed:
 		if o.limit.AllowAbout(subject(place, verdict.Failure.Cause.String()), now) {
 			o.logger.Warn(who+" failed", verdictFields(place, verdict)...)
 		}
@@ -58,27 +84,18 @@ func (o *observer) Settled(place engine.Place, verdict engine.Verdict) {
 		if verdict.Gauges.Deactivated.Load() <= maxLeafLines || o.limit.Allow(now) {
 			o.logger.Error(who+" is deactivated for all topics "+until(place), verdictFields(place, verdict)...)
 		}
-		o.deactivated[verdict.Gauges] = describe(place)
-		o.reportStatus()
 	case blocking.Unblocked:
 		if o.limit.Allow(now) {
 			o.logger.Info(who+" works again on this topic", verdictFields(place, verdict)...)
 		}
 	case blocking.Reactivated:
 		if place.Leaf == "" || o.limit.Allow(now) {
-			o.logger.Info(who+" works again, and its blocks are lifted", verdictFields(place, verdict)...)
-		}
-	}
-	// A full table also ends the deactivation of a leaf, with no verdict of its own.
-	for gauges := range o.deactivated {
-		if gauges.Deactivated.Load() == 0 {
-			delete(o.deactivated, gauges)
-			o.reportStatus()
+			o.logger.Info(who+" works again, and is no longer deactivated", verdictFields(place, verdict)...)
 		}
 	}
 }
 
-func (o *observer) Noted(place engine.Place, level zapcore.Level, text string) {
+func (o *observer) Noted(place worker.Place, level zapcore.Level, text string) {
 	if o.logger.Core().Enabled(level) && o.limit.Allow(place.Message.Received) {
 		fields := placeFields(place)
 		if place.Policy.LogMessageDetails {
@@ -88,16 +105,15 @@ func (o *observer) Noted(place engine.Place, level zapcore.Level, text string) {
 	}
 }
 
-func (o *observer) SeriesRefused(place engine.Place) {
-	if o.limit.AllowAbout(subject(place, "series"), place.Message.Received) {
-		o.logger.Warn("A new series was dropped; raise limits.series, or look for an attribute that takes too many values", placeFields(place)...)
+func (o *observer) Dropped(place worker.Place, reason outcome.Reason) {
+	if o.limit.AllowAbout(subject(place, reason.String()), place.Message.Received) {
+		o.logger.Warn(dropTexts[reason], placeFields(place)...)
 	}
 }
 
-func (o *observer) BirthMissed(msg *message.Message) {
+func (o *observer) Warned(msg *message.Message, text string) {
 	if o.limit.Allow(msg.Received) {
-		o.logger.Warn("A Sparkplug node sends data, but its birth came before the receiver listened, so the data is skipped; "+
-			"restart the node, or set sparkplug.request_rebirth: true to have the receiver ask for births", zap.String("topic", safelog.Text(msg.Topic)))
+		o.logger.Warn(text, zap.String("topic", safelog.Text(msg.Topic)))
 	}
 }
 
@@ -114,25 +130,28 @@ func (o *observer) reportStatus() {
 	o.status(fmt.Errorf("deactivated after failing on too many topics: %s; the log gives the cause", strings.Join(names, ", ")))
 }
 
-func subject(place engine.Place, what string) safelog.Subject {
+func subject(place worker.Place, what string) safelog.Subject {
 	return safelog.Subject{Who: place.Rule + "/" + place.Item, What: what}
 }
 
-func describe(place engine.Place) string {
+func describe(place worker.Place) string {
 	if place.Item == "" {
 		return fmt.Sprintf("rule %q", place.Rule)
 	}
 	return fmt.Sprintf("item %q of rule %q", place.Item, place.Rule)
 }
 
-func until(place engine.Place) string {
-	if wait := place.Policy.RetryAfter; wait > 0 {
-		return "and is tried again in " + wait.String()
+func until(place worker.Place) string {
+	switch policy := place.Policy; {
+	case policy.Heals:
+		return "until a retry succeeds"
+	case policy.RetryAfter > 0:
+		return "and is tried again in " + policy.RetryAfter.String()
 	}
 	return "until the Collector reloads"
 }
 
-func placeFields(place engine.Place) []zap.Field {
+func placeFields(place worker.Place) []zap.Field {
 	fields := []zap.Field{zap.String("rule", place.Rule)}
 	if place.Item != "" {
 		fields = append(fields, zap.String("item", place.Item))
@@ -143,7 +162,7 @@ func placeFields(place engine.Place) []zap.Field {
 	return append(fields, zap.String("topic", safelog.Text(place.Message.Topic)))
 }
 
-func verdictFields(place engine.Place, verdict engine.Verdict) []zap.Field {
+func verdictFields(place worker.Place, verdict worker.Verdict) []zap.Field {
 	fields := append(placeFields(place),
 		zap.Int("blocked_topics", verdict.BlockedTopics), zap.Int("blocked_topic_limit", place.Policy.BlockedTopicLimit))
 	failure := verdict.Failure
@@ -155,14 +174,18 @@ func verdictFields(place engine.Place, verdict engine.Verdict) []zap.Field {
 		fields = append(fields, zap.String("key", failure.Key))
 	}
 	if !place.Policy.LogMessageDetails {
-		return fields
+		return append(fields, zap.String("to_see_more", howToSeeMore))
 	}
+	return append(fields, detailFields(place.Message, failure)...)
+}
+
+func detailFields(msg *message.Message, failure *outcome.Failure) (fields []zap.Field) {
 	if failure.Detail != "" {
 		fields = append(fields, zap.String("detail", safelog.Text(failure.Detail)))
 	}
-	fields = append(fields, zap.String("payload", safelog.Text(place.Message.Payload)))
+	fields = append(fields, zap.String("payload", safelog.Text(msg.Payload)))
 	var properties []string
-	for _, p := range place.Message.UserProperties[:min(len(place.Message.UserProperties), maxPropertiesShown)] {
+	for _, p := range msg.UserProperties[:min(len(msg.UserProperties), maxPropertiesShown)] {
 		properties = append(properties, safelog.Text(p.Key+"="+p.Value))
 	}
 	if properties != nil {

@@ -10,16 +10,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
 func causesAndReasons() (causes, reasons []string) {
-	for cause := range len(engine.ItemStats{}.Failures) {
-		causes = append(causes, engine.Cause(cause).String())
+	for cause := range outcome.CauseCount {
+		causes = append(causes, cause.String())
 	}
-	for reason := range len(engine.RuleStats{}.Skipped) {
-		reasons = append(reasons, engine.Reason(reason).String())
+	for reason := outcome.NotSkipped + 1; reason < outcome.ReasonCount; reason++ {
+		reasons = append(reasons, reason.String())
 	}
 	return causes, reasons
 }

@@ -3,7 +3,7 @@ package statuspage
 import (
 	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 )
 
@@ -54,7 +54,7 @@ func newAPIStatus(source *Source) apiStatus {
 		Rules:      []apiRule{}, Consumers: []apiConsumer{}, Unmatched: source.Unmatched.list(newSearch("").fits).Newest,
 		Started: apiTime(source.Started),
 	}
-	for _, rule := range source.Engine.Stats() {
+	for _, rule := range source.Rules() {
 		status.Rules = append(status.Rules, newAPIRule(rule))
 	}
 	for _, consumer := range source.Consumers() {
@@ -63,7 +63,7 @@ func newAPIStatus(source *Source) apiStatus {
 	return status
 }
 
-func newAPIRule(stats *engine.RuleStats) apiRule {
+func newAPIRule(stats *state.RuleStats) apiRule {
 	rule := apiRule{
 		Name: stats.Rule, Signal: stats.Signal.String(), Messages: stats.Messages.Load(), LastMessage: apiTime(lastMessage(stats)),
 		Blocked: []apiBlock{},

@@ -11,13 +11,16 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/net/html"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configtest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 )
 
 const (
@@ -29,7 +32,7 @@ const (
 type rig struct {
 	t          testing.TB
 	handler    http.Handler
-	engine     *engine.Engine
+	engine     *worker.Worker
 	unmatched  *Unmatched
 	health     health.Status
 	connection mqtt.State
@@ -44,11 +47,11 @@ func newRig(tb testing.TB, rules string) *rig {
 		t: tb, unmatched: NewUnmatched(), connection: mqtt.State{Connected: true, Endpoint: "tcp://broker:1883"},
 		now: time.Date(2026, 3, 14, 11, 20, 0, 5, time.FixedZone("CET", 3600)),
 	}
-	var err error
-	r.engine, err = engine.New(configtest.Rules(tb, rules), engine.Settings{})
+	compiled, err := builtin.Compile(configtest.Rules(tb, rules), program.Settings{})
 	require.NoError(tb, err)
+	r.engine = worker.New(compiled, state.New(compiled.Limits, compiled.Delta), worker.Settings{})
 	r.handler = NewHandler(Source{
-		Receiver: "mqtt2otel", Engine: r.engine, Health: &r.health, Unmatched: r.unmatched, Started: r.now,
+		Receiver: "mqtt2otel", Rules: r.engine.Stats, Health: &r.health, Unmatched: r.unmatched, Started: r.now,
 		Connection: func() mqtt.State { return r.connection }, Consumers: func() []intake.ConsumerState { return r.consumers },
 		Stall: func() delivery.Stall { return r.stall }, Now: func() time.Time { return r.now },
 	})

@@ -21,7 +21,7 @@ import (
 
 func TestTheAPI(t *testing.T) {
 	r := newRig(t, `
-metrics: [{name: plugs, topics: "tele/+", items: [{name: power, value: 'data["power"]'}], error_handling: {blocked_topic_limit: 0}}]
+metrics: [{name: plugs, topics: "tele/+", items: [{name: power, value: 'data["power"]'}], error_handling: {blocked_topic_limit: 0, retry_after: 0, log_message_details: true}}]
 logs: [{name: events, topics: "log/+", decode: {format: json}, body: 'data["text"]', error_handling: {blocked_topic_limit: 0, retry_after: 1m, log_message_details: false}}]`)
 	r.consumers = []intake.ConsumerState{{Name: "plugs|tele/+", Bytes: 7, Dropped: 2}}
 	r.send("tele/kiln", `{"Power": 1}`)

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 )
 
@@ -91,7 +92,7 @@ func deliveryProblems(source *Source) (problems []problem) {
 }
 
 // blockProblems has one problem for each item and cause, however many topics are blocked.
-func blockProblems(rule *engine.RuleStats, blocks []blocking.Block) (problems []problem) {
+func blockProblems(rule *state.RuleStats, blocks []blocking.Block) (problems []problem) {
 	type kind struct {
 		item, cause string
 	}
@@ -111,7 +112,7 @@ func blockProblems(rule *engine.RuleStats, blocks []blocking.Block) (problems []
 }
 
 // blockProblem describes blocks of one item and cause.
-func blockProblem(rule *engine.RuleStats, blocks []*blocking.Block) problem {
+func blockProblem(rule *state.RuleStats, blocks []*blocking.Block) problem {
 	first := blocks[0]
 	p := problem{
 		Level: warning, Evidence: explain(first), Advice: adviceFor(first.Why), Blocks: len(blocks),
@@ -146,7 +147,7 @@ func blockProblem(rule *engine.RuleStats, blocks []*blocking.Block) problem {
 }
 
 // itemProblems has what the counters tell of a rule and of items that have no block to speak for them.
-func itemProblems(rule *engine.RuleStats) (problems []problem) {
+func itemProblems(rule *state.RuleStats) (problems []problem) {
 	for _, item := range rule.Items {
 		if item.Gauges.BlockedTopics.Load() > 0 {
 			continue
@@ -161,7 +162,7 @@ func itemProblems(rule *engine.RuleStats) (problems []problem) {
 		}
 		for cause := range item.Failures {
 			if failures := item.Failures[cause].Load(); failures > 0 {
-				name := engine.Cause(cause).String()
+				name := outcome.Cause(cause).String()
 				problems = append(problems, problem{
 					Level: note, Title: fmt.Sprintf("%s has had %s with the cause `%s`", who, count(failures, "failure"), name),
 					Advice: causeAdvice[name], Then: "It is not blocked on any topic now. The log names a topic on which it failed.",
@@ -172,9 +173,9 @@ func itemProblems(rule *engine.RuleStats) (problems []problem) {
 	return problems
 }
 
-func skipProblems(rule *engine.RuleStats) (problems []problem) {
+func skipProblems(rule *state.RuleStats) (problems []problem) {
 	for reason := range rule.Skipped {
-		skip, notable := skipAdvice[engine.Reason(reason).String()]
+		skip, notable := skipAdvice[outcome.Reason(reason).String()]
 		if times := rule.Skipped[reason].Load(); notable && times > 0 {
 			problems = append(problems, problem{
 				Level: skip.level, Title: fmt.Sprintf("%s %s (%s)", subject(rule.Rule, ""), skip.what, count(times, "time")), Advice: skip.advice,
@@ -185,7 +186,7 @@ func skipProblems(rule *engine.RuleStats) (problems []problem) {
 }
 
 // silenceProblems has one note for all rules that have had no message.
-func silenceProblems(rules []*engine.RuleStats) []problem {
+func silenceProblems(rules []*state.RuleStats) []problem {
 	var names []string
 	for _, rule := range rules {
 		if rule.Messages.Load() == 0 {

@@ -9,8 +9,8 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 )
 
@@ -20,7 +20,7 @@ type Source struct {
 	Receiver   string
 	Connection func() mqtt.State
 	Health     *health.Status
-	Engine     *engine.Engine
+	Rules      func() []*state.RuleStats
 	Consumers  func() []intake.ConsumerState
 	Stall      func() delivery.Stall
 	Unmatched  *Unmatched
@@ -33,7 +33,7 @@ type Source struct {
 
 // blocksOf returns a rule's blocks, the oldest first. All that is shown of a block comes
 // through here, where text from a message is escaped, or withheld if the rule says so.
-func blocksOf(rule *engine.RuleStats) []blocking.Block {
+func blocksOf(rule *state.RuleStats) []blocking.Block {
 	blocks := rule.Blocks()
 	for i := range blocks {
 		b := &blocks[i]
@@ -63,7 +63,7 @@ func errorText(err error) string {
 }
 
 // deactivations tells whether a rule is deactivated, and lists the items that are, or that have a leaf that is.
-func deactivations(rule *engine.RuleStats) (itself bool, items []string) {
+func deactivations(rule *state.RuleStats) (itself bool, items []string) {
 	items = []string{}
 	for _, item := range rule.Items {
 		switch {
@@ -78,7 +78,7 @@ func deactivations(rule *engine.RuleStats) (itself bool, items []string) {
 }
 
 // lastMessage is zero if the rule has had none.
-func lastMessage(rule *engine.RuleStats) time.Time {
+func lastMessage(rule *state.RuleStats) time.Time {
 	if nanos := rule.LastMessage.Load(); nanos != 0 {
 		return time.Unix(0, nanos)
 	}

@@ -8,7 +8,8 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/engine"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 )
 
@@ -65,7 +66,7 @@ func newView(source *Source, selected selection) *view {
 	// Without a broker or a pipeline, silence needs no further explanation.
 	flowing := !slices.ContainsFunc(v.Problems, func(p problem) bool { return p.Level == outage })
 
-	rules := source.Engine.Stats()
+	rules := source.Rules()
 	wanted := newSearch(selected.Topic)
 	var rows []blockRow
 	var ofRules []problem
@@ -99,7 +100,7 @@ func newView(source *Source, selected selection) *view {
 }
 
 // deactivationsOver finds what stops the wanted topics although they have no block of their own.
-func deactivationsOver(wanted *search, rules []*engine.RuleStats, consumers []intake.ConsumerState) (found []deactivation) {
+func deactivationsOver(wanted *search, rules []*state.RuleStats, consumers []intake.ConsumerState) (found []deactivation) {
 	filters := map[string][]string{}
 	for _, consumer := range consumers {
 		rule, filter, _ := strings.Cut(consumer.Name, "|")
@@ -117,7 +118,7 @@ func deactivationsOver(wanted *search, rules []*engine.RuleStats, consumers []in
 	return found
 }
 
-func newRuleRow(rule *engine.RuleStats, blocks []blocking.Block) ruleRow {
+func newRuleRow(rule *state.RuleStats, blocks []blocking.Block) ruleRow {
 	topics := map[string]bool{}
 	for i := range blocks {
 		topics[blocks[i].Topic] = true
@@ -125,7 +126,7 @@ func newRuleRow(rule *engine.RuleStats, blocks []blocking.Block) ruleRow {
 	skips := map[string]int64{}
 	for reason := range rule.Skipped {
 		if times := rule.Skipped[reason].Load(); times > 0 {
-			skips[engine.Reason(reason).String()] = times
+			skips[outcome.Reason(reason).String()] = times
 		}
 	}
 	itself, items := deactivations(rule)

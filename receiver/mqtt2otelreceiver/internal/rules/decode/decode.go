@@ -13,7 +13,6 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -47,12 +46,16 @@ type Settings struct {
 	MaxSize int
 	// Logger takes warnings about files that are read at the start.
 	Logger *zap.Logger
-	// Sparkplug decodes the format sparkplug_b, which needs what earlier messages have declared.
-	Sparkplug func(*message.Message, *value.Budget) (value.Value, error)
+	// Protocols lists the formats that need what earlier messages have announced.
+	Protocols []string
 }
 
 // New returns the Decoder for cfg. An error starts with the key at fault.
 func New(cfg config.Decode, set Settings) (*Decoder, error) {
+	formats := maps.Clone(formats)
+	for _, name := range set.Protocols {
+		formats[name] = protocolFormat
+	}
 	format, known := formats[cfg.Format]
 	if !known {
 		return nil, fmt.Errorf("format: %q is not one of %s", cfg.Format, namesOf(formats))

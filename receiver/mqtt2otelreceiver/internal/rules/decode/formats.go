@@ -25,7 +25,6 @@ var formats = map[string]format{
 	"cbor":             {newParser: newCBOR, binary: true},
 	"msgpack":          {newParser: fixed(parseMessagePack), binary: true},
 	"protobuf":         {newParser: newProtobuf, binary: true, keys: []string{"schema", "message", "import_paths"}},
-	"sparkplug_b":      {newParser: newSparkplug, binary: true, neverCompressed: true},
 }
 
 type format struct {

@@ -129,14 +129,14 @@ func TestEveryFormatIsInTheManual(t *testing.T) {
 
 func TestKeysOfOtherFormatsAreRefused(t *testing.T) {
 	for want, cfg := range map[string]config.Decode{
-		`format: "yaml" is not one of cbor, csv,`:               {Format: "yaml"},
-		`compression: "lz4" is not one of deflate, gzip,`:       {Format: "json", Compression: "lz4"},
-		"charset: does not apply to the format cbor":            {Format: "cbor", Charset: "latin1"},
-		"schema: does not apply to the format msgpack":          {Format: "msgpack", Schema: "a.proto"},
-		"skip_lines: does not apply to the format json":         {Format: "json", SkipLines: 1},
-		"compression: does not apply to the format sparkplug_b": {Format: "sparkplug_b", Compression: "gzip"},
+		`format: "yaml" is not one of announced, cbor, csv,`:  {Format: "yaml"},
+		`compression: "lz4" is not one of deflate, gzip,`:     {Format: "json", Compression: "lz4"},
+		"charset: does not apply to the format cbor":          {Format: "cbor", Charset: "latin1"},
+		"schema: does not apply to the format msgpack":        {Format: "msgpack", Schema: "a.proto"},
+		"skip_lines: does not apply to the format json":       {Format: "json", SkipLines: 1},
+		"compression: does not apply to the format announced": {Format: "announced", Compression: "gzip"},
 	} {
-		_, err := New(cfg, Settings{})
+		_, err := New(cfg, Settings{Protocols: []string{"announced"}})
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -15,7 +15,6 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -24,8 +23,6 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 const (
 	testDepth = 8
 	testSize  = 2 << 20
-	// testTopic matters only to sparkplug_b.
-	testTopic = "spBv1.0/dairy/NBIRTH/gw-1"
 )
 
 var arrival = time.Unix(1773480400, 0)
@@ -34,29 +31,14 @@ func as(format string) config.Decode { return config.Decode{Format: format} }
 
 func decoderFor(tb testing.TB, cfg config.Decode) *Decoder {
 	tb.Helper()
-	d, err := New(cfg, Settings{MaxDepth: testDepth, MaxSize: testSize, Logger: zap.NewNop(), Sparkplug: readBirth})
+	d, err := New(cfg, Settings{MaxDepth: testDepth, MaxSize: testSize, Logger: zap.NewNop()})
 	require.NoError(tb, err)
 	return d
 }
 
-// onlyBirths hears what a first birth means, and panics at anything else.
-type onlyBirths struct{ sparkplug.Effects }
-
-func (onlyBirths) Born(sparkplug.Entity, bool) {}
-
-func readBirth(msg *message.Message, budget *value.Budget) (value.Value, error) {
-	all := []string{"#"}
-	tracker := sparkplug.NewTracker(sparkplug.Settings{
-		Memory: 1 << 30, MaxSize: testSize, MaxDepth: testDepth, Wanted: all, Subscribed: all, Effects: onlyBirths{},
-	})
-	topic, _ := sparkplug.ParseTopic(msg.Topic)
-	tracker.Observe(msg, topic)
-	return tracker.Document(budget)
-}
-
 func (d *Decoder) open(payload string) *Payload {
 	p := &Payload{Decoder: d, Budget: value.NewBudget(testSize)}
-	p.Reset(&message.Message{Topic: testTopic, Payload: payload, Received: arrival})
+	p.Reset(&message.Message{Payload: payload, Received: arrival})
 	return p
 }
 

@@ -15,7 +15,6 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug/sparkplugtest"
 )
 
 // sample is an ordinary payload of a format, with as many readings as are asked for.
@@ -44,11 +43,10 @@ var samples = map[string]sample{
 		payload:      joined("", "Outgoing publish message was dropped. Receiving consumer: edge, topic: r%d, qos: 1, reason: Internal error.", "\n", ""),
 		endsInRecord: true,
 	},
-	"cbor":        {payload: func(n int) string { return cborReadings(n, "id", "v") }},
-	"senml_cbor":  {payload: func(n int) string { return cborReadings(n, 0, 2) }},
-	"msgpack":     {payload: msgpackReadings},
-	"protobuf":    {payload: protobufReadings, keys: protobufKeys("Log"), endsInRecord: true},
-	"sparkplug_b": {payload: sparkplugReadings, endsInRecord: true},
+	"cbor":       {payload: func(n int) string { return cborReadings(n, "id", "v") }},
+	"senml_cbor": {payload: func(n int) string { return cborReadings(n, 0, 2) }},
+	"msgpack":    {payload: msgpackReadings},
+	"protobuf":   {payload: protobufReadings, keys: protobufKeys("Log"), endsInRecord: true},
 }
 
 // everyFormat yields the keys and the sample of each row of formats, so that a new one cannot be left out.
@@ -117,12 +115,4 @@ func protobufReadings(n int) string {
 		payload.WriteString(nested(1, nested(1, readingID(i))+v))
 	}
 	return payload.String()
-}
-
-func sparkplugReadings(n int) string {
-	metrics := make([]string, n)
-	for i := range metrics {
-		metrics[i] = sparkplugtest.Metric(sparkplugtest.Name(readingID(i)), sparkplugtest.Type(sparkplugtest.Double), sparkplugtest.DoubleValue(21.5))
-	}
-	return sparkplugtest.Payload(arrival.UnixMilli(), 0, metrics...)
 }

@@ -120,10 +120,10 @@ func (l *layout) parseAfter(date, dateLayout, text string, location *time.Locati
 		return inNamedZone(wall, name, location)
 	}
 	t, err := timefmt.ParseInLocation(date+text, dateLayout+l.text, location)
-	if err == nil && !l.hasOffset {
-		t = nearArrival(t, arrival)
+	if err != nil || l.hasOffset {
+		return withOwnZone(t), err
 	}
-	return t, err
+	return nearArrival(t, arrival), nil
 }
 
 // inNamedZone gives a wall time the offset of its zone's name.

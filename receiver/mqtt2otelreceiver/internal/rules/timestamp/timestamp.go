@@ -27,6 +27,9 @@ const (
 // earliest is the oldest time that is believed unless max_behind is set.
 var earliest = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
+// assumedUTC is the zone of a time that has none, where no location is set. Its address tells such times apart.
+var assumedUTC = time.FixedZone("UTC", 0)
+
 // locations lets the rules that name one zone share its table. Its keys come from configs.
 var locations sync.Map
 
@@ -64,6 +67,9 @@ func NewParser(cfg config.Timestamp) (*Parser, error) {
 	if !known {
 		return nil, fmt.Errorf("unit: %q is not one of s, ms, us, ns", cfg.Unit)
 	}
+	if cfg.Location == "" {
+		location = assumedUTC
+	}
 	p := &Parser{location: location, unit: unit, maxAhead: defaultMaxAhead, maxBehind: cfg.MaxBehind}
 	if cfg.MaxAhead != nil {
 		p.maxAhead = *cfg.MaxAhead
@@ -87,6 +93,9 @@ func NewParser(cfg config.Timestamp) (*Parser, error) {
 
 // Location returns the zone of the times that have no offset.
 func (p *Parser) Location() *time.Location { return p.location }
+
+// AssumedUTC reports whether a time from Parse had no zone, and was read as UTC only because no location is set.
+func AssumedUTC(t time.Time) bool { return t.Location() == assumedUTC }
 
 // Parse reads the time of a message that arrived at the given time.
 // What a layout leaves out of the date is taken so that the time is nearest to the arrival.
@@ -175,7 +184,15 @@ func (p *Parser) parseISO(text string, arrival time.Time) (time.Time, error) {
 	case offset == "":
 		return nearArrival(t, arrival), nil
 	}
-	return t, nil
+	return withOwnZone(t), nil
+}
+
+// withOwnZone is for a time that came with an offset. Parsers give it their default zone if the offset fits that.
+func withOwnZone(t time.Time) time.Time {
+	if t.Location() == assumedUTC {
+		return t.UTC()
+	}
+	return t
 }
 
 func errUnreadable(text string) error {

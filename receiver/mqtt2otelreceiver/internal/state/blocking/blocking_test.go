@@ -14,7 +14,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
 
-// model is the documented behaviour, as one list that is searched from end to end.
+// model is the documented behaviour with a written retry_after, as one list that is searched from end to end.
 type model struct {
 	policy   config.Policy
 	capacity int
@@ -54,7 +54,7 @@ func (m *model) admits(subject, topic string, now time.Time) bool {
 func (m *model) fail(subject, topic string, now time.Time, mayDeactivate bool) Change {
 	if _, off := m.off[subject]; off {
 		m.off[subject] = now
-		return Unchanged
+		return RetryFailed
 	}
 	if !m.policy.BlockTopics {
 		return Unchanged
@@ -69,7 +69,9 @@ func (m *model) fail(subject, topic string, now time.Time, mayDeactivate bool) C
 	r := &m.records[m.find(subject, topic)]
 	r.failures, r.last = r.failures+1, now
 	switch {
-	case r.failures != m.policy.FailuresBeforeBlock:
+	case r.failures > m.policy.FailuresBeforeBlock:
+		return RetryFailed
+	case r.failures < m.policy.FailuresBeforeBlock:
 		return Unchanged
 	case mayDeactivate && m.blocked(subject) > m.policy.BlockedTopicLimit:
 		m.off[subject] = now
@@ -107,7 +109,7 @@ func TestStateFollowsTheModel(t *testing.T) {
 		}}
 		table := NewTable(m.policy, m.capacity)
 		var ruleGauges, itemGauges Gauges
-		rule, item := table.NewSubject("", m.policy.DeactivateRules, &ruleGauges), table.NewSubject("item", m.policy.DeactivateItems, &itemGauges)
+		rule, item := table.NewSubject("", &ruleGauges), table.NewSubject("item", &itemGauges)
 		now := time.Unix(1773480400, 0)
 		for range 200 {
 			now = now.Add(time.Duration(rapid.IntRange(0, 2).Draw(t, "seconds")) * time.Second)
@@ -123,7 +125,7 @@ func TestStateFollowsTheModel(t *testing.T) {
 			var want, got Change
 			if rapid.IntRange(0, 3).Draw(t, "outcome") < 3 {
 				mayDeactivate := name == "rule" && m.policy.DeactivateRules || name != "rule" && m.policy.DeactivateItems
-				want, got = m.fail(name, topic, now, mayDeactivate), subject.Fail(NameOf(topic), now, Why{})
+				want, got = m.fail(name, topic, now, mayDeactivate), subject.Fail(Failure{Topic: NameOf(topic), Arrival: now})
 			} else {
 				want, got = m.succeed(name, topic), subject.Succeed(NameOf(topic).Hash)
 			}
@@ -135,14 +137,14 @@ func TestStateFollowsTheModel(t *testing.T) {
 			require.Len(t, table.Blocks(), m.blocked("rule")+m.blocked("item")+m.blocked("leaf"))
 		}
 	})
-	assert.Len(t, seen, 5, "the walk reaches every kind of change")
+	assert.Len(t, seen, 6, "the walk reaches every kind of change")
 }
 
 func TestLeavesAreBoundedByTheTable(t *testing.T) {
 	var gauges Gauges
-	item := NewTable(config.DefaultPolicy(), 10).NewSubject("item", true, &gauges)
+	item := NewTable(config.DefaultPolicy(), 10).NewSubject("item", &gauges)
 	for i := range 1000 {
-		item.Leaf(NameOf(fmt.Sprint(i))).Fail(NameOf("t"), time.Time{}, Why{})
+		item.Leaf(NameOf(fmt.Sprint(i))).Fail(Failure{Topic: NameOf("t")})
 	}
 	assert.Len(t, item.leaves, 10)
 	assert.True(t, item.HasLeaf(NameOf("999")))

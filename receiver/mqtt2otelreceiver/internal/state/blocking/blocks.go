@@ -8,9 +8,10 @@ type Block struct {
 	// Item is empty for the rule itself. Leaf is text from a message.
 	Item, Leaf string
 	Why        Why
-	// RetryAt is zero if only a reload lifts the block.
-	Since, RetryAt time.Time
-	// Deactivated is set if the rule, item or leaf is off for all topics.
+	Since      time.Time
+	// RetryAt is when the next message will be tried, and may be in the past. It is zero if only a reload lifts the block.
+	RetryAt time.Time
+	// Deactivated is true if the rule, item or leaf is off for all topics.
 	Deactivated bool
 }
 
@@ -21,22 +22,28 @@ func (t *Table) Blocks() []Block {
 	var blocks []Block
 	for position := t.entries.Front(); position != nil; position = position.Next() {
 		if e := position.Value.(*entry); e.blocked() {
-			s := e.subject
-			blocks = append(blocks, Block{
-				Topic: e.topic.Text, Item: s.label, Leaf: s.leaf.Text, Why: e.why, Since: e.since, RetryAt: e.retryAt(), Deactivated: s.deactivated,
-			})
+			blocks = append(blocks, e.block())
 		}
 	}
 	return blocks
 }
 
-func (e *entry) retryAt() time.Time {
-	switch s := e.subject; {
-	case s.table.policy.RetryAfter == 0:
-		return time.Time{}
-	case s.deactivated:
-		return s.lastFailure.Add(s.table.policy.RetryAfter)
-	default:
-		return e.lastFailure.Add(s.table.policy.RetryAfter)
+func (e *entry) block() Block {
+	s := e.subject
+	b := Block{
+		Topic:       e.topic.Text,
+		Item:        s.label,
+		Leaf:        s.leaf.Text,
+		Why:         e.why,
+		Since:       e.since,
+		RetryAt:     e.retry.next,
+		Deactivated: s.deactivated,
 	}
+	if s.deactivated && s.retry.next.After(b.RetryAt) {
+		b.RetryAt = s.retry.next
+	}
+	if !b.RetryAt.IsZero() && b.RetryAt.Before(b.Since) {
+		b.RetryAt = b.Since
+	}
+	return b
 }

@@ -1,0 +1,174 @@
+package sparkplug
+
+import (
+	"hash/maphash"
+	"sync/atomic"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
+)
+
+// The attributes that name a node or device.
+const (
+	groupKey  = "group"
+	nodeKey   = "node"
+	deviceKey = "device"
+)
+
+// Catalog implements protocol.Catalog. It turns what its tracker hears of births and deaths into changes of the held series.
+type Catalog struct {
+	tracker *Tracker
+	online  onlineGauge
+	gaps    atomic.Int64
+	// document is the tracker's method. Binding it once saves an allocation for each message.
+	document func(*value.Budget) (value.Value, error)
+
+	// The rest is for the call at hand.
+	host    protocol.Host
+	message protocol.Message
+	// born is true if the message gave a new table.
+	born bool
+}
+
+func newCatalog(set Settings) *Catalog {
+	c := &Catalog{online: newOnlineGauge()}
+	set.Effects = c
+	c.tracker = NewTracker(set)
+	c.document = c.tracker.Document
+	return c
+}
+
+// SequenceGaps returns the number of gaps in the nodes' sequence numbers. Any goroutine may call it.
+func (c *Catalog) SequenceGaps() int64 { return c.gaps.Load() }
+
+// Observe implements protocol.Catalog.
+func (c *Catalog) Observe(host protocol.Host, msg *message.Message) *protocol.Message {
+	topic, ok := ParseTopic(msg.Topic)
+	if !ok {
+		return nil
+	}
+	c.host = host
+	c.born = false
+	observed := c.tracker.Observe(msg, topic)
+
+	clear(c.message.Readings)
+	readings := c.message.Readings[:0]
+	elements, _ := c.tracker.Elements() // With an error there are none.
+	for i := range elements {
+		readings = append(readings, &elements[i])
+	}
+	c.message = protocol.Message{
+		Skip:       skipReason(observed.Verdict, msg),
+		Err:        observed.Err,
+		Device:     c.device(topic.Entity()),
+		Attributes: appendAttributes(c.message.Attributes[:0], topic.Entity()),
+		Readings:   readings,
+		Unknown:    observed.Unknown,
+		Document:   c.document,
+	}
+	return &c.message
+}
+
+func skipReason(verdict Verdict, msg *message.Message) outcome.Reason {
+	switch {
+	case verdict == Ignore && msg.Retained:
+		return outcome.SkipRetained
+	case verdict == Ignore || msg.Payload == "":
+		return outcome.SkipNoReading
+	case verdict == NoBirth:
+		return outcome.SkipNoBirth
+	}
+	return outcome.NotSkipped
+}
+
+func appendAttributes(attributes []protocol.Attribute, e Entity) []protocol.Attribute {
+	attributes = append(attributes,
+		protocol.Attribute{Key: groupKey, Value: e.Group, Level: 1},
+		protocol.Attribute{Key: nodeKey, Value: e.Node, Level: 3})
+	if e.Device != "" {
+		attributes = append(attributes, protocol.Attribute{Key: deviceKey, Value: e.Device, Level: 4})
+	}
+	return attributes
+}
+
+// device charges a device's series to its node, so that a node with countless devices is the first to give way.
+func (c *Catalog) device(e Entity) protocol.Device {
+	return protocol.Device{
+		Source: maphash.Comparable(seed, e),
+		Owner:  maphash.Comparable(seed, e.node()),
+		Online: c.tracker.Online(e),
+	}
+}
+
+// Finish ends the held series whose metrics a birth lacks. The others go on, even if their rule has not read the birth.
+func (c *Catalog) Finish(host protocol.Host, msg *protocol.Message) {
+	if !c.born {
+		return
+	}
+	store := host.Series(msg.Device)
+	store.EndHolds(func(h series.Held) bool {
+		if host.IsFresh(h) || c.online.owns(h) {
+			return false
+		}
+		declared, _ := msg.Find(h.Leaf)
+		return !declared
+	})
+	store.ExtendHolds()
+}
+
+// Lost implements protocol.Catalog.
+func (c *Catalog) Lost(host protocol.Host, topic string) {
+	c.host = host
+	c.tracker.Lost(topic)
+}
+
+// Born lifts the blocks of a node or device, since its failures may have come from the old table.
+func (c *Catalog) Born(e Entity, retained bool) {
+	c.born = true
+	types := nodeTypes
+	if e.Device != "" {
+		types = deviceTypes
+	}
+	for _, typ := range types {
+		c.host.Unblock(e.topic(typ))
+	}
+	if !retained {
+		c.host.Record(c.device(e), c.online.reading(e, 1))
+	}
+}
+
+// Died implements Effects.
+func (c *Catalog) Died(e Entity) {
+	device := c.device(e)
+	c.host.Series(device).EndHolds(func(h series.Held) bool { return !c.online.owns(h) })
+	c.host.Record(device, c.online.reading(e, 0))
+}
+
+// Orphaned changes nothing before the next repeat, since the device's own birth usually follows at once.
+func (c *Catalog) Orphaned(e Entity) {
+	device := c.device(e)
+	c.host.Series(device).LapseHolds()
+	offline := c.online.reading(e, 0)
+	offline.Deferred = true
+	c.host.Record(device, offline)
+}
+
+// Forgotten implements Effects.
+func (c *Catalog) Forgotten(e Entity) {
+	c.host.Series(c.device(e)).EndHolds(func(series.Held) bool { return true })
+}
+
+// Gap implements Effects.
+func (c *Catalog) Gap() { c.gaps.Add(1) }
+
+// NoBirth implements Effects.
+func (c *Catalog) NoBirth(Entity) {
+	c.host.Warn("A Sparkplug node sends data, but its birth came before the receiver listened, so the data is skipped; " +
+		"restart the node, or set sparkplug.request_rebirth: true to have the receiver ask for births")
+}
+
+// Publish implements Effects.
+func (c *Catalog) Publish(topic string, payload []byte) { c.host.Publish(topic, payload) }

@@ -1,0 +1,17 @@
+package expr
+
+import "slices"
+
+// UsesPayload reports whether the expression reads the payload, in any form. It is false for nil.
+func (x *Expression) UsesPayload() bool {
+	return x != nil && slices.ContainsFunc(x.paths(), (*path).readsPayload)
+}
+
+// UsesPayload reports whether the condition reads the payload, in any form. It is false for nil.
+func (c *Condition) UsesPayload() bool {
+	return c != nil && slices.ContainsFunc(c.paths, (*path).readsPayload)
+}
+
+func (p *path) readsPayload() bool {
+	return p.root.loops > 0 || slices.Contains([]string{"data", "payload", "payload_bytes"}, p.root.name)
+}

@@ -1,0 +1,135 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/pipeline"
+	"go.uber.org/zap"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
+)
+
+// Settings is what the compiler needs beside the rules.
+type Settings struct {
+	// Protocols lists those that rules may read.
+	Protocols []protocol.Protocol
+	// HasPipeline, if set, says which signals have one. Rules of the others are checked and left out.
+	HasPipeline func(pipeline.Signal) bool
+	// Subscriptions are the receiver's, if it does not derive them from the rules.
+	Subscriptions []string
+	// Extensions, if set, returns those of the running Collector.
+	Extensions func() map[component.ID]component.Component
+	// Logger, if set, takes warnings about the configuration.
+	Logger *zap.Logger
+}
+
+func (s *Settings) serves(signal pipeline.Signal) bool {
+	return s.HasPipeline == nil || s.HasPipeline(signal)
+}
+
+// compiler holds what the rules of one configuration share.
+type compiler struct {
+	settings    Settings
+	config      *config.Rules
+	program     *Program
+	expressions *expr.Compiler
+	policy      config.Policy
+	// protocols has an entry for each of settings.Protocols.
+	protocols []*Protocol
+	// decoders maps decode settings to an index of Program.Decoders.
+	decoders  map[string]int
+	ruleNames map[string]bool
+	errs      []error
+}
+
+// Compile compiles rules. Its error lists every fault, each with its rule, item and key.
+func Compile(cfg config.Rules, set Settings) (*Program, error) {
+	if set.Logger == nil {
+		set.Logger = zap.NewNop()
+	}
+	expressions, err := expr.NewCompiler(cfg)
+	c := &compiler{
+		settings:    set,
+		config:      &cfg,
+		program:     &Program{Limits: cfg.Limits},
+		expressions: expressions,
+		decoders:    map[string]int{},
+		ruleNames:   map[string]bool{},
+		errs:        []error{cfg.Limits.Check(), err},
+	}
+	for _, p := range set.Protocols {
+		c.protocols = append(c.protocols, &Protocol{Defaults: p.Defaults()})
+	}
+	top := site{compiler: c}
+	c.program.Delta = top.choice("temporality", cfg.Temporality, "cumulative", "delta") == "delta"
+	c.policy = top.errorHandling(cfg.ErrorHandling, config.DefaultPolicy())
+	counts := map[pipeline.Signal]int{}
+	for signal, rule := range cfg.All() {
+		c.add(top.rule(*rule, signal, counts[signal]))
+		counts[signal]++
+	}
+	c.planProtocols()
+	if err := errors.Join(c.errs...); err != nil {
+		return nil, err
+	}
+	if len(c.ruleNames) == 0 {
+		set.Logger.Warn("The receiver has no rules, and subscribes to nothing; add some under metrics, logs or traces")
+	}
+	return c.program, nil
+}
+
+func (c *compiler) add(r *Rule, routes []Route) {
+	if !c.settings.serves(r.Signal) {
+		c.settings.Logger.Warn("Rule is not subscribed, because the receiver is in no pipeline of its signal",
+			zap.String("rule", r.Name), zap.Stringer("signal", r.Signal))
+		return
+	}
+	p := c.program
+	for _, route := range routes {
+		route.Rule = len(p.Rules)
+		p.trie.Add(route.Pattern.Filter, len(p.Routes))
+		p.Routes = append(p.Routes, route)
+	}
+	p.Rules = append(p.Rules, r)
+	p.TickInterval = sooner(p.TickInterval, r.tickInterval)
+}
+
+// sooner returns the shorter of two intervals, of which 0 is none.
+func sooner(a, b time.Duration) time.Duration {
+	if a == 0 || b == 0 {
+		return a + b
+	}
+	return min(a, b)
+}
+
+func (s site) errorHandling(cfg config.ErrorHandling, base config.Policy) config.Policy {
+	s = s.within("error_handling.")
+	if config.Or(cfg.BlockedTopicLimit, 0) < 0 {
+		s.fault("blocked_topic_limit", "must not be negative")
+	}
+	if config.Or(cfg.FailuresBeforeBlock, 1) < 1 {
+		s.fault("failures_before_block", "must be at least 1; to never block, set block_topics: false")
+	}
+	s.check(config.CheckDuration("retry_after", config.Or(cfg.RetryAfter, 0)))
+	return cfg.Over(base)
+}
+
+// ruleSite returns the place of a rule, and checks that its name is its own.
+func (s site) ruleSite(name string, signal pipeline.Signal, index int) site {
+	if name == "" {
+		s = s.within(fmt.Sprintf("%s[%d]: ", signal, index))
+		s.fault("name", "is required")
+	} else {
+		s = s.within(fmt.Sprintf("rule %q: ", name))
+		if s.ruleNames[name] {
+			s.fault("name", "is used by another rule")
+		}
+	}
+	s.ruleNames[name] = true
+	return s
+}

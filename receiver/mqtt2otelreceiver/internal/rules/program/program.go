@@ -1,0 +1,123 @@
+// Package program compiles rules. A Program is immutable, so any number of workers may share one.
+package program
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
+)
+
+// Program is the rules of one receiver, compiled. It leaves out those whose signal has no pipeline.
+type Program struct {
+	Limits config.Limits
+	// Delta is the temporality of counters and histograms.
+	Delta bool
+	Rules []*Rule
+	// Routes is in config order.
+	Routes []Route
+	// Decoders has one entry for each way of decoding. Rules that share one decode a payload once.
+	Decoders  []*decode.Decoder
+	Protocols []*Protocol
+	// TickInterval is how often held values and timeouts need a look. It is 0 if no rule keeps state.
+	TickInterval time.Duration
+
+	// trie holds the indexes of Routes.
+	trie topic.Trie
+}
+
+// Route is one entry of a rule's topics.
+type Route struct {
+	// Rule is an index of Program.Rules.
+	Rule    int
+	Pattern topic.Pattern
+	Vars    map[string]string
+}
+
+// Protocol is one that some rule reads.
+type Protocol struct {
+	protocol.Defaults
+	Plan protocol.Plan
+	// Route is the first of its rules. It is charged for the messages that only the catalog reads.
+	Route int
+}
+
+// RuleFilter is a rule and one of its filters.
+type RuleFilter struct {
+	Rule, Filter string
+}
+
+func (f RuleFilter) String() string { return f.Rule + "|" + f.Filter }
+
+// Filters describes each of Routes.
+func (p *Program) Filters() []RuleFilter {
+	filters := make([]RuleFilter, len(p.Routes))
+	for i, route := range p.Routes {
+		filters[i] = RuleFilter{Rule: p.Rules[route.Rule].Name, Filter: route.Pattern.Filter}
+	}
+	return filters
+}
+
+// Subscriptions lists the filters of all messages that the program needs. They may overlap.
+func (p *Program) Subscriptions() []string {
+	filters := p.ruleFilters()
+	for _, used := range p.Protocols {
+		filters = append(filters, used.Plan.Subscriptions()...)
+	}
+	return filters
+}
+
+func (p *Program) ruleFilters() []string {
+	filters := make([]string, len(p.Routes))
+	for i, route := range p.Routes {
+		filters[i] = route.Pattern.Filter
+	}
+	return filters
+}
+
+// Match returns the indexes of the routes that match a topic, in rising order. It uses the memory of buf.
+func (p *Program) Match(name string, buf []int) []int { return p.trie.Match(name, buf) }
+
+// Route returns the index of the route that is charged for a topic's messages, or false if nothing needs them.
+func (p *Program) Route(name string) (route int, ok bool) {
+	var buf [8]int
+	if matches := p.Match(name, buf[:]); len(matches) > 0 {
+		return matches[0], true
+	}
+	for _, used := range p.Protocols {
+		if used.Plan.Observes(name) {
+			return used.Route, true
+		}
+	}
+	return 0, false
+}
+
+// IsOrdered reports whether a topic is among those whose messages must not overtake each other.
+func (p *Program) IsOrdered(name string) bool {
+	return slices.ContainsFunc(p.Protocols, func(used *Protocol) bool { return used.Plan.Observes(name) })
+}
+
+// IsAnnouncement reports whether a worker must be told when a message on the topic is dropped.
+func (p *Program) IsAnnouncement(name string) bool {
+	return slices.ContainsFunc(p.Protocols, func(used *Protocol) bool { return used.Plan.Announces(name) })
+}
+
+// CheckSharing reports the rules that would give wrong results if a broker divided the messages among replicas.
+func (p *Program) CheckSharing(sharedGroup string) error {
+	if sharedGroup == "" {
+		return nil
+	}
+	var errs []error
+	for _, r := range p.Rules {
+		if r.unshareable != "" {
+			errs = append(errs, fmt.Errorf("shared_group: cannot stand beside rule %q: %s; run that rule in a receiver without shared_group",
+				r.Name, r.unshareable))
+		}
+	}
+	return errors.Join(errs...)
+}

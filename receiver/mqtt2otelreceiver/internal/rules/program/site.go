@@ -1,0 +1,73 @@
+package program
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
+)
+
+// site is a place in the config. Its methods note faults and go on, so that one run finds them all.
+type site struct {
+	*compiler
+	// path is put before the key in errors.
+	path  string
+	scope expr.Scope
+}
+
+func (s site) within(path string) site {
+	s.path += path
+	return s
+}
+
+func (s site) fault(key, format string, args ...any) {
+	s.errs = append(s.errs, fmt.Errorf("%s%s: %w", s.path, key, fmt.Errorf(format, args...)))
+}
+
+// check notes an error that starts with its key.
+func (s site) check(err error) {
+	if err != nil {
+		s.errs = append(s.errs, fmt.Errorf("%s%w", s.path, err))
+	}
+}
+
+// choice returns a value that is one of choices, of which the first is the default.
+func (s site) choice(key, value string, choices ...string) string {
+	if slices.Contains(choices, value) {
+		return value
+	}
+	if value != "" {
+		s.fault(key, "%q is not one of %s", value, strings.Join(choices, ", "))
+	}
+	return choices[0]
+}
+
+// expression returns nil for a key that is not set.
+func (s site) expression(key string, source config.Expression) *expr.Expression {
+	if source == "" {
+		return nil
+	}
+	x, err := s.expressions.Expression(source, s.scope)
+	if err != nil {
+		s.fault(key, "%w", err)
+	}
+	return x
+}
+
+// condition returns nil for a key that is not set.
+func (s site) condition(key string, source config.Expression) *expr.Condition {
+	if source == "" {
+		return nil
+	}
+	condition, err := s.expressions.Condition(source, s.scope)
+	if err != nil {
+		s.fault(key, "%w", err)
+	}
+	return condition
+}
+
+func (s site) part(r *Rule, key string, source config.Expression) Part {
+	return r.newPart(key, s.expression(key, source))
+}

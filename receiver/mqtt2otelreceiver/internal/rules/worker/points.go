@@ -1,0 +1,146 @@
+package worker
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
+)
+
+// metricEmitter gives the points of a rule's items.
+type metricEmitter struct {
+	items []*item
+	// held finds the items that have hold, by what a held series knows of them.
+	held map[*series.Options]*item
+	// isExclusive is true if a message can end held series by not giving them again.
+	isExclusive bool
+	// presence lists the presence items that can be recorded for a message that fails.
+	presence []*item
+	maker    *pointMaker
+}
+
+func (w *Worker) newMetricEmitter(r *rule) *metricEmitter {
+	m := &metricEmitter{maker: &w.points}
+	share := w.state.Series.NewShare(func() { w.countEviction(r) })
+	for _, compiled := range r.Items {
+		it := newItem(r, compiled)
+		it.options.Share = share
+		m.items = append(m.items, it)
+		if it.Options.Timeout > 0 && it.NeedsNoPayload {
+			m.presence = append(m.presence, it)
+		}
+		if it.options.Hold == 0 {
+			continue
+		}
+		if m.held == nil {
+			m.held = map[*series.Options]*item{}
+		}
+		m.held[&it.options] = it
+		if it.MayBe(func(t *series.Type) bool { return t.Exclusive }) {
+			m.isExclusive = true
+		}
+	}
+	return m
+}
+
+// countEviction counts a series that a rule has lost to a new one, which may be another rule's.
+func (w *Worker) countEviction(r *rule) {
+	r.stats.Skipped[outcome.SkipSeriesLimit].Add(1)
+	if observer := w.settings.Observer; observer != nil {
+		observer.Dropped(Place{Message: w.run.env.Message, Policy: &r.Policy, Rule: r.Name}, outcome.SkipSeriesLimit)
+	}
+}
+
+func (m *metricEmitter) admit(t *tally) (anyAdmitted bool) {
+	for _, it := range m.items {
+		if t.admit(it.subject) {
+			anyAdmitted = true
+		}
+	}
+	return anyAdmitted
+}
+
+func (m *metricEmitter) stage(r *run) *failure {
+	if failed := r.fill(m.maker.newFrame()); failed != nil {
+		return failed
+	}
+	return m.stageItems(r, m.items)
+}
+
+func (m *metricEmitter) stageItems(r *run, items []*item) *failure {
+	if failed := r.spend("items", len(items)*stepCost); failed != nil {
+		return failed
+	}
+	for _, it := range items {
+		if !it.subject.admitted {
+			continue
+		}
+		if failed := r.tally.fail(it.subject, m.maker.evaluate(it)); failed != nil {
+			return failed
+		}
+	}
+	return nil
+}
+
+func (m *metricEmitter) commit(r *run) {
+	t, store, points := &r.tally, r.state.Series, m.maker.points
+	if t.elements > 1 && r.rule.Timestamp.Value != nil {
+		// A series takes its readings in the order of their times.
+		byTime := func(a, b stagedPoint) int { return cmp.Compare(a.Time, b.Time) }
+		if !slices.IsSortedFunc(points, byTime) {
+			slices.SortStableFunc(points, byTime)
+		}
+	}
+	store.Begin(r.arrival)
+	m.maker.commitSamples()
+	for i := range points {
+		p := &points[i]
+		t.at = p.at
+		err := store.Record(&p.Reading)
+		switch {
+		case err != nil:
+			t.refused(p, err)
+		case p.Value.IsNil():
+			t.pass(p.subject, outcome.SkipNoReading, nil)
+		default:
+			t.succeed(p.subject)
+			if t.explaining() {
+				t.explain(p.subject, Step{Gave: 1, Reading: &p.Reading})
+			}
+		}
+	}
+	store.Finish()
+	for range store.Replaced() {
+		t.skip(r.rule.whole(), outcome.SkipReplaced, nil)
+	}
+	if m.isExclusive && r.selected {
+		m.endSuperseded(r)
+	}
+}
+
+// refused counts a point that its series did not take.
+func (t *tally) refused(p *stagedPoint, err error) {
+	failed := fixedFailure(outcome.CauseLimit, "", err.Error())
+	switch {
+	case errors.Is(err, series.ErrFull):
+		t.drop(p.subject, outcome.SkipSeriesLimit)
+		return
+	case errors.Is(err, series.ErrUnknownState):
+		t.pass(p.subject, outcome.SkipUnknownState, nil)
+		return
+	case errors.Is(err, series.ErrConflict):
+		failed.Cause = outcome.CauseConflict
+	case errors.Is(err, series.ErrOutOfRange):
+		failed = p.item.skipIfOptional(t, p.subject, fixedFailure(outcome.CauseNotNumeric, "value", err.Error()))
+	case errors.Is(err, series.ErrNegative):
+		failed = p.item.skipIfOptional(t, p.subject, fixedFailure(outcome.CauseNegative, "value", err.Error()))
+	}
+	if p.item.Flatten != nil && failed != nil {
+		p.subject = t.leaf(p.item.subject)
+	}
+	t.fail(p.subject, failed)
+}
+
+func (m *metricEmitter) discard() { m.maker.discard() }

@@ -1,0 +1,47 @@
+package worker
+
+import (
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
+)
+
+// rule ties a compiled rule to its state, and to the scratch memory of one worker.
+type rule struct {
+	*program.Rule
+	stats *state.RuleStats
+	// subjects is indexed by program.Subject.
+	subjects []subject
+	emitter  emitter
+	payload  *payload
+	// catalog is nil unless the rule reads a protocol.
+	catalog *catalog
+	// literalOrigin is set at its first use if OriginIsLiteral.
+	literalOrigin output.Origin
+}
+
+func (w *Worker) newRule(compiled *program.Rule) *rule {
+	stats := w.state.Rules[compiled.Name]
+	if stats == nil {
+		stats = state.NewRuleStats(compiled.Name, compiled.Signal, compiled.Policy, compiled.Labels, w.program.Limits.BlockedTopics)
+		w.state.Rules[compiled.Name] = stats
+	}
+	r := &rule{Rule: compiled, stats: stats, subjects: make([]subject, len(stats.Subjects)), payload: w.payloads[compiled.Decoder]}
+	for i, kept := range stats.Subjects {
+		r.subjects[i].Subject = kept
+	}
+	switch {
+	case r.Encoded != nil:
+		r.emitter = &encodedEmitter{Encoded: r.Encoded, journal: w.encodedJournal(r.Signal)}
+	case r.Log != nil:
+		r.emitter = &logEmitter{Log: r.Log}
+	case r.Trace != nil:
+		r.emitter = newSpanEmitter(r)
+	default:
+		r.emitter = w.newMetricEmitter(r)
+	}
+	return r
+}
+
+// whole returns the subject of the rule itself.
+func (r *rule) whole() *subject { return &r.subjects[program.WholeRule] }

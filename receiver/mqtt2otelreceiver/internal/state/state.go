@@ -1,0 +1,61 @@
+// Package state holds all that outlasts a message. A worker changes it, and a compiled program never does.
+package state
+
+import (
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/spans"
+)
+
+// Part is a piece of the state that can be saved as records, and restored from them.
+type Part interface {
+	// Changes yields the records that changed since its last call, with nil for one that was removed.
+	Changes(yield func(key string, record []byte))
+	// All yields every record.
+	All(yield func(key string, record []byte))
+	// Restore takes back one record. An error costs only that record.
+	Restore(key string, record []byte) error
+}
+
+// State is that of one receiver. One worker at a time drives it.
+type State struct {
+	// What the receiver knows of devices.
+	Series    *series.Store
+	Spans     *spans.Store
+	UTCTopics *UTCTopics
+	// Catalogs is keyed by the protocol's format.
+	Catalogs map[string]protocol.Catalog
+
+	// How the rules have fared. This is never saved, so that a reload resets it.
+	Rules map[string]*RuleStats
+	Debts *blocking.Debts
+
+	// Output gathers what the series and spans give.
+	Output *output.Journals
+	// SpanSent, if set, hears of each span that Spans gives.
+	SpanSent func(*output.Span)
+}
+
+// New returns a State that knows nothing yet. delta is the temporality of counters and histograms.
+func New(limits config.Limits, delta bool) *State {
+	s := &State{
+		UTCTopics: newUTCTopics(limits.Series),
+		Catalogs:  map[string]protocol.Catalog{},
+		Rules:     map[string]*RuleStats{},
+		Debts:     blocking.NewDebts(limits.BlockedTopics),
+		Output:    output.NewJournals(),
+	}
+	s.Series = series.NewStore(s.Output, series.Settings{Limit: limits.Series, Idle: limits.SeriesIdle, Delta: delta})
+	s.Spans = spans.NewStore(limits.OpenSpans, s.sendSpan)
+	return s
+}
+
+func (s *State) sendSpan(span *output.Span) {
+	s.Output.Spans.Add(span)
+	if s.SpanSent != nil {
+		s.SpanSent(span)
+	}
+}
