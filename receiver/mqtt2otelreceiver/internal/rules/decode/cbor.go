@@ -2,13 +2,11 @@ package decode
 
 import (
 	"errors"
-	"io"
 	"math"
 	"math/big"
 	"strconv"
 	"strings"
 
-	"github.com/fxamacker/cbor/v2"
 	"github.com/x448/float16"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
@@ -39,76 +37,52 @@ const (
 )
 
 const (
-	cborBreak = 0xff
-
 	tagBignum          = 2
 	tagNegativeBignum  = 3
 	tagDecimalFraction = 4
+	tagBigfloat        = 5
+	tagRational        = 30
 	// The content of these tags is a position in a table that the sender keeps, and would pass for a reading.
 	tagStringReference = 25
 	tagSharedReference = 29
 	tagFirstRecord     = 57342
 	tagLastRecord      = 57599
+)
 
-	// cborCheckCost and cborCost are charged for each byte, which is checked and then read.
-	cborCheckCost = 2
-	cborCost      = 4
-	// bignumCost is charged for each number that is made of a tag.
+const (
+	cborBreak = "\xff"
+	// cborCost is charged for each byte, and bignumCost for each number that is made of a tag.
+	cborCost   = 4
 	bignumCost = 256
 	// maxBignumSize is the size in bytes past which no double holds a bignum.
 	maxBignumSize = 128
 )
 
 var (
-	errDecimalFraction = errors.New("a decimal fraction is not a list of two integers")
-	errReference       = errors.New("it uses an extension that refers back to earlier values; turn off string references, value sharing or records in the sender")
+	errNotWellFormed = errors.New("an item starts with a byte that may not stand there")
+	errNoFraction    = errors.New("a decimal fraction, a bigfloat or a rational number is not a list of two integers")
+	errReference     = errors.New("it uses an extension that refers back to earlier values; " +
+		"turn off string references, value sharing or records in the sender")
 )
 
-// newCBOR leaves the check of the payload to the library, and reads it itself,
-// since the library would build a tree in memory and lose the order of keys.
-func newCBOR(_ config.Decode, set Settings) (parser, error) {
-	const leastNesting = 4 // The library takes no lower limit.
-	mode, err := cbor.DecOptions{
-		MaxNestedLevels: max(set.MaxDepth+1, leastNesting), MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32,
-	}.DecMode()
-	return func(p *Payload) (value.Value, error) {
-		content, err := p.Bytes()
-		if err != nil {
-			return value.Value{}, err
-		}
-		if err = p.Budget.Spend(cborCheckCost * len(content)); err == nil {
-			err = checkCBOR(mode, content)
-		}
-		if err != nil {
-			return value.Value{}, malformed("CBOR", err)
-		}
-		data, err := p.build(len(content), func(w *writer) {
-			r := cborReader{rest: content, w: w}
-			w.spend(cborCost * len(content))
-			r.item()
-		})
-		return data, malformed("CBOR", err)
-	}, err
+func newCBOR(config.Decode, Settings) (parser, error) { return parseCBOR, nil }
+
+func parseCBOR(p *Payload) (value.Value, error) {
+	content, err := p.Bytes()
+	if err != nil {
+		return value.Value{}, err
+	}
+	data, err := p.build(len(content), func(w *writer) {
+		r := cborReader{rest: content, w: w}
+		w.spend(cborCost * len(content))
+		r.item()
+		w.fail(checkEnd(len(r.rest)))
+	})
+	return data, malformed("CBOR", err)
 }
 
-func checkCBOR(mode cbor.DecMode, content string) error {
-	err := mode.Wellformed(bytesOf(content))
-	if err == nil {
-		return nil
-	}
-	_, isTooDeep := errors.AsType[*cbor.MaxNestedLevelError](err)
-	_, isLongList := errors.AsType[*cbor.MaxArrayElementsError](err)
-	_, isLongMap := errors.AsType[*cbor.MaxMapPairsError](err)
-	switch {
-	case isTooDeep:
-		return ErrTooDeep
-	case isLongList || isLongMap || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
-		return errFalseLength
-	}
-	return errors.New(strings.TrimPrefix(err.Error(), "cbor: "))
-}
-
-// cborReader reads CBOR that is known to be well-formed, so it checks no length.
+// cborReader checks and reads CBOR in one pass. A library's tree would lose the order of keys and the width of floats.
+// It allocates nothing by a length in the payload, so a false length just runs into the payload's end.
 type cborReader struct {
 	rest string
 	w    *writer
@@ -120,44 +94,65 @@ type cborHead struct {
 	argument    uint64
 }
 
-func (r *cborReader) take(length uint64) (taken string) {
-	taken, r.rest = r.rest[:length], r.rest[length:]
+// take returns nothing if the payload is shorter than length.
+func (r *cborReader) take(length uint64) string {
+	if length > uint64(len(r.rest)) {
+		r.w.fail(errFalseLength)
+		return ""
+	}
+	taken := r.rest[:length]
+	r.rest = r.rest[length:]
 	return taken
 }
 
+// head returns the integer 0 once there is an error, which ends every loop.
 func (r *cborReader) head() cborHead {
-	first := r.take(1)[0]
-	h := cborHead{major: first >> 5, info: first & 0x1f}
-	if h.info < cborOneByte {
+	first := r.take(1)
+	if r.w.err != nil {
+		return cborHead{}
+	}
+	h := cborHead{major: first[0] >> 5, info: first[0] & 0x1f}
+	switch {
+	case h.info < cborOneByte:
 		h.argument = uint64(h.info)
-	} else if h.info != cborIndefinite {
+	case h.info <= cborFloat64:
 		for _, b := range bytesOf(r.take(1 << (h.info - cborOneByte))) {
 			h.argument = h.argument<<8 | uint64(b)
 		}
+	case h.info != cborIndefinite || h.major < cborBytes || h.major > cborMap:
+		r.w.fail(errNotWellFormed)
+	}
+	// A simple value below 32 has only the form of one byte.
+	if h.major == cborSimple && h.info == cborOneByte && h.argument < 32 {
+		r.w.fail(errNotWellFormed)
 	}
 	return h
 }
 
 // contentHead passes over the tags that stand for their content.
 func (r *cborReader) contentHead() cborHead {
-	for {
-		switch h := r.head(); {
-		case h.major != cborTag || tagBignum <= h.argument && h.argument <= tagDecimalFraction:
+	for tags := 0; ; tags++ {
+		h := r.head()
+		tag := h.argument
+		switch {
+		case h.major != cborTag || tagBignum <= tag && tag <= tagBigfloat || tag == tagRational:
 			return h
-		case h.argument == tagStringReference || h.argument == tagSharedReference || tagFirstRecord <= h.argument && h.argument <= tagLastRecord:
+		case tag == tagStringReference || tag == tagSharedReference || tagFirstRecord <= tag && tag <= tagLastRecord:
 			r.w.fail(errReference)
+		case tags > r.w.depthLeft+1:
+			r.w.fail(ErrTooDeep)
 		}
 	}
 }
 
-// hasMore reports whether the item that h starts has another member after so many.
-func (r *cborReader) hasMore(h cborHead, read uint64) bool {
+// nextMember reports whether the item that h starts has another member after so many. If not, it takes the item's end.
+func (r *cborReader) nextMember(h cborHead, read uint64) bool {
 	switch {
 	case r.w.err != nil:
 		return false
 	case h.info != cborIndefinite:
 		return read < h.argument
-	case r.rest[0] != cborBreak:
+	case !strings.HasPrefix(r.rest, cborBreak):
 		return true
 	}
 	r.take(1)
@@ -165,27 +160,23 @@ func (r *cborReader) hasMore(h cborHead, read uint64) bool {
 }
 
 func (r *cborReader) item() {
-	switch h := r.contentHead(); h.major {
-	case cborList:
+	h := r.contentHead()
+	switch {
+	case h.major == cborList:
 		r.w.enter(value.List)
-		for read := uint64(0); r.hasMore(h, read); read++ {
+		for read := uint64(0); r.nextMember(h, read); read++ {
 			r.item()
 		}
 		r.w.leave()
-	case cborMap:
+	case h.major == cborMap:
 		r.w.enter(value.Map)
-		for read := uint64(0); r.hasMore(h, read); read++ {
-			if r.w.key(r.key()); r.w.err == nil {
-				r.item()
-			}
+		for read := uint64(0); r.nextMember(h, read); read++ {
+			r.w.key(r.key())
+			r.item()
 		}
 		r.w.leave()
-	case cborSimple:
-		if h.info == cborFloat32 {
-			r.w.addFloat32(math.Float32frombits(uint32(h.argument)))
-		} else {
-			r.w.add(simpleValue(h))
-		}
+	case h.major == cborSimple && h.info == cborFloat32:
+		r.w.addFloat32(math.Float32frombits(uint32(h.argument)))
 	default:
 		r.w.add(r.scalar(h))
 	}
@@ -227,8 +218,12 @@ func (r *cborReader) content(h cborHead) string {
 		return r.take(h.argument)
 	}
 	var joined strings.Builder
-	for r.hasMore(h, 0) {
-		joined.WriteString(r.take(r.head().argument))
+	for r.nextMember(h, 0) {
+		chunk := r.head()
+		if chunk.major != h.major || chunk.info == cborIndefinite {
+			r.w.fail(errNotWellFormed)
+		}
+		joined.WriteString(r.take(chunk.argument))
 	}
 	return joined.String()
 }
@@ -247,33 +242,48 @@ func simpleValue(h cborHead) value.Value {
 	return value.NewNull()
 }
 
+// taggedNumber gives an infinity for a number out of range, which is written as null.
 func (r *cborReader) taggedNumber(tag cborHead) value.Value {
-	if tag.argument == tagDecimalFraction {
-		return r.decimalFraction()
+	if tag.argument == tagBignum || tag.argument == tagNegativeBignum {
+		n := r.integer(tag)
+		if n.IsInt64() {
+			return value.NewInt(n.Int64())
+		}
+		return value.NewDouble(nearestDouble(n))
 	}
-	n := r.integer(tag)
-	if n.IsInt64() {
-		return value.NewInt(n.Int64())
+	first, second := r.integerPair()
+	switch tag.argument {
+	case tagBigfloat:
+		// Past this exponent, every mantissa gives 0 or an infinity.
+		const maxExponent = 4096
+		exponent := min(max(nearestDouble(first), -maxExponent), maxExponent)
+		return value.NewDouble(math.Ldexp(nearestDouble(second), int(exponent)))
+	case tagRational:
+		return value.NewDouble(nearestDouble(first) / nearestDouble(second))
 	}
-	f, _ := n.Float64()
+	digits := second.String() + "e" + first.String()
+	r.w.spend(numberCost(digits))
+	f, _ := strconv.ParseFloat(digits, 64)
 	return value.NewDouble(f)
 }
 
-func (r *cborReader) decimalFraction() value.Value {
+func nearestDouble(n *big.Int) float64 {
+	f, _ := n.Float64()
+	return f
+}
+
+// integerPair reads a list of two integers.
+func (r *cborReader) integerPair() (first, second *big.Int) {
 	list := r.head()
-	exponentAndMantissa := make([]*big.Int, 0, 2)
-	for list.major == cborList && len(exponentAndMantissa) < 2 && r.hasMore(list, uint64(len(exponentAndMantissa))) {
-		exponentAndMantissa = append(exponentAndMantissa, r.integer(r.head()))
+	if list.major != cborList || list.info != cborIndefinite && list.argument != 2 {
+		r.w.fail(errNoFraction)
 	}
-	if len(exponentAndMantissa) < 2 || r.hasMore(list, 2) {
-		r.w.fail(errDecimalFraction)
-		return value.Value{}
+	first = r.integer(r.head())
+	second = r.integer(r.head())
+	if r.nextMember(list, 2) {
+		r.w.fail(errNoFraction)
 	}
-	digits := exponentAndMantissa[1].String() + "e" + exponentAndMantissa[0].String()
-	r.w.spend(numberCost(digits))
-	// A number out of range comes back as an infinity, which is null.
-	f, _ := strconv.ParseFloat(digits, 64)
-	return value.NewDouble(f)
+	return first, second
 }
 
 // integer reads an integer or a bignum.
@@ -284,7 +294,7 @@ func (r *cborReader) integer(h cborHead) *big.Int {
 	case h.major == cborUnsigned || h.major == cborNegative:
 		n.SetUint64(h.argument)
 	case h.major != cborTag || h.argument != tagBignum && h.argument != tagNegativeBignum:
-		r.w.fail(errDecimalFraction)
+		r.w.fail(errNoFraction)
 	default:
 		n.SetBytes(bytesOf(r.bignumBytes()))
 	}
@@ -295,8 +305,10 @@ func (r *cborReader) integer(h cborHead) *big.Int {
 }
 
 func (r *cborReader) bignumBytes() string {
-	if h := r.head(); h.major == cborBytes {
-		if raw := strings.TrimLeft(r.content(h), "\x00"); len(raw) <= maxBignumSize {
+	h := r.head()
+	if h.major == cborBytes {
+		raw := strings.TrimLeft(r.content(h), "\x00")
+		if len(raw) <= maxBignumSize {
 			return raw
 		}
 	}

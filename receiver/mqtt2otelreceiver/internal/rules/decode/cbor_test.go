@@ -48,6 +48,9 @@ func TestCBOREdges(t *testing.T) {
 		"d9d9f7 a1 6174 fa41aa6666":   `{"t":21.3}`,
 		"1b 0020000000000001":         "9007199254740993",
 		"3b 7fffffffffffffff":         "-9223372036854775808",
+		"c5 82 20 03":                 "1.5",
+		"c5 82 1b7fffffffffffffff 01": "null",
+		"d81e 82 01 04":               "0.25",
 		"c2 43 000001":                "1",
 		"c4 9f 20 c2 41 0f ff":        "1.5",
 		"c4 82 1b7fffffffffffffff 01": "null",
@@ -59,7 +62,8 @@ func TestCBOREdges(t *testing.T) {
 
 func TestCBORRefusals(t *testing.T) {
 	assertRefuses(t, as("cbor"), hexKeys(map[string]string{
-		"01 02": "extraneous data", "1c": "not CBOR", "ff": "not CBOR", "5f 6161 ff": "not CBOR", "bf 01 ff": "not CBOR",
+		"01 02": "after its end", "f8 01": "not CBOR", "1f": "not CBOR", "5f 5f ff ff": "not CBOR", "c5 81 01": "bigfloat",
+		"18": "cut short", "1c": "not CBOR", "ff": "not CBOR", "5f 6161 ff": "not CBOR", "bf 01 ff": "not CBOR",
 		"a1 80 01": "as a key", "c4 81 01": "decimal fraction", "c4 82 01 6161": "decimal fraction", "c4 01": "decimal fraction",
 		"c2 01": "bignum", "c2 5881" + strings.Repeat("01", 129): "bignum",
 		// cbor2 with string_referencing, and with value_sharing; cbor-x with useRecords.
@@ -81,6 +85,7 @@ func FuzzCBOR(f *testing.F) {
 		if err != nil {
 			return
 		}
+		require.NoError(t, cbor.Wellformed([]byte(payload)))
 		requireSound(t, got, testDepth)
 		var want any
 		if cbor.Unmarshal([]byte(payload), &want) == nil {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -21,8 +20,11 @@ const (
 	csvCost = 12
 	// cellCost is charged for each cell, since package csv holds a whole row, however wide.
 	cellCost = 64
+	// rereadCost is charged for each row that is read a second time, for a quote inside a cell.
+	rereadCost = 1000
 )
 
+// table is how a rule's CSV payloads are written.
 type table struct {
 	// delimiter is 0 if a sep= line may set it.
 	delimiter rune
@@ -32,12 +34,10 @@ type table struct {
 }
 
 func newCSV(cfg config.Decode, _ Settings) (parser, error) {
-	t := table{skipLines: cfg.SkipLines}
-	if cfg.Delimiter != "" {
-		// In single quotes, YAML leaves \t as two characters.
-		if t.delimiter = asDelimiter(strings.Replace(cfg.Delimiter, `\t`, "\t", 1)); t.delimiter == 0 {
-			return nil, errors.New("delimiter: must be one character, and neither a quote nor a line break")
-		}
+	// In single quotes, YAML leaves \t as two characters.
+	t := table{delimiter: asDelimiter(strings.Replace(cfg.Delimiter, `\t`, "\t", 1)), skipLines: cfg.SkipLines}
+	if cfg.Delimiter != "" && t.delimiter == 0 {
+		return nil, errors.New("delimiter: must be one character, and neither a quote nor a line break")
 	}
 	if cfg.SkipLines < 0 {
 		return nil, errors.New("skip_lines: must not be negative")
@@ -70,46 +70,47 @@ func asDelimiter(text string) rune {
 }
 
 func (t table) write(w *writer, text string) error {
-	if w.spend(csvCost * len(text)); w.err != nil {
-		return w.err
+	rows, err := t.open(text, w.budget)
+	if err != nil {
+		return err
+	}
+	columns := t.columns
+	if columns == nil {
+		columns = slices.Clone(rows.next())
+	}
+	headerLine := rows.line
+	cells := rows.nextAfter(columns)
+	if t.columns == nil && columns != nil {
+		if err := checkHeader(columns, cells, rows.isDelimiterKnown); err != nil {
+			return fmt.Errorf("line %d: %w", headerLine, err)
+		}
+	}
+	w.begin(value.List)
+	for cells != nil && w.err == nil {
+		if err := writeRow(w, columns, cells); err != nil {
+			return fmt.Errorf("line %d: %w", rows.line, err)
+		}
+		cells = rows.nextAfter(columns)
+	}
+	return rows.err
+}
+
+// open charges for the text, and returns a reader of its rows.
+func (t table) open(text string, budget *value.Budget) (*rowReader, error) {
+	if err := budget.Spend(csvCost * len(text)); err != nil {
+		return nil, err
 	}
 	text, skipped, declared := t.cutPreamble(text)
 	if skipped < t.skipLines {
-		return fmt.Errorf("the payload has fewer lines than decode.skip_lines (%d)", t.skipLines)
+		return nil, fmt.Errorf("the payload has fewer lines than decode.skip_lines (%d)", t.skipLines)
 	}
 	delimiter := cmp.Or(t.delimiter, declared, ',')
 	// A last tab may be the delimiter before an empty cell.
 	text = strings.TrimRight(text, strings.ReplaceAll(padding, string(delimiter), ""))
-	w.spend(cellCost * strings.Count(text, string(delimiter)))
-
 	// Blank lines stand in for the preamble, so that errors count lines as the payload does.
-	rows := csv.NewReader(strings.NewReader(strings.Repeat("\n", skipped) + withLineFeeds(text)))
-	rows.Comma, rows.TrimLeadingSpace = delimiter, !unicode.IsSpace(delimiter)
-	rows.FieldsPerRecord, rows.ReuseRecord = -1, true
-	columns := t.columns
-	for w.begin(value.List); w.err == nil; w.spend(valueCost) {
-		cells, err := rows.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		for i := range cells {
-			cells[i] = strings.TrimSpace(cells[i])
-		}
-		switch {
-		case allEmpty(cells) || slices.Equal(cells, columns):
-		case columns == nil:
-			columns, err = slices.Clone(cells), checkHeader(cells)
-		default:
-			err = writeRow(w, columns, cells)
-		}
-		if err != nil {
-			line, _ := rows.FieldPos(0)
-			return fmt.Errorf("line %d: %w", line, err)
-		}
-	}
-	return nil
+	text = strings.Repeat("\n", skipped) + withLineFeeds(text, delimiter)
+	rows := &rowReader{csv: newCSVReader(text, delimiter), text: text, budget: budget, isDelimiterKnown: t.delimiter != 0 || declared != 0}
+	return rows, budget.Spend(cellCost * strings.Count(text, string(delimiter)))
 }
 
 // cutPreamble removes the lines to skip, and a spreadsheet's sep= line among or after them.
@@ -128,13 +129,15 @@ func (t table) cutPreamble(text string) (rows string, skipped int, declared rune
 }
 
 // withLineFeeds rewrites a table whose first row ends in a bare CR, which package csv does not take for a line end.
-func withLineFeeds(text string) string {
+func withLineFeeds(text string, delimiter rune) string {
 	var rewritten []byte
 	isQuoted := false
-	for i := range len(text) {
-		switch c := text[i]; {
+	previous := delimiter
+	for i, c := range text {
+		switch {
 		case c == '"':
-			isQuoted = !isQuoted
+			// Only a quote at the start of a cell opens one. Two in a row close it and open it again.
+			isQuoted = !isQuoted && (previous == delimiter || strings.ContainsRune("\"\r\n", previous))
 		case isQuoted || c != '\r' && c != '\n':
 		case rewritten != nil:
 			rewritten[i] = '\n'
@@ -144,11 +147,88 @@ func withLineFeeds(text string) string {
 			rewritten = []byte(text)
 			rewritten[i] = '\n'
 		}
+		if c != ' ' || c == delimiter {
+			previous = c
+		}
 	}
 	if rewritten == nil {
 		return text
 	}
 	return string(rewritten)
+}
+
+// rowReader gives the rows of a table. It keeps the first error, and gives no row after it.
+type rowReader struct {
+	csv    *csv.Reader
+	text   string
+	budget *value.Budget
+	// isDelimiterKnown is false if the delimiter is a comma only because nothing names another.
+	isDelimiterKnown bool
+	// line is where the last row started.
+	line int
+	err  error
+}
+
+func newCSVReader(text string, delimiter rune) *csv.Reader {
+	r := csv.NewReader(strings.NewReader(text))
+	r.Comma = delimiter
+	r.TrimLeadingSpace = !unicode.IsSpace(delimiter)
+	r.FieldsPerRecord = -1
+	r.ReuseRecord = true
+	return r
+}
+
+// next returns the trimmed cells of the next row that is not empty, or nil. They are valid until the next call.
+func (r *rowReader) next() []string {
+	for r.err == nil {
+		cells, err := r.read()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		r.err = cmp.Or(err, r.budget.Spend(valueCost))
+		for i := range cells {
+			cells[i] = strings.TrimSpace(cells[i])
+		}
+		if r.err == nil && slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) {
+			return cells
+		}
+	}
+	return nil
+}
+
+// nextAfter is next, but also skips the rows that repeat the header.
+func (r *rowReader) nextAfter(header []string) []string {
+	for {
+		cells := r.next()
+		if cells == nil || !slices.Equal(cells, header) {
+			return cells
+		}
+	}
+}
+
+func (r *rowReader) read() ([]string, error) {
+	start := r.csv.InputOffset()
+	cells, err := r.csv.Read()
+	fault, isFault := errors.AsType[*csv.ParseError](err)
+	if !isFault {
+		if err == nil {
+			r.line, _ = r.csv.FieldPos(0)
+		}
+		return cells, err
+	}
+	r.line = fault.StartLine
+	if !errors.Is(err, csv.ErrBareQuote) {
+		return nil, fmt.Errorf("line %d: a cell in quotes is not closed, or the delimiter %q does not follow it; check decode.delimiter",
+			r.line, r.csv.Comma)
+	}
+	// A quote inside a cell, as in pipe 3" dia, is text. Only this row is read leniently,
+	// since a lenient reader would take all the rows after an unclosed quote for one cell.
+	if err := r.budget.Spend(rereadCost); err != nil {
+		return nil, err
+	}
+	lenient := newCSVReader(r.text[start:r.csv.InputOffset()], r.csv.Comma)
+	lenient.LazyQuotes = true
+	return lenient.Read()
 }
 
 func writeRow(w *writer, columns, cells []string) error {
@@ -164,38 +244,4 @@ func writeRow(w *writer, columns, cells []string) error {
 	}
 	w.end()
 	return nil
-}
-
-// checkHeader refuses a first row that would name the columns wrongly in silence.
-func checkHeader(cells []string) error {
-	if i := strings.IndexAny(cells[0], ",;\t|"); len(cells) == 1 && i >= 0 {
-		return fmt.Errorf("the header is one column that holds %q; set decode.delimiter", cells[0][i])
-	}
-	for _, cell := range cells {
-		if cell == "" {
-			continue
-		}
-		if _, err := strconv.ParseFloat(cell, 64); !errors.Is(err, strconv.ErrSyntax) {
-			return fmt.Errorf("the header holds the number %.40q; without a header, set decode.columns", cell)
-		}
-		if strings.Contains(strings.ReplaceAll(cell, "\r\n", ""), "\r") {
-			return errors.New("some lines end in a line feed and others in a bare carriage return")
-		}
-	}
-	return checkDistinct(cells)
-}
-
-func checkDistinct(columns []string) error {
-	seen := map[string]bool{}
-	for _, column := range columns {
-		if seen[column] && column != "" {
-			return fmt.Errorf("the column %.40q appears twice", column)
-		}
-		seen[column] = true
-	}
-	return nil
-}
-
-func allEmpty(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" })
 }

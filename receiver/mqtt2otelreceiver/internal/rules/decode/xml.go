@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -30,8 +31,22 @@ func parseXML(p *Payload) (value.Value, error) {
 	return w.finish()
 }
 
-// readXML parses a payload into nodes that have local names only. The tokenizer
-// knows the five predefined entities, and never reads a DTD or a file.
+// laterVersion matches a declaration up to the end of a version such as 1.1, which package xml refuses.
+var laterVersion = regexp.MustCompile(`^(<\?xml\s+version\s*=\s*["']1\.)\d+`)
+
+// newTokenizer knows the entities of XML and of HTML, and never reads a DTD or a file.
+// It reads any version 1.x as 1.0, as section 2.8 of XML 1.0 asks.
+func newTokenizer(text string) *xml.Decoder {
+	if declaration := laterVersion.FindStringSubmatch(value.Cut(text, 64)); declaration != nil && declaration[0] != declaration[1]+"0" {
+		text = declaration[1] + "0" + text[len(declaration[0]):]
+	}
+	tokens := xml.NewDecoder(strings.NewReader(text))
+	tokens.Entity = xml.HTMLEntity
+	tokens.CharsetReader = alreadyUTF8
+	return tokens
+}
+
+// readXML parses a payload into nodes that have local names only.
 func readXML(p *Payload) (*xmlquery.Node, error) {
 	text, err := p.trimmedText()
 	if err == nil {
@@ -40,10 +55,10 @@ func readXML(p *Payload) (*xmlquery.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	tokens := xml.NewDecoder(strings.NewReader(text))
-	tokens.CharsetReader = alreadyUTF8
-	if content, _ := p.Bytes(); p.Decoder.charset == nil && strings.HasPrefix(content, "<?xml") && !utf8.ValidString(content) {
-		tokens = xml.NewDecoder(strings.NewReader(strings.TrimRight(content, padding)))
+	tokens := newTokenizer(text)
+	content, _ := p.Bytes() // The text was made from these bytes, so there is no error.
+	if p.Decoder.charset == nil && strings.HasPrefix(content, "<?xml") && !utf8.ValidString(content) {
+		tokens = newTokenizer(strings.TrimRight(content, padding))
 		tokens.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
 			// Each further declaration would convert all the rest once more.
 			tokens.CharsetReader = alreadyUTF8
@@ -56,16 +71,22 @@ func readXML(p *Payload) (*xmlquery.Node, error) {
 
 func readNodes(tokens *xml.Decoder, maxDepth int, budget *value.Budget) (*xmlquery.Node, error) {
 	document := &xmlquery.Node{Type: xmlquery.DocumentNode}
-	for parent, depth := document, 0; ; {
+	parent := document
+	depth := 0
+	for {
 		token, err := tokens.Token()
-		if errors.Is(err, io.EOF) && document.FirstChild != nil {
+		switch {
+		case errors.Is(err, io.EOF) && document.FirstChild == nil:
+			return nil, errors.New("there is no root element")
+		case errors.Is(err, io.EOF):
 			return document, nil
-		} else if err != nil {
+		case err != nil:
 			return nil, err
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return nil, ErrTooDeep
 			}
 			if parent == document && document.FirstChild != nil {
@@ -76,7 +97,8 @@ func readNodes(tokens *xml.Decoder, maxDepth int, budget *value.Budget) (*xmlque
 			xmlquery.AddChild(parent, element)
 			parent = element
 		case xml.EndElement:
-			parent, depth = parent.Parent, depth-1
+			parent = parent.Parent
+			depth--
 		case xml.CharData:
 			if parent != document {
 				err = budget.Spend(nodeCost)
