@@ -10,6 +10,7 @@ const (
 	unitsPerByte = 128
 	// leastPayloadSize keeps a lowered limits.payload_size from shrinking the budget.
 	leastPayloadSize = 2 << 20
+	compileUnits     = 48 << 20
 	// unitsPerAllocatedByte lets the budget bound memory as well as time.
 	unitsPerAllocatedByte = 2
 )
@@ -27,6 +28,9 @@ type Budget struct {
 func NewBudget(payloadSize int) *Budget {
 	return &Budget{limit: unitsPerByte * max(payloadSize, leastPayloadSize)}
 }
+
+// NewCompileBudget returns the budget for compiling one expression or pattern, which bounds that to a fraction of a second.
+func NewCompileBudget() *Budget { return &Budget{limit: compileUnits} }
 
 // Spend charges work, where possible before it is done. Once it has failed, it fails until Renew.
 func (b *Budget) Spend(units int) error {

@@ -2,10 +2,11 @@ package value
 
 import (
 	"encoding/hex"
-	"fmt"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -17,7 +18,7 @@ func (v Value) CopyTo(dest pcommon.Value) {
 	case v.kind == Text:
 		dest.SetStr(v.text)
 	case v.IsContainer():
-		copyJSON(v.text, 0, dest, Value.Whole)
+		copyJSON(v.text, 0, dest)
 	default:
 		v.Whole().copyScalar(dest)
 	}
@@ -39,24 +40,24 @@ func (v Value) copyScalar(dest pcommon.Value) {
 }
 
 // copyJSON writes the value that starts at i, and returns its end. It reads each byte once, however deep it lies.
-func copyJSON(text string, i int, dest pcommon.Value, number func(Value) Value) int {
+func copyJSON(text string, i int, dest pcommon.Value) int {
 	switch text[i] {
 	case '[':
 		list := dest.SetEmptySlice()
 		for i = nextToken(text, i+1); text[i] != ']'; i = nextToken(text, i) {
-			i = copyJSON(text, i, list.AppendEmpty(), number)
+			i = copyJSON(text, i, list.AppendEmpty())
 		}
 		return i + 1
 	case '{':
 		entries := dest.SetEmptyMap()
 		for i = nextToken(text, i+1); text[i] != '}'; i = nextToken(text, i) {
 			keyEnd := stringEnd(text, i)
-			i = copyJSON(text, nextToken(text, keyEnd), entries.PutEmpty(unquote(text[i:keyEnd])), number)
+			i = copyJSON(text, nextToken(text, keyEnd), entries.PutEmpty(unquote(text[i:keyEnd])))
 		}
 		return i + 1
 	}
 	end := valueEnd(text, i)
-	number(FromJSON(text[i:end])).copyScalar(dest)
+	FromJSON(text[i:end]).Whole().copyScalar(dest)
 	return end
 }
 
@@ -80,7 +81,7 @@ func (v Value) ToAny() any {
 		return v.text
 	case List, Map:
 		dest := pcommon.NewValueEmpty()
-		copyJSON(v.text, 0, dest, func(number Value) Value { return number })
+		v.CopyTo(dest)
 		if v.kind == List {
 			return dest.Slice()
 		}
@@ -117,7 +118,7 @@ func fromSimple(raw any) (Value, bool) {
 	case int:
 		return NewInt(int64(raw)), true
 	case uint64:
-		return bigInteger(fmt.Sprint(raw)), true
+		return bigInteger(strconv.FormatUint(raw, 10)), true
 	case string:
 		return NewText(ValidText(raw)), true
 	case []byte:
@@ -175,7 +176,7 @@ func (b *Builder) addAny(raw any) error {
 	default:
 		list := reflect.ValueOf(raw)
 		if list.Kind() != reflect.Slice {
-			return fmt.Errorf("a %T cannot be used as a value", raw)
+			return errors.New("the result is neither a number, a text, a boolean, a time, a list nor a map")
 		}
 		b.Begin(List)
 		for _, member := range list.Seq2() {

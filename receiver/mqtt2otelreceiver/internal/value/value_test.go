@@ -70,12 +70,12 @@ func TestIntegersStayExact(t *testing.T) {
 	assert.Equal(t, 1e30, rebuilt.Get(steps("0"), Exact).Float())
 }
 
-func TestWholeNumbersAreIntegersInOutputButDoublesInExpressions(t *testing.T) {
+func TestWholeNumbersAreIntegersInPdata(t *testing.T) {
 	v := FromJSON(`{"a":[1,2.5,null,true]}`)
 	dest := pcommon.NewValueEmpty()
 	v.CopyTo(dest)
 	assert.Equal(t, map[string]any{"a": []any{int64(1), 2.5, nil, true}}, dest.AsRaw())
-	assert.Equal(t, map[string]any{"a": []any{1.0, 2.5, nil, true}}, v.ToAny().(pcommon.Map).AsRaw())
+	assert.Equal(t, map[string]any{"a": []any{int64(1), 2.5, nil, true}}, v.ToAny().(pcommon.Map).AsRaw())
 }
 
 func TestFromAny(t *testing.T) {
@@ -85,7 +85,7 @@ func TestFromAny(t *testing.T) {
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"a":null,"b":["x:","\ufffd"],"c":"aGk=","d":1.5,"e":[],"f":"1970-01-01T00:00:00Z"}`, v.String())
 	_, err = FromAny([]any{struct{}{}})
-	assert.ErrorContains(t, err, "cannot be used")
+	assert.ErrorContains(t, err, "neither a number")
 }
 
 func TestWideMapsAreNotCopied(t *testing.T) {

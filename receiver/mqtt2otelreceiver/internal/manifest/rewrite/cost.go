@@ -3,7 +3,7 @@ package rewrite
 import (
 	"errors"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr/pattern"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/pattern"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 

@@ -1,17 +1,15 @@
 package decode
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
-	"github.com/elastic/go-grok"
-
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode/dissect"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode/regexcost"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/pattern"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/pattern/dissect"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -23,12 +21,15 @@ var errNoMatch = errors.New("the payload does not match decode.pattern")
 // matcher writes the captures in a text as the members of a map.
 type matcher func(w *writer, text string) error
 
-func withPattern(compile func(pattern string) (matcher, error)) func(config.Decode, Settings) (parser, error) {
+func withPattern(compile func(source string) (matcher, error)) func(config.Decode, Settings) (parser, error) {
 	return func(cfg config.Decode, _ Settings) (parser, error) {
 		if cfg.Pattern == "" {
 			return nil, fmt.Errorf("pattern: is required for the format %s", cfg.Format)
 		}
 		match, err := compile(cfg.Pattern)
+		if errors.Is(err, value.ErrBudget) {
+			return nil, errors.New("pattern: is too large once its repeats and names are written out")
+		}
 		if err != nil {
 			return nil, fmt.Errorf("pattern: %w", err)
 		}
@@ -45,77 +46,61 @@ func withPattern(compile func(pattern string) (matcher, error)) func(config.Deco
 	}
 }
 
-func compileRegex(pattern string) (matcher, error) {
-	re, err := regexp.Compile(pattern)
+func compileRegex(source string) (matcher, error) {
+	re, err := pattern.Compile(source, value.NewCompileBudget())
 	if err != nil {
 		return nil, err
 	}
-	names := re.SubexpNames()
-	if !slices.ContainsFunc(names, func(name string) bool { return name != "" }) {
+	if !re.HasNamedGroup() {
 		return nil, errors.New("has no named group, such as (?P<name>...)")
 	}
-	meter, err := regexcost.New(pattern)
 	return func(w *writer, text string) error {
-		if err := meter.Charge(text, w.budget); err != nil {
-			return err
+		bounds, err := re.FindIndex(text, w.budget)
+		if bounds == nil {
+			return cmp.Or(err, errNoMatch)
 		}
-		spans := re.FindStringSubmatchIndex(text)
-		if spans == nil {
-			return errNoMatch
-		}
-		for i, name := range names {
-			if start, end := spans[2*i], spans[2*i+1]; name != "" && start >= 0 {
-				w.put(name, value.NewText(text[start:end]))
+		for i, name := range re.Names() {
+			if start := bounds[2*i]; name != "" && start >= 0 {
+				w.put(name, value.NewText(text[start:bounds[2*i+1]]))
 			}
 		}
 		return nil
-	}, err
+	}, nil
 }
 
-func compileGrok(pattern string) (matcher, error) {
-	parser, err := grok.NewComplete()
-	if err == nil {
-		err = parser.Compile(pattern, true)
-	}
+func compileGrok(source string) (matcher, error) {
+	library, err := pattern.NewGrokLibrary(nil, true)
 	if err != nil {
 		return nil, err
 	}
-	if !parser.HasCaptureGroups() {
-		return nil, errors.New("has no named capture, such as %{NUMBER:name}")
-	}
-	meter, err := regexcost.ForGrok(parser)
+	grok, err := library.Compile(source, value.NewCompileBudget())
 	return func(w *writer, text string) error {
-		if err := meter.Charge(text, w.budget); err != nil {
+		captures, err := grok.Find(text, w.budget)
+		if err != nil {
 			return err
 		}
-		captures, err := parser.ParseTypedString(text)
-		if err != nil {
-			return fmt.Errorf("a capture does not have the type that decode.pattern gives it: %.200s", err.Error())
-		}
-		// The library gives no captures both for a mismatch and for a match whose captures are all empty.
+		// There are no captures both for a mismatch and for a match whose captures are all empty.
 		if len(captures) == 0 {
-			if err := meter.Charge(text, w.budget); err != nil || parser.MatchString(text) {
-				return err
+			matches, err := grok.Match(text, w.budget)
+			if !matches {
+				return cmp.Or(err, errNoMatch)
 			}
-			return errNoMatch
 		}
 		for _, name := range slices.Sorted(maps.Keys(captures)) {
-			capture, err := value.FromAny(captures[name])
-			w.fail(err)
-			w.put(name, capture)
+			w.put(name, captures[name])
 		}
 		return nil
 	}, err
 }
 
-func compileDissect(pattern string) (matcher, error) {
-	parser, err := dissect.Compile(pattern)
+func compileDissect(source string) (matcher, error) {
+	parser, err := dissect.Compile(source)
 	return func(w *writer, text string) error {
-		if w.spend(dissectCost * len(text)); w.err != nil {
-			return w.err
+		if err := w.budget.Spend(dissectCost * len(text)); err != nil {
+			return err
 		}
-		fields, ok := parser.Match(text)
-		if !ok {
+		fields, matches := parser.Match(text)
+		if !matches {
 			return errNoMatch
 		}
 		for _, field := range fields {

@@ -64,6 +64,9 @@ func (p *Payload) Reset(msg *message.Message) {
 	p.document.Use(value.Value{})
 }
 
+// Dialect says how paths read the payload's documents.
+func (p *Payload) Dialect() value.Dialect { return p.Decoder.Dialect() }
+
 // Splits reports whether the payload must be read through Documents.
 func (p *Payload) Splits() bool { return p.Decoder.Splits() }
 

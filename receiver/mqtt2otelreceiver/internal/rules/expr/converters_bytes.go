@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"context"
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
@@ -15,53 +14,55 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
+var bytesConverters = map[string]converter{
+	"Bytes":  {params: params("text", "encoding"), bind: bindBytes},
+	"Unpack": {params: params("bytes", "offset", "type"), bind: bindUnpack},
+}
+
 var (
-	// toPlainBase64 also takes the alphabet for URLs, and text with or without padding.
 	toPlainBase64 = strings.NewReplacer("-", "+", "_", "/", " ", "", "\t", "")
 	toPlainHex    = strings.NewReplacer("0x", "", "0X", "", " ", "", "\t", "", "\r", "", "\n", "", ":", "", "-", "")
 	fieldTypeName = regexp.MustCompile(`^(?:u?int8|(?:u?int(?:16|24)|float16)[bl]e|(?:u?int|float)(?:32|64)[bl]e(?:_swapped)?)$`)
 )
 
-func bytesConverters() []factory {
-	return []factory{newConverter("Bytes", toBytes), newConverter("Unpack", unpack)}
+var byteEncodings = map[string]func(string) ([]byte, error){"base64": decodeBase64, "hex": decodeHex}
+
+// decodeBase64 also takes the alphabet for URLs, and text with or without padding.
+func decodeBase64(text string) ([]byte, error) {
+	return base64.RawStdEncoding.DecodeString(strings.TrimRight(toPlainBase64.Replace(text), "=\r\n"))
 }
 
-func toBytes(args *struct {
-	Text     getter
-	Encoding string
-},
-) (exprFunc, error) {
-	decodeText, known := map[string]func(string) ([]byte, error){
-		"base64": func(text string) ([]byte, error) {
-			return base64.RawStdEncoding.DecodeString(strings.TrimRight(toPlainBase64.Replace(text), "=\r\n"))
-		},
-		"hex": func(text string) ([]byte, error) { return hex.DecodeString(toPlainHex.Replace(text)) },
-	}[args.Encoding]
-	if !known {
-		return nil, fmt.Errorf("%q is not one of base64, hex", args.Encoding)
-	}
-	return mapValue(args.Text, func(_ *Env, v value.Value) (value.Value, error) {
+func decodeHex(text string) ([]byte, error) { return hex.DecodeString(toPlainHex.Replace(text)) }
+
+func bindBytes(site *callSite) (function, error) {
+	encoding := site.text(1)
+	decode, err := choose(site, 1, byteEncodings)
+	return onFirst(func(_ *Env, v value.Value) (value.Value, error) {
 		switch {
 		case v.Kind() == value.Bytes:
 			return v, nil
 		case v.Kind() != value.Text && !v.IsNumber():
-			return v, fmt.Errorf("the converter Bytes takes text, not %s", v.Kind())
+			return v, errTakes("text", operandOf(v))
 		case v == value.NewText(""):
 			return value.NewNull(), nil
 		}
-		// A payload of hex digits that has no letter is decoded as a number.
-		raw, err := decodeText(v.Digits())
+		// Hex digits without a letter among them are a number to the JSON decoder.
+		raw, err := decode(v.Digits())
 		if err != nil {
-			return v, fmt.Errorf("%.80q is not %s: %w", v.Digits(), args.Encoding, err)
+			return v, fmt.Errorf("%.80q is not %s", v.Digits(), encoding)
 		}
 		return value.NewBytes(string(raw)), nil
-	}), nil
+	}), err
 }
 
 // fieldType is how a number is laid out in bytes.
 type fieldType struct {
-	size                                         int
-	isFloat, isSigned, isLittleEndian, isSwapped bool
+	size           int
+	isFloat        bool
+	isSigned       bool
+	isLittleEndian bool
+	// isSwapped is true if the 16-bit words come in reverse order.
+	isSwapped bool
 }
 
 func parseFieldType(name string) (fieldType, error) {
@@ -70,12 +71,15 @@ func parseFieldType(name string) (fieldType, error) {
 	}
 	bits, err := strconv.Atoi(strings.TrimFunc(name, func(r rune) bool { return r > '9' }))
 	return fieldType{
-		size: bits / 8, isFloat: name[0] == 'f', isSigned: name[0] == 'i',
-		isLittleEndian: strings.Contains(name, "le"), isSwapped: strings.HasSuffix(name, "_swapped"),
+		size:           bits / 8,
+		isFloat:        strings.HasPrefix(name, "float"),
+		isSigned:       strings.HasPrefix(name, "int"),
+		isLittleEndian: strings.Contains(name, "le"),
+		isSwapped:      strings.HasSuffix(name, "_swapped"),
 	}, err
 }
 
-// read gives a number as a payload would hold it, so that division keeps its fraction.
+// read gives the number at the start of field.
 func (t fieldType) read(field string) value.Value {
 	var bits uint64
 	for i := range t.size {
@@ -87,10 +91,11 @@ func (t fieldType) read(field string) value.Value {
 		}
 		bits = bits<<8 | uint64(field[i])
 	}
+	unusedBits := 64 - 8*t.size
 	var number value.Value
-	switch unused := 64 - 8*t.size; {
+	switch {
 	case t.isSigned:
-		return value.NewInteger(int64(bits) << unused >> unused)
+		return value.NewInteger(int64(bits) << unusedBits >> unusedBits)
 	case !t.isFloat && bits > math.MaxInt64:
 		return value.NewText(strconv.FormatUint(bits, 10))
 	case !t.isFloat:
@@ -108,30 +113,24 @@ func (t fieldType) read(field string) value.Value {
 	return number
 }
 
-func unpack(args *struct {
-	Bytes, Offset getter
-	Type          string
-},
-) (exprFunc, error) {
-	field, err := parseFieldType(args.Type)
-	if err != nil {
-		return nil, err
-	}
-	return func(ctx context.Context, env *Env) (any, error) {
-		return mapValue(args.Bytes, func(env *Env, frame value.Value) (value.Value, error) {
-			if frame.Kind() != value.Bytes {
-				return frame, fmt.Errorf("the converter Unpack takes bytes, not %s; use payload_bytes or Bytes", frame.Kind())
-			}
-			offset, err := env.readNumber(ctx, args.Offset)
-			switch offset = offset.Whole(); {
-			case err != nil || offset.IsNil():
-				return offset, err
-			case offset.Kind() != value.Int || offset.Int() < 0:
-				return offset, fmt.Errorf("the offset of Unpack must be a whole number from 0, not %s", offset)
-			case offset.Int() > int64(frame.Len()-field.size):
-				return offset, fmt.Errorf("%s at offset %s is past the end of %d bytes", args.Type, offset, frame.Len())
-			}
-			return field.read(frame.Raw()[offset.Int():]), nil
-		})(ctx, env)
-	}, nil
+func bindUnpack(site *callSite) (function, error) {
+	typeName := site.text(2)
+	field, err := parseFieldType(typeName)
+	return func(env *Env, args []operand) (operand, error) {
+		data := args[0]
+		if data.Kind() != value.Bytes {
+			return operand{}, fmt.Errorf("%w; use payload_bytes or Bytes", errTakes("bytes", data))
+		}
+		number, err := env.number(env.Separators, args[1].Value)
+		offset := number.Whole()
+		switch {
+		case err != nil || offset.IsNil():
+			return operandOf(offset), err
+		case offset.Kind() != value.Int || offset.Int() < 0:
+			return operand{}, fmt.Errorf("the offset must be a whole number from 0, not %s", offset)
+		case offset.Int() > int64(data.Len()-field.size):
+			return operand{}, fmt.Errorf("%s at offset %s is past the end of %d bytes", typeName, offset, data.Len())
+		}
+		return operandOf(field.read(data.Raw()[offset.Int():])), nil
+	}, err
 }

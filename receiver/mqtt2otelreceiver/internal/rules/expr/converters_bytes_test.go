@@ -40,7 +40,7 @@ func TestBytesQuantitiesAndLists(t *testing.T) {
 		`Hex(Bytes(data["digits"], "hex"))`:                                     `^1234$`,
 		`Unpack(Bytes("", "hex"), 0, "int8")`:                                   `^null$`,
 		`Unpack(Bytes("AQhm", "base64"), 1, "int16be") / 100`:                   `^21.5$`,
-		`Bytes("abc", "hex")`:                                                   `failed: "abc" is not hex`,
+		`Bytes("abc", "hex")`:                                                   `failed: Bytes: "abc" is not hex`,
 		`Bytes("a", "base32")`:                                                  `refused: .*not one of`,
 		`Unpack(payload_bytes, 0, "int16")`:                                     `refused: .*not a type`,
 		`Unpack(payload, 0, "int8")`:                                            `failed: .*use payload_bytes`,

@@ -1,13 +1,10 @@
 package expr
 
 import (
-	"context"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
-
-	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
@@ -34,107 +31,93 @@ type template struct {
 	width int
 }
 
-func newTemplate(format string, arguments int) template {
+// bindFormat stands in for OTTL's Format, which gives a payload's numbers to every verb as doubles.
+func bindFormat(site *callSite) (function, error) {
+	t := newTemplate(site.text(0))
+	return func(env *Env, args []operand) (operand, error) { return t.fill(env, args[1:]) }, nil
+}
+
+func newTemplate(format string) template {
 	var t template
-	next, isReordered := 0, false
+	next := 0
+	readPart := func(part string) string {
+		number, err := strconv.Atoi(strings.Trim(part, "[]"))
+		switch {
+		case err == nil && part[0] == '[':
+			next = number - 1
+			return ""
+		case err == nil:
+			t.width += min(number, maxWidth)
+		case !strings.ContainsAny(part, "%-+# ."):
+			t.uses = append(t.uses, formatUse{verb: part[0], argument: next})
+			next++
+		}
+		return part
+	}
 	pieces := strings.Split(format, "%%")
 	for i, piece := range pieces {
 		pieces[i] = formatDirective.ReplaceAllStringFunc(piece, func(directive string) string {
-			return directivePart.ReplaceAllStringFunc(directive, func(part string) string {
-				switch number, err := strconv.Atoi(strings.Trim(part, "[]")); {
-				case err == nil && part[0] == '[':
-					next, isReordered = number-1, true
-					return ""
-				case err == nil:
-					t.width += min(number, maxWidth)
-				case !strings.ContainsAny(part, "%-+# ."):
-					t.uses = append(t.uses, formatUse{part[0], next})
-					next++
-				}
-				return part
-			})
+			return directivePart.ReplaceAllStringFunc(directive, readPart)
 		})
-	}
-	// Package fmt shows the arguments that are left over.
-	for ; !isReordered && next < arguments; next++ {
-		t.uses = append(t.uses, formatUse{'v', next})
 	}
 	t.format = strings.Join(pieces, "%%")
 	return t
 }
 
-// format stands in for OTTL's Format, which gives a payload's numbers to every verb as doubles.
-func format(args *struct {
-	Format string
-	Vals   []getter
-},
-) (exprFunc, error) {
-	t := newTemplate(args.Format, len(args.Vals))
-	return func(ctx context.Context, env *Env) (any, error) {
-		given := make([]any, len(args.Vals))
-		for i, argument := range args.Vals {
-			var err error
-			if given[i], err = asInteger(argument.Get)(ctx, env); err != nil {
-				return nil, err
-			}
-		}
-		return t.fill(env, given)
-	}, nil
-}
-
-func (t template) fill(env *Env, given []any) (string, error) {
-	operands := make([]any, 0, len(t.uses))
-	width, padded := t.width, 1
+// fill leaves out the values for which the format has no verb, since a list from a payload may be longer.
+func (t template) fill(env *Env, given []operand) (operand, error) {
+	values := make([]any, 0, len(t.uses))
+	width := t.width
+	padded := 1
 	for _, use := range t.uses {
 		if use.argument < 0 || use.argument >= len(given) {
-			break
+			return operand{}, fmt.Errorf("the format needs more values than the %d given", len(given))
 		}
-		operand, err := forVerb(env, use.verb, given[use.argument])
+		arg := given[use.argument]
+		raw, err := forVerb(env, use.verb, arg)
+		if err != nil && arg.IsNoReading() {
+			return operandOf(value.NewNull()), nil
+		}
 		if err != nil {
-			return "", err
+			return operand{}, err
 		}
-		if star, isInteger := operand.(int64); isInteger && use.verb == '*' {
+		if star, isInteger := raw.(int64); isInteger && use.verb == '*' {
 			width += int(min(max(star, -star, 0), maxWidth))
 		}
-		// A width applies to each member of a list, and under most verbs to each of some bytes.
-		if raw, isBytes := operand.([]byte); isBytes && !strings.ContainsRune("sqxX", rune(use.verb)) {
-			padded += len(raw)
+		// Under most verbs, a width applies to each of some bytes.
+		if arg.Kind() == value.Bytes && !strings.ContainsRune("sqxX", rune(use.verb)) {
+			padded += arg.Len()
 		}
-		padded += measure(operand).members
-		operands = append(operands, operand)
+		if err := env.allocate(2 * arg.Len()); err != nil {
+			return operand{}, err
+		}
+		values = append(values, raw)
 	}
 	if err := env.allocate(2 * width * padded); err != nil {
-		return "", err
+		return operand{}, err
 	}
-	return fmt.Sprintf(t.format, operands...), nil
+	return textResult(fmt.Sprintf(t.format, values...)), nil
 }
 
 // forVerb gives an argument the type that a verb needs. Package fmt would write its complaint into the text.
-func forVerb(env *Env, verb byte, raw any) (any, error) {
-	wantsDouble, wantsInteger := strings.ContainsRune("eEfFgG", rune(verb)), strings.ContainsRune("cdoOU*", rune(verb))
-	switch raw.(type) {
-	case pcommon.Map, pcommon.Slice:
-		v, err := value.FromAny(raw)
-		return v.String(), err
-	case string, int64, float64, bool:
-	default:
-		return raw, nil
-	}
-	v, _ := value.FromAny(raw) // These types always fit.
-	switch number := env.numberIn(v); {
-	case verb == 's' && v.Kind() != value.Text:
-		return v.String(), nil
+func forVerb(env *Env, verb byte, arg operand) (any, error) {
+	wantsDouble := strings.ContainsRune("eEfFgG", rune(verb))
+	wantsInteger := strings.ContainsRune("cdoOU*", rune(verb))
+	_, isDuration := arg.duration()
+	number := env.numberIn(arg.Value)
+	switch {
+	case arg.Kind() == value.Bytes || arg.Kind() == value.Time || isDuration && !wantsDouble:
+		return toOTTL(arg, false), nil
 	case wantsDouble && number.IsNumber():
-		// Many digits of a very large or small double take package strconv long.
+		// Package strconv takes long to write many digits of a very large or small double.
 		const unitsPerDouble = 200
 		return number.Float(), env.spend(unitsPerDouble + 10*len(number.String()))
 	case wantsInteger && number.Whole().Kind() == value.Int:
 		return number.Whole().Int(), nil
-	case wantsDouble || wantsInteger:
-		if v.IsNoReading() {
-			return env.give(value.NewNull())
-		}
-		return nil, fmt.Errorf("%.80q does not fit the verb %%%c of Format", v.String(), verb)
+	case wantsDouble || wantsInteger || verb == 't' && arg.Kind() != value.Bool:
+		return nil, fmt.Errorf("%.80q does not fit the verb %%%c", arg.String(), verb)
+	case verb == 's' || verb == 'q' || arg.IsContainer() || arg.IsNil():
+		return arg.String(), nil
 	}
-	return raw, nil
+	return toOTTL(arg, true), nil
 }

@@ -1,67 +1,88 @@
 package expr
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
-func logicConverters() []factory {
-	return []factory{newConverter("If", choose), newConverter("Try", attempt), newConverter("Coalesce", coalesce)}
+var logicConverters = map[string]converter{
+	"If":       {params: params("condition", "then", "otherwise"), compile: compileIf},
+	"Try":      {params: params("value", "fallback"), compile: compileTry},
+	"Coalesce": {params: params("values[]"), compile: compileCoalesce},
+	"Compare":  {params: params("left", "operator", "right"), compile: compileCompare},
 }
 
-func choose(args *struct{ Condition, Then, Otherwise getter }) (exprFunc, error) {
-	return func(ctx context.Context, env *Env) (any, error) {
-		condition, err := env.read(ctx, args.Condition)
+func compileIf(site *callSite) (evalFunc, error) {
+	args := site.args
+	return func(env *Env) (operand, error) {
+		condition, err := env.evalIsolated(args[0])
 		switch {
-		case err != nil:
-			return nil, err
-		case condition.IsNil():
-			return env.give(condition)
+		case err != nil || condition.IsNil():
+			return condition, err
 		case condition.Kind() != value.Bool:
-			return nil, fmt.Errorf("the condition of If is %s, not a boolean", condition.Kind())
+			return operand{}, env.fail(fmt.Errorf("the condition of If is %s, not a boolean", condition.kindName()))
 		case condition.Bool():
-			return env.pass(ctx, args.Then)
+			return args[1].eval(env)
 		}
-		return env.pass(ctx, args.Otherwise)
+		return args[2].eval(env)
 	}, nil
 }
 
-// attempt hides neither a payload that cannot be decoded nor a spent budget. Those are the rule's failure.
-func attempt(args *struct{ Value, Fallback getter }) (exprFunc, error) {
-	return func(ctx context.Context, env *Env) (any, error) {
-		v, err := env.read(ctx, args.Value)
-		if _, undecodable := errors.AsType[*PayloadError](err); undecodable {
-			return nil, err
+// compileTry hides neither a payload that cannot be decoded nor a spent budget. Those are the rule's failure.
+func compileTry(site *callSite) (evalFunc, error) {
+	args := site.args
+	return func(env *Env) (operand, error) {
+		result, err := env.evalIsolated(args[0])
+		switch {
+		case env.hasFailed():
+			return operand{}, env.payloadErr
+		case err != nil || result.IsNil():
+			return args[1].eval(env)
 		}
-		if err != nil || v.IsNil() {
-			return env.pass(ctx, args.Fallback)
-		}
-		return env.give(v)
+		return result, nil
 	}, nil
 }
 
-// coalesce stands in for OTTL's, in whose arguments a nil would end the whole expression.
-func coalesce(args *struct{ Values []getter }) (exprFunc, error) {
-	if len(args.Values) == 0 {
+func compileCoalesce(site *callSite) (evalFunc, error) {
+	values := site.args[0]
+	if written, isWritten := values.(*list); isWritten {
+		return func(env *Env) (operand, error) { return firstResult(env, written.members) }, nil
+	}
+	if fixed, isFixed := values.(*constant); isFixed && fixed.Kind() == value.List && fixed.Count() == 0 {
 		return nil, errors.New("needs at least one value")
 	}
-	return func(ctx context.Context, env *Env) (any, error) {
-		var none value.Value
-		for _, argument := range args.Values {
-			v, err := env.read(ctx, argument)
-			if err != nil {
-				return nil, err
-			}
-			if !v.IsNil() {
-				return env.give(v)
-			}
-			if v.Kind() == value.Null {
-				none = v
+	return func(env *Env) (operand, error) {
+		whole, err := env.evalIsolated(values)
+		if err != nil || whole.Kind() != value.List {
+			return whole, err
+		}
+		for _, member := range env.members(whole.Value) {
+			if !member.IsNil() {
+				return operandOf(member), nil
 			}
 		}
-		return env.give(none)
+		return operandOf(value.NewNull()), nil
 	}, nil
+}
+
+// firstResult gives the first result that is neither absent nor null. If there is none, null wins over absent.
+func firstResult(env *Env, candidates []node) (operand, error) {
+	var none operand
+	for _, candidate := range candidates {
+		result, err := env.evalIsolated(candidate)
+		if err != nil || !result.IsNil() {
+			return result, err
+		}
+		if result.Kind() == value.Null {
+			none = result
+		}
+	}
+	return none, nil
+}
+
+func compileCompare(site *callSite) (evalFunc, error) {
+	r, err := choose(site, 1, relations)
+	return newComparison(site.args[0], r, site.args[2]).eval, err
 }

@@ -1,14 +1,15 @@
 package expr
 
 import (
-	"context"
 	"fmt"
-
-	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
+
+var lookupConverters = map[string]converter{
+	"Lookup": {params: params("table", "key", "default?"), compile: compileLookup},
+}
 
 type lookupTables map[string]map[string]value.Value
 
@@ -40,33 +41,30 @@ func Literal(raw any) (value.Value, error) {
 	return v, nil
 }
 
-func lookupConverter(tables lookupTables) factory {
-	return newConverter("Lookup", func(args *struct {
-		Table   string
-		Key     getter
-		Default ottl.Optional[getter]
-	},
-	) (exprFunc, error) {
-		table, known := tables[args.Table]
-		if !known {
-			return nil, fmt.Errorf("lookups has no table %q", args.Table)
+// compileLookup evaluates the default only if the key is not in the table.
+func compileLookup(site *callSite) (evalFunc, error) {
+	name := site.text(0)
+	table, isKnown := site.lookups[name]
+	if !isKnown {
+		return nil, fmt.Errorf("lookups has no table %q", name)
+	}
+	miss := fmt.Sprintf("the key is absent from the lookup table %q", name)
+	keyNode := site.args[1]
+	defaultNode := site.args[2]
+	return func(env *Env) (operand, error) {
+		key, err := env.evalIsolated(keyNode)
+		if err != nil || key.IsNil() {
+			return key, err
 		}
-		miss := fmt.Sprintf("the key is absent from the lookup table %q", args.Table)
-		return func(ctx context.Context, env *Env) (any, error) {
-			key, err := env.read(ctx, args.Key)
-			if err != nil {
-				return nil, err
-			}
-			if key.IsNil() {
-				return env.give(key)
-			}
-			if to, found := table[key.String()]; found {
-				return env.give(to)
-			}
-			if args.Default.IsEmpty() {
-				return env.giveAbsent(miss)
-			}
-			return args.Default.Get().Get(ctx, env)
-		}, nil
-	})
+		if err := env.spend(keyCost + key.ReadCost()); err != nil {
+			return operand{}, err
+		}
+		if to, found := table[key.String()]; found {
+			return operandOf(to), nil
+		}
+		if defaultNode == nil {
+			return env.absent(miss), nil
+		}
+		return defaultNode.eval(env)
+	}, nil
 }

@@ -1,92 +1,131 @@
 package expr
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl"
-
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
+
+// Len, IsList, IsMap, ContainsValue and Index stand in for OTTL's, which would need the whole list or map in pdata.
+var collectionConverters = map[string]converter{
+	"AsList":        {params: params("x"), bind: always(onFirst(asList))},
+	"Entry":         {params: params("key", "value"), bind: always(entry)},
+	"Merge":         {params: params("maps[]"), nils: nilMembersSkipped, bind: always(merge)},
+	"Omit":          {params: params("map", "keys[]"), nils: nilMembersSkipped, bind: always(omit)},
+	"Leaves":        {params: params("tree", "separator", "name_only?"), bind: bindLeaves},
+	"Len":           {params: params("target"), nils: nilInConditions, bind: always(onFirst(length))},
+	"IsList":        {params: params("target"), nils: nilInConditions, bind: always(isKind(value.List))},
+	"IsMap":         {params: params("target"), nils: nilInConditions, bind: always(isKind(value.Map))},
+	"ContainsValue": {params: params("target", "item"), nils: nilInConditions, bind: always(containsValue)},
+	"Index":         {params: params("target", "value"), nils: nilInConditions, bind: always(indexOf)},
+	"ParseJSON":     {params: params("target"), nils: nilInConditions, bind: bindParseJSON},
+}
+
+// membersOrSelf yields the members of a list, and any other value as it is.
+func (e *Env) membersOrSelf(v value.Value) iter.Seq[value.Value] {
+	return func(yield func(value.Value) bool) {
+		if v.Kind() != value.List {
+			yield(v)
+			return
+		}
+		for _, member := range e.members(v) {
+			if !yield(member) {
+				return
+			}
+		}
+	}
+}
+
+func isKind(kind value.Kind) function {
+	return func(_ *Env, args []operand) (operand, error) { return boolResult(args[0].Kind() == kind), nil }
+}
+
+func length(env *Env, v value.Value) (value.Value, error) {
+	switch v.Kind() {
+	case value.Text, value.Bytes:
+		return value.NewInt(int64(v.Len())), nil
+	case value.List:
+		return value.NewInt(int64(v.Count())), env.spend(v.Len())
+	case value.Map:
+		var distinct orderedMap
+		for key, member := range env.members(v) {
+			distinct.put(env, key, member)
+		}
+		return value.NewInt(int64(len(distinct.keys))), nil
+	}
+	return v, errTakes("text, bytes, a list or a map", operandOf(v))
+}
+
+func containsValue(env *Env, args []operand) (operand, error) {
+	position, err := env.find(args[0], args[1])
+	return boolResult(position >= 0), err
+}
+
+func indexOf(env *Env, args []operand) (operand, error) {
+	if args[0].Kind() != value.Text {
+		position, err := env.find(args[0], args[1])
+		return operandOf(value.NewInt(position)), err
+	}
+	if args[1].Kind() != value.Text {
+		return operand{}, errors.New("finds only text in a text")
+	}
+	return operandOf(value.NewInt(int64(strings.Index(args[0].String(), args[1].String())))), nil
+}
+
+// find returns the index of the first member of a list that equals item, or -1.
+func (e *Env) find(list, item operand) (int64, error) {
+	if list.Kind() != value.List {
+		return -1, errTakes("a list", list)
+	}
+	var position int64
+	for _, member := range e.members(list.Value) {
+		isEqual, err := e.compare(operandOf(member), relation{equal: true}, item)
+		if isEqual || err != nil {
+			return position, err
+		}
+		position++
+	}
+	return -1, nil
+}
 
 var (
 	jsonString  = regexp.MustCompile(`(?s)"(?:\\.|[^\\"])*(?:"|\\?$)`)
 	escapeSpace = strings.NewReplacer("\n", `\n`, "\r", `\r`, "\t", `\t`)
 )
 
-func mapConverters(maxDepth int) []factory {
-	return []factory{
-		newConverter("Entry", entry), newConverter("Merge", merge), newConverter("Omit", omit), newConverter("Leaves", leaves),
-		newConverter("AsList", func(args *struct{ X getter }) (exprFunc, error) { return mapValue(args.X, asList), nil }),
-		// These three stand in for OTTL's, which would need the whole list or map in pdata.
-		describing("Len", length),
-		describing("IsList", func(_ *Env, v value.Value) (any, error) { return v.Kind() == value.List, nil }),
-		describing("IsMap", func(_ *Env, v value.Value) (any, error) { return v.Kind() == value.Map, nil }),
-		newConverter("ParseJSON", func(args *struct{ Target textGetter }) (exprFunc, error) {
-			return mapText(args.Target, func(env *Env, text string) (value.Value, error) { return parseJSON(env, text, maxDepth) }), nil
-		}),
-	}
-}
-
-func describing(name string, describe func(*Env, value.Value) (any, error)) factory {
-	return newConverter(name, func(args *struct{ Target getter }) (exprFunc, error) {
-		return func(ctx context.Context, env *Env) (any, error) {
-			target, err := env.operand(ctx, args.Target)
-			if err != nil {
-				return nil, err
+// bindParseJSON stands in for OTTL's ParseJSON, which rounds integers past 2^53.
+func bindParseJSON(site *callSite) (function, error) {
+	maxDepth := site.maxDepth
+	return func(env *Env, args []operand) (operand, error) {
+		if err := requireText(args[0]); err != nil {
+			return operand{}, err
+		}
+		var document value.Document
+		text := value.ValidText(args[0].String())
+		err := document.Parse(text, maxDepth)
+		if errors.Is(err, value.ErrNotJSON) {
+			// OTTL's takes a raw line break or tab in a string.
+			const unitsPerByte = 40
+			if err := env.spend(unitsPerByte * len(text)); err != nil {
+				return operand{}, err
 			}
-			return describe(env, target.Value)
-		}, nil
-	})
-}
-
-func length(env *Env, v value.Value) (any, error) {
-	if v.Kind() == value.Text || v.Kind() == value.Bytes {
-		return int64(v.Len()), nil
-	}
-	if !v.IsContainer() {
-		return nil, fmt.Errorf("the converter Len takes text, bytes, a list or a map, not %s", v.Kind())
-	}
-	if err := env.spend(v.Len()); err != nil || v.Kind() == value.List {
-		return int64(v.Count()), err
-	}
-	keys := map[string]bool{}
-	for key := range env.members(v) {
-		if keys[key] = true; env.allocate(memberMemory) != nil {
-			break
+			err = document.Parse(jsonString.ReplaceAllStringFunc(text, escapeSpace.Replace), maxDepth)
 		}
-	}
-	return int64(len(keys)), nil
-}
-
-// parseJSON stands in for OTTL's, which rounds integers past 2^53.
-func parseJSON(env *Env, text string, maxDepth int) (value.Value, error) {
-	var document value.Document
-	text = value.ValidText(text)
-	err := document.Parse(text, maxDepth)
-	if errors.Is(err, value.ErrNotJSON) {
-		// OTTL's takes a raw line break or tab in a string.
-		const unitsPerByte = 40
-		if err := env.spend(unitsPerByte * len(text)); err != nil {
-			return value.Value{}, err
+		root := operandOf(document.Root())
+		switch {
+		case errors.Is(err, value.ErrNotJSON):
+			return root, fmt.Errorf("%.80q is not JSON", text)
+		case err == nil && !root.IsContainer():
+			return root, errTakes("the JSON of a map or a list", root)
 		}
-		err = document.Parse(jsonString.ReplaceAllStringFunc(text, escapeSpace.Replace), maxDepth)
-	}
-	switch root := document.Root(); {
-	case errors.Is(err, value.ErrTooDeep):
-		return root, env.failPayload(err)
-	case err != nil:
-		return root, fmt.Errorf("%.80q is not JSON", text)
-	case !root.IsContainer():
-		return root, fmt.Errorf("the converter ParseJSON takes a map or a list, not %s", root.Kind())
-	default:
-		return root, nil
-	}
+		return root, err
+	}, nil
 }
 
 func asList(_ *Env, v value.Value) (value.Value, error) {
@@ -110,87 +149,72 @@ func (m *orderedMap) put(env *Env, key string, v value.Value) {
 	if m.values == nil {
 		m.values = map[string]value.Value{}
 	}
-	if _, known := m.values[key]; !known {
+	if _, isKnown := m.values[key]; !isKnown {
 		_ = env.allocate(entryMemory) // The caller's next charge reports a spent budget.
 		m.keys = append(m.keys, key)
 	}
 	m.values[key] = v
 }
 
-// entry stands in for {key: value}, in which OTTL takes only a literal key.
-func entry(args *struct{ Key, Value getter }) (exprFunc, error) {
-	return func(ctx context.Context, env *Env) (any, error) {
-		key, err := env.read(ctx, args.Key)
-		if err != nil {
-			return nil, err
-		}
-		if key.IsNil() {
-			return env.give(key)
-		}
-		return mapValue(args.Value, func(_ *Env, v value.Value) (value.Value, error) {
-			var b value.Builder
-			b.Begin(value.Map)
-			b.Put(key.String(), v)
-			return b.Value(), nil
-		})(ctx, env)
-	}, nil
+func (m *orderedMap) result() operand {
+	var b value.Builder
+	b.Begin(value.Map)
+	for _, key := range m.keys {
+		b.Put(key, m.values[key])
+	}
+	return operandOf(b.Value())
 }
 
-func merge(args *struct{ Maps []getter }) (exprFunc, error) {
-	return func(ctx context.Context, env *Env) (any, error) {
-		var merged orderedMap
-		for _, argument := range args.Maps {
-			v, err := env.read(ctx, argument)
-			if err != nil {
-				return nil, err
-			}
-			if !v.IsNil() && v.Kind() != value.Map {
-				return nil, fmt.Errorf("the converter Merge takes maps, not %s", v.Kind())
-			}
-			for key, member := range env.members(v) {
-				merged.put(env, key, member)
-			}
-		}
-		var b value.Builder
-		b.Begin(value.Map)
-		for _, key := range merged.keys {
-			b.Put(key, merged.values[key])
-		}
-		return env.give(b.Value())
-	}, nil
+func entry(_ *Env, args []operand) (operand, error) {
+	var b value.Builder
+	b.Begin(value.Map)
+	b.Put(args[0].String(), args[1].Value)
+	return operandOf(b.Value()), nil
 }
 
-func omit(args *struct {
-	Map  getter
-	Keys []string
-},
-) (exprFunc, error) {
-	return mapValue(args.Map, func(env *Env, v value.Value) (value.Value, error) {
-		if v.Kind() != value.Map {
-			return v, fmt.Errorf("the converter Omit takes a map, not %s", v.Kind())
+func merge(env *Env, maps []operand) (operand, error) {
+	var merged orderedMap
+	for _, m := range maps {
+		if m.Kind() != value.Map {
+			return operand{}, errTakes("maps", m)
 		}
-		var rest value.Builder
-		rest.Begin(value.Map)
-		for key, member := range env.members(v) {
-			if env.spend(len(args.Keys)) == nil && !slices.Contains(args.Keys, key) {
-				rest.Put(key, member)
-			}
+		for key, member := range env.members(m.Value) {
+			merged.put(env, key, member)
 		}
-		return rest.Value(), nil
-	}), nil
+	}
+	return merged.result(), nil
 }
 
-func leaves(args *struct {
-	Tree      getter
-	Separator string
-	NameOnly  ottl.Optional[bool]
-},
-) (exprFunc, error) {
-	return mapValue(args.Tree, func(env *Env, v value.Value) (value.Value, error) {
+func omit(env *Env, args []operand) (operand, error) {
+	whole := args[0]
+	if whole.Kind() != value.Map {
+		return operand{}, errTakes("a map", whole)
+	}
+	omitted := args[1:]
+	for i, key := range omitted {
+		omitted[i] = textResult(key.String())
+	}
+	var rest value.Builder
+	rest.Begin(value.Map)
+	for key, member := range env.members(whole.Value) {
+		if err := env.spend(len(omitted) * (1 + len(key)/64)); err != nil {
+			return operand{}, err
+		}
+		if !slices.ContainsFunc(omitted, func(name operand) bool { return name.Raw() == key }) {
+			rest.Put(key, member)
+		}
+	}
+	return operandOf(rest.Value()), nil
+}
+
+func bindLeaves(site *callSite) (function, error) {
+	separator := site.text(1)
+	nameOnly := site.flag(2)
+	return onFirst(func(env *Env, v value.Value) (value.Value, error) {
 		if !v.IsContainer() {
-			return v, fmt.Errorf("the converter Leaves takes a map or a list, not %s", v.Kind())
+			return v, errTakes("a map or a list", operandOf(v))
 		}
-		walk := leafWalk{env: env, separator: args.Separator, nameOnly: args.NameOnly.Get(), xml: env.Payload.Decoder.Dialect() == value.Markup}
+		walk := leafWalk{env: env, separator: separator, nameOnly: nameOnly, isXML: env.Payload.Dialect() == value.Markup}
 		walk.visit("", v)
 		if env.hasFailed() {
 			return v, env.payloadErr
@@ -199,11 +223,13 @@ func leaves(args *struct {
 	}), nil
 }
 
+// leafWalk gathers the leaves of a tree under the names that flatten gives them.
 type leafWalk struct {
-	env           *Env
-	separator     string
-	nameOnly, xml bool
-	found         orderedMap
+	env       *Env
+	separator string
+	nameOnly  bool
+	isXML     bool
+	found     orderedMap
 }
 
 // visit recurses no deeper than limits.payload_depth lets a tree be.
@@ -212,11 +238,11 @@ func (w *leafWalk) visit(name string, v value.Value) {
 		w.found.put(w.env, name, v)
 		return
 	}
-	index := 0
+	position := 0
 	for key, member := range w.env.members(v) {
 		if v.Kind() == value.List {
-			key = strconv.Itoa(index)
-			index++
+			key = strconv.Itoa(position)
+			position++
 		}
 		child := w.childName(name, key, v.Kind() == value.List)
 		// Each name repeats its parents' keys, and is written again, perhaps with escapes.
@@ -241,9 +267,9 @@ func (w *leafWalk) list() value.Value {
 
 func (w *leafWalk) childName(parent, key string, inList bool) string {
 	switch {
-	case w.xml && (inList || key == value.TextKey):
+	case w.isXML && (inList || key == value.TextKey):
 		return parent
-	case w.xml && w.nameOnly:
+	case w.isXML && w.nameOnly:
 		return strings.TrimPrefix(key, "@")
 	case parent == "", w.nameOnly && !inList:
 		return key

@@ -1,35 +1,38 @@
 package expr
 
 import (
-	"context"
 	"errors"
+	"maps"
 	"slices"
 
-	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl"
-	"go.opentelemetry.io/collector/pdata/pcommon"
-
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr/pattern"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/pattern"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/pattern/dissect"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
-var errNoNamedGroup = errors.New("at least 1 named capture group must be supplied in the given regex")
+var errNoNamedGroup = errors.New("the pattern has no named group, such as (?P<name>...)")
 
-// patternConverters has Extract, and stand-ins for OTTL's three, whose searches cannot be charged.
-func patternConverters() []factory {
-	return []factory{
-		newConverter("Extract", extract), newConverter("IsMatch", isMatch),
-		newConverter("ExtractPatterns", extractGroups), newConverter("ExtractGrokPatterns", extractGrok),
-	}
+// IsMatch, ExtractPatterns and ExtractGrokPatterns stand in for OTTL's, whose searches cannot be charged.
+var patternConverters = map[string]converter{
+	"Extract":         {params: params("text", "pattern"), bind: bindExtract},
+	"Dissect":         {params: params("text", "pattern"), bind: bindDissect},
+	"IsMatch":         {params: params("target", "pattern"), nils: nilInConditions, bind: bindIsMatch},
+	"ExtractPatterns": {params: params("target", "pattern"), nils: nilInConditions, bind: bindExtractPatterns},
+	"ExtractGrokPatterns": {
+		params: params("target", "pattern", "named_captures_only?", "pattern_definitions?"),
+		nils:   nilInConditions,
+		bind:   bindExtractGrok,
+	},
 }
 
-func extract(args *patternArguments) (exprFunc, error) {
-	p, err := pattern.Compile(args.Pattern)
+func bindExtract(site *callSite) (function, error) {
+	p, err := pattern.Compile(site.text(1), site.budget)
 	if err != nil {
 		return nil, err
 	}
 	group := min(len(p.Names())-1, 1)
-	return mapValue(args.Text, func(env *Env, v value.Value) (value.Value, error) {
-		match, err := p.Find(v.String(), env.Payload.Budget)
+	return onFirst(func(env *Env, v value.Value) (value.Value, error) {
+		match, err := p.Find(v.String(), env.budget())
 		if match == nil {
 			return value.NewText(""), err
 		}
@@ -37,85 +40,108 @@ func extract(args *patternArguments) (exprFunc, error) {
 	}), nil
 }
 
-// compiled gives the pattern that an argument spells. A literal is compiled at once, and any other at each call.
-func compiled[P any](source textGetter, literal func(string) (P, error), computed func(string, *value.Budget) (P, error),
-) (func(context.Context, *Env) (P, error), error) {
-	if text, isLiteral := ottl.GetLiteralValue(source); isLiteral {
-		p, err := literal(text)
-		return func(context.Context, *Env) (P, error) { return p, nil }, err
-	}
-	return func(ctx context.Context, env *Env) (p P, err error) {
-		text, err := source.Get(ctx, env)
-		if err != nil {
-			return p, err
+func bindDissect(site *callSite) (function, error) {
+	const unitsPerPatternByte = 10
+	source := site.text(1)
+	parser, err := dissect.Compile(source)
+	return onFirst(func(env *Env, v value.Value) (value.Value, error) {
+		if err := env.spend(unitsPerPatternByte * len(source)); err != nil {
+			return v, err
 		}
-		return computed(text, env.Payload.Budget)
+		var captures value.Builder
+		captures.Begin(value.Map)
+		fields, _ := parser.Match(v.String()) // Text that does not fit has no fields.
+		for _, field := range fields {
+			captures.Put(field.Name, value.NewText(field.Value))
+		}
+		return captures.Value(), nil
+	}), err
+}
+
+// withRegexp binds a function whose second argument is a regular expression, which may come from the message.
+func withRegexp(site *callSite, apply func(*Env, *pattern.Regexp, operand) (operand, error)) (function, error) {
+	if isConstant(site.args[1]) {
+		p, err := pattern.Compile(site.text(1), site.budget)
+		return func(env *Env, args []operand) (operand, error) { return apply(env, p, args[0]) }, err
+	}
+	return func(env *Env, args []operand) (operand, error) {
+		if err := requireText(args[1]); err != nil {
+			return operand{}, err
+		}
+		p, err := env.patterns.Get(args[1].String(), env.budget())
+		if err != nil {
+			return operand{}, err
+		}
+		return apply(env, p, args[0])
 	}, nil
 }
 
-func isMatch(args *struct {
-	Target  ottl.StringLikeGetter[*Env]
-	Pattern textGetter
-},
-) (exprFunc, error) {
-	getPattern, err := compiled(args.Pattern, pattern.Compile, new(pattern.Cache).Get)
-	return func(ctx context.Context, env *Env) (any, error) {
-		p, err := getPattern(ctx, env)
-		if err != nil {
-			return nil, err
+func bindIsMatch(site *callSite) (function, error) {
+	return withRegexp(site, func(env *Env, p *pattern.Regexp, target operand) (operand, error) {
+		text, err := env.asText(target)
+		if err != nil || target.IsNil() {
+			return boolResult(false), err
 		}
-		text, hasText, err := args.Target.Get(ctx, env)
-		if err != nil || !hasText {
-			return false, err
-		}
-		return p.Match(text, env.Payload.Budget)
-	}, err
+		matches, err := p.Match(text, env.budget())
+		return boolResult(matches), err
+	})
 }
 
-func extractGroups(args *struct{ Target, Pattern textGetter }) (exprFunc, error) {
-	getPattern, err := compiled(args.Pattern, pattern.Compile, new(pattern.Cache).Get)
-	return func(ctx context.Context, env *Env) (any, error) {
-		p, err := getPattern(ctx, env)
-		if err != nil {
-			return nil, err
+func bindExtractPatterns(site *callSite) (function, error) {
+	return withRegexp(site, func(env *Env, p *pattern.Regexp, target operand) (operand, error) {
+		if !p.HasNamedGroup() {
+			return operand{}, errNoNamedGroup
 		}
-		names := p.Names()
-		if !slices.ContainsFunc(names, func(name string) bool { return name != "" }) {
-			return nil, errNoNamedGroup
+		if err := requireText(target); err != nil {
+			return operand{}, err
 		}
-		return mapText(args.Target, func(env *Env, text string) (pcommon.Map, error) {
-			groups := pcommon.NewMap()
-			match, err := p.Find(text, env.Payload.Budget)
-			for i, part := range match {
-				if names[i] != "" {
-					groups.PutStr(names[i], part)
-				}
+		match, err := p.Find(target.String(), env.budget())
+		var groups orderedMap
+		for i, part := range match {
+			if name := p.Names()[i]; name != "" && env.allocate(len(part)) == nil {
+				groups.put(env, name, value.NewText(part))
 			}
-			return groups, errors.Join(err, env.spend(len(match)*len(match)/2))
-		})(ctx, env)
-	}, err
+		}
+		if env.hasFailed() {
+			return operand{}, env.payloadErr
+		}
+		return groups.result(), err
+	})
 }
 
-func extractGrok(args *struct {
-	Target, Pattern    textGetter
-	NamedCapturesOnly  ottl.Optional[bool]
-	PatternDefinitions ottl.Optional[[]string]
-},
-) (exprFunc, error) {
-	library, err := pattern.NewGrokLibrary(args.PatternDefinitions.Get(), args.NamedCapturesOnly.Get())
+func bindExtractGrok(site *callSite) (function, error) {
+	library, err := pattern.NewGrokLibrary(site.texts(3), site.flag(2))
 	if err != nil {
 		return nil, err
 	}
-	getPattern, err := compiled(args.Pattern, library.Compile, library.CompileCharged)
-	return func(ctx context.Context, env *Env) (any, error) {
-		p, err := getPattern(ctx, env)
-		if err != nil {
-			return nil, err
+	var fixed *pattern.Grok
+	if isConstant(site.args[1]) {
+		fixed, err = library.Compile(site.text(1), site.budget)
+	}
+	return func(env *Env, args []operand) (operand, error) {
+		err := requireText(args[:2]...)
+		p := fixed
+		if err == nil && p == nil {
+			p, err = library.Compile(args[1].String(), env.budget())
 		}
-		return mapText(args.Target, func(env *Env, text string) (pcommon.Map, error) {
-			groups := pcommon.NewMap()
-			found, err := p.Find(text, env.Payload.Budget)
-			return groups, errors.Join(err, groups.FromRaw(found))
-		})(ctx, env)
+		if err != nil {
+			return operand{}, err
+		}
+		return extractGrok(env, p, args[0].String())
 	}, err
+}
+
+func extractGrok(env *Env, p *pattern.Grok, text string) (operand, error) {
+	captures, err := p.Find(text, env.budget())
+	if err != nil {
+		return operand{}, err
+	}
+	var groups orderedMap
+	for _, name := range slices.Sorted(maps.Keys(captures)) {
+		if err := env.allocate(captures[name].Len()); err != nil {
+			return operand{}, err
+		}
+		groups.put(env, name, captures[name])
+	}
+	return groups.result(), nil
 }

@@ -20,25 +20,28 @@ var (
 
 // quantity splits text such as "21.5 °C" into its value and its unit.
 func quantity(env *Env, v value.Value) (value.Value, error) {
-	number, unit := v, ""
-	if !v.IsNumber() {
-		text := strings.TrimSpace(v.String())
-		if first, _, _ := strings.Cut(text, " "); value.NewText(first).IsNoReading() {
-			return value.NewNull(), nil
-		}
-		digits := leadingNumber.FindString(value.Cut(text, maxQuantity))
-		unit = strings.TrimSpace(text[len(digits):])
-		if v.Kind() != value.Text || digits == "" || len(text) > maxQuantity || furtherNumber.MatchString(strings.TrimPrefix(unit, "1/")) {
-			return v, fmt.Errorf("%.80q is not one number followed by a unit", text)
-		}
-		var err error
-		if number, err = env.number(env.Separators, value.NewText(digits)); err != nil {
-			return v, err
-		}
+	if v.IsNumber() {
+		return newQuantity(v, ""), nil
 	}
+	text := strings.TrimSpace(v.String())
+	firstWord, _, _ := strings.Cut(text, " ")
+	if value.NewText(firstWord).IsNoReading() {
+		return value.NewNull(), nil
+	}
+	digits := leadingNumber.FindString(value.Cut(text, maxQuantity))
+	// Meters that follow IEC 62056-21 write a star between the two, as in 000318.042*kWh.
+	unit := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text[len(digits):]), "*"))
+	if v.Kind() != value.Text || digits == "" || len(text) > maxQuantity || furtherNumber.MatchString(strings.TrimPrefix(unit, "1/")) {
+		return v, fmt.Errorf("%.80q is not one number followed by a unit", text)
+	}
+	number, err := env.number(env.Separators, value.NewText(digits))
+	return newQuantity(number, unit), err
+}
+
+func newQuantity(number value.Value, unit string) value.Value {
 	var b value.Builder
 	b.Begin(value.Map)
 	b.Put("value", number)
 	b.Put("unit", value.NewText(unit))
-	return b.Value(), nil
+	return b.Value()
 }

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr/jsonquery"
@@ -9,75 +8,78 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
-type queryArguments struct{ Path string }
+// queryCompileCost is charged to the compile budget for each byte of a query.
+const queryCompileCost = 1000
 
-func queryConverters() []factory {
-	return []factory{
-		newConverter("XPath", queryXML),
-		newConverter("JSONPath", func(args *queryArguments) (exprFunc, error) { return queryData(args.Path, false) }),
-		newConverter("JSONPathAll", func(args *queryArguments) (exprFunc, error) { return queryData(args.Path, true) }),
-	}
+var queryConverters = map[string]converter{
+	"XPath":       {params: params("path"), bind: bindXPath},
+	"JSONPath":    {params: params("path"), bind: bindJSONPath(false)},
+	"JSONPathAll": {params: params("path"), bind: bindJSONPath(true)},
 }
 
-// queryXML gives the text of the first node that matches, or what an XPath function gives.
-func queryXML(args *queryArguments) (exprFunc, error) {
-	query, err := xmltree.Compile(args.Path)
-	if err != nil {
+func compileXPath(site *callSite, source string) (*xmltree.Query, error) {
+	if err := site.budget.Spend(queryCompileCost * len(source)); err != nil {
 		return nil, err
 	}
-	miss := fmt.Sprintf("XPath(%q) matches nothing (names have no namespace prefix here)", args.Path)
-	return func(_ context.Context, env *Env) (any, error) {
-		if text, err := env.Payload.Text(); err == nil && value.NewText(text).IsNoReading() {
-			return env.give(value.NewNull())
+	return xmltree.Compile(source, site.budget)
+}
+
+// bindXPath gives the text of the first node that matches, or what an XPath function gives.
+func bindXPath(site *callSite) (function, error) {
+	source := site.text(0)
+	miss := fmt.Sprintf("XPath(%q) matches nothing (names have no namespace prefix here)", source)
+	query, err := compileXPath(site, source)
+	return func(env *Env, _ []operand) (operand, error) {
+		text, err := env.Payload.Text()
+		if err == nil && value.NewText(text).IsNoReading() {
+			return operandOf(value.NewNull()), nil
 		}
 		document, err := env.Payload.XML()
 		if err != nil {
-			return nil, env.failPayload(err)
+			return operand{}, env.failPayload(err)
 		}
-		switch v, err := query.Evaluate(document, env.Payload.Budget); {
-		case err != nil:
-			return nil, err
-		case v.Kind() == value.Absent:
-			return env.giveAbsent(miss)
-		default:
-			return env.give(v)
+		result, err := query.Evaluate(document, env.budget())
+		if err == nil && result.Kind() == value.Absent {
+			return env.absent(miss), nil
 		}
-	}, nil
+		return operandOf(result), err
+	}, err
 }
 
-// queryData gives a list of the matches. Unless isAlwaysList, one match stands for itself, and none is absent.
-func queryData(source string, isAlwaysList bool) (exprFunc, error) {
-	query, err := jsonquery.Parse(source)
-	if err != nil {
-		return nil, err
-	}
-	miss := fmt.Sprintf("JSONPath(%q) matches nothing", source)
-	return func(_ context.Context, env *Env) (any, error) {
-		data, err := readData(env, nil)
-		if err != nil {
+// bindJSONPath gives a list of the matches. Unless isAlwaysList, one match stands for itself, and none is absent.
+func bindJSONPath(isAlwaysList bool) func(*callSite) (function, error) {
+	return func(site *callSite) (function, error) {
+		source := site.text(0)
+		if err := site.budget.Spend(queryCompileCost * len(source)); err != nil {
 			return nil, err
 		}
-		if data.IsNil() {
-			return env.give(data)
-		}
-		var matches value.Builder
-		var last value.Value
-		count := 0
-		matches.Begin(value.List)
-		err = query.Select(data, env.Payload.Budget, func(match value.Value) {
-			if env.allocate(2*match.Len()) == nil {
-				matches.Add(match)
-				last, count = match, count+1
+		miss := fmt.Sprintf("JSONPath(%q) matches nothing", source)
+		query, err := jsonquery.Parse(source, site.budget)
+		return func(env *Env, _ []operand) (operand, error) {
+			data, err := readData(env, nil)
+			if err != nil || data.IsNil() {
+				return operandOf(data), err
 			}
-		})
-		switch {
-		case err != nil:
-			return nil, env.failPayload(err)
-		case isAlwaysList || count > 1:
-			return env.give(matches.Value())
-		case count == 0:
-			return env.giveAbsent(miss)
-		}
-		return env.give(last)
-	}, nil
+			var matches value.Builder
+			var last value.Value
+			count := 0
+			matches.Begin(value.List)
+			err = query.Select(data, env.budget(), &env.patterns, func(match value.Value) {
+				if env.allocate(2*match.Len()) == nil {
+					matches.Add(match)
+					last = match
+					count++
+				}
+			})
+			switch {
+			case err != nil:
+				return operand{}, err
+			case isAlwaysList || count > 1:
+				return operandOf(matches.Value()), nil
+			case count == 0:
+				return env.absent(miss), nil
+			}
+			return operandOf(last), nil
+		}, err
+	}
 }

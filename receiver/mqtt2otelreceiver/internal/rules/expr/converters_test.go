@@ -48,7 +48,7 @@ func TestExtraConverters(t *testing.T) {
 		`Try(data["gone"], data["null"])`:                                                   "null",
 		`Extract(data["gone"], "a")`:                                                        "nothing",
 		`Dissect("a", "%{x} %{y}")`:                                                         "{}",
-		`[ParseScalar(" 1e2"), ParseScalar("TRUE"), ParseScalar("0x1"), ParseScalar("on")]`: `[100,true,"0x1","on"]`,
+		`[ParseScalar(" 1e2"), ParseScalar("TRUE"), ParseScalar("0x1"), ParseScalar("on")]`: `[1e2,true,"0x1","on"]`,
 		`Recase("élan-VITAL", "pascal")`:                                                    "ÉlanVITAL",
 		`Merge([{"x": 1, "y": 2}, data["gone"], Entry(data["s"], 3)])`:                      `{"x":3,"y":2}`,
 		`Leaves(data["m"], "/")`:                                                            `[{"name":"a","value":1},{"name":"l/0","value":"t"},{"name":"l/1/a","value":2}]`,
@@ -93,9 +93,9 @@ func TestWholeNumbersActAsIntegers(t *testing.T) {
 		`Format("%*d|%.1f|%.1f", [data["id"], data["id"], data["text"], Len("ab")])`:         "  3|21.5|2.0",
 		`Format("%v", [data["list"]])`: "[4,5]",
 		`Format("%s", [true])`:         "true",
-		`Format("%d %d", [1])`:         "1 %!d(MISSING)",
+		`Format("%d %d", [1])`:         "failed: Format: the format needs more values than the 1 given",
 		`Format("%d", [data["none"]])`: "null",
-		`Format("%d", [data["half"]])`: `failed: "2.5" does not fit the verb %d of Format`,
+		`Format("%d", [data["half"]])`: `failed: Format: "2.5" does not fit the verb %d`,
 		`Hex(data["id"])`:              "0000000000000003",
 		`Hex(Double(data["id"]))`:      "4008000000000000",
 		`SpanID(data["id"])`:           "0000000000000003",
@@ -121,6 +121,74 @@ func TestWholeNumbersActAsIntegers(t *testing.T) {
 		`data["list"][-3]`:         "nothing",
 	} {
 		assert.Equal(t, want, outcome(t, source, payload), source)
+	}
+}
+
+func TestDivisionKeepsTheFraction(t *testing.T) {
+	const payload = `{"hex":"0080","word":87,"list":[1,2,3],"big":9007199254740993,"up":"1m30s"}`
+	for source, want := range map[string]string{
+		`ParseInt(data["hex"], 16) / 10`:        "12.8",
+		`BitAnd(data["word"], 4095) / 100`:      "0.87",
+		`Len(data["list"]) / 2`:                 "1.5",
+		`Int(data["word"]) / Int(2)`:            "43.5",
+		`5 / 2 * 2`:                             "5",
+		`-7 / 2`:                                "-3.5",
+		`Floor(7 / 2)`:                          "3",
+		`Duration(data["up"]) / 60`:             "1.5",
+		`Duration(data["up"]) / Duration("1h")`: "0.025",
+		`UnixMilli(Unix(1, 500000000)) / 1000`:  "1.5",
+		`Substring("abc", 0, 4 / 2)`:            "ab",
+		`data["big"] / 3`:                       "3002399751580331",
+		`data["big"] * data["big"]`:             "81129638414606680000000000000000",
+		`1 / 0`:                                 "failed: attempted to divide by 0",
+	} {
+		assert.Equal(t, want, outcome(t, source, payload), source)
+	}
+}
+
+func TestConvertersTakeAListFromThePayload(t *testing.T) {
+	const payload = `{"rssi":[-104,null,"-72",-88],"empty":[],"words":["a","b"],"gaps":[null,"x"],"nets":["10.0.0.0/8"],
+		"labels":[{"a":1},null,{"a":2,"b":3,"c":4}]}`
+	for source, want := range map[string]string{
+		`[Max(data["rssi"]), Min(data["rssi"])]`: "[-72,-104]",
+		`Max(data["rssi"], -50)`:                 "-50",
+		`Max([1, data["rssi"][0], 3])`:           "3",
+		`Max(data["rssi"][0])`:                   "-104",
+		`Max(data["rssi"][1], 1)`:                "null",
+		`Max(data["empty"])`:                     "null",
+		`Max(data["words"])`:                     `failed: Max: "a" is not a number`,
+		`Merge(data["labels"])`:                  `{"a":2,"b":3,"c":4}`,
+		`Merge(data["labels"][0])`:               `{"a":1}`,
+		`Merge(data["gone"])`:                    "nothing",
+		`Omit(data["labels"][2], data["words"])`: `{"c":4}`,
+		`Concat(data["words"], "/")`:             "a/b",
+		`Concat(Split("x y", " "), "/")`:         "x/y",
+		`Concat(data["gaps"], "/")`:              "null",
+		`Coalesce(data["gaps"])`:                 "x",
+		`Coalesce(data["empty"])`:                "null",
+		`Format("%s-%s", data["words"])`:         "a-b",
+		`IsInCIDR("10.1.1.1", data["nets"])`:     "true",
+	} {
+		assert.Equal(t, want, outcome(t, source, payload), source)
+	}
+}
+
+func TestTextAsDevicesWriteIt(t *testing.T) {
+	for source, want := range map[string]string{
+		`ParseInt("0x00E1", 16)`:                                   "225",
+		`ParseInt(" -0X1f\r\n", 16)`:                               "-31",
+		`ParseInt("0b101", 2)`:                                     "5",
+		`ParseInt(data["digits"], 16)`:                             "4660",
+		`ParseInt("0xg", 16)`:                                      `failed: ParseInt: "0xg" is not a whole number in base 16`,
+		`ParseKeyValue("31;Bob's 3\" pipe;ID=7;RH=58;", "=", ";")`: `{"ID":"7","RH":"58"}`,
+		`ParseKeyValue("only words")`:                              `failed: ParseKeyValue: "only words" holds no pair with the delimiter "="`,
+		`Quantity("000318.042*kWh")`:                               `{"value":318.042,"unit":"kWh"}`,
+		`Quantity("2 * 3")`:                                        `failed: Quantity: "2 * 3" is not one number followed by a unit`,
+		`Duration("3T04:05:06")`:                                   "273906",
+		`Duration(data["digits"], "ms")`:                           "1.234",
+		`Compare(Duration("2:15", "h"), ">", 8000)`:                "true",
+	} {
+		assert.Equal(t, want, outcome(t, source, `{"digits":1234}`), source)
 	}
 }
 

@@ -1,13 +1,9 @@
 package expr
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/timestamp"
@@ -23,36 +19,31 @@ var commonLayouts = []string{
 	"15:04", time.TimeOnly, "15:04Z07:00", "15:04:05Z07:00", "Mon, 02 Jan 2006 15:04:05 GMT",
 }
 
-func timeConverters() []factory {
-	return []factory{
-		newConverter("ParseTime", parseTime),
-		newConverter("AddMonths", addMonths),
-		newConverter("ConvertZone", convertZone),
-	}
+var timeConverters = map[string]converter{
+	"ParseTime":   {params: params("text", "location?", "layout?"), bind: bindParseTime},
+	"AddMonths":   {params: params("time", "months"), bind: always(addMonths)},
+	"ConvertZone": {params: params("time", "from", "to"), bind: bindConvertZone},
+	"Duration":    {params: params("duration", "unit?"), bind: bindDuration},
 }
 
-func parseTime(args *struct {
-	Text             getter
-	Location, Layout ottl.Optional[string]
-},
-) (exprFunc, error) {
-	settings := config.Timestamp{Location: args.Location.Get(), Layout: args.Layout.Get()}
-	parser, err := timestamp.NewParser(settings)
+func bindParseTime(site *callSite) (function, error) {
+	cfg := config.Timestamp{Location: site.text(1), Layout: site.text(2)}
+	parser, err := timestamp.NewParser(cfg)
 	if err != nil {
 		return nil, err
 	}
-	return mapValue(args.Text, func(env *Env, v value.Value) (value.Value, error) {
+	return onFirst(func(env *Env, v value.Value) (value.Value, error) {
 		if err := env.spend(2 * v.NumberCost()); err != nil {
 			return v, err
 		}
 		t, err := parser.ParseAny(v, env.Message.Received)
-		if err != nil && settings.Layout == "" && v.Len() <= maxCommonTime {
+		if err != nil && cfg.Layout == "" && v.Len() <= maxCommonTime {
 			if common, isCommon := parseCommon(strings.TrimSpace(v.String()), parser.Location(), env.Message.Received); isCommon {
-				t, err = common, nil
+				return value.NewTime(common.UTC()), nil
 			}
 		}
 		return value.NewTime(t.UTC()), err
-	}), nil
+	}), site.budget.Spend(zoneFileCost)
 }
 
 // parseCommon puts a time without a date on the day of arrival.
@@ -75,41 +66,78 @@ func parseCommon(text string, location *time.Location, arrival time.Time) (time.
 }
 
 // addMonths keeps to the last day of a shorter month, where time.AddDate would run into the next.
-func addMonths(args *struct {
-	Time   ottl.TimeGetter[*Env]
-	Months ottl.IntLikeGetter[*Env]
-},
-) (exprFunc, error) {
-	return func(ctx context.Context, env *Env) (any, error) {
-		t, timeErr := args.Time.Get(ctx, env)
-		months, hasMonths, monthsErr := args.Months.Get(ctx, env)
-		if err := errors.Join(timeErr, monthsErr); err != nil || !hasMonths {
-			return nil, err
-		}
-		moved := t.AddDate(0, int(months), 0)
-		if moved.Day() != t.Day() {
-			moved = moved.AddDate(0, 0, -moved.Day())
-		}
-		return moved, nil
-	}, nil
+func addMonths(env *Env, args []operand) (operand, error) {
+	t, isTime := args[0].time()
+	if !isTime {
+		return operand{}, errTakes("a time", args[0])
+	}
+	months, err := env.number(env.Separators, args[1].Value)
+	if err != nil || months.IsNil() {
+		return operandOf(months), err
+	}
+	moved := t.AddDate(0, int(months.Float()), 0)
+	if moved.Day() != t.Day() {
+		moved = moved.AddDate(0, 0, -moved.Day())
+	}
+	return timeOperand(moved), nil
 }
 
-func convertZone(args *struct {
-	Time     ottl.TimeGetter[*Env]
-	From, To string
-},
-) (exprFunc, error) {
-	from, fromErr := time.LoadLocation(args.From)
-	to, toErr := time.LoadLocation(args.To)
-	if err := errors.Join(fromErr, toErr); err != nil {
-		return nil, fmt.Errorf("%w; expected a name such as Europe/Berlin", err)
+func bindConvertZone(site *callSite) (function, error) {
+	from, err := loadZone(site, 1)
+	if err != nil {
+		return nil, err
 	}
-	return func(ctx context.Context, env *Env) (any, error) {
-		t, err := args.Time.Get(ctx, env)
-		return sameWallTime(sameWallTime(t, from).In(to), time.UTC), err
-	}, nil
+	to, err := loadZone(site, 2)
+	return func(_ *Env, args []operand) (operand, error) {
+		t, isTime := args[0].time()
+		if !isTime {
+			return operand{}, errTakes("a time", args[0])
+		}
+		return timeOperand(sameWallTime(sameWallTime(t, from).In(to), time.UTC)), nil
+	}, err
+}
+
+func loadZone(site *callSite, i int) (*time.Location, error) {
+	zone, err := time.LoadLocation(site.text(i))
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a time zone such as Europe/Berlin", site.text(i))
+	}
+	return zone, site.budget.Spend(zoneFileCost)
 }
 
 func sameWallTime(t time.Time, location *time.Location) time.Time {
 	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), location)
+}
+
+// durationUnits are what the second argument of Duration may name.
+var durationUnits = map[string]time.Duration{
+	"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second, "ms": time.Millisecond, "us": time.Microsecond,
+	"ns": time.Nanosecond,
+}
+
+// bindDuration stands in for OTTL's Duration, which reads only Go's own form.
+func bindDuration(site *callSite) (function, error) {
+	var unit time.Duration
+	var err error
+	if site.has(1) {
+		unit, err = choose(site, 1, durationUnits)
+	}
+	if err != nil {
+		return nil, err
+	}
+	convert := func(_ *Env, args []operand) (operand, error) {
+		arg := args[0]
+		if _, isDuration := arg.duration(); isDuration {
+			return arg, nil
+		}
+		if arg.IsNoReading() {
+			return operandOf(value.NewNull()), nil
+		}
+		if arg.Kind() != value.Text && !arg.IsNumber() {
+			return operand{}, errTakes("text", arg)
+		}
+		d, err := timestamp.ParseDuration(arg.String(), unit)
+		return durationOperand(d), err
+	}
+	return convert, nil
 }

@@ -3,7 +3,6 @@ package expr
 import (
 	"cmp"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,34 +55,24 @@ func numbered(format, separator string, count int) string {
 	return strings.Join(parts, separator)
 }
 
-// literalArguments are those that must stand in the config, where "a" will not do.
+// literalArguments are those that must stand in the config.
 var literalArguments = map[string]string{
-	"Bytes.Encoding": `"hex"`, "Compare.Operator": `"=="`, "ConvertCase.ToCase": `"snake"`, "ConvertZone.From": `"UTC"`, "ConvertZone.To": `"UTC"`,
-	"Dissect.Pattern": `"%{a} %{b}"`, "Format.Format": `"%v %q"`, "JSONPath.Path": `"$..*"`, "JSONPathAll.Path": `"$..*"`,
-	"Recase.Style": `"camel"`, "Time.Format": `"%Y"`, "Unpack.Type": `"int8"`, "XPath.Path": `"//*"`,
+	"Bytes.encoding": `"hex"`, "Compare.operator": `"=="`, "ConvertCase.to_case": `"snake"`, "ConvertZone.from": `"UTC"`,
+	"ConvertZone.to": `"UTC"`, "Dissect.pattern": `"%{a} %{b}"`, "Format.format": `"%v %q"`, "JSONPath.path": `"$..*"`,
+	"JSONPathAll.path": `"$..*"`, "Recase.style": `"camel"`, "Time.format": `"%Y"`, "Unpack.type": `"int8"`, "XPath.path": `"//*"`,
+	"Extract.pattern": `"a"`, "FormatTime.format": `"%Y"`, "GetXML.xpath": `"a"`, "RemoveXML.xpath": `"a"`, "InsertXML.xpath": `"a"`,
+	"Leaves.separator": `"."`, "Lookup.table": `"a"`,
 }
 
 // callOf writes a call in which every argument that can come from a message is one path.
-func callOf(converter factory, path string) string {
+func callOf(name, path string) string {
 	var arguments []string
-	if args := converter.CreateDefaultArguments(); args != nil {
-		for field := range reflect.TypeOf(args).Elem().Fields() {
-			switch literal, isListed := literalArguments[converter.Name()+"."+field.Name]; {
-			case isListed:
-				arguments = append(arguments, literal)
-			case strings.HasPrefix(field.Type.Name(), "Optional"):
-			case field.Type == reflect.TypeFor[string]():
-				arguments = append(arguments, `"a"`)
-			case field.Type == reflect.TypeFor[[]string]():
-				arguments = append(arguments, `["a"]`)
-			case field.Type.Kind() == reflect.Slice || strings.HasPrefix(field.Type.Name(), "SliceGetter"):
-				arguments = append(arguments, "["+path+", "+path+"]")
-			default:
-				arguments = append(arguments, path)
-			}
+	for _, param := range converters()[name].params {
+		if !strings.HasSuffix(param, "?") {
+			arguments = append(arguments, cmp.Or(literalArguments[name+"."+param], path))
 		}
 	}
-	return converter.Name() + "(" + strings.Join(arguments, ", ") + ")"
+	return name + "(" + strings.Join(arguments, ", ") + ")"
 }
 
 // awkwardPayloads have about count small parts, which is where converters do the most for a byte.
@@ -107,14 +96,10 @@ func awkwardPayloads(count int) map[string]string {
 func eachConverter(tb testing.TB, path string, visit func(name string, x *Expression)) {
 	tb.Helper()
 	compiler := newCompiler(tb)
-	table := compiler.converters().public
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		// OTTL's table also holds two editors, which no expression can call.
-		if name != strings.ToLower(name) {
-			x, err := compiler.Expression(config.Expression(callOf(table[name], path)), Scope{Loops: 1})
-			require.NoError(tb, err, "add to literalArguments for %s", name)
-			visit(name, x)
-		}
+	for _, name := range slices.Sorted(maps.Keys(converters())) {
+		x, err := compiler.Expression(config.Expression(callOf(name, path)), Scope{Loops: 1})
+		require.NoError(tb, err, "add to literalArguments for %s", name)
+		visit(name, x)
 	}
 }
 
@@ -134,13 +119,15 @@ func TestEveryConverterPaysBeforeItReadsAnArgument(t *testing.T) {
 		env, spent := newEnv(t, "{}"), 0
 		env.Elements = []Element{{Record: probe{spent: &spent}}}
 		_, _ = x.Eval(env)
-		assert.Greater(t, cmp.Or(spent, env.Payload.Budget.Spent()), x.general.cost, name)
+		assert.Greater(t, cmp.Or(spent, env.Payload.Budget.Spent()), x.cost, name)
 	})
 }
 
 func TestPricesNameConverters(t *testing.T) {
-	table := newCompiler(t).converters().all
 	for name := range prices {
-		assert.Contains(t, table, name)
+		assert.Contains(t, converters(), name)
+	}
+	for name := range guards {
+		assert.Contains(t, converters(), name)
 	}
 }

@@ -1,20 +1,25 @@
 package expr
 
 import (
-	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"iter"
-	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/pattern"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
+const (
+	// maxErrorLength bounds an error that quotes the message.
+	maxErrorLength = 1024
+	// maxKeptStack is the most arguments for which an Env keeps room between calls.
+	maxKeptStack = 256
+)
+
 // Env is what expressions read: the message at hand, as one rule sees it.
+// It also holds all the scratch of an evaluation, so each goroutine needs its own.
 type Env struct {
 	Message    *message.Message
 	Payload    *decode.Payload
@@ -28,6 +33,10 @@ type Env struct {
 	ItemValue value.Value
 
 	elementIndexes [maxLoops]value.Document
+	// patterns has the regular expressions that came from recent messages.
+	patterns pattern.Cache
+	// stack holds the arguments of the calls that are under way.
+	stack []operand
 	evaluation
 }
 
@@ -46,26 +55,17 @@ type Record interface {
 	Value(b *value.Budget) (value.Value, error)
 }
 
-// evaluation is what one run of an expression leaves behind. OTTL rewraps
-// errors on their way up, so the reason for an end is kept here.
+// evaluation is the state of one run of an expression.
 type evaluation struct {
-	// allowsNil is set in conditions.
-	allowsNil bool
-	// ended is set once a nil has ended the expression; end is that nil.
-	ended bool
-	end   value.Value
-	// miss is the last thing that was absent.
-	miss         Miss
+	// inCondition is true while absent and null are values like any other. Elsewhere they end the expression.
+	inCondition bool
+	// sawNoReading is true once a value such as null or "nan" has been read. An error after that counts as no reading too.
 	sawNoReading bool
-	payloadErr   *PayloadError
-
-	call call
-	// hasMapLiteral turns off call.takesValues, since OTTL can only fill such a map from its own types.
-	hasMapLiteral bool
-	// allocated is the memory that was charged, and is let go of at the end.
+	// miss is the last thing that was absent.
+	miss       Miss
+	payloadErr *PayloadError
+	// allocated is the memory that has been charged. It is freed when the evaluation ends.
 	allocated int
-	// doublesMade counts the calls of Double.
-	doublesMade int
 }
 
 // PayloadError is a fault of the payload as a whole, whichever expression read it first.
@@ -74,8 +74,6 @@ type PayloadError struct {
 }
 
 func (e *PayloadError) Unwrap() error { return e.error }
-
-var errEnded = errors.New("a value is absent or null")
 
 // Miss tells what was absent, after an expression gave an absent value.
 func (e *Env) Miss() Miss { return e.miss }
@@ -86,7 +84,85 @@ func (e *Env) Decode() error {
 	return err
 }
 
-// hasFailed also notes a budget that ran out where no error came up.
+// ends reports whether v makes the whole expression absent or null.
+func (e *Env) ends(v operand) bool { return v.IsNil() && !e.inCondition }
+
+// note takes note of the result of a path or a call, and returns it.
+func (e *Env) note(v operand) operand {
+	if v.IsNoReading() {
+		e.sawNoReading = true
+	}
+	return v
+}
+
+// absent is the result of a converter that found nothing. The description must hold no text from the message.
+func (e *Env) absent(description string) operand {
+	e.miss = Miss{what: description}
+	return operand{}
+}
+
+// evalIsolated evaluates n as an expression of its own, even inside a condition.
+// If it fails after reading a value such as "nan", the result is null.
+func (e *Env) evalIsolated(n node) (operand, error) {
+	inCondition := e.inCondition
+	sawNoReading := e.sawNoReading
+	e.inCondition = false
+	e.sawNoReading = false
+	result, err := n.eval(e)
+	isNoReading := err != nil && e.sawNoReading && !e.hasFailed()
+	e.inCondition = inCondition
+	e.sawNoReading = sawNoReading
+	if isNoReading {
+		return operandOf(value.NewNull()), nil
+	}
+	return result, err
+}
+
+func (e *Env) evalArgument(n node, isolate bool) (operand, error) {
+	if isolate {
+		return e.evalIsolated(n)
+	}
+	return n.eval(e)
+}
+
+// evalPair evaluates two nodes. It skips the second if the first ends the expression.
+func (e *Env) evalPair(first, second node) (a, b operand, err error) {
+	a, err = first.eval(e)
+	if err == nil && !e.ends(a) {
+		b, err = second.eval(e)
+	}
+	return a, b, err
+}
+
+func (e *Env) push(v operand) { e.stack = append(e.stack, v) }
+
+// pop cuts the stack back to a length. It clears what it cuts, which would otherwise keep the payload in memory.
+func (e *Env) pop(length int) {
+	clear(e.stack[length:])
+	e.stack = e.stack[:length]
+	if length == 0 && cap(e.stack) > maxKeptStack {
+		e.stack = nil
+	}
+}
+
+// fail charges for an error that has just been made, and returns the one to pass on.
+func (e *Env) fail(err error) error {
+	if errors.Is(err, value.ErrTooDeep) {
+		// A document in a text that is nested too deeply fails the rule, as the payload itself would.
+		return e.failPayload(value.ErrTooDeep)
+	}
+	text := err.Error()
+	_ = e.spend(errorCost + errorByteCost*len(text)) // hasFailed reports a spent budget.
+	switch {
+	case e.hasFailed():
+		return e.payloadErr
+	case len(text) > maxErrorLength:
+		return errors.New(value.Cut(text, maxErrorLength) + "…")
+	}
+	return err
+}
+
+// hasFailed reports whether the payload does not decode or the budget is spent. Nothing may hide either.
 func (e *Env) hasFailed() bool { return e.spend(0) != nil || e.payloadErr != nil }
 
 func (e *Env) failPayload(err error) error {
@@ -94,110 +170,31 @@ func (e *Env) failPayload(err error) error {
 	return e.payloadErr
 }
 
-// admit lets a value into the expression. Outside conditions a nil ends it, so that it never becomes text.
-func (e *Env) admit(v value.Value) error {
-	if v.IsNoReading() {
-		e.sawNoReading = true
-	}
-	if v.IsNil() && !e.allowsNil {
-		e.ended, e.end = true, v
-		return errEnded
+func (e *Env) budget() *value.Budget { return e.Payload.Budget }
+
+func (e *Env) spend(units int) error {
+	if err := e.budget().Spend(units); err != nil {
+		return e.failPayload(err)
 	}
 	return nil
 }
 
-// give returns a value as the result of a path or a converter.
-func (e *Env) give(v value.Value) (any, error) {
-	if err := e.admit(v); err != nil {
-		return nil, err
+// allocate charges for memory that is in use until the evaluation ends.
+func (e *Env) allocate(bytes int) error {
+	if err := e.budget().Allocate(bytes); err != nil {
+		return e.failPayload(err)
 	}
-	return box(v), nil
+	e.allocated += bytes
+	return nil
 }
 
-// box leaves what is dear to convert as it is. Env.hand converts it if it must.
-func box(v value.Value) any {
-	if v.IsContainer() || v.Kind() == value.Bytes {
-		return v
-	}
-	return v.ToAny()
-}
-
-// giveAbsent is give for a converter that found nothing. what must come from the config.
-func (e *Env) giveAbsent(what string) (any, error) {
-	e.miss = Miss{what: what}
-	return e.give(value.Value{})
-}
-
-// pass evaluates an argument for a converter that can use a value.Value.
-func (e *Env) pass(ctx context.Context, argument getter) (any, error) {
-	tookValues := e.call.takesValues
-	e.call.takesValues = true
-	raw, err := argument.Get(ctx, e)
-	e.call.takesValues = tookValues
-	return raw, err
-}
-
-// read evaluates a converter's argument. A nil in it gives an absent or null value, and ends nothing.
-func (e *Env) read(ctx context.Context, argument getter) (value.Value, error) {
-	if p, isPath := argument.(*path); isPath {
-		v, err := p.read(ctx, e)
-		if err != nil {
-			return v, err
-		}
-		// A very large or small double is dear to write as text, as it was to read.
-		return v, cmp.Or(e.spend(v.ReadCost()-v.Len()), e.pay(size{bytes: v.Len()}))
-	}
-	allowedNil, sawNoReading := e.allowsNil, e.sawNoReading
-	e.allowsNil, e.sawNoReading = false, false
-	v, err := e.result(e.pass(ctx, argument))
-	e.allowsNil, e.sawNoReading, e.ended = allowedNil, sawNoReading, false
-	return v, err
-}
-
-func (e *Env) result(raw any, err error) (value.Value, error) {
-	isTextInArithmetic := err != nil && !e.ended && strings.Contains(err.Error(), " must be int64")
-	if err != nil {
-		err = e.payForError(err)
-	}
-	switch {
-	case e.hasFailed():
-		return value.Value{}, e.payloadErr
-	case e.ended:
-		return e.end, nil
-	case err != nil && e.sawNoReading:
-		// Arithmetic on a text such as "nan".
-		return value.NewNull(), nil
-	case isTextInArithmetic:
-		return value.Value{}, fmt.Errorf("%w (for arithmetic on text, wrap it in Number)", err)
-	case err != nil:
-		return value.Value{}, err
-	}
-	return e.fromAny(raw)
-}
-
-// fromAny is value.FromAny, and charges for a list or a map that it has to write.
-func (e *Env) fromAny(raw any) (value.Value, error) {
-	if v, isValue := raw.(value.Value); isValue {
-		return v, nil
-	}
-	const unitsPerMember = 30
-	if err := e.spend(unitsPerMember * measure(raw).members); err != nil {
-		return value.Value{}, err
-	}
-	v, err := value.FromAny(raw)
-	if err == nil && v.IsContainer() {
-		err = e.allocate(2 * v.Len())
-	}
-	return v, err
-}
-
-// follow is Value.Get, charged.
+// follow is Value.Get, charged to the budget.
 func (e *Env) follow(v value.Value, steps []value.Step, dialect value.Dialect) (value.Value, error) {
-	v, cost := v.Find(steps, dialect)
-	return v, e.spend(cost)
+	found, cost := v.Find(steps, dialect)
+	return found, e.spend(cost)
 }
 
-// members is Value.Members, charged. It stops once the budget is spent, which the converter's next charge reports.
+// members is Value.Members, charged to the budget. It stops early if the budget is spent, which the next charge reports.
 func (e *Env) members(container value.Value) iter.Seq2[string, value.Value] {
 	return func(yield func(string, value.Value) bool) {
 		if e.spend(container.Len()) != nil {
@@ -209,4 +206,23 @@ func (e *Env) members(container value.Value) iter.Seq2[string, value.Value] {
 			}
 		}
 	}
+}
+
+// number is Separators.Number, charged to the budget.
+func (e *Env) number(separators value.Separators, v value.Value) (value.Value, error) {
+	if err := e.spend(v.NumberCost()); err != nil {
+		return v, err
+	}
+	return separators.Number(v)
+}
+
+// numberIn gives the number that a text spells in digits, and any other value as it is.
+func (e *Env) numberIn(v value.Value) value.Value {
+	if v.Kind() != value.Text || e.spend(v.NumberCost()) != nil {
+		return v
+	}
+	if number, isNumber := e.Separators.Digits(v.String()); isNumber {
+		return number
+	}
+	return v
 }

@@ -177,7 +177,7 @@ func TestCompileErrorsSayWhatToDo(t *testing.T) {
 		`data['a']`:          "straight double quotes",
 		`kitchen`:            `'"kitchen"'`,
 		`Living Room`:        `'"Living Room"'`,
-		`KITCHEN`:            "capitals is not a path",
+		`KITCHEN`:            `'"KITCHEN"'`,
 		`data.power`:         `data["power"]`,
 		`topic[0]`:           "too many keys",
 		`captures["devise"]`: "none of the rule's topics",

@@ -51,13 +51,13 @@ func hostileWorkloads() []workload {
 		{"grok from the payload", `ExtractGrokPatterns(data["a"], data["b"])`, pair("a", repeat("%{COMBINEDAPACHELOG}%{IPV6}", 20_000)), 1},
 		{"grok for each element", `ExtractGrokPatterns(data["a"], data["b"])`, pair("a", "%{IP:a}"), many},
 		{"Replace product", `Replace(data["a"], "", data["b"])`, pair(repeat("a", 1e6), repeat("b", 1e6)), 1},
-		{"Format width", `Format("%*v", [1000000, Split(payload, "")])`, repeat("a", 100_000), 1},
+		{"Format width", `Format("%*v", [1000000, payload_bytes])`, repeat("a", 100_000), 1},
 		{"Contains near miss", `Contains(data["a"], data["b"])`, nearMiss, 1},
 		{"Split near miss", `Split(data["a"], data["b"])`, nearMiss, 1},
 		{"Split into bytes", `Sort(Split(payload, ""))`, repeat("ba", 1e6), 1},
 		{"SliceToMap", `SliceToMap(data)`, "[" + numbered("0", ",", 300_000) + "]", 1},
 		{"wide map", `Keys(ParseJSON(payload))`, "{" + numbered(`"#":0`, ",", 180_000) + "}", 1},
-		{"ParseKeyValue errors", `ParseKeyValue(payload)`, repeat("a ", 1e6), 1},
+		{"ParseKeyValue for each element", `Try(ParseKeyValue(payload), 1)`, repeat("a ", 1e6), many},
 		{"ParseCSV", `ParseCSV(payload, payload)`, repeat(",", 2e6), 1},
 		{"long leaf names", `Leaves(data, ".")`, `{"` + repeat("k", 1e6) + `":[` + numbered("1", ",", 1000) + "]}", 1},
 		{"user agents", `UserAgent(Concat([payload, UUID()], ""))`, repeat("Mozilla/5.0 (Linux; Android 9; ", 60), many},
@@ -110,7 +110,7 @@ func TestNothingHidesASpentBudget(t *testing.T) {
 	payload := strconv.Quote(repeat("a", 100_000))
 	for _, source := range []string{
 		`Try(` + greedy + `, 1)`, `Coalesce([` + greedy + `, 1])`, `Compare(` + greedy + `, "==", nil)`, `IsString(` + greedy + `)`,
-		`Contains(data["gone"], ` + greedy + `)`, `Try(Contains("nan", ` + greedy + `), 1)`, `Try(Extract(payload, "(a?){1000}b"), 1)`,
+		`Contains(payload, ` + greedy + `)`, `Try(Contains("nan", ` + greedy + `), 1)`, `Try(Extract(payload, "(a?){1000}b"), 1)`,
 	} {
 		_, err := mustCompile(t, source).Eval(newEnv(t, payload))
 		assert.ErrorIs(t, err, value.ErrBudget, source)

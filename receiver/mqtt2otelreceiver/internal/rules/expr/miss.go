@@ -10,7 +10,8 @@ import (
 
 const (
 	// maxKeysShown bounds the keys that a hint lists, and maxKeysSearched those among which it looks for a typo.
-	maxKeysShown, maxKeysSearched = 8, 1024
+	maxKeysShown    = 8
+	maxKeysSearched = 1024
 	// hintShare is the part of the remaining budget that one hint may take.
 	hintShare = 64
 )
@@ -38,9 +39,11 @@ func (m Miss) Hint(env *Env) string {
 	for known, step := range slices.Backward(m.path.steps) {
 		parent := path{root: m.path.root, steps: m.path.steps[:known]}
 		v, err := m.path.root.get(env, parent.steps)
-		if cost := 2 * v.Len(); err != nil || cost > env.Payload.Budget.Left()/hintShare || env.spend(cost) != nil {
+		cost := 2 * v.Len()
+		if err != nil || cost > env.budget().Left()/hintShare {
 			return ""
 		}
+		_ = env.spend(cost) // The check above shows that this much is left.
 		if v.Kind() != value.Absent {
 			return describe(parent.String(), v, step)
 		}
@@ -50,9 +53,11 @@ func (m Miss) Hint(env *Env) string {
 
 func describe(name string, parent value.Value, missed value.Step) string {
 	var keys []string
-	count, searched := parent.Count(), 0
+	count := parent.Count()
+	searched := 0
 	for key := range parent.Members() {
-		if searched++; searched > maxKeysSearched || parent.Kind() != value.Map {
+		searched++
+		if searched > maxKeysSearched || parent.Kind() != value.Map {
 			break
 		}
 		if strings.EqualFold(strings.TrimLeft(key, "@"), missed.Key) {

@@ -50,17 +50,25 @@ func newRoots() map[string]*root {
 	}
 	for outward := range maxLoops {
 		prefix := cmp.Or(strings.Repeat("parent.", outward), "element.")
+		readKey := scalar(func(e *Env) value.Value { return e.Elements[len(e.Elements)-1-outward].Key })
+		readValue := func(e *Env, steps []value.Step) (value.Value, error) {
+			return readElement(e, len(e.Elements)-1-outward, steps)
+		}
 		all = append(all,
-			&root{name: prefix + "key", loops: outward + 1, get: scalar(func(e *Env) value.Value { return e.Elements[len(e.Elements)-1-outward].Key })},
-			&root{name: prefix + "value", loops: outward + 1, maxKeys: -1, get: func(e *Env, steps []value.Step) (value.Value, error) {
-				return readElement(e, len(e.Elements)-1-outward, steps)
-			}})
+			&root{name: prefix + "key", get: readKey, loops: outward + 1},
+			&root{name: prefix + "value", get: readValue, loops: outward + 1, maxKeys: -1})
 	}
 	byName := map[string]*root{}
 	for _, r := range all {
 		byName[r.name] = r
 	}
 	return byName
+}
+
+// hasFields reports whether a name is the start of a root that has a point in its name, such as parent.parent.key.
+func hasFields(name string) bool {
+	_, hasValue := roots[name+".value"]
+	return hasValue
 }
 
 func errUnknownRoot(name string) error {
@@ -76,14 +84,14 @@ func readElement(e *Env, level int, steps []value.Step) (value.Value, error) {
 		index := &e.elementIndexes[level]
 		index.Use(element.Value)
 		index.Effort = 0
-		v := index.Get(steps, e.Payload.Decoder.Dialect())
+		v := index.Get(steps, e.Payload.Dialect())
 		return v, e.spend(index.Effort)
 	case len(steps) == 0:
-		return element.Record.Value(e.Payload.Budget)
+		return element.Record.Value(e.budget())
 	case steps[0].IsIndex:
 		return value.Value{}, nil
 	}
-	v, err := element.Record.Get(steps[0].Key, e.Payload.Budget)
+	v, err := element.Record.Get(steps[0].Key, e.budget())
 	if err != nil {
 		return v, err
 	}
@@ -91,7 +99,7 @@ func readElement(e *Env, level int, steps []value.Step) (value.Value, error) {
 }
 
 func readItemValue(e *Env, steps []value.Step) (value.Value, error) {
-	return e.follow(e.ItemValue, steps, e.Payload.Decoder.Dialect())
+	return e.follow(e.ItemValue, steps, e.Payload.Dialect())
 }
 
 func readData(e *Env, steps []value.Step) (value.Value, error) {
@@ -119,8 +127,7 @@ func readPayloadBytes(e *Env, _ []value.Step) (value.Value, error) {
 }
 
 func readReceivedTime(e *Env, _ []value.Step) (value.Value, error) {
-	const unitsPerTime = 40
-	return value.NewTime(e.Message.Received.UTC()), e.spend(unitsPerTime)
+	return value.NewTime(e.Message.Received.UTC()), e.spend(timeCost)
 }
 
 func correlationData(e *Env) value.Value {
@@ -148,7 +155,10 @@ func readTopicLevels(e *Env, steps []value.Step) (value.Value, error) {
 		return value.Value{}, err
 	}
 	if len(steps) == 0 {
-		return e.fromAny(strings.Split(topic, "/"))
+		if err := e.spend(len(topic) + count*keyCost); err != nil {
+			return value.Value{}, err
+		}
+		return value.FromAny(strings.Split(topic, "/"))
 	}
 	index, found := steps[0].IndexIn(count)
 	if !found {
@@ -210,7 +220,7 @@ func (e *Env) collectPairs(count int, key, text func(int) string) (value.Value, 
 	seen := map[string]bool{}
 	for i := range count {
 		name := key(i)
-		if err := e.spend(unitsPerKey + len(name)); err != nil {
+		if err := e.spend(keyCost + len(name)); err != nil {
 			return value.Value{}, err
 		}
 		if !seen[name] {

@@ -4,7 +4,7 @@ import "slices"
 
 // UsesPayload reports whether the expression reads the payload, in any form. It is false for nil.
 func (x *Expression) UsesPayload() bool {
-	return x != nil && slices.ContainsFunc(x.paths(), (*path).readsPayload)
+	return x != nil && slices.ContainsFunc(x.paths, (*path).readsPayload)
 }
 
 // UsesPayload reports whether the condition reads the payload, in any form. It is false for nil.

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"unicode/utf8"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr/pattern"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/pattern"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -21,7 +21,8 @@ func comparison(left operand, operator string, right operand) test {
 	}
 	takesLess := operator[0] == '<' || operator[0] == '>'
 	return func(r *run, current value.Value) bool {
-		a, b := left(r, current), right(r, current)
+		a := left(r, current)
+		b := right(r, current)
 		if !r.spend(stepCost + min(a.Len(), b.Len())/16) {
 			return false
 		}
@@ -76,31 +77,52 @@ func length(of operand) operand {
 // dotOrOther finds the dots of a pattern, and what may hold one that stands for itself.
 var dotOrOther = regexp.MustCompile(`\\.|\[(?:\\.|[^\\\]])*\]|\.`)
 
+// goSyntax rewrites an I-Regexp (RFC 9485), in which a dot matches neither kind of line break.
+func goSyntax(source string, isWhole bool) string {
+	source = dotOrOther.ReplaceAllStringFunc(source, func(found string) string {
+		if found == "." {
+			return `[^\n\r]`
+		}
+		return found
+	})
+	if isWhole {
+		return `\A(?:` + source + `)\z`
+	}
+	return source
+}
+
+// patternSource gives the pattern of match() or search(). It gives nil for one that does not compile.
+type patternSource func(r *run, current value.Value) *pattern.Regexp
+
+func fixedPattern(source string, isWhole bool, budget *value.Budget) patternSource {
+	compiled, _ := pattern.Compile(goSyntax(source, isWhole), budget) // Parse reports a spent budget.
+	return func(*run, value.Value) *pattern.Regexp { return compiled }
+}
+
+func patternFromPayload(source operand, isWhole bool) patternSource {
+	const unitsPerByte = 40
+	return func(r *run, current value.Value) *pattern.Regexp {
+		text := source(r, current)
+		if text.Kind() != value.Text || !r.spend(unitsPerByte*text.Len()) {
+			return nil
+		}
+		compiled, _ := r.patterns.Get(goSyntax(text.String(), isWhole), r.budget) // Select reports a spent budget.
+		return compiled
+	}
+}
+
 // search is false for a pattern that does not compile, as the RFC asks.
-func search(text, source operand, isWhole bool) operand {
-	cache := pattern.Cache{Translate: func(source string) string {
-		// In I-Regexp (RFC 9485) a dot matches neither kind of line break.
-		source = dotOrOther.ReplaceAllStringFunc(source, func(found string) string {
-			if found == "." {
-				return `[^\n\r]`
-			}
-			return found
-		})
-		if isWhole {
-			return `\A(?:` + source + `)\z`
-		}
-		return source
-	}}
+func search(subject operand, source patternSource) operand {
 	return func(r *run, current value.Value) value.Value {
-		t, s := text(r, current), source(r, current)
-		if t.Kind() != value.Text || s.Kind() != value.Text {
+		text := subject(r, current)
+		if text.Kind() != value.Text {
 			return value.NewBool(false)
 		}
-		p, err := cache.Get(s.String(), r.budget)
-		if err != nil {
+		compiled := source(r, current)
+		if compiled == nil {
 			return value.NewBool(false)
 		}
-		matches, _ := p.Match(t.String(), r.budget) // Select reports a spent budget.
+		matches, _ := compiled.Match(text.String(), r.budget) // Select reports a spent budget.
 		return value.NewBool(matches)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/theory/jsonpath"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/pattern"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -19,10 +20,10 @@ const shop = `{"limit":9,"re":"^S","it's":1,"é":2,"flags":[true,false,null],"sa
 
 func selected(t *testing.T, source, document string) []string {
 	t.Helper()
-	q, err := Parse(source)
+	q, err := Parse(source, value.NewCompileBudget())
 	require.NoError(t, err)
 	var matches []string
-	require.NoError(t, q.Select(value.FromJSON(document), value.NewBudget(0), func(v value.Value) { matches = append(matches, v.String()) }))
+	require.NoError(t, q.Select(value.FromJSON(document), value.NewBudget(0), new(pattern.Cache), func(v value.Value) { matches = append(matches, v.String()) }))
 	return matches
 }
 
@@ -54,12 +55,12 @@ func FuzzSelectAgreesWithTheLibrary(f *testing.F) {
 	var document any
 	require.NoError(f, json.Unmarshal([]byte(shop), &document))
 	f.Fuzz(func(t *testing.T, source string) {
-		q, err := Parse(source)
+		q, err := Parse(source, value.NewCompileBudget())
 		if err != nil || len(source) > 80 {
 			t.Skip()
 		}
 		var got []any
-		require.NoError(t, q.Select(value.FromJSON(shop), value.NewBudget(0), func(v value.Value) {
+		require.NoError(t, q.Select(value.FromJSON(shop), value.NewBudget(0), new(pattern.Cache), func(v value.Value) {
 			var b value.Builder
 			b.Begin(value.List)
 			b.Add(v)

@@ -28,17 +28,21 @@ type segment struct {
 	selectors    []selector
 }
 
-// Parse compiles source.
-func Parse(source string) (*Query, error) {
+// Parse compiles source, and charges the patterns in it to budget. The Query is safe for use by several goroutines.
+func Parse(source string, budget *value.Budget) (*Query, error) {
 	if _, err := jsonpath.Parse(source); err != nil {
 		return nil, err
 	}
-	p := parser{tokens: token.FindAllString(source, -1)}
-	return p.query(), nil
+	p := parser{tokens: token.FindAllString(source, -1), budget: budget}
+	q := p.query()
+	return q, budget.Spend(0)
 }
 
 // parser reads the tokens of a query that is known to be valid.
-type parser struct{ tokens []string }
+type parser struct {
+	tokens []string
+	budget *value.Budget
+}
 
 func (p *parser) peek() string {
 	if len(p.tokens) == 0 {
@@ -54,7 +58,11 @@ func (p *parser) next() string {
 }
 
 func (p *parser) take(wanted string) bool {
-	return p.peek() == wanted && p.next() == wanted
+	if p.peek() != wanted {
+		return false
+	}
+	p.next()
+	return true
 }
 
 func (p *parser) query() *Query {
@@ -131,22 +139,31 @@ func (p *parser) test() test {
 		defer p.next()
 		return p.or()
 	}
-	isQuery := p.peek() == "@" || p.peek() == "$"
-	start := *p
-	left := p.operand()
-	switch operator := p.peek(); {
-	case slices.Contains([]string{"==", "!=", "<", "<=", ">", ">="}, operator):
-		p.next()
+	var left operand
+	if p.atQuery() {
+		q := p.query()
+		if !p.atComparison() {
+			return func(r *run, current value.Value) bool { return r.summarize(q, current).count > 0 }
+		}
+		left = onlyMatch(q)
+	} else {
+		left = p.operand()
+	}
+	if p.atComparison() {
+		operator := p.next()
 		return comparison(left, operator, p.operand())
-	case isQuery:
-		q := start.query()
-		return func(r *run, current value.Value) bool { return r.summarize(q, current).count > 0 }
 	}
 	return func(r *run, current value.Value) bool { return left(r, current) == value.NewBool(true) }
 }
 
+func (p *parser) atQuery() bool { return p.peek() == "@" || p.peek() == "$" }
+
+func (p *parser) atComparison() bool {
+	return slices.Contains([]string{"==", "!=", "<", "<=", ">", ">="}, p.peek())
+}
+
 func (p *parser) operand() operand {
-	if p.peek() == "@" || p.peek() == "$" {
+	if p.atQuery() {
 		return onlyMatch(p.query())
 	}
 	name := p.next()
@@ -163,7 +180,10 @@ func (p *parser) operand() operand {
 	case "match", "search":
 		text := p.operand()
 		p.next()
-		return search(text, p.operand(), name == "match")
+		if isQuoted(p.peek()) {
+			return search(text, fixedPattern(literal(p.next()).String(), name == "match", p.budget))
+		}
+		return search(text, patternFromPayload(p.operand(), name == "match"))
 	}
 	return p.operand() // value() gives the only match, as a query does.
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/theory/jsonpath/spec"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/pattern"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -20,8 +21,9 @@ type selector func(r *run, container value.Value, found func(value.Value))
 
 // run is one evaluation. Once the budget is spent, each loop ends at its next step.
 type run struct {
-	root   value.Value
-	budget *value.Budget
+	root     value.Value
+	budget   *value.Budget
+	patterns *pattern.Cache
 	// absolute holds the results of the queries in filters that start at the root, which are the same for each element.
 	absolute map[*Query]summary
 }
@@ -33,8 +35,8 @@ type summary struct {
 }
 
 // Select hands each match in root to found, in document order.
-func (q *Query) Select(root value.Value, budget *value.Budget, found func(value.Value)) error {
-	r := run{root: root, budget: budget}
+func (q *Query) Select(root value.Value, budget *value.Budget, patterns *pattern.Cache, found func(value.Value)) error {
+	r := run{root: root, budget: budget, patterns: patterns}
 	r.follow(q.segments, root, found)
 	return budget.Spend(0)
 }

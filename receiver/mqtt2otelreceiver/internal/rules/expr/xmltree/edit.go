@@ -103,7 +103,8 @@ func (e *Editor) wrapTexts(parent *xmlquery.Node, name string) error {
 		}
 		switch child.Type {
 		case xmlquery.TextNode:
-			count, texts = count+1, append(texts, child)
+			count++
+			texts = append(texts, child)
 		case xmlquery.ElementNode:
 			if err := e.wrapTexts(child, name); err != nil {
 				return err
@@ -116,7 +117,8 @@ func (e *Editor) wrapTexts(parent *xmlquery.Node, name string) error {
 	}
 	for _, node := range texts {
 		xmlquery.AddChild(node, textNode(node.Data))
-		node.Type, node.Data = xmlquery.ElementNode, name
+		node.Type = xmlquery.ElementNode
+		node.Data = name
 	}
 	return e.Budget.Allocate(len(texts) * nodeMemory)
 }

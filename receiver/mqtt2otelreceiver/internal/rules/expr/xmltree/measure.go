@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/net/html/charset"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -48,15 +47,18 @@ func Charge(text string, maxDepth int, budget *value.Budget) (Measure, error) {
 		return m, err
 	}
 	tokens := xml.NewDecoder(strings.NewReader(text))
-	tokens.Strict, tokens.CharsetReader = false, charset.NewReaderLabel
-	for open := []level{{}}; len(open)-1 <= maxDepth; {
+	tokens.Strict = false
+	tokens.CharsetReader = charset.NewReaderLabel
+	open := []level{{}}
+	for len(open)-1 <= maxDepth {
 		token, _ := tokens.RawToken()
 		if token == nil {
 			return m, nil
 		}
 		parent := &open[len(open)-1]
 		parent.run++
-		nodes, units := 1, parent.run
+		nodes := 1
+		units := parent.run
 		switch token := token.(type) {
 		case xml.StartElement:
 			m.addElement(token, parent)
@@ -64,7 +66,8 @@ func Charge(text string, maxDepth int, budget *value.Budget) (Measure, error) {
 			nodes += len(token.Attr)
 			open = append(open, level{})
 		case xml.EndElement:
-			nodes, open = 0, open[:max(len(open)-1, 1)]
+			nodes = 0
+			open = open[:max(len(open)-1, 1)]
 		case xml.CharData:
 			if length := len(bytes.TrimSpace(token)); length > 0 {
 				parent.textBytes += length
@@ -80,7 +83,7 @@ func Charge(text string, maxDepth int, budget *value.Budget) (Measure, error) {
 			return m, err
 		}
 	}
-	return m, decode.ErrTooDeep
+	return m, value.ErrTooDeep
 }
 
 func (m *Measure) addElement(element xml.StartElement, parent *level) {

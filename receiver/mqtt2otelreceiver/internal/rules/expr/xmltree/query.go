@@ -2,14 +2,17 @@
 package xmltree
 
 import (
-	"fmt"
+	"cmp"
+	"encoding/xml"
+	"errors"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/antchfx/xmlquery"
 	"github.com/antchfx/xpath"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr/pattern"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/pattern"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -17,17 +20,17 @@ import (
 const maxCachedPatterns = 16
 
 func init() {
-	xpath.RegexpCache = xpath.NewLoadingCache(func(source any) (any, error) { return regexp.Compile(source.(string)) }, maxCachedPatterns)
+	compile := func(source any) (any, error) { return regexp.Compile(source.(string)) }
+	xpath.RegexpCache = xpath.NewLoadingCache(compile, maxCachedPatterns)
 }
 
 var queryToken = regexp.MustCompile(`"[^"]*"|'[^']*'|[\w-]+\s*\(|\S`)
 
-// Query is a compiled XPath expression.
+// Query is a compiled XPath expression. It is safe for use by several goroutines.
 type Query struct {
-	source string
-	// compiled is nil after a run that was cut short, since it keeps state.
-	compiled *xpath.Expr
-	prices   prices
+	// idle holds compiled copies that are not in use. The library keeps the state of a run in them.
+	idle   sync.Pool
+	prices prices
 }
 
 // prices are what a query pays for the things that it asks of a navigator. All else that it does follows from those.
@@ -39,39 +42,52 @@ type prices struct {
 	multiplies bool
 }
 
-// Compile compiles source.
-func Compile(source string) (*Query, error) {
+// Compile compiles source, and charges the patterns in it to budget.
+func Compile(source string, budget *value.Budget) (*Query, error) {
+	q := &Query{prices: prices{step: 9 + len(source)/16, perByte: 2, readsNames: strings.Contains(source, "name")}}
+	tokens := queryToken.FindAllString(source, -1)
+	for i, token := range tokens {
+		name, isCall := strings.CutSuffix(token, "(")
+		if isCall {
+			q.prices.addCall(strings.TrimSpace(name), tokens[i+1:], budget)
+		}
+	}
+	if err := budget.Spend(0); err != nil {
+		return nil, err
+	}
 	compiled, err := xpath.Compile(source)
 	if err != nil {
 		return nil, err
 	}
-	q := &Query{source: source, compiled: compiled, prices: prices{step: 9 + len(source)/16, perByte: 2, readsNames: strings.Contains(source, "name")}}
-	tokens := queryToken.FindAllString(source, -1)
-	for i, token := range tokens {
-		name, isCall := strings.CutSuffix(token, "(")
-		switch name = strings.TrimSpace(name); {
-		case !isCall:
-		case name == "matches" || name == "replace" || name == "string-join":
-			q.prices.addProduct(name, tokens[i+1:])
-		case name == "translate" || name == "normalize-space" || name == "lower-case" || strings.HasPrefix(name, "substring"):
-			q.prices.step += 20
-			q.prices.perByte += 16
-		case name == "concat":
-			q.prices.perByte += 2
-		}
-	}
+	q.idle.New = func() any { return xpath.MustCompile(source) }
+	q.idle.Put(compiled)
 	return q, nil
 }
 
+// addCall raises the prices for a function that works on text. tokens start after its bracket.
+func (p *prices) addCall(name string, tokens []string, budget *value.Budget) {
+	switch {
+	case name == "matches" || name == "replace" || name == "string-join":
+		p.addProduct(name, tokens, budget)
+	case name == "translate" || name == "normalize-space" || name == "lower-case" || strings.HasPrefix(name, "substring"):
+		p.step += 20
+		p.perByte += 16
+	case name == "concat":
+		p.perByte += 2
+	}
+}
+
 // addProduct prices a function whose work is its first argument times the others. tokens start after its bracket.
-func (p *prices) addProduct(function string, tokens []string) {
-	depth, argument := 0, 0
+func (p *prices) addProduct(function string, tokens []string, budget *value.Budget) {
+	depth := 0
+	argument := 0
 	for _, token := range tokens {
 		switch {
 		case strings.HasSuffix(token, "(") || token == "[":
 			depth++
 		case token == ")" || token == "]":
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return
 			}
 		case token == "," && depth == 0:
@@ -83,7 +99,7 @@ func (p *prices) addProduct(function string, tokens []string) {
 		case !isLiteral:
 			p.multiplies = true
 		case argument == 1 && function != "string-join":
-			instructions, _ := pattern.ChargeCompile(strings.Trim(token, token[:1]), value.NewBudget(0)) // Compile has checked it.
+			instructions, _ := pattern.ChargeCompile(strings.Trim(token, token[:1]), budget) // Compile reports a fault.
 			p.perByte += 40 + 2*instructions
 			// Each search of replace may read to the end of the text.
 			p.multiplies = p.multiplies || function == "replace" && strings.Contains(token, "|") && strings.ContainsAny(token, "*+")
@@ -96,8 +112,8 @@ func (p *prices) addProduct(function string, tokens []string) {
 
 // Evaluate gives what an XPath function gives, the trimmed text of the first node that matches, or an absent value.
 func (q *Query) Evaluate(document *xmlquery.Node, budget *value.Budget) (v value.Value, err error) {
-	err = q.run(document, budget, func(start *navigator) (err error) {
-		result := q.compiled.Evaluate(start)
+	err = q.run(document, budget, func(compiled *xpath.Expr, start *navigator) (err error) {
+		result := compiled.Evaluate(start)
 		if nodes, isNodes := result.(*xpath.NodeIterator); !isNodes {
 			v, err = value.FromAny(result)
 		} else if nodes.MoveNext() {
@@ -120,18 +136,19 @@ func (m match) isAttribute() bool { return m.attribute.Name.Local != "" }
 func (q *Query) matches(document *xmlquery.Node, budget *value.Budget) (all []match, err error) {
 	const matchMemory = 256
 	seen := map[match]bool{}
-	err = q.run(document, budget, func(start *navigator) error {
-		for nodes := q.compiled.Select(start); nodes.MoveNext(); {
+	err = q.run(document, budget, func(compiled *xpath.Expr, start *navigator) error {
+		for nodes := compiled.Select(start); nodes.MoveNext(); {
 			at := nodes.Current().(*navigator)
 			m := match{node: at.Current()}
 			if at.NodeType() == xpath.AttributeNode {
-				m.attribute.Name.Space, m.attribute.Name.Local, m.attribute.Value = at.Prefix(), at.LocalName(), at.Value()
+				m.attribute = xmlquery.Attr{Name: xml.Name{Space: at.Prefix(), Local: at.LocalName()}, Value: at.Value()}
 			}
 			if err := budget.Allocate(matchMemory); err != nil {
 				return err
 			}
 			if !seen[m] {
-				seen[m], all = true, append(all, m)
+				seen[m] = true
+				all = append(all, m)
 			}
 		}
 		return nil
@@ -139,20 +156,22 @@ func (q *Query) matches(document *xmlquery.Node, budget *value.Budget) (all []ma
 	return all, err
 }
 
+// errEvaluation stands in for the library's panics, whose texts name its own types.
+var errEvaluation = errors.New("the query cannot be evaluated; check the arguments of the functions in it")
+
 // run turns a panic into an error. That is how the library fails, and the only way for a navigator to stop it.
-func (q *Query) run(document *xmlquery.Node, budget *value.Budget, evaluate func(*navigator) error) (err error) {
-	if q.compiled == nil {
-		q.compiled = xpath.MustCompile(q.source)
-	}
+func (q *Query) run(document *xmlquery.Node, budget *value.Budget, evaluate func(*xpath.Expr, *navigator) error) (err error) {
+	compiled := q.idle.Get().(*xpath.Expr)
 	defer func() {
-		if cause := recover(); cause != nil {
-			q.compiled = nil
-			if err = budget.Spend(unitsPerPanic); err == nil {
-				err = fmt.Errorf("XPath: %v", cause)
-			}
+		if recover() != nil {
+			// The copy is left in the middle of a run, so it is not used again.
+			err = cmp.Or(budget.Spend(unitsPerPanic), errEvaluation)
+			return
 		}
+		q.idle.Put(compiled)
 	}()
-	return evaluate(&navigator{NodeNavigator: *xmlquery.CreateXPathNavigator(document), meter: &meter{prices: q.prices, budget: budget}})
+	start := &navigator{NodeNavigator: *xmlquery.CreateXPathNavigator(document), meter: &meter{prices: q.prices, budget: budget}}
+	return evaluate(compiled, start)
 }
 
 // unitsPerPanic also pays for compiling the query again.
