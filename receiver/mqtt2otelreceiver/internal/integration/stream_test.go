@@ -55,7 +55,8 @@ type numberStream struct {
 
 func newNumberStream(tb testing.TB, brokerConfig ...string) *numberStream {
 	tb.Helper()
-	return &numberStream{t: tb, broker: testenv.StartMosquitto(tb, append(brokerConfig, unlimitedQueue)...), sink: testenv.StartSink(tb), qos: 1}
+	broker := testenv.StartMosquitto(tb, append(brokerConfig, unlimitedQueue)...)
+	return &numberStream{t: tb, broker: broker, sink: testenv.StartSink(tb), qos: 1}
 }
 
 func (s *numberStream) collect(endpoint string, lines ...string) {

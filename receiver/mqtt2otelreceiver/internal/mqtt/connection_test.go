@@ -29,7 +29,9 @@ func TestConnectAndTheLimitsInItsAnswer(t *testing.T) {
 	assert.Equal(t, uint16(10), *connect.Properties.ReceiveMaximum)
 	assert.Nil(t, connect.Properties.RequestProblemInfo, "the default, which is to ask")
 
-	s.send(&packets.Connack{Properties: &packets.Properties{MaximumQOS: new(byte(1)), WildcardSubAvailable: new(byte(0)), AuthMethod: "unasked"}})
+	s.send(&packets.Connack{Properties: &packets.Properties{
+		MaximumQOS: new(byte(1)), WildcardSubAvailable: new(byte(0)), AuthMethod: "unasked",
+	}})
 	assert.Equal(t, []packets.SubOptions{{Topic: "a", QoS: 1}}, s.grant(1))
 	s.waitLog("granted a lower QoS")
 	s.waitLog(`"b/#": it has wildcards switched off`)
@@ -76,7 +78,9 @@ func TestTextFromTheBrokerIsADetail(t *testing.T) {
 	for _, details := range []bool{true, false} {
 		s := startScript(t, func(c *Connection) { c.set.LogDetails = details })
 		s.accept()
-		s.send(&packets.Connack{ReasonCode: packets.ConnackBadUsernameOrPassword, Properties: &packets.Properties{ReasonString: "QUOTED\nPASSWORD"}})
+		s.send(&packets.Connack{
+			ReasonCode: packets.ConnackBadUsernameOrPassword, Properties: &packets.Properties{ReasonString: "QUOTED\nPASSWORD"},
+		})
 		s.waitLog("Bad User Name or Password (0x86)")
 		assert.Equal(t, details, strings.Contains(s.text(), `QUOTED\n`))
 		assert.NotContains(t, s.text(), "PASSWORD")
@@ -110,7 +114,8 @@ func TestRequestsKeepToTheMaximumPacketSize(t *testing.T) {
 		s.send(&packets.Suback{PacketID: request.PacketID, Reasons: make([]byte, want[0])})
 	}
 	s.waitLog(filter("c", 121) + `": it does not fit in the Maximum Packet Size of 128 bytes`)
-	assert.Equal(t, State{Connected: true, Endpoint: "tcp://" + s.listener.Addr().String(), RefusedFilters: []string{filter("c", 121)}}, s.c.State())
+	want := State{Connected: true, Endpoint: "tcp://" + s.listener.Addr().String(), RefusedFilters: []string{filter("c", 121)}}
+	assert.Equal(t, want, s.c.State())
 }
 
 func TestAServerReferenceIsLoggedAndNotFollowed(t *testing.T) {
@@ -122,7 +127,9 @@ func TestAServerReferenceIsLoggedAndNotFollowed(t *testing.T) {
 	s.accept()
 	s.send(&packets.Connack{})
 	s.grant(2, 2)
-	s.send(&packets.Disconnect{ReasonCode: packets.DisconnectServerMoved, Properties: &packets.Properties{ServerReference: second + "\nforged"}})
+	s.send(&packets.Disconnect{
+		ReasonCode: packets.DisconnectServerMoved, Properties: &packets.Properties{ServerReference: second + "\nforged"},
+	})
 	s.waitLog("it refers to " + second + `\nforged`)
 	s.accept()
 	assert.NotContains(t, s.text(), "endpoint:tcp://"+first)

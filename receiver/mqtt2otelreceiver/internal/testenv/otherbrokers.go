@@ -16,7 +16,10 @@ import (
 // StartRabbitMQ starts RabbitMQ with its MQTT plugin.
 func StartRabbitMQ(t T, root string) string {
 	t.Helper()
-	addr, dir, bin, epmdAddr := FreeAddr(t), t.TempDir(), filepath.Join(root, "conda", "bin"), FreeAddr(t)
+	addr := FreeAddr(t)
+	epmdAddr := FreeAddr(t)
+	dir := t.TempDir()
+	bin := filepath.Join(root, "conda", "bin")
 	// Erlang would start this name server itself, on all interfaces, and leave it running.
 	epmd := NewProcess(t, filepath.Join(bin, "epmd"), "-address", "127.0.0.1", "-port", port(epmdAddr))
 	epmd.awaitPort(epmdAddr)
@@ -62,7 +65,9 @@ modules: {mod_mqtt: {}}
 // StartEjabberd starts ejabberd with mod_mqtt. It runs without a node name, and so without Erlang's ports.
 func StartEjabberd(t T, root string) string {
 	t.Helper()
-	addr, dir, erlang := FreeAddr(t), t.TempDir(), filepath.Join(root, "debian/usr/lib/erlang")
+	addr := FreeAddr(t)
+	dir := t.TempDir()
+	erlang := filepath.Join(root, "debian/usr/lib/erlang")
 	bin, err := filepath.Glob(filepath.Join(erlang, "erts-*/bin"))
 	require.NoError(t, err)
 	libs, err := filepath.Glob(filepath.Join(root, "debian/usr/lib/*-linux-gnu"))

@@ -43,11 +43,14 @@ func NewProcess(t T, argv ...string) *Process {
 func (p *Process) Start() {
 	p.t.Helper()
 	require.False(p.t, p.Running(), "%s is running already", p.argv[0])
-	cmd, exited := exec.Command(p.argv[0], p.argv[1:]...), make(chan struct{})
+	cmd := exec.Command(p.argv[0], p.argv[1:]...)
+	exited := make(chan struct{})
 	cmd.Env = append(os.Environ(), p.Env...)
-	cmd.Stdout, cmd.Stderr = &p.output, &p.output
+	cmd.Stdout = &p.output
+	cmd.Stderr = &p.output
 	require.NoError(p.t, cmd.Start())
-	p.cmd, p.exited = cmd, exited
+	p.cmd = cmd
+	p.exited = exited
 	go func() {
 		_ = cmd.Wait() // Wait reports the exit status.
 		close(exited)

@@ -254,11 +254,12 @@ func BenchmarkSocketToRules(b *testing.B) {
 	buffer, _ := newBuffer(1<<20, 4<<20)
 	var entries []*Entry
 	b.ReportAllocs()
-	conn := wire.New(&replay{packet: packet.Bytes(), left: b.N}, wire.Settings{Properties: true, PayloadLimit: 1000, Receive: func(ctx context.Context, batch []message.Incoming) {
+	receive := func(ctx context.Context, batch []message.Incoming) {
 		buffer.Put(ctx, batch)
 		entries = buffer.Take(entries[:0])
 		buffer.Release(entries)
-	}})
+	}
+	conn := wire.New(&replay{packet: packet.Bytes(), left: b.N}, wire.Settings{Properties: true, PayloadLimit: 1000, Receive: receive})
 	<-conn.Context().Done()
 	conn.Close()
 	require.ErrorIs(b, context.Cause(conn.Context()), io.EOF)

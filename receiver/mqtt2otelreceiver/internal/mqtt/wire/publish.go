@@ -97,7 +97,10 @@ func (r *reader) noteArrival(in *message.Incoming) {
 	}
 	r.lastWithReceipt = r.now
 	windowIsFull := r.window.add(r.conn.acknowledged.Load(), r.now)
-	in.Urgent = in.Urgent || windowIsFull
+	if windowIsFull {
+		in.Urgent = true
+		r.quickAcks.windowIsFull()
+	}
 	in.Receipt.Digest = digest(&in.Message)
 	in.Redelivered = r.conn.session.receive(in.Receipt, in.Message.Duplicate)
 }

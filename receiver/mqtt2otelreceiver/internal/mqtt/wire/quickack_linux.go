@@ -2,8 +2,8 @@ package wire
 
 import "syscall"
 
-// quickAck makes the kernel send the TCP ACK that it is delaying. The option does not last, so it is set each time.
-func quickAck(socket syscall.RawConn) {
+// sendAckNow makes the kernel send the TCP ACK that it is delaying. The option does not last, so it is set each time.
+func sendAckNow(socket syscall.RawConn) {
 	// A failure costs only speed, and the next read reports a closed socket.
 	_ = socket.Control(func(fd uintptr) {
 		_ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_QUICKACK, 1)

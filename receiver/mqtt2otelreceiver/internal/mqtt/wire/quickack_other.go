@@ -4,5 +4,5 @@ package wire
 
 import "syscall"
 
-// quickAck does nothing, since only Linux has TCP_QUICKACK.
-func quickAck(syscall.RawConn) {}
+// sendAckNow does nothing, since only Linux has TCP_QUICKACK.
+func sendAckNow(syscall.RawConn) {}

@@ -39,9 +39,10 @@ type reader struct {
 	// now is the time of the last read, moved on by 1 ns for each message so that no two share a time.
 	now time.Time
 	// pending has the messages that are parsed and not yet handed over.
-	pending []message.Incoming
-	window  window
-	meter   pace.Meter
+	pending   []message.Incoming
+	window    window
+	quickAcks quickAcks
+	meter     pace.Meter
 	// lastSize is the size of the last read.
 	lastSize int
 	// fullyDelayed is true if the last read was delayed for as long as a message may wait for a batch.
@@ -87,12 +88,15 @@ func (r *reader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// releaseHeldPackets sends a TCP ACK at once if messages await their acknowledgement. A broker that uses
-// Nagle's algorithm, as mosquitto does by default, sends one packet and holds the next ones until that ACK.
-// The kernel delays it to send it with our PUBACK, and the PUBACK waits for the held packets to fill a batch.
+// releaseHeldPackets makes a broker that waits for our TCP ACK send what it holds.
 func (r *reader) releaseHeldPackets() {
-	if r.set.TCP != nil && r.window.received > r.conn.acknowledged.Load() {
-		quickAck(r.set.TCP)
+	hasInFlight := r.window.received > r.conn.acknowledged.Load()
+	if r.set.TCP == nil || !hasInFlight {
+		return
+	}
+	quick := r.quickAcks.take(r.now)
+	if quick {
+		sendAckNow(r.set.TCP)
 	}
 }
 

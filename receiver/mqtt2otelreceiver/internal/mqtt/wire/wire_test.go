@@ -152,7 +152,8 @@ func TestBrokenFramesEndTheConnection(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	f.Add(encode(f, true, message.Message{Topic: "a", Payload: "1", QoS: 1, UserProperties: []message.UserProperty{{Key: "k", Value: "v"}}}), true)
+	properties := []message.UserProperty{{Key: "k", Value: "v"}}
+	f.Add(encode(f, true, message.Message{Topic: "a", Payload: "1", QoS: 1, UserProperties: properties}), true)
 	f.Add([]byte("\x62\x02\x00\x01\xe0\x01\x8e"), false)
 	f.Fuzz(func(t *testing.T, input []byte, mqtt5 bool) {
 		got, _ := play(&tape{in: bytes.NewReader(input)}, Settings{Properties: mqtt5, PayloadLimit: 8})
@@ -229,7 +230,8 @@ func TestOnlyALightFlowOnBareTCPHasAReadDelay(t *testing.T) {
 		"flood":   {true, message.Message{Topic: "a", Payload: strings.Repeat("x", largeRead)}, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			reads := io.MultiReader(bytes.NewReader(encode(t, true, tc.msg)), bytes.NewReader(encode(t, true, message.Message{Topic: "a"})))
+			reads := io.MultiReader(bytes.NewReader(encode(t, true, tc.msg)),
+				bytes.NewReader(encode(t, true, message.Message{Topic: "a"})))
 			got, _ := play(&tape{in: reads}, Settings{Properties: true, Bare: tc.bare, PayloadLimit: largeRead})
 			assert.Equal(t, tc.delay, got[1].Message.Received.Sub(got[0].Message.Received).Round(time.Millisecond), name)
 			assert.Equal(t, tc.delay > 0, got[1].Urgent, name)
@@ -244,7 +246,8 @@ func TestAReadDelayEndsBeforeTheWindowCanFill(t *testing.T) {
 		delay                time.Duration
 	}{{20, 20, 0}, {1000, 0, 0}, {1000, 250, 2 * time.Millisecond}, {1000, 1000, 4 * time.Millisecond}} {
 		synctest.Test(t, func(t *testing.T) {
-			reads := io.MultiReader(bytes.NewReader(encode(t, true, slices.Repeat([]message.Message{msg}, tc.window)...)), bytes.NewReader(encode(t, true, msg)))
+			reads := io.MultiReader(bytes.NewReader(encode(t, true, slices.Repeat([]message.Message{msg}, tc.window)...)),
+				bytes.NewReader(encode(t, true, msg)))
 			start, delay := time.Now(), time.Duration(-1)
 			conn := New(&tape{in: reads}, Settings{Properties: true, Bare: true, Receive: func(_ context.Context, batch []message.Incoming) {
 				if len(batch) == 1 {
@@ -264,7 +267,8 @@ func TestAReadDelayEndsBeforeTheWindowCanFill(t *testing.T) {
 
 func TestAReplayOfRetainedMessagesCountsAsABacklog(t *testing.T) {
 	for _, retained := range []bool{false, true} {
-		got, _ := play(&tape{in: bytes.NewReader(encode(t, true, message.Message{Topic: "a", QoS: 1, Retained: retained}))}, Settings{Properties: true})
+		got, _ := play(&tape{in: bytes.NewReader(encode(t, true, message.Message{Topic: "a", QoS: 1, Retained: retained}))},
+			Settings{Properties: true})
 		conn := got[0].Receipt.Connection.(*Conn)
 		assert.Equal(t, []bool{retained, false}, []bool{conn.Backlogged(), conn.Backlogged()})
 	}
@@ -283,6 +287,25 @@ func TestWindowIsFullAtTheMostEverInFlight(t *testing.T) {
 	assert.Equal(t, []bool{false, false, true}, add(3, 3))
 	now = now.Add(2 * windowMemory)
 	assert.Equal(t, []bool{true}, add(1, 6))
+}
+
+func TestAcksAreQuickOnlyOnTrialOrWhileTheWindowFills(t *testing.T) {
+	var acks quickAcks
+	now := time.Now()
+	count := func() (quick int) {
+		for range 100 {
+			if acks.take(now) {
+				quick++
+			}
+		}
+		return quick
+	}
+	assert.Equal(t, trialReads, count())
+	assert.Zero(t, count())
+	acks.windowIsFull()
+	assert.Equal(t, readsAfterFull, count())
+	now = now.Add(trialInterval)
+	assert.Equal(t, trialReads, count())
 }
 
 // deadlines is a socket that keeps its write deadline.
