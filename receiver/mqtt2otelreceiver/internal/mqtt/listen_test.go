@@ -33,7 +33,8 @@ func TestListenHandsOverMessagesAtQoS0UntilItsContextEnds(t *testing.T) {
 		})
 		testenv.Wait(t, "the subscription", func() bool { return logs.FilterMessage(testenv.Subscribed).Len() > 0 })
 		testenv.NewPublisher(t, broker.Addr).Send(
-			message.Message{Topic: "b", Payload: "1"}, message.Message{Topic: "a/1", Payload: "too long"}, message.Message{Topic: "a/2", Payload: "2", QoS: 1})
+			message.Message{Topic: "b", Payload: "1"}, message.Message{Topic: "a/1", Payload: "too long"},
+			message.Message{Topic: "a/2", Payload: "2", QoS: 1})
 		listening.Wait()
 		require.Len(t, got, 1)
 		assert.Equal(t, message.Message{Topic: "a/2", Payload: "2", Received: got[0].Received}, got[0])
@@ -49,6 +50,7 @@ func TestListenSaysWhyItCannot(t *testing.T) {
 		"check username, password":   {Endpoint: broker.Endpoint, Username: "me", Password: "wrong"},
 		`refused "closed"`:           {Endpoint: broker.Endpoint},
 	} {
-		assert.ErrorContains(t, Listen(t.Context(), ListenSettings{Access: access, Filters: []string{"open", "closed"}, Logger: zap.NewNop()}), want)
+		err := Listen(t.Context(), ListenSettings{Access: access, Filters: []string{"open", "closed"}, Logger: zap.NewNop()})
+		assert.ErrorContains(t, err, want)
 	}
 }
