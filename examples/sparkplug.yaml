@@ -5,8 +5,8 @@ receivers:
   mqtt2otel/sparkplug:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
     sparkplug:
-      # A node's data can be read only after its birth. With true, the receiver asks nodes that
-      # were running before it started for their births. That is a write to plant equipment.
+      # A node's data can be read only after its birth. With true, the receiver asks the nodes that
+      # were running before it started, or whose birth it has missed. That is a write to plant equipment.
       request_rebirth: false
     limits:
       # Each metric of each node and device is one series.

@@ -83,9 +83,13 @@ func TestAFullScreenMissesNoPair(t *testing.T) {
 	for i := range maxScreened - 1 {
 		require.False(t, screen.Suspect(Metric{Name: "m" + strconv.Itoa(i)}))
 	}
-	assert.False(t, screen.Suspect(Metric{Name: "a-b"}))
-	assert.True(t, screen.Suspect(Metric{Name: "a b"}))
+	var first, second Memo
+	assert.False(t, screen.Recall(&first, Metric{Name: "a-b"}))
+	assert.True(t, screen.Recall(&second, Metric{Name: "a b"}))
 	assert.Empty(t, screen.suspects)
+
+	assert.False(t, screen.Recall(&second, Metric{Name: "a b"}))
+	assert.True(t, screen.Recall(&first, Metric{Name: "a-b"}), "a memo from before the reset does not count")
 }
 
 func BenchmarkScreenOfAnOrdinaryName(b *testing.B) {

@@ -14,6 +14,23 @@ type Screen struct {
 	suspects map[Metric]bool
 	// owners has the first name that was seen with each form.
 	owners map[string]string
+	// resets counts the times that it was full.
+	resets int
+}
+
+// Memo is a Screen's answer for one metric. Whoever keeps data for that metric anyway can save the lookup with it.
+type Memo struct {
+	isSet, isSuspect bool
+	resets           int
+}
+
+// Recall is Suspect for a metric that has a memo of its own.
+func (s *Screen) Recall(memo *Memo, m Metric) bool {
+	if !memo.isSet || memo.resets != s.resets {
+		*memo = Memo{isSet: true, resets: s.resets}
+		memo.isSuspect = s.Suspect(m)
+	}
+	return memo.isSuspect
 }
 
 // Suspect must be called for the metrics of a message in turn. If it is false for all of them, Ambiguous would find none.
@@ -27,11 +44,12 @@ func (s *Screen) Suspect(m Metric) bool {
 	}
 	if len(s.suspects) == maxScreened {
 		// The earlier names of this message are forgotten too, so it needs the full check.
-		*s = Screen{}
+		*s = Screen{resets: s.resets + 1}
 		return true
 	}
 	if s.suspects == nil {
-		*s = Screen{suspects: map[Metric]bool{}, owners: map[string]string{}}
+		s.suspects = map[Metric]bool{}
+		s.owners = map[string]string{}
 	}
 	// The text may be a piece of a payload, all of which the map would keep in memory.
 	m.Name = strings.Clone(m.Name)

@@ -18,7 +18,8 @@ const (
 	deviceKey = "device"
 )
 
-// Catalog implements protocol.Catalog. It turns what its tracker hears of births and deaths into changes of the held series.
+// Catalog implements protocol.Catalog and state.Part.
+// It turns what its tracker hears of births and deaths into changes of the held series.
 type Catalog struct {
 	tracker *Tracker
 	online  onlineGauge
@@ -43,6 +44,18 @@ func newCatalog(set Settings) *Catalog {
 
 // SequenceGaps returns the number of gaps in the nodes' sequence numbers. Any goroutine may call it.
 func (c *Catalog) SequenceGaps() int64 { return c.gaps.Load() }
+
+// UnbornNodes returns the number of nodes that send data, but whose birth was missed. Any goroutine may call it.
+func (c *Catalog) UnbornNodes() int64 { return c.tracker.Unborn() }
+
+// Changes implements state.Part.
+func (c *Catalog) Changes(yield func(key string, record []byte)) { c.tracker.Changes(yield) }
+
+// All implements state.Part.
+func (c *Catalog) All(yield func(key string, record []byte)) { c.tracker.All(yield) }
+
+// Restore implements state.Part.
+func (c *Catalog) Restore(key string, record []byte) error { return c.tracker.Restore(key, record) }
 
 // Observe implements protocol.Catalog.
 func (c *Catalog) Observe(host protocol.Host, msg *message.Message) *protocol.Message {
@@ -140,11 +153,25 @@ func (c *Catalog) Born(e Entity, retained bool) {
 	}
 }
 
+// Alive has the values of a retained birth held for as long as their node or device stays online.
+func (c *Catalog) Alive(e Entity) {
+	device := c.device(e)
+	c.host.Record(device, c.online.reading(e, 1))
+	c.host.Series(device).ExtendHolds()
+}
+
+// AliasesStale ends the held values, whose changes can no longer be read.
+func (c *Catalog) AliasesStale(e Entity) { c.endValues(e) }
+
+// endValues ends the held series of a node or device, except sparkplug.online.
+func (c *Catalog) endValues(e Entity) {
+	c.host.Series(c.device(e)).EndHolds(func(h series.Held) bool { return !c.online.owns(h) })
+}
+
 // Died implements Effects.
 func (c *Catalog) Died(e Entity) {
-	device := c.device(e)
-	c.host.Series(device).EndHolds(func(h series.Held) bool { return !c.online.owns(h) })
-	c.host.Record(device, c.online.reading(e, 0))
+	c.endValues(e)
+	c.host.Record(c.device(e), c.online.reading(e, 0))
 }
 
 // Orphaned changes nothing before the next repeat, since the device's own birth usually follows at once.
@@ -166,7 +193,7 @@ func (c *Catalog) Gap() { c.gaps.Add(1) }
 
 // NoBirth implements Effects.
 func (c *Catalog) NoBirth(Entity) {
-	c.host.Warn("A Sparkplug node sends data, but its birth came before the receiver listened, so the data is skipped; " +
+	c.host.Warn("A Sparkplug node sends data, but the receiver has missed its birth, so what needs the birth is skipped; " +
 		"restart the node, or set sparkplug.request_rebirth: true to have the receiver ask for births")
 }
 

@@ -40,7 +40,8 @@ const (
 )
 
 var datatypeNames = [...]string{
-	typeInt8: "Int8", "Int16", "Int32", "Int64", "UInt8", "UInt16", "UInt32", "UInt64", "Float", "Double", "Boolean", "String", "DateTime",
+	typeInt8: "Int8", "Int16", "Int32", "Int64", "UInt8", "UInt16", "UInt32", "UInt64",
+	typeFloat: "Float", "Double", "Boolean", "String", "DateTime",
 	typeText: "Text", "UUID", "DataSet", "Bytes", "File", "Template", "PropertySet", "PropertySetList",
 	firstArrayType: "Int8Array", "Int16Array", "Int32Array", "Int64Array", "UInt8Array", "UInt16Array", "UInt32Array", "UInt64Array",
 	"FloatArray", "DoubleArray", "BooleanArray", "StringArray", "DateTimeArray",
@@ -114,7 +115,8 @@ func integer(bits uint64, d datatype) value.Value {
 	spare := 64 - 8*d.width()
 	signed := int64(bits<<spare) >> spare
 	if typeUInt8 <= d && d <= typeUInt64 {
-		if signed = int64(bits << spare >> spare); signed < 0 {
+		signed = int64(bits << spare >> spare)
+		if signed < 0 {
 			return value.NewDouble(float64(bits))
 		}
 	}

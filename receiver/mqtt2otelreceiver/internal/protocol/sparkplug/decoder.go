@@ -65,7 +65,10 @@ func (d *decoder) reset() {
 		d.elements = nil
 	}
 	clear(d.elements)
-	d.elements, d.name, d.table, d.unknown = d.elements[:0], reusable(d.name), nil, 0
+	d.elements = d.elements[:0]
+	d.name = reusable(d.name)
+	d.table = nil
+	d.unknown = 0
 	d.budget.Renew()
 }
 
@@ -82,15 +85,18 @@ func (d *decoder) decodeData(p *payload, t *table) error {
 	return d.readMetrics(p.encoded, payloadMetrics, &scope{inherited: inherited{timestamp: p.timestamp}, instance: none, depth: 1})
 }
 
-// decodeBirth reads metrics, and makes a table of them that takes at most room bytes.
-func (d *decoder) decodeBirth(p *payload, room int) (*table, error) {
-	d.birth, d.room = &tableBuilder{seen: map[string]index{}}, room
+// decodeBirth reads metrics, and makes a table of them that takes at most room bytes. sent is the payload as it arrived.
+func (d *decoder) decodeBirth(p *payload, sent []byte, room int) (*table, error) {
+	d.birth = &tableBuilder{seen: map[string]index{}}
+	d.room = room
 	defer func() { d.birth = nil }()
 	t := new(table)
 	if err := d.decodeData(p, t); err != nil {
 		return nil, err
 	}
-	if *t = d.birth.finish(); t.size() > room {
+	*t = d.birth.finish(sent)
+	t.timestamp = p.timestamp
+	if t.size() > room {
 		return nil, errPastShare
 	}
 	return t, nil
@@ -111,7 +117,8 @@ func (d *decoder) readMetrics(encoded []byte, field protowire.Number, in *scope)
 
 func (d *decoder) readMetric(encoded []byte, in *scope) error {
 	var m metric
-	if err := m.parse(encoded); err != nil || m.isDefinition() {
+	err := m.parse(encoded)
+	if err != nil || m.isDefinition() {
 		return err
 	}
 	known, err := scanProperties(m.properties, d.maxDepth-in.depth)
@@ -125,7 +132,8 @@ func (d *decoder) readMetric(encoded []byte, in *scope) error {
 	own := in.overlay(&m, known.quality)
 	isNull := m.isNull || in.isNull
 	if m.raw.slot == templateSlot {
-		return d.readInstance(m.raw.content, &scope{inherited: own, instance: at, prefix: name + "/", depth: in.depth + 1, isNull: isNull})
+		members := scope{inherited: own, instance: at, prefix: name + "/", depth: in.depth + 1, isNull: isNull}
+		return d.readInstance(m.raw.content, &members)
 	}
 	if d.birth == nil {
 		m.datatype = cmp.Or(m.datatype, d.table.definitions[at].datatype)
@@ -144,7 +152,9 @@ func (d *decoder) readMetric(encoded []byte, in *scope) error {
 
 // overlay returns what a metric in this scope has, given its own Quality property.
 func (i inherited) overlay(m *metric, quality value.Value) inherited {
-	i.timestamp, i.historical = cmp.Or(m.timestamp, i.timestamp), i.historical || m.historical
+	i.timestamp = cmp.Or(m.timestamp, i.timestamp)
+	i.isHistorical = i.isHistorical || m.isHistorical
+	i.isTransient = i.isTransient || m.isTransient
 	switch {
 	case quality.IsNil():
 	case quality.Kind() == value.Double && quality.Float() == goodQuality:
@@ -155,37 +165,54 @@ func (i inherited) overlay(m *metric, quality value.Value) inherited {
 	return i
 }
 
-// resolve returns a metric's definition and full name, or none for a metric that is no element.
-// In a birth it adds the definition. A name counts before an alias, since only aliases can go stale.
+// resolve returns a metric's definition and full name, or none for a metric that is no element. In a birth it adds the definition.
 func (d *decoder) resolve(m *metric, unit value.Value, in *scope) (at index, name string, err error) {
 	if !utf8.Valid(m.name) {
 		m.name = []byte(validText(m.name))
 	}
-	switch at = none; {
-	case len(m.name) == 0:
-		if d.birth == nil && m.alias.isSet {
-			at = d.table.findAlias(m.alias.value, in.instance)
-		}
-	case d.birth == nil:
-		d.name = append(append(d.name[:0], in.prefix...), m.name...)
-		at, err = d.table.findName(d.name), d.budget.Spend(len(d.name))
-	default:
-		name = in.prefix + string(m.name)
-		if at = d.birth.add(name, m, unit.String(), in.instance); d.birth.size() > d.room {
-			err = errPastShare
-		}
+	if d.birth != nil {
+		at, name, err = d.define(m, unit, in)
+	} else {
+		at, name, err = d.lookUp(m, in)
 	}
 	switch {
-	case at == none && in.instance == none && isControl(string(m.name)):
-	case at == none:
+	case isControl(name):
+		return none, name, err
+	case at == none && (in.instance != none || !isControl(string(m.name))):
 		d.unknown++
-	case d.birth == nil:
-		name = d.table.name(at)
-	}
-	if isControl(name) {
-		at = none
 	}
 	return at, name, err
+}
+
+// define adds a metric of a birth to the table, if it has a name.
+func (d *decoder) define(m *metric, unit value.Value, in *scope) (at index, name string, err error) {
+	if len(m.name) == 0 {
+		return none, "", nil
+	}
+	name = in.prefix + string(m.name)
+	at = d.birth.add(name, m, unit.String(), in.instance)
+	if d.birth.size() > d.room {
+		return none, "", errPastShare
+	}
+	return at, name, nil
+}
+
+// lookUp finds a metric of a data message in the table. A name counts before an alias, since only aliases can go stale.
+func (d *decoder) lookUp(m *metric, in *scope) (at index, name string, err error) {
+	at = none
+	switch {
+	case len(m.name) > 0:
+		d.name = append(d.name[:0], in.prefix...)
+		d.name = append(d.name, m.name...)
+		at = d.table.findName(d.name)
+		err = d.budget.Spend(len(d.name))
+	case m.alias.isSet:
+		at = d.table.findAlias(m.alias.value, in.instance)
+	}
+	if at == none {
+		return none, "", err
+	}
+	return at, d.table.name(at), err
 }
 
 func (d *decoder) readInstance(encoded []byte, members *scope) error {

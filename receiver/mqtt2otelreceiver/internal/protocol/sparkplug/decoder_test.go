@@ -108,7 +108,7 @@ func TestDocument(t *testing.T) {
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"type":"DDATA","group":"g","node":"n","device":"vat 2","seq":2,"timestamp":2000,"metrics":[
 		{"name":"Milk/\"T\"","value":4,"text":null,"list":null,"type":"Int32","unit":"°C","timestamp":1500,
-		 "quality":192,"historical":true,"properties":{"engUnit":"°C"}}]}`, document.String())
+		 "quality":192,"historical":true,"transient":false,"properties":{"engUnit":"°C"}}]}`, document.String())
 
 	p.send("g/NDEATH/n", spb.BdSeq(0))
 	document, err = p.Document(value.NewBudget(0))
@@ -252,4 +252,12 @@ func TestRepeatingABirthIsBounded(t *testing.T) {
 	assert.ErrorIs(t, err, value.ErrBudget)
 
 	assert.ErrorIs(t, p.send("g/NBIRTH/n", spb.Metric(spb.Name(long), spb.Instance(strings.Repeat(declare("m", 1), 1000)))).Err, ErrTooLarge)
+}
+
+func TestTransient(t *testing.T) {
+	p := newPlant(t)
+	p.send("g/NBIRTH/n", declare("kept", 1)+declare("scratch", 2, spb.Transient()))
+	assert.Equal(t, []string{"false", "true"}, p.read("transient"))
+	p.send("g/NDATA/n", report(1, 0)+report(2, 0)+report(1, 0, spb.Transient()))
+	assert.Equal(t, []string{"false", "true", "true"}, p.read("transient"))
 }

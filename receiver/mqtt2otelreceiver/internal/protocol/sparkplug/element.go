@@ -1,13 +1,14 @@
 package sparkplug
 
 import (
-	"hash/maphash"
-
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // elementKeys are the keys of an Element, in the order in which they are written.
-var elementKeys = [...]string{"name", "value", "text", "list", "type", "unit", "timestamp", "quality", "historical", "properties"}
+var elementKeys = [...]string{
+	"name", "value", "text", "list", "type", "unit", "timestamp", "quality", "historical", "transient",
+	"properties",
+}
 
 // Element is one metric of a message, joined with what its birth said of it. Rules read it as a map.
 // A key's value is worked out when it is read, so an array costs nothing to a rule that passes over it.
@@ -25,17 +26,20 @@ type Element struct {
 type inherited struct {
 	timestamp uint64
 	// quality is nil for a good one.
-	quality    *value.Value
-	historical bool
+	quality                   *value.Value
+	isHistorical, isTransient bool
 }
 
 // Key returns a hash of the name and unit that the birth gave the metric. It stays the same from one birth to the next.
-func (e *Element) Key() uint64 {
-	return maphash.Comparable(seed, [...]string{e.table.name(e.definition), e.table.unit(e.definition)})
+func (e *Element) Key() uint64 { return e.table.key(e.definition) }
+
+// Name returns the metric's name, and whether Prometheus could not tell it from another of its birth.
+func (e *Element) Name() (name string, isAmbiguous bool) {
+	return e.table.name(e.definition), e.table.definitions[e.definition].isAmbiguous
 }
 
 // Historical reports whether the metric is backfill.
-func (e *Element) Historical() bool { return e.historical }
+func (e *Element) Historical() bool { return e.isHistorical }
 
 // Get returns the value of a key, which is null if the metric has none, and absent if there is no such key.
 func (e *Element) Get(key string, budget *value.Budget) (value.Value, error) {
@@ -60,7 +64,9 @@ func (e *Element) Get(key string, budget *value.Budget) (value.Value, error) {
 		}
 		return value.NewDouble(goodQuality), nil
 	case "historical":
-		return value.NewBool(e.historical), nil
+		return value.NewBool(e.isHistorical), nil
+	case "transient":
+		return value.NewBool(e.isTransient || e.table.definitions[e.definition].isTransient), nil
 	case "properties":
 		return e.allProperties(budget)
 	}

@@ -49,11 +49,13 @@ func (p *plant) note(effect string, e Entity) {
 func (p *plant) Born(e Entity, retained bool) {
 	p.note(map[bool]string{false: "born", true: "retained"}[retained], e)
 }
-func (p *plant) Died(e Entity)      { p.note("died", e) }
-func (p *plant) Orphaned(e Entity)  { p.note("orphaned", e) }
-func (p *plant) Forgotten(e Entity) { p.note("forgotten", e) }
-func (p *plant) NoBirth(e Entity)   { p.note("no birth", e) }
-func (p *plant) Gap()               { p.effects = append(p.effects, "gap") }
+func (p *plant) Alive(e Entity)        { p.note("alive", e) }
+func (p *plant) AliasesStale(e Entity) { p.note("stale", e) }
+func (p *plant) Died(e Entity)         { p.note("died", e) }
+func (p *plant) Orphaned(e Entity)     { p.note("orphaned", e) }
+func (p *plant) Forgotten(e Entity)    { p.note("forgotten", e) }
+func (p *plant) NoBirth(e Entity)      { p.note("no birth", e) }
+func (p *plant) Gap()                  { p.effects = append(p.effects, "gap") }
 
 func (p *plant) Publish(topic string, payload []byte) {
 	p.effects, p.published = append(p.effects, "publish "+topic), payload
@@ -75,8 +77,15 @@ func (p *plant) sendRetained(topic, payload string) Outcome {
 	return p.observe(&message.Message{Topic: topic, Payload: payload, Retained: true})
 }
 
+func (p *plant) sendCertificate(topic, payload string) Outcome {
+	return p.sendRetained("$sparkplug/certificates/spBv1.0/"+topic, payload)
+}
+
 func (p *plant) observe(msg *message.Message) Outcome {
-	msg.Topic, msg.Received = "spBv1.0/"+msg.Topic, p.now
+	msg.Received = p.now
+	if !strings.HasPrefix(msg.Topic, "$") {
+		msg.Topic = "spBv1.0/" + msg.Topic
+	}
 	topic, ok := ParseTopic(msg.Topic)
 	require.True(p.tb, ok, msg.Topic)
 	return p.Observe(msg, topic)

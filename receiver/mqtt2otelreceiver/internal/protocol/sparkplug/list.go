@@ -34,7 +34,8 @@ func (w *writer) writeBooleans(packed []byte) (fits bool) {
 	if len(packed) < countSize {
 		return len(packed) == 0
 	}
-	count, bits := uint64(binary.LittleEndian.Uint32(packed)), packed[countSize:]
+	count := uint64(binary.LittleEndian.Uint32(packed))
+	bits := packed[countSize:]
 	if count > 8*uint64(len(bits)) {
 		return false
 	}
@@ -47,10 +48,11 @@ func (w *writer) writeBooleans(packed []byte) (fits bool) {
 // writeStrings takes strings that each end in NUL.
 func (w *writer) writeStrings(packed []byte) (fits bool) {
 	for len(packed) > 0 && w.proceed() {
-		var text []byte
-		if text, packed, fits = bytes.Cut(packed, []byte{0}); !fits {
+		text, rest, found := bytes.Cut(packed, []byte{0})
+		if !found {
 			return false
 		}
+		packed = rest
 		w.Add(value.NewText(validText(text)))
 	}
 	return true
@@ -87,11 +89,13 @@ func (w *writer) writeDataSet(encoded []byte) {
 			types = appendDatatypes(types, &r)
 		}
 	}
-	if w.fail(r.err); len(types) != len(columns) {
+	w.fail(r.err)
+	if len(types) != len(columns) {
 		w.fail(fmt.Errorf("%w: a DataSet has %d columns and %d types", errMalformed, len(columns), len(types)))
 	}
 	w.Begin(value.List)
-	for r = (reader{rest: encoded}); r.seek(dataSetRows) && w.proceed(); {
+	r = reader{rest: encoded}
+	for r.seek(dataSetRows) && w.proceed() {
 		w.writeRow(r.bytes(), columns, types)
 	}
 	w.fail(r.err)
@@ -103,10 +107,14 @@ func appendDatatypes(types []datatype, r *reader) []datatype {
 	if r.wireType != protowire.BytesType {
 		return append(types, newDatatype(r.varint()))
 	}
-	for packed := (reader{rest: r.content}); len(packed.rest) > 0 && r.err == nil; r.err = packed.err {
-		if number, size := protowire.ConsumeVarint(packed.rest); packed.advance(size) {
-			types = append(types, newDatatype(number))
+	packed := reader{rest: r.content}
+	for len(packed.rest) > 0 {
+		number, size := protowire.ConsumeVarint(packed.rest)
+		if !packed.advance(size) {
+			r.err = packed.err
+			break
 		}
+		types = append(types, newDatatype(number))
 	}
 	return types
 }

@@ -16,6 +16,8 @@ import (
 func heapGrowth(p *plant, fill func()) int {
 	inUse := func() int {
 		var stats runtime.MemStats
+		// The second collection empties the pools of the libraries.
+		runtime.GC()
 		runtime.GC()
 		runtime.ReadMemStats(&stats)
 		return int(stats.HeapAlloc)
@@ -45,8 +47,8 @@ func TestTheLimitIsOfRealMemory(t *testing.T) {
 				p.send(fmt.Sprintf(c.topic, i), c.payload)
 			}
 		})
-		assert.LessOrEqual(t, p.registry.size, limit, name)
-		assert.InEpsilon(t, p.registry.size, growth, 0.25, name)
+		assert.LessOrEqual(t, p.registry.size(), limit, name)
+		assert.InEpsilon(t, p.registry.size(), growth, 0.25, name)
 		assert.Less(t, growth, limit*21/20, name)
 	}
 }
@@ -54,7 +56,7 @@ func TestTheLimitIsOfRealMemory(t *testing.T) {
 func TestBirthsWithoutEndStayInTheNodesShare(t *testing.T) {
 	const limit = 1 << 20
 	p := bornPlant(t, withMemory(limit))
-	before := p.registry.size
+	before := p.registry.size()
 	birth := tags(50)
 	var last Outcome
 	for i := range 500 {
@@ -62,7 +64,7 @@ func TestBirthsWithoutEndStayInTheNodesShare(t *testing.T) {
 	}
 	assert.ErrorIs(t, last.Err, ErrTooLarge)
 	assert.ErrorContains(t, last.Err, "limits.sparkplug_memory")
-	assert.InDelta(t, limit/4-4<<10, p.registry.size-before, 4<<10)
+	assert.InDelta(t, limit/4-4<<10, p.registry.size()-before, 4<<10)
 	assert.NoError(t, p.send("g/DBIRTH/noisy/d0", birth).Err, "a birth has the room of the table that it replaces")
 	assert.Len(t, p.names(), 3)
 }
@@ -75,7 +77,7 @@ func TestWhoGivesWay(t *testing.T) {
 	}
 	p.send("small/NDEATH/dead", spb.BdSeq(1))
 	p.send("big/NDATA/talks", "")
-	p.settings.Memory = p.registry.size
+	p.settings.Memory = p.registry.size()
 	p.took()
 
 	p.send("new/NBIRTH/n", birth)
@@ -101,10 +103,7 @@ func TestTheCountOfMemoryStaysRight(t *testing.T) {
 			p.send(topic[len("spBv1.0/"):], payloads[random.IntN(len(payloads))])
 		}
 
-		total := 0
-		for name := range p.registry.groups {
-			total += groupSize + len(name)
-		}
+		total := (p.registry.living.Len() + p.registry.dead.Len()) * groupSize
 		for _, n := range p.registry.nodes {
 			size := bareSize(n.id) + n.mostDevices*deviceSize
 			if n.table != nil {
@@ -119,7 +118,7 @@ func TestTheCountOfMemoryStaysRight(t *testing.T) {
 			require.LessOrEqual(t, size, p.settings.Memory/4)
 			total += size
 		}
-		require.Equal(t, total, p.registry.size)
+		require.Equal(t, total, p.registry.size())
 		require.LessOrEqual(t, total, p.settings.Memory)
 	}
 }
@@ -135,7 +134,7 @@ func BenchmarkPlantMemory(b *testing.B) {
 			}
 		})
 		require.Len(b, p.registry.nodes, 1000, "all fit in the default limit")
-		b.ReportMetric(float64(p.registry.size)/(1<<20), "MiB-counted")
+		b.ReportMetric(float64(p.registry.size())/(1<<20), "MiB-counted")
 		b.ReportMetric(float64(growth)/(1<<20), "MiB-heap")
 	}
 }

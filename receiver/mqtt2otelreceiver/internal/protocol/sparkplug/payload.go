@@ -30,17 +30,19 @@ func openPayload(encoded []byte, maxSize int) (payload, error) {
 	if !outer.isCompressed {
 		return outer, nil
 	}
-	if encoded, err = outer.inflate(maxSize); err != nil {
+	inflated, err := outer.inflate(maxSize)
+	if err != nil {
 		return payload{}, err
 	}
-	inner, err := parsePayload(encoded)
+	inner, err := parsePayload(inflated)
 	if err != nil {
 		return payload{}, err
 	}
 	if inner.isCompressed {
 		return payload{}, fmt.Errorf("%w: it is compressed twice", errMalformed)
 	}
-	inner.timestamp, inner.seq = cmp.Or(inner.timestamp, outer.timestamp), cmp.Or(inner.seq, outer.seq)
+	inner.timestamp = cmp.Or(inner.timestamp, outer.timestamp)
+	inner.seq = cmp.Or(inner.seq, outer.seq)
 	return inner, nil
 }
 
@@ -64,9 +66,11 @@ func parsePayload(encoded []byte) (payload, error) {
 
 // find returns the value of the first metric with a name, or no value.
 func (p *payload) find(name string) rawValue {
-	for r := (reader{rest: p.encoded}); r.seek(payloadMetrics); {
+	r := reader{rest: p.encoded}
+	for r.seek(payloadMetrics) {
 		var m metric
-		if m.parse(r.bytes()) == nil && string(m.name) == name && !m.isNull {
+		err := m.parse(r.bytes())
+		if err == nil && string(m.name) == name && !m.isNull {
 			return m.raw
 		}
 	}

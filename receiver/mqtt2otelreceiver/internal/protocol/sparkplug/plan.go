@@ -53,6 +53,7 @@ func (Protocol) Plan(set protocol.PlanSettings) (protocol.Plan, error) {
 	}
 	if len(set.Subscriptions) == 0 {
 		p.tracking.Subscribed = slices.Concat(set.RuleFilters, p.birthFilters)
+		p.certificateFilters = certificateFilters(set.Wanted)
 	}
 	return p, errors.Join(checkKeys(set.Config), checkSubscriptions(set.Wanted, set.Subscriptions))
 }
@@ -87,11 +88,20 @@ func checkSubscriptions(wanted, subscriptions []string) error {
 
 // plan implements protocol.Plan.
 type plan struct {
-	birthFilters []string
-	tracking     Settings
+	birthFilters, certificateFilters []string
+	tracking                         Settings
 }
 
 func (p *plan) Subscriptions() []string { return p.birthFilters }
+
+func (p *plan) OptionalSubscriptions() []string { return p.certificateFilters }
+
+func (p *plan) TickInterval() time.Duration {
+	if p.tracking.Rebirth.RequestRebirth {
+		return requestCheckInterval
+	}
+	return 0
+}
 
 func (*plan) Observes(name string) bool {
 	_, ok := ParseTopic(name)
@@ -100,7 +110,7 @@ func (*plan) Observes(name string) bool {
 
 func (*plan) Announces(name string) bool {
 	parsed, ok := ParseTopic(name)
-	return ok && (parsed.IsBirth() || parsed.IsDeath())
+	return ok && parsed.replacesTable()
 }
 
 func (p *plan) NewCatalog() protocol.Catalog { return newCatalog(p.tracking) }

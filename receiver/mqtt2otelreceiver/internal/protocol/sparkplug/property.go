@@ -23,9 +23,11 @@ type property struct {
 
 // eachProperty visits the members of a property set, whose keys and values travel as two lists.
 func eachProperty(set []byte, visit func(property) error) error {
-	keys, values := reader{rest: set}, reader{rest: set}
+	keys := reader{rest: set}
+	values := reader{rest: set}
 	for {
-		hasKey, hasValue := keys.seek(propertySetKeys), values.seek(propertySetValues)
+		hasKey := keys.seek(propertySetKeys)
+		hasValue := values.seek(propertySetValues)
 		if !hasKey || !hasValue {
 			if err := cmp.Or(keys.err, values.err); err != nil || hasKey == hasValue {
 				return err
@@ -117,7 +119,8 @@ func (w *writer) writeProperties(sets ...[]byte) {
 			if i, seen := positions[string(p.key)]; seen {
 				merged[i] = p
 			} else {
-				positions[string(p.key)], merged = len(merged), append(merged, p)
+				positions[string(p.key)] = len(merged)
+				merged = append(merged, p)
 			}
 			return w.budget.Allocate(entrySize)
 		}))

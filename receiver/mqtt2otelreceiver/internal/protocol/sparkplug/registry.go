@@ -1,25 +1,36 @@
 package sparkplug
 
 import (
-	"container/heap"
-	"container/list"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/fairshare"
 )
 
 // The bytes that each record takes beside its names and tables, with its places in maps and lists.
 const (
-	groupSize  = 192
-	nodeSize   = 400
-	deviceSize = 80
+	groupSize  = 128
+	nodeSize   = 960
+	deviceSize = 200
 	// deviceMapSize is the least that a map of devices takes.
 	deviceMapSize = 192
 )
 
+// status says whether a node is connected. Its numbers are stored.
+type status uint8
+
+const (
+	// unconfirmed is a node that is known only from a retained birth, or from the births of its devices.
+	unconfirmed status = iota
+	online
+	dead
+)
+
 type node struct {
-	id Entity
-	// table is nil if no birth of the node itself holds.
+	id     Entity
+	status status
+	// table is nil if the node's own birth is not known.
 	table   *table
 	devices map[string]*table
 	// mostDevices is the number of devices that the map has grown for. A map does not shrink.
@@ -27,14 +38,15 @@ type node struct {
 	// size is the bytes that the node takes with its devices.
 	size int
 
-	bdSeq, nextSeq optional
-	// countsGaps says that the receiver subscribes to all that takes a sequence number.
+	// bdSeq is that of the node's birth. A dead node keeps it, to recognize the late NDEATH of an earlier connection.
+	bdSeq    optional
+	sequence sequence
+	// countsGaps is true if the receiver subscribes to every message that takes one of the node's sequence numbers.
 	countsGaps bool
 
-	// group is nil for a dead node.
-	group *group
-	// place is in its group's nodes, or among the dead.
-	place *list.Element
+	entry *fairshare.Entry[*node]
+	// isChanged is true if the journal already lists the node, which saves a lookup for each message.
+	isChanged bool
 }
 
 // tableOf returns a device's table, or the node's own for no name. The node and the result may be nil.
@@ -48,13 +60,6 @@ func (n *node) tableOf(device string) *table {
 	return n.devices[device]
 }
 
-// heard notes a message from a node, which may be nil.
-func (n *node) heard() {
-	if n != nil && n.group != nil {
-		n.group.nodes.MoveToBack(n.place)
-	}
-}
-
 // deviceIDs returns the node's devices by name, so that effects come in the same order each time.
 func (n *node) deviceIDs() []Entity {
 	ids := make([]Entity, 0, len(n.devices))
@@ -64,16 +69,27 @@ func (n *node) deviceIDs() []Entity {
 	return ids
 }
 
-// bareSize returns the bytes that a node takes with no table and no devices.
-func bareSize(id Entity) int { return nodeSize + len(id.Group) + len(id.Node) }
+// tableIDs returns the node, if it has a table, and its devices.
+func (n *node) tableIDs() []Entity {
+	if n.table == nil {
+		return n.deviceIDs()
+	}
+	return append([]Entity{n.id}, n.deviceIDs()...)
+}
 
-// sizeWithout returns what a node would take with a record of the device, but no table for it. The node may be nil.
+// bareSize returns the bytes that a node takes with no table and no devices. Its group may have another copy of that name.
+func bareSize(id Entity) int { return nodeSize + 2*len(id.Group) + len(id.Node) }
+
+// sizeWithout returns what a node would take with a place for the table of id, but without that table. The node may be nil.
 func (n *node) sizeWithout(id Entity) int {
 	if n == nil {
 		n = &node{size: bareSize(id)}
 	}
-	if old := n.devices[id.Device]; old != nil {
+	if old := n.tableOf(id.Device); old != nil {
 		return n.size - old.size()
+	}
+	if id.Device == "" {
+		return n.size
 	}
 	size := n.size + len(id.Device)
 	if n.devices == nil {
@@ -85,146 +101,108 @@ func (n *node) sizeWithout(id Entity) int {
 	return size
 }
 
-type group struct {
-	name string
-	// nodes holds those that are not dead, the longest silent first.
-	nodes list.List
-	size  int
-	// rank is its index in the registry's heap.
-	rank int
-}
-
-// registry holds the nodes, counts their memory, and picks those that give way.
+// registry holds the nodes, counts their memory, and notes which of their records have changed.
 type registry struct {
-	nodes   map[Entity]*node
-	groups  map[string]*group
-	largest groupHeap
-	// dead holds the dead nodes, the longest dead first.
-	dead list.List
-	size int
+	nodes map[Entity]*node
+	// living and dead weigh the nodes by their Sparkplug group.
+	living, dead fairshare.Table[*node]
+	journal      journal
 }
 
-// revive returns the record of a node that has shown a sign of life. It adds one if there is none.
-func (r *registry) revive(id Entity) *node {
-	n := r.nodes[id]
-	switch {
-	case n == nil:
-		n = &node{id: id.clone(), size: bareSize(id)}
-		r.nodes[n.id] = n
-	case n.group != nil:
-		return n
-	default:
-		r.unlink(n)
-		// It was that of a session that has ended.
-		n.bdSeq = optional{}
+func (r *registry) size() int {
+	return r.living.Weight() + r.dead.Weight() + (r.living.Len()+r.dead.Len())*groupSize
+}
+
+// victim returns the node that gives way when memory is short: a dead one, or the longest silent of the largest group.
+func (r *registry) victim() *node {
+	if r.dead.Len() > 0 {
+		return r.dead.Largest().Oldest()
 	}
-	if n.group = r.groups[id.Group]; n.group == nil {
-		n.group = &group{name: strings.Clone(id.Group)}
-		r.groups[n.group.name] = n.group
-		r.size += groupSize + len(id.Group)
-		heap.Push(&r.largest, n.group)
-	}
-	n.place = n.group.nodes.PushBack(n)
-	r.count(n.group, n.size)
+	return r.living.Largest().Oldest()
+}
+
+func (r *registry) add(id Entity) *node {
+	n := &node{id: id.node().clone(), size: bareSize(id), isChanged: true}
+	n.entry = r.living.Add(id.Group, n, n.size)
+	r.nodes[n.id] = n
+	r.journal.add(recordKey{nodeRecord, n.id})
 	return n
 }
 
-// bury keeps only what tells a late will from the death that has happened.
-func (r *registry) bury(n *node) {
-	r.clear(n)
-	r.unlink(n)
-	n.nextSeq, n.place = optional{}, r.dead.PushBack(n)
-	r.count(nil, n.size)
-}
-
 func (r *registry) remove(n *node) {
-	r.unlink(n)
+	r.clear(n)
+	n.entry.Remove()
 	delete(r.nodes, n.id)
+	r.journal.remove(recordKey{nodeRecord, n.id})
 }
 
-// unlink takes a node out of its list and out of the count.
-func (r *registry) unlink(n *node) {
-	g := n.group
-	r.count(g, -n.size)
-	if n.group = nil; g == nil {
-		r.dead.Remove(n.place)
-		return
-	}
-	if g.nodes.Remove(n.place); g.nodes.Len() == 0 {
-		heap.Remove(&r.largest, g.rank)
-		delete(r.groups, g.name)
-		r.size -= groupSize + len(g.name)
+// changed notes that a node's status, bdSeq or sequence must be saved again.
+func (r *registry) changed(n *node) {
+	if !n.isChanged {
+		n.isChanged = true
+		r.journal.update(recordKey{nodeRecord, n.id})
 	}
 }
 
-// clear drops a node's table and its devices.
-func (r *registry) clear(n *node) {
-	n.table, n.devices, n.mostDevices = nil, nil, 0
-	r.resize(n, bareSize(n.id))
+func (r *registry) setStatus(n *node, s status) {
+	weights := &r.living
+	if s == dead {
+		weights = &r.dead
+	}
+	n.entry.Remove()
+	n.entry = weights.Add(n.id.Group, n, n.size)
+	n.status = s
+	r.changed(n)
 }
 
-// install gives a device a new table, or a node that was just cleared.
-func (r *registry) install(n *node, id Entity, born *table) {
-	if id.Device == "" {
-		r.resize(n, n.size+born.size())
+// install gives a node or one of its devices a new table.
+func (r *registry) install(n *node, device string, born *table) {
+	id := Entity{Group: n.id.Group, Node: n.id.Node, Device: strings.Clone(device)}
+	if n.tableOf(device) == nil {
+		r.journal.add(recordKey{birthRecord, id})
+	} else {
+		r.journal.update(recordKey{birthRecord, id})
+	}
+	r.resize(n, n.sizeWithout(id)+born.size())
+	if device == "" {
 		n.table = born
 		return
 	}
-	r.resize(n, n.sizeWithout(id)+born.size())
 	if n.devices == nil {
 		n.devices = map[string]*table{}
 	}
-	n.devices[strings.Clone(id.Device)] = born
+	n.devices[id.Device] = born
 	n.mostDevices = max(n.mostDevices, len(n.devices))
 }
 
-func (r *registry) removeDevice(n *node, device string) {
-	if old := n.devices[device]; old != nil {
-		r.resize(n, n.size-old.size()-len(device))
-		delete(n.devices, device)
+// uninstall drops the table of a node or of one of its devices, if there is one.
+func (r *registry) uninstall(n *node, device string) {
+	old := n.tableOf(device)
+	if old == nil {
+		return
+	}
+	r.journal.remove(recordKey{birthRecord, Entity{Group: n.id.Group, Node: n.id.Node, Device: device}})
+	r.resize(n, n.size-old.size()-len(device))
+	if device == "" {
+		n.table = nil
+		return
+	}
+	delete(n.devices, device)
+	if len(n.devices) == 0 {
+		r.resize(n, n.size-deviceMapSize-n.mostDevices*deviceSize)
+		n.devices = nil
+		n.mostDevices = 0
+	}
+}
+
+// clear drops the tables of a node and its devices.
+func (r *registry) clear(n *node) {
+	for _, id := range n.tableIDs() {
+		r.uninstall(n, id.Device)
 	}
 }
 
 func (r *registry) resize(n *node, size int) {
-	r.count(n.group, size-n.size)
 	n.size = size
-}
-
-func (r *registry) count(g *group, change int) {
-	if r.size += change; g != nil {
-		g.size += change
-		heap.Fix(&r.largest, g.rank)
-	}
-}
-
-// victim returns the node that gives way when memory is short. The registry must not be empty.
-func (r *registry) victim() *node {
-	nodes := &r.dead
-	if nodes.Len() == 0 {
-		nodes = &r.largest[0].nodes
-	}
-	return nodes.Front().Value.(*node)
-}
-
-// groupHeap implements heap.Interface, with the group that takes the most memory on top.
-type groupHeap []*group
-
-func (h groupHeap) Len() int           { return len(h) }
-func (h groupHeap) Less(i, j int) bool { return h[i].size > h[j].size }
-
-func (h groupHeap) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].rank, h[j].rank = i, j
-}
-
-func (h *groupHeap) Push(g any) {
-	g.(*group).rank = len(*h)
-	*h = append(*h, g.(*group))
-}
-
-func (h *groupHeap) Pop() any {
-	last := len(*h) - 1
-	g := (*h)[last]
-	*h = slices.Delete(*h, last, last+1)
-	return g
+	n.entry.Resize(size)
 }

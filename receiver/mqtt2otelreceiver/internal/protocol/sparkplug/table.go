@@ -5,6 +5,12 @@ import (
 	"slices"
 	"strings"
 	"unsafe"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/klauspost/compress/s2"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metricname"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
 )
 
 // table is what one birth says of its metrics. It is a few flat arrays, because a plant has
@@ -18,12 +24,27 @@ type table struct {
 	// byName holds the indexes of the definitions, sorted by their names.
 	byName  []index
 	aliases []alias
-	// digest is a hash of the birth's payload.
-	digest uint64
 	// textSize is the memory under text, which the allocator has rounded up.
 	textSize int
-	// isRetained says that the birth came from the broker's store, and is no sign of life.
-	isRetained bool
+
+	// compressed is the birth's payload, which is what gets saved. timestamp is that payload's, or 0.
+	compressed []byte
+	timestamp  uint64
+	birthFlags
+}
+
+// birthFlags is what later messages have shown of a birth. It is stored with its fields in this order.
+type birthFlags struct {
+	// IsOnline is false for a retained birth until data follows it.
+	IsOnline bool
+	// IsStale is true if a later birth was probably missed. The aliases are then not used.
+	IsStale bool
+}
+
+// payload returns the birth as the node sent it.
+func (t *table) payload() string {
+	payload, _ := s2.Decode(nil, t.compressed) // It was encoded by this process.
+	return string(payload)
 }
 
 // index is a position in a table's definitions.
@@ -39,8 +60,11 @@ type span struct {
 type definition struct {
 	name, unit, properties span
 	// end is the index after the definition and its members.
-	end      index
-	datatype datatype
+	end         index
+	datatype    datatype
+	isTransient bool
+	// isAmbiguous is true if Prometheus could not tell the name from another.
+	isAmbiguous bool
 }
 
 type alias struct {
@@ -62,14 +86,25 @@ func (t *table) name(i index) string {
 }
 
 func (t *table) unit(i index) string {
-	unit := t.definitions[i].unit
-	return t.text[unit.start:unit.end]
+	at := t.definitions[i].unit
+	return t.text[at.start:at.end]
+}
+
+// key returns a hash of all that decides a metric's series. It is the same in every process.
+func (t *table) key(i index) uint64 {
+	const oddMultiplier = 31
+	key := xxhash.Sum64String(t.name(i))*oddMultiplier + xxhash.Sum64String(t.unit(i))
+	if t.definitions[i].isAmbiguous {
+		return ^key
+	}
+	return key
 }
 
 func (t *table) findName(name []byte) index {
 	at, found := slices.BinarySearchFunc(t.byName, name, func(i index, name []byte) int {
 		// The operators compare without a copy of name, which strings.Compare would need.
-		switch candidate := t.name(i); {
+		candidate := t.name(i)
+		switch {
 		case candidate < string(name):
 			return -1
 		case candidate == string(name):
@@ -84,6 +119,9 @@ func (t *table) findName(name []byte) index {
 }
 
 func (t *table) findAlias(number uint64, parent index) index {
+	if t.IsStale {
+		return none
+	}
 	at, found := slices.BinarySearchFunc(t.aliases, alias{number: number, parent: parent}, compareAliases)
 	has := func(at int) bool { return at < len(t.aliases) && t.aliases[at].number == number }
 	// A member may also be sent outside its instance, if its alias is its alone.
@@ -95,7 +133,8 @@ func (t *table) findAlias(number uint64, parent index) index {
 
 // size returns the bytes of memory that t takes.
 func (t *table) size() int {
-	return int(unsafe.Sizeof(*t)) + t.textSize + arraySize(t.properties) + arraySize(t.definitions) + arraySize(t.byName) + arraySize(t.aliases)
+	arrays := arraySize(t.properties) + arraySize(t.definitions) + arraySize(t.byName) + arraySize(t.aliases)
+	return int(unsafe.Sizeof(*t)) + t.textSize + arraySize(t.compressed) + arrays
 }
 
 func arraySize[T any](array []T) int { return cap(array) * int(unsafe.Sizeof(array[0])) }
@@ -109,13 +148,15 @@ type tableBuilder struct {
 	seen map[string]index
 }
 
-func (b *tableBuilder) add(name string, m *metric, unit string, parent index) index {
+func (b *tableBuilder) add(name string, m *metric, engUnit string, parent index) index {
 	i := index(len(b.definitions))
-	d := definition{name: appendSpan(&b.text, name), end: i + 1, datatype: m.datatype}
+	d := definition{name: appendSpan(&b.text, name), end: i + 1, datatype: m.datatype, isTransient: m.isTransient}
 	if first, isShared := b.seen[string(m.properties)]; isShared {
-		d.unit, d.properties = b.definitions[first].unit, b.definitions[first].properties
+		d.unit = b.definitions[first].unit
+		d.properties = b.definitions[first].properties
 	} else {
-		d.unit, d.properties = appendSpan(&b.text, unit), appendSpan(&b.properties, m.properties)
+		d.unit = appendSpan(&b.text, engUnit)
+		d.properties = appendSpan(&b.properties, m.properties)
 		b.seen[string(m.properties)] = i
 	}
 	b.definitions = append(b.definitions, d)
@@ -133,7 +174,8 @@ func appendSpan[T string | []byte](to *[]byte, content T) span {
 
 // closeInstance makes members of all that was added since the instance.
 func (b *tableBuilder) closeInstance(instance index) {
-	b.definitions[instance].end, b.definitions[instance].datatype = index(len(b.definitions)), typeTemplate
+	b.definitions[instance].end = index(len(b.definitions))
+	b.definitions[instance].datatype = typeTemplate
 }
 
 // size returns the least that the table will take.
@@ -142,7 +184,7 @@ func (b *tableBuilder) size() int {
 }
 
 // finish copies everything to arrays with no room to spare.
-func (b *tableBuilder) finish() table {
+func (b *tableBuilder) finish(payload []byte) table {
 	var text strings.Builder
 	text.Write(b.text)
 	t := table{
@@ -150,23 +192,46 @@ func (b *tableBuilder) finish() table {
 		textSize:    text.Cap(),
 		properties:  slices.Clone(b.properties),
 		definitions: slices.Clone(b.definitions),
+		compressed:  slices.Clone(s2.Encode(nil, payload)),
 		byName:      make([]index, len(b.definitions)),
 	}
 	for i := range t.byName {
 		t.byName[i] = index(i)
 	}
 	slices.SortFunc(t.byName, func(i, j index) int { return cmp.Or(strings.Compare(t.name(i), t.name(j)), cmp.Compare(i, j)) })
+	t.aliases = t.distinctAliases(b.aliases)
+	t.markAmbiguous()
+	return t
+}
 
-	slices.SortFunc(b.aliases, compareAliases)
-	distinct := b.aliases[:0]
-	for _, a := range b.aliases {
+// distinctAliases returns each alias once, in sorted order. One that two metrics claim names neither.
+func (t *table) distinctAliases(aliases []alias) []alias {
+	slices.SortFunc(aliases, compareAliases)
+	distinct := aliases[:0]
+	for _, a := range aliases {
 		if len(distinct) == 0 || compareAliases(distinct[len(distinct)-1], a) != 0 {
 			distinct = append(distinct, a)
-		} else if last := &distinct[len(distinct)-1]; last.target != none && t.name(last.target) != t.name(a.target) {
-			// An alias that two metrics claim names neither.
+			continue
+		}
+		last := &distinct[len(distinct)-1]
+		if last.target != none && t.name(last.target) != t.name(a.target) {
 			last.target = none
 		}
 	}
-	t.aliases = slices.Clone(distinct)
-	return t
+	return slices.Clone(distinct)
+}
+
+// markAmbiguous compares the names once for the whole birth, since a data message has only those that changed.
+func (t *table) markAmbiguous() {
+	var units unit.Cache
+	metrics := make([]metricname.Metric, 0, len(t.definitions))
+	for i, d := range t.definitions {
+		if d.datatype != typeTemplate {
+			metrics = append(metrics, metricname.Metric{Name: t.name(index(i)), Unit: units.Respell(t.unit(index(i)))})
+		}
+	}
+	ambiguous := metricname.Ambiguous(metrics)
+	for i := range t.definitions {
+		t.definitions[i].isAmbiguous = ambiguous[t.name(index(i))]
+	}
 }

@@ -7,7 +7,11 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
-const namespace = "spBv1.0"
+const (
+	namespace = "spBv1.0"
+	// certificatePrefix comes before the topic of a birth that a Sparkplug-aware broker has retained.
+	certificatePrefix = "$sparkplug/certificates/"
+)
 
 // MessageType is the third level of a topic.
 type MessageType string
@@ -52,10 +56,15 @@ type Topic struct {
 	Group        string
 	Type         MessageType
 	Node, Device string
+	// IsCertificate is true for the broker's copy of a birth.
+	IsCertificate bool
 }
+
+func withoutCertificatePrefix(name string) string { return strings.TrimPrefix(name, certificatePrefix) }
 
 // ParseTopic reports false for commands, STATE and all that is not Sparkplug B. It does not allocate.
 func ParseTopic(name string) (Topic, bool) {
+	name, isCertificate := strings.CutPrefix(name, certificatePrefix)
 	rest, ok := strings.CutPrefix(name, namespace+"/")
 	if !ok {
 		return Topic{}, false
@@ -68,10 +77,11 @@ func ParseTopic(name string) (Topic, bool) {
 	} else {
 		ok = slices.Contains(nodeTypes, MessageType(typ))
 	}
-	if !ok || group == "" || node == "" {
+	parsed := Topic{Group: group, Type: MessageType(typ), Node: node, Device: device, IsCertificate: isCertificate}
+	if !ok || group == "" || node == "" || isCertificate && !parsed.IsBirth() {
 		return Topic{}, false
 	}
-	return Topic{Group: group, Type: MessageType(typ), Node: node, Device: device}, true
+	return parsed, true
 }
 
 // Entity returns the node or device that the topic is about.
@@ -82,6 +92,20 @@ func (t Topic) IsBirth() bool { return t.Type == NodeBirth || t.Type == DeviceBi
 
 // IsDeath reports whether the type is NDEATH or DDEATH.
 func (t Topic) IsDeath() bool { return t.Type == NodeDeath || t.Type == DeviceDeath }
+
+// replacesTable reports whether a table would be wrong if a message on the topic were lost. A certificate is only a copy.
+func (t Topic) replacesTable() bool { return t.IsBirth() && !t.IsCertificate || t.IsDeath() }
+
+// certificateFilters returns the filters that bring a Sparkplug-aware broker's copies of the births that the wanted ones need.
+func certificateFilters(wanted []string) []string {
+	var filters []string
+	for _, filter := range Missing(wanted, nil) {
+		e := entityPattern(filter)
+		filters = append(filters, certificatePrefix+e.topic("+")+"/#")
+	}
+	plan, _ := topic.Plan(filters)
+	return plan
+}
 
 // Filters returns the further filters that bring the births and deaths of all that the wanted ones cover.
 func Filters(wanted []string) []string { return Missing(wanted, wanted) }
@@ -146,7 +170,10 @@ func (s *filterSet) covers(name string) bool {
 // coversSequence reports whether every message that takes one of a node's sequence numbers is covered.
 func (s *filterSet) coversSequence(node Entity) bool {
 	node.Device = "+"
-	return !slices.ContainsFunc([]MessageType{NodeBirth, NodeData, DeviceBirth, DeviceData, DeviceDeath}, func(typ MessageType) bool {
-		return !s.covers(node.topic(typ))
-	})
+	for _, typ := range []MessageType{NodeBirth, NodeData, DeviceBirth, DeviceData, DeviceDeath} {
+		if !s.covers(node.topic(typ)) {
+			return false
+		}
+	}
+	return true
 }

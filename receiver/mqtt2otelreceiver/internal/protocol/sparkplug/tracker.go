@@ -3,8 +3,11 @@
 package sparkplug
 
 import (
+	"cmp"
+	"hash/crc32"
 	"math"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
@@ -24,20 +27,24 @@ type Settings struct {
 	Effects    Effects
 }
 
-// Effects hears what births and deaths mean. Its methods must not call Observe or Lost.
+// Effects hears what messages mean for nodes and devices. Its methods must not call Observe or Lost.
 // An Entity may share memory with the message, so whoever keeps one clones its text.
 type Effects interface {
-	// Born says that a node or device has a new table.
+	// Born says that a node or device has a new table. A retained birth is no sign of life.
 	Born(e Entity, retained bool)
+	// Alive says that a node or device is online, though its birth was missed or was only retained.
+	Alive(e Entity)
 	// Died is called for a node, and then for each of its devices.
 	Died(e Entity)
 	// Orphaned says that a device has lost its table because its node was born again. It follows the node's Born.
 	Orphaned(e Entity)
 	// Forgotten says that a table is gone without a death: a birth was lost or did not decode, or memory ran short.
 	Forgotten(e Entity)
-	// Gap says that a sequence number was not the one expected.
+	// AliasesStale says that the aliases of a table are no longer used, because a birth was probably missed.
+	AliasesStale(e Entity)
+	// Gap says that a sequence number was skipped.
 	Gap()
-	// NoBirth is called for a node's first data without a table, unless rebirths are requested.
+	// NoBirth says that a node's birth was missed, unless rebirths are requested. It is called once until the next birth.
 	NoBirth(e Entity)
 	// Publish asks for a message to be sent at QoS 0, not retained. It is a rebirth request that is due.
 	Publish(topic string, payload []byte)
@@ -49,9 +56,9 @@ type Verdict uint8
 const (
 	// Read has them read it.
 	Read Verdict = iota
-	// NoBirth has them skip data for which there is no table.
+	// NoBirth has them skip data that cannot be read without a birth.
 	NoBirth
-	// Ignore has them pass over the death of an earlier session, and a retained birth that was read before.
+	// Ignore has them pass over the death of an earlier connection, and a retained birth that is not new.
 	// It is also given for topics that no rule needs.
 	Ignore
 )
@@ -59,7 +66,7 @@ const (
 // Outcome is what Observe made of a message.
 type Outcome struct {
 	Verdict Verdict
-	// Unknown counts the metrics that are left out because the table does not have them.
+	// Unknown counts the metrics that are left out because the table does not name them.
 	Unknown int
 	// Err is the error that Elements and Document will give.
 	Err error
@@ -70,8 +77,10 @@ type Tracker struct {
 	settings           Settings
 	needed, subscribed *filterSet
 	registry           registry
-	limiter            rebirthLimiter
-	warned             map[nodeHash]bool
+	rebirths           rebirthQueue
+	// unborn holds the nodes that have sent data since a missed birth. unbornCount is its size, for other goroutines.
+	unborn      map[nodeHash]bool
+	unbornCount atomic.Int64
 
 	// The rest is of the message that was last observed.
 	topic   Topic
@@ -87,9 +96,9 @@ func NewTracker(settings Settings) *Tracker {
 		settings:   settings,
 		needed:     newFilterSet(slices.Concat(settings.Wanted, Filters(settings.Wanted))),
 		subscribed: newFilterSet(settings.Subscribed),
-		registry:   registry{nodes: map[Entity]*node{}, groups: map[string]*group{}},
-		limiter:    rebirthLimiter{interval: settings.Rebirth.RebirthInterval, asked: map[nodeHash]bool{}},
-		warned:     map[nodeHash]bool{},
+		registry:   registry{nodes: map[Entity]*node{}, journal: journal{changed: map[recordKey]bool{}}},
+		rebirths:   newRebirthQueue(settings.Rebirth.RebirthInterval),
+		unborn:     map[nodeHash]bool{},
 		decoder:    decoder{budget: value.NewBudget(settings.MaxSize), maxDepth: settings.MaxDepth},
 	}
 }
@@ -98,15 +107,19 @@ func NewTracker(settings Settings) *Tracker {
 // every message that ParseTopic accepts, once, before any rule, and each node's in order.
 func (t *Tracker) Observe(msg *message.Message, topic Topic) Outcome {
 	t.decoder.reset()
-	t.topic, t.payload, t.err = topic, payload{}, nil
+	t.topic = topic
+	t.payload = payload{}
+	t.err = nil
 	n := t.registry.nodes[topic.Entity().node()]
-	n.heard()
+	if n != nil {
+		n.entry.Touch()
+	}
 
 	var verdict Verdict
 	switch {
-	case !t.needed.covers(msg.Topic):
+	case !t.needed.covers(withoutCertificatePrefix(msg.Topic)):
 		verdict = Ignore
-		t.followSequence(n, msg)
+		t.followUnread(n, msg)
 	case topic.IsBirth():
 		verdict = t.birth(n, msg)
 	case topic.IsDeath():
@@ -114,80 +127,152 @@ func (t *Tracker) Observe(msg *message.Message, topic Topic) Outcome {
 	default:
 		verdict = t.data(n, msg)
 	}
-	if t.err != nil {
+	if t.err != nil || verdict != Read {
 		t.decoder.reset()
 	}
 	return Outcome{Verdict: verdict, Unknown: t.decoder.unknown, Err: t.err}
 }
 
-// open parses the outer level of the message, and leaves an error in t.err.
-func (t *Tracker) open(msg *message.Message) {
-	t.buffer = append(reusable(t.buffer), msg.Payload...)
+// isNeeded reports whether the rules need the births of a node or device.
+func (t *Tracker) isNeeded(id Entity) bool {
+	if id.Device == "" {
+		return t.needed.covers(id.topic(NodeBirth))
+	}
+	return t.needed.covers(id.topic(DeviceBirth))
+}
+
+// nodeOf returns the record of a node or of a device's node, and adds one if there is none.
+func (t *Tracker) nodeOf(id Entity) *node {
+	n := t.registry.nodes[id.node()]
+	if n == nil {
+		n = t.registry.add(id)
+		n.countsGaps = t.subscribed.coversSequence(id)
+	}
+	return n
+}
+
+// open parses the outer level of a payload, and leaves an error in t.err.
+func (t *Tracker) open(encoded string) {
+	t.buffer = append(reusable(t.buffer), encoded...)
 	t.payload, t.err = openPayload(t.buffer, t.settings.MaxSize)
 }
 
+// data reads NDATA or DDATA. n is nil for a node that is not known.
 func (t *Tracker) data(n *node, msg *message.Message) Verdict {
-	born := n.tableOf(t.topic.Device)
-	if born == nil {
-		t.followSequence(n, msg)
-		t.warnOnce()
-		t.requestRebirth(msg.Received)
+	if n == nil {
+		t.needBirth(msg.Received)
 		return NoBirth
 	}
-	t.open(msg)
-	t.checkSequence(n, msg)
+	t.open(msg.Payload)
+	isNews := t.follow(n, msg)
+	if isNews {
+		t.confirmNode(n)
+		t.confirmDevice(n)
+	}
+	born := n.tableOf(t.topic.Device)
+	if born == nil {
+		t.err = nil
+		if isNews || n.status != dead {
+			t.needBirth(msg.Received)
+		}
+		return NoBirth
+	}
 	if t.err == nil {
 		t.err = t.decoder.decodeData(&t.payload, born)
 	}
-	if t.err == nil && t.decoder.unknown > 0 {
-		t.requestRebirth(msg.Received)
+	if t.err != nil || t.decoder.unknown == 0 {
+		return Read
+	}
+	t.requestRebirth(msg.Received)
+	if born.IsStale && len(t.decoder.elements) == 0 {
+		t.needBirth(msg.Received)
+		return NoBirth
 	}
 	return Read
 }
 
-// followSequence reads only the sequence number of a message that no rule will read.
-func (t *Tracker) followSequence(n *node, msg *message.Message) {
-	if n != nil && n.countsGaps {
-		t.open(msg)
-		t.checkSequence(n, msg)
+// followUnread reads only the sequence number of a message that no rule needs.
+func (t *Tracker) followUnread(n *node, msg *message.Message) {
+	if n != nil && n.countsGaps && n.status != dead && !t.topic.IsCertificate {
+		t.open(msg.Payload)
+		t.follow(n, msg)
 		t.err = nil
 	}
 }
 
-func (t *Tracker) checkSequence(n *node, msg *message.Message) {
-	// A retained message is from the past, and says nothing of what comes next.
-	if n == nil || n.group == nil || !n.countsGaps || !t.payload.seq.isSet || msg.Retained {
-		return
+// follow checks the sequence number of the open payload. It reports false for a message from the past: a retained, repeated or late one.
+func (t *Tracker) follow(n *node, msg *message.Message) (isNews bool) {
+	if msg.Retained {
+		return false
 	}
-	const wrap = math.MaxUint8 + 1
-	seq := t.payload.seq.value % wrap
-	if n.nextSeq.isSet && n.nextSeq.value != seq {
+	if !n.countsGaps || !t.payload.seq.isSet {
+		return true
+	}
+	t.registry.changed(n)
+	place := n.sequence.follow(numbered{
+		seq:      uint8(t.payload.seq.value),
+		checksum: cmp.Or(crc32.ChecksumIEEE(t.buffer), 1),
+		sent:     int64(min(t.payload.timestamp, math.MaxInt64)),
+		arrived:  msg.Received.UnixMilli(),
+		isBirth:  t.topic.IsBirth(),
+	})
+	// After a death, a new count is expected.
+	if n.status != dead && (place == afterGap || place == afterMissedBirth) {
 		t.settings.Effects.Gap()
 		t.requestRebirth(msg.Received)
 	}
-	n.nextSeq = some((seq + 1) % wrap)
+	if n.status != dead && place == afterMissedBirth {
+		t.distrustAliases(n)
+		t.needBirth(msg.Received)
+	}
+	return place != repeatedOrLate
 }
 
-func (t *Tracker) warnOnce() {
-	if t.settings.Rebirth.RequestRebirth || len(t.warned) == maxRemembered {
+// needBirth notes that the message's node has a birth missing. It asks for the births, or else tells the operator how to.
+func (t *Tracker) needBirth(now time.Time) {
+	t.requestRebirth(now)
+	hash := hashNode(t.topic.Entity())
+	if t.unborn[hash] || len(t.unborn) == maxRemembered {
 		return
 	}
-	if hash := hashNode(t.topic.Entity()); !t.warned[hash] {
-		t.warned[hash] = true
+	t.unborn[hash] = true
+	t.unbornCount.Add(1)
+	if !t.settings.Rebirth.RequestRebirth {
 		t.settings.Effects.NoBirth(t.topic.Entity())
 	}
 }
 
+// stopWaiting notes that a node has no birth missing, as far as is known.
+func (t *Tracker) stopWaiting(n *node) {
+	delete(t.unborn, hashNode(n.id))
+	t.unbornCount.Store(int64(len(t.unborn)))
+}
+
+// Unborn returns the number of nodes that send data, but whose birth was missed. Any goroutine may call it.
+func (t *Tracker) Unborn() int64 { return t.unbornCount.Load() }
+
 func (t *Tracker) requestRebirth(now time.Time) {
-	if id := t.topic.Entity(); t.settings.Rebirth.RequestRebirth && t.limiter.allow(hashNode(id), now) {
+	if t.settings.Rebirth.RequestRebirth {
+		t.rebirths.add(t.topic.Entity().node(), now)
+		t.SendRequests(now)
+	}
+}
+
+// SendRequests publishes the rebirth requests whose turn has come.
+func (t *Tracker) SendRequests(now time.Time) {
+	for _, id := range t.rebirths.take(now) {
 		t.settings.Effects.Publish(id.topic(nodeCommand), rebirthRequest(now))
 	}
 }
 
-// Online reports whether a node or device has had a birth that was not retained, and still has its table.
+// Online reports whether a node or device has shown a sign of life since its birth or its last death.
 func (t *Tracker) Online(e Entity) bool {
-	born := t.registry.nodes[e.node()].tableOf(e.Device)
-	return born != nil && !born.isRetained
+	n := t.registry.nodes[e.node()]
+	if e.Device == "" {
+		return n != nil && n.status == online
+	}
+	born := n.tableOf(e.Device)
+	return born != nil && born.IsOnline
 }
 
 // Elements returns the metrics of the message that was last observed. They hold until the next Observe.

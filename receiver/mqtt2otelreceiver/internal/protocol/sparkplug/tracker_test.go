@@ -181,15 +181,28 @@ func TestRebirthRequests(t *testing.T) {
 	assert.Empty(t, p.took(), "a node that no rule covers is never asked")
 }
 
-func TestTenRequestsASecond(t *testing.T) {
+func TestRequestsWaitForTheirTurn(t *testing.T) {
 	p := newPlant(t, withRebirth)
-	var perRound []int
-	for range 6 {
-		for i := range 25 {
-			p.send(fmt.Sprint("g/NDATA/n", i), "")
+	var want []string
+	for i := range 200 {
+		p.send(fmt.Sprint("g/NDATA/n", i), "")
+		p.send(fmt.Sprint("g/NDATA/n", i), "")
+		if i != 50 && i != 51 {
+			want = append(want, fmt.Sprint("publish spBv1.0/g/NCMD/n", i))
 		}
-		perRound = append(perRound, len(p.took()))
-		p.now = p.now.Add(time.Second / 2)
 	}
-	assert.Equal(t, []int{10, 0, 10, 0, 5, 0}, perRound)
+	asked := p.took()
+	p.send("g/NBIRTH/n50", declare("m", 1))
+	p.send("g/NDEATH/n51", "")
+	p.took()
+	for halves := 1; halves < 40; halves++ {
+		assert.Len(t, asked, 10*((halves+1)/2))
+		p.now = p.now.Add(time.Second / 2)
+		p.SendRequests(p.now)
+		asked = append(asked, p.took()...)
+		if len(asked) == len(want) {
+			break
+		}
+	}
+	assert.Equal(t, want, asked, "each node is asked once, but for one that was born or has died meanwhile")
 }

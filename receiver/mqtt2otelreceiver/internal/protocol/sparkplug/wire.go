@@ -20,6 +20,7 @@ const (
 	metricTimestamp  = 3
 	metricDatatype   = 4
 	metricHistorical = 5
+	metricTransient  = 6
 	metricIsNull     = 7
 	metricProperties = 9
 	metricValues     = 10
@@ -60,7 +61,8 @@ func (r *reader) next() bool {
 		return false
 	}
 	var size int
-	if r.number, r.wireType, size = protowire.ConsumeTag(r.rest); !r.advance(size) {
+	r.number, r.wireType, size = protowire.ConsumeTag(r.rest)
+	if !r.advance(size) {
 		return false
 	}
 	switch r.wireType {
@@ -102,7 +104,9 @@ func (r *reader) seek(number protowire.Number) bool {
 
 func (r *reader) expect(wireType protowire.Type) {
 	if r.wireType != wireType {
-		r.err, r.bits, r.content = fmt.Errorf("%w: protobuf field %d has the wrong type", errMalformed, r.number), 0, nil
+		r.err = fmt.Errorf("%w: protobuf field %d has the wrong type", errMalformed, r.number)
+		r.bits = 0
+		r.content = nil
 	}
 }
 
@@ -124,7 +128,7 @@ type optional struct {
 
 func some(value uint64) optional { return optional{value: value, isSet: true} }
 
-// slot says which of a row of value fields holds a value. The first six are alike in every message.
+// slot says which member of a protobuf oneof holds a value. The first six are alike in metrics, properties and cells.
 type slot uint8
 
 const (
@@ -144,19 +148,20 @@ const (
 	propertyListSlot = stringSlot + 2
 )
 
-// rawValue is a value as it travels, before a datatype gives it meaning.
+// rawValue is a value as it is on the wire, before a datatype gives it meaning.
 type rawValue struct {
 	content []byte
 	bits    uint64
 	slot    slot
 }
 
-// read takes r's field if it is in the row that starts at the number first and ends with the slot last.
+// read takes r's field if it is in the oneof that starts at the field number first and ends with the slot last.
 func (v *rawValue) read(r *reader, first protowire.Number, last slot) {
 	if r.number < first || r.number >= first+protowire.Number(last) {
 		return
 	}
-	switch v.slot = intSlot + slot(r.number-first); v.slot {
+	v.slot = intSlot + slot(r.number-first)
+	switch v.slot {
 	case intSlot, longSlot, booleanSlot:
 		r.expect(protowire.VarintType)
 	case floatSlot:
@@ -166,19 +171,20 @@ func (v *rawValue) read(r *reader, first protowire.Number, last slot) {
 	default:
 		r.expect(protowire.BytesType)
 	}
-	v.bits, v.content = r.bits, r.content
+	v.bits = r.bits
+	v.content = r.content
 }
 
 func (v *rawValue) isInteger() bool { return v.slot == intSlot || v.slot == longSlot }
 
-// metric is one metric as it travels.
+// metric is one metric as it is on the wire. Its bytes point into the payload.
 type metric struct {
-	name, properties   []byte
-	raw                rawValue
-	alias              optional
-	timestamp          uint64
-	datatype           datatype
-	historical, isNull bool
+	name, properties                  []byte
+	raw                               rawValue
+	alias                             optional
+	timestamp                         uint64
+	datatype                          datatype
+	isHistorical, isTransient, isNull bool
 }
 
 func (m *metric) parse(encoded []byte) error {
@@ -194,7 +200,9 @@ func (m *metric) parse(encoded []byte) error {
 		case metricDatatype:
 			m.datatype = newDatatype(r.varint())
 		case metricHistorical:
-			m.historical = r.varint() != 0
+			m.isHistorical = r.varint() != 0
+		case metricTransient:
+			m.isTransient = r.varint() != 0
 		case metricIsNull:
 			m.isNull = r.varint() != 0
 		case metricProperties:

@@ -30,7 +30,8 @@ func (w *writer) fail(err error) {
 // build returns the list or map that write writes.
 func build(budget *value.Budget, write func(*writer)) (value.Value, error) {
 	w := writer{budget: budget}
-	if write(&w); !w.proceed() {
+	write(&w)
+	if !w.proceed() {
 		return value.Value{}, w.err
 	}
 	return w.Value(), nil

@@ -22,7 +22,7 @@ func TestSparkplugNodeFromBirthToDeath(t *testing.T) {
 	will := spb.Varint(1, uint64(epoch.UnixMilli())) + spb.BdSeq(5)
 	assert.Equal(t, lines{"amps@d ended ..6s", "online 0 ..6s", "online@d 0 ..6s", "volts ended V ..6s"},
 		p.deliver(message.Message{Topic: "g/NDEATH/n", Payload: will}), "a will's own time is from before the birth")
-	assert.Empty(t, p.publish("g/DDATA/n/d", declare("amps", 1, 5)))
+	assert.Equal(t, lines{"online 1 ..7s"}, p.publish("g/DDATA/n/d", declare("amps", 1, 5)), "the node is back, but its births were missed")
 	assert.Equal(t, counts{"skipped r/no_birth": 1, "skipped r/no_reading": 1, "skipped r/no_elements": 1}, p.counts())
 }
 
@@ -52,8 +52,14 @@ func TestSparkplugRetainedBirthIsNoSignOfLife(t *testing.T) {
 	p := startPlant(t, plantRule(""))
 	retained := message.Message{Topic: "g/NBIRTH/n", Payload: declare("volts", 1, 1), Retained: true}
 	assert.Equal(t, lines{"volts 1"}, p.deliver(retained))
-	assert.Equal(t, lines{"volts 2"}, p.publish("g/NDATA/n", report(1, 2)))
 	assert.Equal(t, lines{"volts ended"}, p.wait(24*time.Hour))
+}
+
+func TestSparkplugDataAfterARetainedBirthIsASignOfLife(t *testing.T) {
+	p := startPlant(t, plantRule(""))
+	p.deliver(message.Message{Topic: "g/NBIRTH/n", Payload: declare("volts", 1, 1) + declare("steady", 2, 5), Retained: true})
+	assert.Equal(t, lines{"online 1", "volts 2"}, p.publish("g/NDATA/n", report(1, 2)))
+	assert.Equal(t, lines{"online 1", "steady 5", "volts 2"}, p.wait(48*time.Hour))
 }
 
 func TestSparkplugRetainedBirthAtAReconnectChangesNothing(t *testing.T) {

@@ -85,7 +85,7 @@ func TestSparkplugOwnKeysReplaceTheDefaults(t *testing.T) {
 		``: "volts 1 ..-9s",
 		`timestamp: {value: 'data["timestamp"]'}`:                                            "volts 1 ..1s",
 		`for_each: 'data["metrics"]', items: [{name: own, value: 'element.value["value"]'}]`: "own 1 ..1s",
-		`items: [{name: keys, value: 'Len(element.value)'}]`:                                 "keys 10 ..-9s",
+		`items: [{name: keys, value: 'Len(element.value)'}]`:                                 "keys 11 ..-9s",
 		`items: [{name: sent, value: 'Len(data["metrics"]) + element.key'}]`:                 "sent 1 ..-9s",
 	} {
 		p := startPlant(t, plantRule(keys))

@@ -85,6 +85,9 @@ func Type(d Datatype) string { return Varint(4, uint64(d)) }
 // Historical marks a metric as backfill.
 func Historical() string { return Varint(5, 1) }
 
+// Transient marks a metric as not meant for a historian.
+func Transient() string { return Varint(6, 1) }
+
 // Null marks a metric as having no value.
 func Null() string { return Varint(7, 1) }
 
