@@ -43,14 +43,16 @@ func (d display) backend() http.Handler {
 func receive[T any](unmarshal func([]byte) (T, error), show func(T)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxInput))
-		if err == nil {
-			var batch T
-			if batch, err = unmarshal(body); err == nil {
-				show(batch)
-				return
-			}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
 		}
-		http.Error(w, err.Error(), http.StatusBadRequest)
+		batch, err := unmarshal(body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		show(batch)
 	}
 }
 
@@ -105,7 +107,8 @@ func (d display) followLog(input io.Reader, subscribed func()) {
 	lines := bufio.NewScanner(input)
 	lines.Buffer(nil, maxInput)
 	for lines.Scan() {
-		switch line := gjson.Parse(lines.Text()); {
+		line := gjson.Parse(lines.Text())
+		switch {
 		case !line.IsObject():
 			d.print("collector", "%s", lines.Text())
 		case line.Get("msg").String() == "Subscribed to the broker":

@@ -30,6 +30,8 @@ const (
 
 const welcome = `A broker listens on %[1]s:%[2]s, and the Collector runs %[3]s.
 Five devices publish. The toaster sends garbage: its topic is blocked, and the others go on.
+Now and then the gateway of four rooms fails. Their rule is deactivated, and recovers by itself.
+The Collector logs that only the first time, but the status page shows it each time.
 The Sparkplug B node gw-1 is born, reports its supply voltage by alias, and dies now and then.
 
 Publish a message of your own from another terminal:
@@ -69,7 +71,8 @@ func run(ctx context.Context, address string) error {
 	}
 	broker := mochi.New(&mochi.Options{InlineClient: true, Logger: slog.New(slog.DiscardHandler)})
 	defer broker.Close()
-	if err := errors.Join(broker.AddHook(new(auth.AllowHook), nil), broker.AddListener(listeners.NewNet("tcp", listener)), broker.Serve()); err != nil {
+	err = errors.Join(broker.AddHook(new(auth.AllowHook), nil), broker.AddListener(listeners.NewNet("tcp", listener)), broker.Serve())
+	if err != nil {
 		return err
 	}
 	display := newDisplay(os.Stdout)
@@ -94,7 +97,8 @@ func run(ctx context.Context, address string) error {
 	devices, stopDevices := context.WithCancel(ctx)
 	defer stopDevices()
 	display.followLog(log, func() { go simulate(devices, broker) })
-	if err := collector.Wait(); ctx.Err() == nil {
+	err = collector.Wait()
+	if ctx.Err() == nil {
 		return errors.Join(errors.New("the Collector has ended"), err)
 	}
 	return nil

@@ -56,6 +56,10 @@ func TestDemo(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(status), "tele/toaster/SENSOR")
 
+	demo.WaitLog("is deactivated for all topics")
+	demo.WaitLog("works again")
+	demo.WaitLogCount(2, "room.temperature", "room=kitchen")
+
 	own := testenv.NewProcess(t, "bin/demo", "-port", port, "-topic", "tele/mine/SENSOR", "-payload", `{"ENERGY":{"Power":7}}`)
 	own.Start()
 	require.Zero(t, own.Wait(), own.Logs())
