@@ -14,7 +14,6 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/diagnostics"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
@@ -34,7 +33,7 @@ type mqttReceiver struct {
 	status    health.Status
 	limit     *safelog.Limiter
 	store     storage.Client
-	telemetry *metadata.TelemetryBuilder
+	telemetry *diagnostics.Telemetry
 	delivery  *delivery.Loop
 	page      *statusPage
 
@@ -88,7 +87,8 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	session.Receive, session.Status = buffer.Put, &r.status
 	session.Ledger = mqtt.NewLedger(set.ID, session.ClientID, r.store)
 	broker = mqtt.New(session)
-	if err := errors.Join(diagnostics.RegisterMetrics(r.telemetry, engine.Stats, known), r.registerMetrics(broker, buffer, drops)); err != nil {
+	err = errors.Join(r.telemetry.WatchRules(engine.Stats()), r.telemetry.WatchState(known), r.registerMetrics(broker, buffer, drops))
+	if err != nil {
 		r.telemetry.Shutdown()
 		return nil, errors.Join(err, r.store.Close(ctx))
 	}

@@ -110,3 +110,20 @@ logs: [{name: all, topics: ["#"]}]`, broker, addr, cert.CertFile, cert.KeyFile))
 	assert.Contains(t, api, `"connected":false,"endpoint":"ws://`+broker+`/mqtt"`)
 	assert.NotContains(t, html+api, "s3cret")
 }
+
+func TestSelfMetricsNameALateItemAmongThousands(t *testing.T) {
+	t.Parallel()
+	var rules strings.Builder
+	rules.WriteString("\nmetrics:")
+	items := "{name: a}, {name: b}, {name: c}, {name: d}, {name: e}, {name: f}, {name: g}, {name: h}, {name: i}, {name: j}"
+	for i := range 300 {
+		fmt.Fprintf(&rules, "\n- {name: r%d, topics: 'r%[1]d/+', items: [%s]}", i, items)
+	}
+	p := startPlant(t, "\nsubscriptions: ['#']"+rules.String())
+	for device := range 4 {
+		p.publisher.Publish(fmt.Sprint("r299/", device), `"text"`)
+	}
+	p.collector.WaitMetric(1, "deactivated", "rule=r299", "item=j", "receiver=mqtt2otel")
+	assert.Equal(t, 4.0, p.collector.Metric("blocked_topics", "rule=r299", "item=j"))
+	assert.Equal(t, 10.0, p.collector.Metric("deactivated"))
+}

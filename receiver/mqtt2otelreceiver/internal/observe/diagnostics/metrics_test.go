@@ -1,9 +1,12 @@
 package diagnostics
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componenttest"
@@ -28,7 +31,8 @@ func (r *rig) selfMetrics(t *testing.T) *componenttest.Telemetry {
 	builder, err := NewTelemetry(set)
 	require.NoError(t, err)
 	t.Cleanup(builder.Shutdown)
-	require.NoError(t, RegisterMetrics(builder, r.engine.Stats, r.state))
+	require.NoError(t, builder.WatchRules(r.engine.Stats()))
+	require.NoError(t, builder.WatchState(r.state))
 	return telemetry
 }
 
@@ -80,4 +84,42 @@ func TestOpenSpansAreCountedUntilTheyEnd(t *testing.T) {
 	metadatatest.AssertEqualReceiverMqtt2otelOpenSpans(t, telemetry, points{point(2)}, anyTime)
 	r.send("a", "0")
 	metadatatest.AssertEqualReceiverMqtt2otelOpenSpans(t, telemetry, points{point(1)}, anyTime)
+}
+
+func TestEverySeriesOfTenThousandItemsSurvivesTheSDK(t *testing.T) {
+	const rules, itemsEach = 2500, 4
+	var config strings.Builder
+	config.WriteString("metrics:\n")
+	for i := range rules {
+		fmt.Fprintf(&config, "- {name: r%d, topics: 'r%[1]d/+', items: [{name: a}, {name: b}, {name: c}, {name: d}]}\n", i)
+	}
+	r := newRig(t, config.String())
+	telemetry := r.selfMetrics(t)
+	for i := range rules {
+		for device := range 4 {
+			r.send(fmt.Sprintf("r%d/%d", i, device), `"text"`)
+		}
+	}
+
+	var collected metricdata.ResourceMetrics
+	require.NoError(t, telemetry.Reader.Collect(t.Context(), &collected))
+	got := map[string]int64{}
+	for _, scope := range collected.ScopeMetrics {
+		for _, m := range scope.Metrics {
+			gauge, _ := m.Data.(metricdata.Gauge[int64])
+			sum, _ := m.Data.(metricdata.Sum[int64])
+			name := strings.TrimPrefix(m.Name, "otelcol_receiver_mqtt2otel_")
+			for _, p := range append(gauge.DataPoints, sum.DataPoints...) {
+				if p.Attributes.HasValue("rule") {
+					got[name] += p.Value
+				}
+			}
+		}
+	}
+	assert.Equal(t, map[string]int64{
+		"deactivated":       rules * itemsEach,
+		"blocked_topics":    rules * itemsEach * 4,
+		"failures":          rules * itemsEach * 4,
+		"last_message_time": rules * r.now.Unix(),
+	}, got)
 }

@@ -3,6 +3,7 @@ package diagnostics
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,6 +23,8 @@ const (
 	// maxLeafLines bounds the deactivations of one item's leaves that bypass the rate limit,
 	// because messages can name any number of leaves.
 	maxLeafLines = 20
+	// maxNamed bounds the deactivated rules and items that the component status names.
+	maxNamed = 20
 	// howToSeeMore stands in for the payload.
 	howToSeeMore = "run the message through mqtt2otel try, or set error_handling.log_message_details: true"
 )
@@ -38,6 +41,8 @@ type observer struct {
 	status func(error)
 	// deactivated holds what the status names.
 	deactivated map[*blocking.Gauges]string
+	// withLeaves holds those among them of which a leaf was deactivated.
+	withLeaves map[*blocking.Gauges]bool
 }
 
 // NewObserver returns an observer that logs through limit. It calls status with
@@ -45,7 +50,10 @@ type observer struct {
 func NewObserver(logger *zap.Logger, limit *safelog.Limiter, status func(error)) worker.Observer {
 	// The Collector adds a stack trace to errors, which says nothing about a bad message.
 	logger = logger.WithOptions(zap.AddStacktrace(zapcore.DPanicLevel))
-	return &observer{logger: logger, limit: limit, flaps: flaps{}, status: status, deactivated: map[*blocking.Gauges]string{}}
+	return &observer{
+		logger: logger, limit: limit, flaps: flaps{}, status: status,
+		deactivated: map[*blocking.Gauges]string{}, withLeaves: map[*blocking.Gauges]bool{},
+	}
 }
 
 func (o *observer) Settled(place worker.Place, verdict worker.Verdict) {
@@ -54,14 +62,23 @@ func (o *observer) Settled(place worker.Place, verdict worker.Verdict) {
 	}
 	if verdict.Change == blocking.Deactivated {
 		o.deactivated[verdict.Gauges] = describe(place)
+		if place.Leaf != "" {
+			o.withLeaves[verdict.Gauges] = true
+		}
 		o.reportStatus()
 	}
+	o.forgetIfActive(verdict.Gauges)
 	// A full table also ends the deactivation of a leaf, with no verdict of its own.
-	for gauges := range o.deactivated {
-		if gauges.Deactivated.Load() == 0 {
-			delete(o.deactivated, gauges)
-			o.reportStatus()
-		}
+	for gauges := range o.withLeaves {
+		o.forgetIfActive(gauges)
+	}
+}
+
+func (o *observer) forgetIfActive(gauges *blocking.Gauges) {
+	if gauges.Deactivated.Load() == 0 && o.deactivated[gauges] != "" {
+		delete(o.deactivated, gauges)
+		delete(o.withLeaves, gauges)
+		o.reportStatus()
 	}
 }
 
@@ -122,12 +139,11 @@ func (o *observer) reportStatus() {
 		o.status(nil)
 		return
 	}
-	var names []string
-	for _, name := range o.deactivated {
-		names = append(names, name)
+	which := fmt.Sprintf("more than %d rules and items", maxNamed)
+	if len(o.deactivated) <= maxNamed {
+		which = strings.Join(slices.Sorted(maps.Values(o.deactivated)), ", ")
 	}
-	slices.Sort(names)
-	o.status(fmt.Errorf("deactivated after failing on too many topics: %s; the log gives the cause", strings.Join(names, ", ")))
+	o.status(fmt.Errorf("deactivated after failing on too many topics: %s; the log gives the cause", which))
 }
 
 func subject(place worker.Place, what string) safelog.Subject {

@@ -11,19 +11,57 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
 )
 
-// NewTelemetry returns the receiver's self-metrics. Whatever their callbacks observe
+// Telemetry holds the receiver's self-metrics. Whatever their callbacks observe
 // gets the attribute receiver, without which two receivers would write one series.
-func NewTelemetry(set receiver.Settings) (*metadata.TelemetryBuilder, error) {
-	set.MeterProvider = labeledProvider{set.MeterProvider, metric.WithAttributes(attribute.Stringer("receiver", set.ID))}
+type Telemetry struct {
+	*metadata.TelemetryBuilder
+	settings receiver.Settings
+	// ruleScopes each report a part of the rules and items.
+	ruleScopes []*metadata.TelemetryBuilder
+}
+
+// NewTelemetry returns self-metrics that watch nothing yet.
+func NewTelemetry(set receiver.Settings) (*Telemetry, error) {
+	builder, err := newScope(set, 0)
+	if err != nil {
+		return nil, err
+	}
+	return &Telemetry{TelemetryBuilder: builder, settings: set}, nil
+}
+
+// Shutdown ends all callbacks.
+func (t *Telemetry) Shutdown() {
+	t.forgetRules()
+	t.TelemetryBuilder.Shutdown()
+}
+
+func (t *Telemetry) forgetRules() {
+	for _, scope := range t.ruleScopes {
+		scope.Shutdown()
+	}
+	t.ruleScopes = nil
+}
+
+// newScope returns the metrics in one instrumentation scope. Each scope after the first has the attribute part.
+func newScope(set receiver.Settings, part int) (*metadata.TelemetryBuilder, error) {
+	set.MeterProvider = labeledProvider{
+		MeterProvider: set.MeterProvider,
+		label:         metric.WithAttributes(attribute.Stringer("receiver", set.ID)),
+		part:          part,
+	}
 	return metadata.NewTelemetryBuilder(set.TelemetrySettings)
 }
 
 type labeledProvider struct {
 	metric.MeterProvider
 	label metric.ObserveOption
+	part  int
 }
 
 func (p labeledProvider) Meter(name string, options ...metric.MeterOption) metric.Meter {
+	if p.part > 0 {
+		options = append(slices.Clip(options), metric.WithInstrumentationAttributes(attribute.Int("part", p.part)))
+	}
 	return labeledMeter{p.MeterProvider.Meter(name, options...), p.label}
 }
 
