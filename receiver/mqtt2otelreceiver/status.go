@@ -55,7 +55,8 @@ func (c *Config) checkStatusPage() error {
 	}
 	for i, host := range page.AllowedHosts {
 		key := fmt.Sprintf("status_page.allowed_hosts[%d]", i)
-		errs = append(errs, check(hostPattern.MatchString(host), key, "must be one host name, such as status.example.com, with no scheme, path or *"))
+		err := check(hostPattern.MatchString(host), key, "must be one host name, such as status.example.com, with no scheme, path or *")
+		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
 }

@@ -69,9 +69,9 @@ func TestAReloadEmptiesTheStatusAndFreesItsPort(t *testing.T) {
 		return `{"started": "TIME", "connection": {"connected": true, "endpoint": "` + broker.Endpoint + `", "refused_filters": ["closed"]},
 		"rules": [
 		  {"name": "gauges", "signal": "metrics", "messages": ` + messages + `, "last_message": ` + last + `,
-		   "deactivated": false, "deactivated_items": [], "blocked": [` + blocked + `]},
+		   "deactivated": false, "items_without_data": [], "deactivated_items": [], "blocked": [` + blocked + `]},
 		  {"name": "records", "signal": "logs", "messages": 0, "last_message": null,
-		   "deactivated": false, "deactivated_items": [], "blocked": []}],
+		   "deactivated": false, "items_without_data": [], "deactivated_items": [], "blocked": []}],
 		"consumers": [{"consumer": "gauges|m/+", "buffer_bytes": 0, "dropped": 0}, {"consumer": "records|l/#", "buffer_bytes": 0, "dropped": 0}],
 		"unmatched": [` + unmatched + `]}`
 	}

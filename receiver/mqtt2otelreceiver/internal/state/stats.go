@@ -1,6 +1,7 @@
 package state
 
 import (
+	"iter"
 	"sync/atomic"
 
 	"go.opentelemetry.io/collector/pipeline"
@@ -31,6 +32,8 @@ type ItemStats struct {
 	Label    string
 	Failures [outcome.CauseCount]atomic.Int64
 	Gauges   blocking.Gauges
+	// MakesPoints is true for the items of a metric rule. GavePoint is true once one of them has.
+	MakesPoints, GavePoint atomic.Bool
 }
 
 // Subject is the counters and the blocks of a rule or one of its items.
@@ -55,8 +58,8 @@ func NewRuleStats(rule string, signal pipeline.Signal, policy config.Policy, lab
 	return s
 }
 
-// Blocks returns a copy of all blocks of the rule and its items, the oldest first.
-func (s *RuleStats) Blocks() []blocking.Block { return s.table.Blocks() }
+// Blocks yields the blocks of the rule and its items, the oldest first.
+func (s *RuleStats) Blocks() iter.Seq[blocking.Block] { return s.table.Blocks() }
 
 // Unblock lifts the blocks of the rule and its items on a topic. Only the worker's goroutine may call it.
 func (s *RuleStats) Unblock(topic string) { s.table.Unblock(blocking.NameOf(topic)) }

@@ -42,7 +42,8 @@ func TestOneSlowClockCostsNoOtherNodeUnderTheHelmValues(t *testing.T) {
 	changes := testenv.WriteFile(t, "changes.yaml", fmt.Sprintf(podChanges, t.TempDir(), testenv.FreeAddr(t)))
 	pod := testenv.NewCollector(t, string(config), "--config", changes)
 	pod.Env = slices.Concat(gateway.Env, []string{
-		"MY_POD_IP=127.0.0.1", "OTEL_K8S_NAMESPACE=plant", "OTEL_K8S_POD_NAME=mqtt2otel-0", "MQTT_USERNAME=collector", "MQTT_PASSWORD=secret",
+		"MY_POD_IP=127.0.0.1", "OTEL_K8S_NAMESPACE=plant", "OTEL_K8S_POD_NAME=mqtt2otel-0",
+		"MQTT_USERNAME=collector", "MQTT_PASSWORD=secret",
 	})
 	pod.Start()
 
@@ -68,5 +69,5 @@ func TestOneSlowClockCostsNoOtherNodeUnderTheHelmValues(t *testing.T) {
 	testenv.NewPublisher(t, broker.Addr).Send(burst...)
 
 	prometheus.await(`sum(count_over_time(level{node=~"healthy-.*"}[1h]))`, healthyNodes*readings)
-	testenv.Wait(t, "the slow node's refused messages to be counted", func() bool { return pod.Metric("messages_dropped", "reason=refused") > 0 })
+	testenv.Wait(t, "the slow node's refusal", func() bool { return pod.Metric("messages_dropped", "reason=refused") > 0 })
 }

@@ -1,17 +1,18 @@
 package statuspage
 
 import (
+	"bytes"
+	"encoding/json"
+	"io"
 	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 )
 
-// apiStatus is the answer to GET /api/status. Its lists are never null.
+// apiStatus is the answer to GET /api/status, but for its list "rules". No list of the answer is null.
 type apiStatus struct {
 	Started    *time.Time    `json:"started"`
 	Connection apiConnection `json:"connection"`
-	Rules      []apiRule     `json:"rules"`
 	Consumers  []apiConsumer `json:"consumers"`
 	Unmatched  []topicCount  `json:"unmatched"`
 }
@@ -22,6 +23,7 @@ type apiConnection struct {
 	RefusedFilters []string `json:"refused_filters"`
 }
 
+// apiRule is a rule, but for its list "blocked".
 type apiRule struct {
 	Name             string     `json:"name"`
 	Signal           string     `json:"signal"`
@@ -29,7 +31,7 @@ type apiRule struct {
 	LastMessage      *time.Time `json:"last_message"`
 	Deactivated      bool       `json:"deactivated"`
 	DeactivatedItems []string   `json:"deactivated_items"`
-	Blocked          []apiBlock `json:"blocked"`
+	ItemsWithoutData []string   `json:"items_without_data"`
 }
 
 type apiBlock struct {
@@ -47,46 +49,59 @@ type apiConsumer struct {
 	Dropped     int64  `json:"dropped"`
 }
 
-func newAPIStatus(source *Source) apiStatus {
-	state := source.Connection()
-	status := apiStatus{
-		Connection: apiConnection{Connected: state.Connected, Endpoint: state.Endpoint, RefusedFilters: append([]string{}, state.RefusedFilters...)},
-		Rules:      []apiRule{}, Consumers: []apiConsumer{}, Unmatched: source.Unmatched.list(newSearch("").fits).Newest,
-		Started: apiTime(source.Started),
-	}
+// writeStatus streams the answer, so that it takes little memory however many blocks it lists.
+func writeStatus(out io.Writer, source *Source) {
+	w := &jsonStream{out: out}
+	w.open(newAPIStatus(source), "rules")
 	for _, rule := range source.Rules() {
-		status.Rules = append(status.Rules, newAPIRule(rule))
+		w.open(newAPIRule(rule), "blocked")
+		for b := range rule.Blocks() {
+			if w.err != nil {
+				return
+			}
+			w.add(newAPIBlock(showBlock(rule, b)))
+		}
+		w.close()
+	}
+	w.close()
+	w.write([]byte("\n"))
+}
+
+func newAPIStatus(source *Source) apiStatus {
+	connection := source.Connection()
+	status := apiStatus{
+		Started: apiTime(source.Started),
+		Connection: apiConnection{
+			Connected:      connection.Connected,
+			Endpoint:       connection.Endpoint,
+			RefusedFilters: append([]string{}, connection.RefusedFilters...),
+		},
+		Consumers: []apiConsumer{},
+		Unmatched: source.Unmatched.list(newSearch("").fits).Newest,
 	}
 	for _, consumer := range source.Consumers() {
-		status.Consumers = append(status.Consumers, apiConsumer{Consumer: consumer.Name, BufferBytes: consumer.Bytes, Dropped: consumer.Dropped})
+		row := apiConsumer{Consumer: consumer.Name, BufferBytes: consumer.Bytes, Dropped: consumer.Dropped}
+		status.Consumers = append(status.Consumers, row)
 	}
 	return status
 }
 
 func newAPIRule(stats *state.RuleStats) apiRule {
 	rule := apiRule{
-		Name: stats.Rule, Signal: stats.Signal.String(), Messages: stats.Messages.Load(), LastMessage: apiTime(lastMessage(stats)),
-		Blocked: []apiBlock{},
+		Name:             stats.Rule,
+		Signal:           stats.Signal.String(),
+		Messages:         stats.Messages.Load(),
+		LastMessage:      apiTime(lastMessage(stats)),
+		ItemsWithoutData: itemsWithoutData(stats),
 	}
 	rule.Deactivated, rule.DeactivatedItems = deactivations(stats)
-	for _, b := range blocksOf(stats) {
-		rule.Blocked = append(rule.Blocked, apiBlock{
-			Topic: b.Topic, Item: b.Item, Cause: b.Why.Cause, Reason: explain(&b), Since: apiTime(b.Since), RetryAt: apiTime(b.RetryAt),
-		})
-	}
 	return rule
 }
 
-// explain puts all that is known of a block's last failure in one line.
-func explain(b *blocking.Block) string {
-	text := b.Why.Reason
-	if b.Leaf != "" {
-		text = b.Leaf + ": " + text
+func newAPIBlock(b shownBlock) apiBlock {
+	return apiBlock{
+		Topic: b.Topic, Item: b.Item, Cause: b.Why.Cause, Reason: b.Explanation(), Since: apiTime(b.Since), RetryAt: apiTime(b.RetryAt),
 	}
-	if b.Why.Detail != "" {
-		text += ": " + b.Why.Detail
-	}
-	return text
 }
 
 // apiTime gives whole seconds in UTC, and nil for no time.
@@ -95,4 +110,48 @@ func apiTime(t time.Time) *time.Time {
 		return nil
 	}
 	return new(t.UTC().Truncate(time.Second))
+}
+
+// jsonStream writes objects whose last member is a long list. After an error it writes nothing more.
+type jsonStream struct {
+	out io.Writer
+	err error
+	// needsComma is true if the open list has an element already.
+	needsComma bool
+}
+
+// open writes a struct's fields, and starts one more member that is a list.
+func (w *jsonStream) open(fields any, list string) {
+	object := bytes.TrimSuffix(w.encode(fields), []byte("}"))
+	w.write(append(object, `,"`+list+`":[`...))
+	w.needsComma = false
+}
+
+func (w *jsonStream) add(element any) {
+	w.write(w.encode(element))
+	w.needsComma = true
+}
+
+// close ends the open list and its object.
+func (w *jsonStream) close() {
+	w.write([]byte("]}"))
+	w.needsComma = true
+}
+
+// encode writes the comma that goes before an element, and returns the element's JSON.
+func (w *jsonStream) encode(element any) []byte {
+	if w.needsComma {
+		w.write([]byte(","))
+	}
+	text, err := json.Marshal(element)
+	if err != nil {
+		w.err = err
+	}
+	return text
+}
+
+func (w *jsonStream) write(text []byte) {
+	if w.err == nil {
+		_, w.err = w.out.Write(text)
+	}
 }

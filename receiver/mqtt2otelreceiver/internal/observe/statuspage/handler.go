@@ -3,7 +3,6 @@ package statuspage
 import (
 	"bytes"
 	"embed"
-	"encoding/json"
 	"html/template"
 	"net/http"
 	"time"
@@ -13,20 +12,22 @@ import (
 var assets embed.FS
 
 // contentPolicy lets no script run but our own, should markup ever get past the template.
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'"
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"connect-src 'self'; form-action 'self'; base-uri 'none'"
 
 // NewHandler serves the page at / and its facts at /api/status. No request changes anything.
 func NewHandler(source Source) http.Handler {
 	page := template.Must(template.New("page.html").Funcs(template.FuncMap{
 		"number": number[int], "number64": number[int64], "count": count[int], "size": size, "ago": ago, "nextTry": nextTry,
-		"phrases": phrases, "explain": explain, "stamp": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"phrases": phrases, "stamp": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	}).ParseFS(assets, "assets/*.html"))
 
 	// An error from a write means that the client has gone.
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
 		var html bytes.Buffer
-		if err := page.Execute(&html, newView(&source, parseSelection(r.URL.Query()))); err != nil {
+		err := page.Execute(&html, newView(&source, parseSelection(r.URL.Query())))
+		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
@@ -35,7 +36,7 @@ func NewHandler(source Source) http.Handler {
 	})
 	mux.HandleFunc("GET /api/status", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(newAPIStatus(&source))
+		writeStatus(w, &source)
 	})
 	for _, name := range []string{"page.css", "page.js", "icon.svg"} {
 		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, "assets/"+name) })

@@ -77,7 +77,16 @@ func (r *rig) get(link string) string {
 	return response.Body.String()
 }
 
-func (r *rig) status() (status apiStatus) {
+// wholeStatus is the API's answer with the lists that it streams.
+type wholeStatus struct {
+	apiStatus
+	Rules []struct {
+		apiRule
+		Blocked []apiBlock
+	}
+}
+
+func (r *rig) status() (status wholeStatus) {
 	r.t.Helper()
 	require.NoError(r.t, json.Unmarshal([]byte(r.get("api/status")), &status))
 	return status

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -21,8 +22,10 @@ import (
 
 func TestTheAPI(t *testing.T) {
 	r := newRig(t, `
-metrics: [{name: plugs, topics: "tele/+", items: [{name: power, value: 'data["power"]'}], error_handling: {blocked_topic_limit: 0, retry_after: 0, log_message_details: true}}]
-logs: [{name: events, topics: "log/+", decode: {format: json}, body: 'data["text"]', error_handling: {blocked_topic_limit: 0, retry_after: 1m, log_message_details: false}}]`)
+metrics: [{name: plugs, topics: "tele/+", items: [{name: power, value: 'data["power"]'}],
+  error_handling: {blocked_topic_limit: 0, retry_after: 0, log_message_details: true}}]
+logs: [{name: events, topics: "log/+", decode: {format: json}, body: 'data["text"]',
+  error_handling: {blocked_topic_limit: 0, retry_after: 1m, log_message_details: false}}]`)
 	r.consumers = []intake.ConsumerState{{Name: "plugs|tele/+", Bytes: 7, Dropped: 2}}
 	r.send("tele/kiln", `{"Power": 1}`)
 	r.send("log/door", `{`)
@@ -31,10 +34,12 @@ logs: [{name: events, topics: "log/+", decode: {format: json}, body: 'data["text
 	"started": "2026-03-14T10:20:00Z",
 	"connection": {"connected": true, "endpoint": "tcp://broker:1883", "refused_filters": []},
 	"rules": [
-	  {"name": "plugs", "signal": "metrics", "messages": 1, "last_message": "2026-03-14T10:20:00Z", "deactivated": false, "deactivated_items": ["power"],
+	  {"name": "plugs", "signal": "metrics", "messages": 1, "last_message": "2026-03-14T10:20:00Z",
+	   "deactivated": false, "items_without_data": [], "deactivated_items": ["power"],
 	   "blocked": [{"topic": "tele/kiln", "item": "power", "cause": "absent", "reason": "data[\"power\"] is absent: did you mean \"Power\"?",
 	                "since": "2026-03-14T10:20:00Z", "retry_at": null}]},
-	  {"name": "events", "signal": "logs", "messages": 1, "last_message": "2026-03-14T10:20:00Z", "deactivated": true, "deactivated_items": [],
+	  {"name": "events", "signal": "logs", "messages": 1, "last_message": "2026-03-14T10:20:00Z",
+	   "deactivated": true, "items_without_data": [], "deactivated_items": [],
 	   "blocked": [{"topic": "log/door", "item": "", "cause": "decode", "reason": "the payload does not decode",
 	                "since": "2026-03-14T10:20:00Z", "retry_at": "2026-03-14T10:21:00Z"}]}],
 	"consumers": [{"consumer": "plugs|tele/+", "buffer_bytes": 7, "dropped": 2}],
@@ -259,6 +264,51 @@ func TestReadingWhileTheEngineRuns(t *testing.T) {
 		assert.LessOrEqual(t, len(r.status().Rules[0].Blocked), 50)
 		assert.LessOrEqual(t, len(r.open("").topics("#blocks")), 50)
 	}
+}
+
+func TestAViewAllocatesOnlyForItsRows(t *testing.T) {
+	allocated := func(blocks int, link string) uint64 {
+		r := newRig(t, neverDeactivated+plugs)
+		blockMany(r, blocks)
+		r.get(link)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		r.get(link)
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	for _, link := range []string{"", "?topic=PLUG&page=2", "?page=999"} {
+		assert.Less(t, allocated(20_000, link), 2*allocated(10*pageSize, link), link)
+	}
+}
+
+func TestThePageSaysWhenABlockIsTriedAgain(t *testing.T) {
+	for keys, want := range map[string][2]string{
+		"":                                  {"Tries the next message", "Later messages are still tried"},
+		"error_handling: {retry_after: 5m}": {"Tries again in 5 minutes", "tried again after 5 minutes"},
+		"error_handling: {retry_after: 0}":  {"Stays until a reload", "until the Collector reloads"},
+	} {
+		r := newRig(t, keys+"\n"+plugs)
+		r.send("kiln", "{}")
+		page := r.open("")
+		assert.Contains(t, page.first("#blocks").text(), want[0])
+		assert.Contains(t, page.first("article").text(), want[1])
+	}
+	r := newRig(t, plugs)
+	for range 10 {
+		r.send("kiln", "{}")
+	}
+	r.now = r.now.Add(time.Millisecond)
+	assert.Contains(t, r.open("").first("#blocks").text(), "Tries again within a second")
+}
+
+func TestByDefaultNothingOfAPayloadIsShown(t *testing.T) {
+	r := newRig(t, `metrics: [{name: r, topics: "#", items: [{flatten: data, type: counter}, {name: i, value: 'data["text"]'}]}]`)
+	r.send("a", `{"s3cret-key": -1, "text": "s3cret-value"}`)
+	r.send("b", `{"s3cret`)
+	require.Len(t, r.status().Rules[0].Blocked, 3)
+	assert.NotContains(t, r.get("")+r.get("api/status"), "s3cret")
+	assert.Contains(t, r.open("").first("article").text(), "log_message_details: true")
 }
 
 func BenchmarkPageWithTenThousandBlocks(b *testing.B) {

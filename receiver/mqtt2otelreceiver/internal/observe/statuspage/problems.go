@@ -11,12 +11,11 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 )
 
 const (
-	// examplesShown is the number of topics that a problem names.
-	examplesShown = 3
+	// itemsNamed is the number of items that a problem names.
+	itemsNamed = 10
 	// slowPipeline is how long the pipeline may take over a batch before that is a problem.
 	slowPipeline = 5 * time.Second
 )
@@ -44,26 +43,28 @@ type problem struct {
 	Then string
 	// Evidence is an error as it was given.
 	Evidence string
-	// Examples are filters, or the topics of the first Blocks, which Link lists in full.
+	// Examples are filters, items, or the topics of the first Blocks, which Link lists in full.
 	Examples []string
 	Blocks   int
 	Link     string
 }
 
 func connectionProblems(source *Source) (problems []problem) {
-	state := source.Connection()
-	if !state.Connected {
+	connection := source.Connection()
+	if !connection.Connected {
 		problems = append(problems, problem{
-			Level: outage, Title: "The receiver is not connected to the broker", Evidence: errorText(source.Health.Problem(health.Connection)),
-			Then: "It keeps trying by itself. No messages arrive until it gets through.",
+			Level: outage, Title: "The receiver is not connected to the broker",
+			Evidence: errorText(source.Health.Problem(health.Connection)),
+			Then:     "It keeps trying by itself. No messages arrive until it gets through.",
 		})
 	}
-	if refused := len(state.RefusedFilters); refused > 0 {
+	if len(connection.RefusedFilters) > 0 {
 		problems = append(problems, problem{
-			Level: outage, Title: "The broker refuses " + count(refused, "subscription"),
-			Evidence: cmp.Or(errorText(source.Health.Problem(health.Subscriptions)), strings.Join(state.RefusedFilters, ", ")),
-			Advice:   "Let this user read these topics in the broker's access rules, or list filters that it may read under `subscriptions`.",
-			Then:     "The receiver keeps asking by itself.",
+			Level: outage, Title: "The broker refuses " + count(len(connection.RefusedFilters), "subscription"),
+			Evidence: cmp.Or(errorText(source.Health.Problem(health.Subscriptions)), strings.Join(connection.RefusedFilters, ", ")),
+			Advice: "Let this user read these topics in the broker's access rules, " +
+				"or list filters that it may read under `subscriptions`.",
+			Then: "The receiver keeps asking by itself.",
 		})
 	}
 	return problems
@@ -71,11 +72,13 @@ func connectionProblems(source *Source) (problems []problem) {
 
 func deliveryProblems(source *Source) (problems []problem) {
 	now := source.Now()
-	if stall := source.Stall(); stall.Err != nil || !stall.Since.IsZero() && now.Sub(stall.Since) >= slowPipeline {
+	stall := source.Stall()
+	if stall.Err != nil || !stall.Since.IsZero() && now.Sub(stall.Since) >= slowPipeline {
 		problems = append(problems, problem{
 			Level: outage, Title: "The pipeline has taken no data for " + span(now.Sub(stall.Since)), Evidence: errorText(stall.Err),
 			Advice: "Check that the backend is up, and that the exporter's endpoint and login are right.",
-			Then:   "Meanwhile, messages at QoS 1 and 2 wait at the broker, as far as its queue allows. Those at QoS 0 wait here until the buffer is full.",
+			Then: "Meanwhile, messages at QoS 1 and 2 wait at the broker, as far as its queue allows. " +
+				"Those at QoS 0 wait here until the buffer is full.",
 		})
 	}
 	for _, consumer := range source.Consumers() {
@@ -91,63 +94,8 @@ func deliveryProblems(source *Source) (problems []problem) {
 	return problems
 }
 
-// blockProblems has one problem for each item and cause, however many topics are blocked.
-func blockProblems(rule *state.RuleStats, blocks []blocking.Block) (problems []problem) {
-	type kind struct {
-		item, cause string
-	}
-	var kinds []kind
-	byKind := map[kind][]*blocking.Block{}
-	for i := range blocks {
-		k := kind{blocks[i].Item, blocks[i].Why.Cause}
-		if byKind[k] == nil {
-			kinds = append(kinds, k)
-		}
-		byKind[k] = append(byKind[k], &blocks[i])
-	}
-	for _, k := range kinds {
-		problems = append(problems, blockProblem(rule, byKind[k]))
-	}
-	return problems
-}
-
-// blockProblem describes blocks of one item and cause.
-func blockProblem(rule *state.RuleStats, blocks []*blocking.Block) problem {
-	first := blocks[0]
-	p := problem{
-		Level: warning, Evidence: explain(first), Advice: adviceFor(first.Why), Blocks: len(blocks),
-		Link: selection{Rule: rule.Rule, Item: first.Item, Cause: first.Why.Cause}.link(),
-		Then: "Blocks last until the Collector reloads, unless you set `error_handling.retry_after`.",
-	}
-	if wait := rule.Policy.RetryAfter; wait > 0 {
-		p.Then = "A message is tried again after " + span(wait) + ". If it works, the block is lifted."
-	}
-	topics := map[string]bool{}
-	for _, b := range blocks {
-		if !topics[b.Topic] && len(p.Examples) < examplesShown {
-			p.Examples = append(p.Examples, b.Topic)
-		}
-		topics[b.Topic] = true
-	}
-	who := subject(rule.Rule, first.Item)
-	if first.Leaf != "" {
-		who = "Part of " + strings.ToLower(who[:1]) + who[1:]
-	}
-	p.Title = who + " is blocked on " + count(len(topics), "topic")
-	if slices.ContainsFunc(blocks, func(b *blocking.Block) bool { return b.Deactivated }) {
-		key := "deactivate_items"
-		if first.Item == "" {
-			key = "deactivate_rules"
-		}
-		p.Level, p.Title = outage, who+" is deactivated for all topics"
-		p.Then = fmt.Sprintf("It was deactivated for failing on more than %s. If only those devices are at fault, set `error_handling.%s: false`. %s",
-			count(rule.Policy.BlockedTopicLimit, "topic"), key, p.Then)
-	}
-	return p
-}
-
-// itemProblems has what the counters tell of a rule and of items that have no block to speak for them.
-func itemProblems(rule *state.RuleStats) (problems []problem) {
+// failureProblems has what the counters tell of a rule and of items that have no block now.
+func failureProblems(rule *state.RuleStats) (problems []problem) {
 	for _, item := range rule.Items {
 		if item.Gauges.BlockedTopics.Load() > 0 {
 			continue
@@ -156,29 +104,56 @@ func itemProblems(rule *state.RuleStats) (problems []problem) {
 		// A full table may have forgotten the blocks that led to this.
 		if item.Gauges.Deactivated.Load() > 0 {
 			problems = append(problems, problem{
-				Level: outage, Title: who + " is deactivated for all topics", Advice: "The log gives the cause. Mend that, and reload the Collector.",
+				Level: outage, Title: who + " is deactivated for all topics",
+				Advice: "The log gives the cause.", Then: deactivationEnd(&rule.Policy, item.Label),
 			})
 			continue
 		}
 		for cause := range item.Failures {
-			if failures := item.Failures[cause].Load(); failures > 0 {
-				name := outcome.Cause(cause).String()
-				problems = append(problems, problem{
-					Level: note, Title: fmt.Sprintf("%s has had %s with the cause `%s`", who, count(failures, "failure"), name),
-					Advice: causeAdvice[name], Then: "It is not blocked on any topic now. The log names a topic on which it failed.",
-				})
+			times := item.Failures[cause].Load()
+			if times == 0 {
+				continue
 			}
+			name := outcome.Cause(cause).String()
+			problems = append(problems, problem{
+				Level: note, Title: fmt.Sprintf("%s has had %s with the cause `%s`", who, count(times, "failure"), name),
+				Advice: causeAdvice[name], Then: "It is not blocked on any topic now. The log names a topic on which it failed.",
+			})
 		}
 	}
 	return problems
 }
 
+// noDataProblems has one note for all the items of a rule that have had messages and never given a point.
+func noDataProblems(rule *state.RuleStats) []problem {
+	items := itemsWithoutData(rule)
+	if len(items) == 0 {
+		return nil
+	}
+	p := problem{
+		Level: note,
+		Advice: "Run a real message through `mqtt2otel try`. An item with `optional` gives nothing when its key is misspelt, " +
+			"and so does one whose `where` is never true.",
+		Then: "If the devices have not sent such a reading yet, all is well.",
+	}
+	which := "item `" + items[0] + "` has"
+	if len(items) > 1 {
+		which = count(len(items), "item") + " have"
+		p.Examples = items[:min(len(items), itemsNamed)]
+	}
+	messages := count(rule.Messages.Load(), "message")
+	p.Title = fmt.Sprintf("%s has matched %s, but %s never given a point", subject(rule.Rule, ""), messages, which)
+	return []problem{p}
+}
+
 func skipProblems(rule *state.RuleStats) (problems []problem) {
 	for reason := range rule.Skipped {
 		skip, notable := skipAdvice[outcome.Reason(reason).String()]
-		if times := rule.Skipped[reason].Load(); notable && times > 0 {
+		times := rule.Skipped[reason].Load()
+		if notable && times > 0 {
 			problems = append(problems, problem{
-				Level: skip.level, Title: fmt.Sprintf("%s %s (%s)", subject(rule.Rule, ""), skip.what, count(times, "time")), Advice: skip.advice,
+				Level: skip.level, Title: fmt.Sprintf("%s %s (%s)", subject(rule.Rule, ""), skip.what, count(times, "time")),
+				Advice: skip.advice,
 			})
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 )
 
 // Source is where the facts come from. None of its parts may wait for the broker or the pipeline.
@@ -29,23 +28,6 @@ type Source struct {
 	// Started is when this run of the receiver began. The page takes a change of it for a reload.
 	Started time.Time
 	Now     func() time.Time
-}
-
-// blocksOf returns a rule's blocks, the oldest first. All that is shown of a block comes
-// through here, where text from a message is escaped, or withheld if the rule says so.
-func blocksOf(rule *state.RuleStats) []blocking.Block {
-	blocks := rule.Blocks()
-	for i := range blocks {
-		b := &blocks[i]
-		b.Topic, b.Leaf, b.Why.Detail = safelog.Text(b.Topic), safelog.Text(b.Leaf), safelog.Text(b.Why.Detail)
-		if !rule.Policy.LogMessageDetails {
-			b.Why.Detail = ""
-			if b.Leaf != "" {
-				b.Leaf = "a leaf"
-			}
-		}
-	}
-	return blocks
 }
 
 // An exporter's error may quote its URL, with a secret in the login or the query.
@@ -77,10 +59,33 @@ func deactivations(rule *state.RuleStats) (itself bool, items []string) {
 	return itself, items
 }
 
+// itemsWithoutData lists the items that have never given a point, although their rule has had messages.
+// It leaves out those that have failed, and all of a rule that has only failed, since the failure says more.
+func itemsWithoutData(rule *state.RuleStats) []string {
+	labels := []string{}
+	if rule.Messages.Load() <= failures(rule.Items[0]) {
+		return labels
+	}
+	for _, item := range rule.Items {
+		if item.MakesPoints.Load() && !item.GavePoint.Load() && failures(item) == 0 {
+			labels = append(labels, item.Label)
+		}
+	}
+	return labels
+}
+
+func failures(item *state.ItemStats) (sum int64) {
+	for cause := range item.Failures {
+		sum += item.Failures[cause].Load()
+	}
+	return sum
+}
+
 // lastMessage is zero if the rule has had none.
 func lastMessage(rule *state.RuleStats) time.Time {
-	if nanos := rule.LastMessage.Load(); nanos != 0 {
-		return time.Unix(0, nanos)
+	nanos := rule.LastMessage.Load()
+	if nanos == 0 {
+		return time.Time{}
 	}
-	return time.Time{}
+	return time.Unix(0, nanos)
 }

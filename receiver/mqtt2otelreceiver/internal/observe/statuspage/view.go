@@ -10,7 +10,6 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 )
 
 // view is what the page's template is given.
@@ -24,10 +23,7 @@ type view struct {
 	Consumers []intake.ConsumerState
 
 	Selection selection
-	// Blocks is one page of the selected blocks.
-	Blocks                    []blockRow
-	SelectedBlocks, AllBlocks int
-	Pages                     int
+	Blocks    *blockList
 	// Deactivations are those that may cover a topic that the reader is looking for.
 	Deactivations   []deactivation
 	Unmatched       unmatchedList
@@ -46,41 +42,35 @@ type ruleRow struct {
 	LastMessage  time.Time
 	// Deactivated is for the rule itself, and PartlyDeactivated for any of its items.
 	Deactivated, PartlyDeactivated bool
-	BlockedTopics                  int
+	Blocks, ItemsWithoutData       int
 	Link                           string
 	// Skips has the count of each reason that has one.
 	Skips map[string]int64
 }
 
-type blockRow struct {
-	Rule string
-	*blocking.Block
-}
-
 func newView(source *Source, selected selection) *view {
+	wanted := newSearch(selected.Topic)
 	v := &view{
-		Receiver: source.Receiver, Started: source.Started, Now: source.Now(), Connection: source.Connection(),
-		Consumers: source.Consumers(), Selection: selected, SubscribesToAll: source.SubscribesToAll,
+		Receiver:        source.Receiver,
+		Started:         source.Started,
+		Now:             source.Now(),
+		Connection:      source.Connection(),
+		Consumers:       source.Consumers(),
+		Selection:       selected,
+		Blocks:          &blockList{selection: selected, search: wanted},
+		Unmatched:       source.Unmatched.list(wanted.fits),
+		SubscribesToAll: source.SubscribesToAll,
 	}
 	v.Problems = append(connectionProblems(source), deliveryProblems(source)...)
 	// Without a broker or a pipeline, silence needs no further explanation.
 	flowing := !slices.ContainsFunc(v.Problems, func(p problem) bool { return p.Level == outage })
 
 	rules := source.Rules()
-	wanted := newSearch(selected.Topic)
-	var rows []blockRow
 	var ofRules []problem
 	for _, rule := range rules {
-		blocks := blocksOf(rule)
-		v.Rules = append(v.Rules, newRuleRow(rule, blocks))
-		ofRules = append(ofRules, slices.Concat(blockProblems(rule, blocks), itemProblems(rule), skipProblems(rule))...)
-		v.AllBlocks += len(blocks)
-		for i := range blocks {
-			if b := &blocks[i]; selected.includes(rule.Rule, b) && wanted.fits(unescape(b.Topic)) {
-				rows = append(rows, blockRow{rule.Rule, b})
-			}
-		}
+		ofRules = append(ofRules, v.addRule(rule)...)
 	}
+	v.Blocks.finish()
 	slices.SortStableFunc(ofRules, func(a, b problem) int { return cmp.Compare(b.Blocks, a.Blocks) })
 	v.Problems = append(v.Problems, ofRules...)
 	if flowing {
@@ -88,15 +78,46 @@ func newView(source *Source, selected selection) *view {
 	}
 	slices.SortStableFunc(v.Problems, func(a, b problem) int { return cmp.Compare(a.Level, b.Level) })
 
-	v.SelectedBlocks, v.Pages = len(rows), max(1, (len(rows)+pageSize-1)/pageSize)
-	v.Selection.Page = min(selected.Page, v.Pages)
-	first := (v.Selection.Page - 1) * pageSize
-	v.Blocks = rows[first:min(first+pageSize, len(rows))]
-	v.Unmatched = source.Unmatched.list(wanted.fits)
 	if selected.Topic != "" {
 		v.Deactivations = deactivationsOver(wanted, rules, v.Consumers)
 	}
 	return v
+}
+
+// addRule adds a rule's row and its blocks, and returns its problems.
+func (v *view) addRule(rule *state.RuleStats) []problem {
+	row := newRuleRow(rule)
+	var groups blockGroups
+	for b := range rule.Blocks() {
+		row.Blocks++
+		groups.add(&b)
+		v.Blocks.add(rule, &b)
+	}
+	v.Rules = append(v.Rules, row)
+	problems := slices.Concat(groups.problems(rule), failureProblems(rule), skipProblems(rule))
+	return append(problems, noDataProblems(rule)...)
+}
+
+func newRuleRow(rule *state.RuleStats) ruleRow {
+	skips := map[string]int64{}
+	for reason := range rule.Skipped {
+		times := rule.Skipped[reason].Load()
+		if times > 0 {
+			skips[outcome.Reason(reason).String()] = times
+		}
+	}
+	itself, items := deactivations(rule)
+	return ruleRow{
+		Name:              rule.Rule,
+		Signal:            rule.Signal.String(),
+		Messages:          rule.Messages.Load(),
+		LastMessage:       lastMessage(rule),
+		Deactivated:       itself,
+		PartlyDeactivated: len(items) > 0,
+		ItemsWithoutData:  len(itemsWithoutData(rule)),
+		Link:              selection{Rule: rule.Rule}.link(),
+		Skips:             skips,
+	}
 }
 
 // deactivationsOver finds what stops the wanted topics although they have no block of their own.
@@ -118,65 +139,34 @@ func deactivationsOver(wanted *search, rules []*state.RuleStats, consumers []int
 	return found
 }
 
-func newRuleRow(rule *state.RuleStats, blocks []blocking.Block) ruleRow {
-	topics := map[string]bool{}
-	for i := range blocks {
-		topics[blocks[i].Topic] = true
-	}
-	skips := map[string]int64{}
-	for reason := range rule.Skipped {
-		if times := rule.Skipped[reason].Load(); times > 0 {
-			skips[outcome.Reason(reason).String()] = times
-		}
-	}
-	itself, items := deactivations(rule)
-	return ruleRow{
-		Name: rule.Rule, Signal: rule.Signal.String(), Messages: rule.Messages.Load(), LastMessage: lastMessage(rule), Skips: skips,
-		Deactivated: itself, PartlyDeactivated: len(items) > 0, BlockedTopics: len(topics), Link: selection{Rule: rule.Rule}.link(),
-	}
+// verdict sums the page up. Tone is the class that gives it its color.
+type verdict struct {
+	Text, Tone string
 }
 
-// Verdict sums the page up.
-func (v *view) Verdict() string {
+// Verdict says that the receiver is working only if nothing on the page suggests otherwise.
+func (v *view) Verdict() verdict {
 	serious := 0
 	for _, p := range v.Problems {
 		if p.Level != note {
 			serious++
 		}
 	}
+	var messages int64
+	withoutData := 0
+	for _, rule := range v.Rules {
+		messages += rule.Messages
+		withoutData += rule.ItemsWithoutData
+	}
 	switch {
-	case serious == 1:
-		return "1 problem needs attention"
-	case serious > 1:
-		return count(serious, "problem") + " need attention"
-	case !slices.ContainsFunc(v.Rules, func(r ruleRow) bool { return r.Messages > 0 }):
-		return "Waiting for the first message"
+	case serious > 0:
+		text := count(serious, "problem") + agree(serious, " needs", " need") + " attention"
+		return verdict{Text: text, Tone: v.Problems[0].Level.String()}
+	case messages == 0:
+		return verdict{Text: "Waiting for the first message", Tone: "idle"}
+	case withoutData > 0:
+		return verdict{Text: count(withoutData, "item") + agree(withoutData, " has", " have") + " given no data yet", Tone: "idle"}
 	default:
-		return "The receiver is working"
+		return verdict{Text: "The receiver is working", Tone: "good"}
 	}
-}
-
-// Tone is the style of the verdict.
-func (v *view) Tone() string {
-	if len(v.Problems) == 0 || v.Problems[0].Level == note {
-		return "good"
-	}
-	return v.Problems[0].Level.String()
-}
-
-// pageLink is one step of the pager. It leads nowhere if Link is empty.
-type pageLink struct {
-	Text, Link string
-}
-
-// Pager returns the ways to other pages of blocks.
-func (v *view) Pager() []pageLink {
-	here := v.Selection.Page
-	to := func(text string, page int) pageLink {
-		if page == here || page < 1 || page > v.Pages {
-			return pageLink{Text: text}
-		}
-		return pageLink{text, v.Selection.onPage(page).link()}
-	}
-	return []pageLink{to("First", 1), to("Previous", here-1), to("Next", here+1), to("Last", v.Pages)}
 }

@@ -22,6 +22,14 @@ func count[N int | int64](n N, noun string) string {
 	return number(n) + " " + noun
 }
 
+// agree picks the form of a verb that goes with a count.
+func agree(n int, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
 // span rounds a duration down to a unit that is easy to read.
 func span(d time.Duration) string {
 	const day = 24 * time.Hour
@@ -49,8 +57,10 @@ func nextTry(now, retryAt time.Time) string {
 	switch {
 	case retryAt.IsZero():
 		return "Stays until a reload"
-	case retryAt.Sub(now) < time.Second:
+	case !retryAt.After(now):
 		return "Tries the next message"
+	case retryAt.Sub(now) < time.Second:
+		return "Tries again within a second"
 	default:
 		return "Tries again in " + span(retryAt.Sub(now))
 	}

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,7 +55,7 @@ func TestWorkOfTheWorkerIsCharged(t *testing.T) {
 			var summary string
 			h := start(t, c.rules)
 			assert.Empty(t, h.send("d/a", c.payload))
-			for _, block := range h.Stats()[0].Blocks() {
+			for block := range h.Stats()[0].Blocks() {
 				summary = block.Why.Cause + ": " + block.Why.Reason
 			}
 			assert.Contains(t, summary, "limit: the rule does too much work")
@@ -139,7 +140,7 @@ func TestNamesAreNeverCutInsideACharacter(t *testing.T) {
 			assert.Equal(t, lines{name + " 1"}, points)
 		} else {
 			assert.Empty(t, points)
-			assert.True(t, utf8.ValidString(h.Stats()[0].Blocks()[0].Leaf))
+			assert.True(t, utf8.ValidString(slices.Collect(h.Stats()[0].Blocks())[0].Leaf))
 		}
 	}
 }

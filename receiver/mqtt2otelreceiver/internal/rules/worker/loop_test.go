@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,7 +32,7 @@ func TestLoneObjectFailureNamesAsList(t *testing.T) {
 	assert.Equal(t, lines{"v 1"}, h.send("d/a", `{"x":{"v":1},"y":2}`))
 	assert.Empty(t, h.send("d/b", `[{"w":1}]`))
 	assert.Empty(t, h.send("d/c", `{"id":7,"v":1}`))
-	blocks := h.Stats()[0].Blocks()
+	blocks := slices.Collect(h.Stats()[0].Blocks())
 	require.Len(t, blocks, 2)
 	assert.NotContains(t, blocks[0].Why.Reason, "AsList")
 	assert.Regexp(t, "for_each.*AsList", blocks[1].Why.Reason)

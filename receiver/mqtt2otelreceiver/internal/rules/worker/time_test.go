@@ -2,6 +2,7 @@ package worker
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -33,7 +34,7 @@ func TestTimeWithoutAZone(t *testing.T) {
 		assert.Equal(t, lines{"n{i=0} 1 ..0s"}, send(h, "new-york", -4*time.Hour))
 		assert.Equal(t, lines{"n{i=0} 1 ..0s", "n{i=1} 1 ..0s"}, send(h, "berlin-batch", 0, time.Hour), "the newest decides")
 		assert.Equal(t, counts{"failures r/timestamp/bad_timestamp": 4, "blocked r/timestamp": 3}, h.counts())
-		assert.Contains(t, h.Stats()[0].Blocks()[0].Why.Reason, "timestamp.location")
+		assert.Contains(t, slices.Collect(h.Stats()[0].Blocks())[0].Why.Reason, "timestamp.location")
 
 		assert.ElementsMatch(t, lines{"n{i=0} 1 ..-5h0m0s", "n{i=1} 1 ..-19m0s"}, send(h, "utc", -5*time.Hour, -19*time.Minute))
 		assert.Equal(t, lines{"n{i=0} 1 ..-3h0m0s"}, send(h, "utc", -3*time.Hour), "the topic is known to use UTC")

@@ -71,6 +71,8 @@ type Table struct {
 	mu sync.Mutex
 	// entries is ordered by age, the oldest first.
 	entries list.List
+	// serial is that of the newest entry.
+	serial uint64
 }
 
 // NewTable returns a Table that forgets its oldest entry when it has more than capacity.
@@ -102,8 +104,10 @@ func (t *Table) Unblock(topic Name) {
 
 // entry is a topic on which a subject has failed since its last success there.
 type entry struct {
-	subject  *Subject
-	topic    Name
+	subject *Subject
+	topic   Name
+	// serial rises with each new entry. position is nil once the entry has been removed.
+	serial   uint64
 	position *list.Element
 	failures int
 	why      Why

@@ -134,7 +134,7 @@ func TestStateFollowsTheModel(t *testing.T) {
 			require.EqualValues(t, m.blocked("rule"), ruleGauges.BlockedTopics.Load())
 			require.EqualValues(t, m.blocked("item")+m.blocked("leaf"), itemGauges.BlockedTopics.Load())
 			require.EqualValues(t, len(m.off), ruleGauges.Deactivated.Load()+itemGauges.Deactivated.Load())
-			require.Len(t, table.Blocks(), m.blocked("rule")+m.blocked("item")+m.blocked("leaf"))
+			require.Len(t, slices.Collect(table.Blocks()), m.blocked("rule")+m.blocked("item")+m.blocked("leaf"))
 		}
 	})
 	assert.Len(t, seen, 6, "the walk reaches every kind of change")

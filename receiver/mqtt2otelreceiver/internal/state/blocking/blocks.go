@@ -1,6 +1,13 @@
 package blocking
 
-import "time"
+import (
+	"container/list"
+	"iter"
+	"time"
+)
+
+// entriesPerLock bounds how long a reader of the blocks can keep the rules waiting.
+const entriesPerLock = 256
 
 // Block is one topic on which a rule, an item or a leaf does not run.
 type Block struct {
@@ -15,17 +22,65 @@ type Block struct {
 	Deactivated bool
 }
 
-// Blocks returns a copy of all blocks, the oldest first. It may be called from any goroutine.
-func (t *Table) Blocks() []Block {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	var blocks []Block
-	for position := t.entries.Front(); position != nil; position = position.Next() {
-		if e := position.Value.(*entry); e.blocked() {
-			blocks = append(blocks, e.block())
+// Blocks yields the blocks, the oldest first. Any goroutine may use it. It copies a few at a time and holds no lock
+// while it yields, so its memory is small and a slow reader delays no message. Blocks that begin meanwhile are left out.
+func (t *Table) Blocks() iter.Seq[Block] {
+	return func(yield func(Block) bool) {
+		c := t.newCursor()
+		var batch []Block
+		for c.next != nil {
+			batch = c.read(batch[:0])
+			for i := range batch {
+				if !yield(batch[i]) {
+					return
+				}
+			}
 		}
 	}
-	return blocks
+}
+
+// cursor is a reader's place in a table.
+type cursor struct {
+	table *Table
+	// next is nil at the end. last is the serial of the newest entry when the reader began.
+	next *entry
+	last uint64
+}
+
+func (t *Table) newCursor() cursor {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	c := cursor{table: t, last: t.serial}
+	c.moveTo(t.entries.Front())
+	return c
+}
+
+func (c *cursor) moveTo(position *list.Element) {
+	c.next = nil
+	if position != nil && position.Value.(*entry).serial <= c.last {
+		c.next = position.Value.(*entry)
+	}
+}
+
+// read appends the blocks among the next entries to batch.
+func (c *cursor) read(batch []Block) []Block {
+	c.table.mu.Lock()
+	defer c.table.mu.Unlock()
+	if c.next.position == nil {
+		// The entry has been removed since the last call, so the place must be found again.
+		removed := c.next.serial
+		c.moveTo(c.table.entries.Front())
+		for c.next != nil && c.next.serial < removed {
+			c.moveTo(c.next.position.Next())
+		}
+	}
+	for n := 0; n < entriesPerLock && c.next != nil; n++ {
+		if c.next.blocked() {
+			batch = append(batch, c.next.block())
+		}
+		c.moveTo(c.next.position.Next())
+	}
+	return batch
 }
 
 func (e *entry) block() Block {

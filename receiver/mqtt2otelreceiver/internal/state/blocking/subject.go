@@ -186,7 +186,8 @@ func (s *Subject) remember(topic Name) *entry {
 		}
 		s.parent.leaves[s.leaf.Hash] = s
 	}
-	e := &entry{subject: s, topic: topic.shortened()}
+	s.table.serial++
+	e := &entry{subject: s, topic: topic.shortened(), serial: s.table.serial}
 	s.topics[topic.Hash] = e
 	entries := &s.table.entries
 	e.position = entries.PushBack(e)
@@ -204,6 +205,7 @@ func (s *Subject) forget(topic uint64) {
 		return
 	}
 	s.table.entries.Remove(e.position)
+	e.position = nil
 	delete(s.topics, topic)
 	if e.blocked() {
 		s.blocked--
