@@ -67,6 +67,9 @@ func (w wrapping) readLine(line string, yield func(Drop, error) bool) bool {
 // cutJSON returns the JSON that holds a line's message, and the text before it, such as a container's name.
 // prefix is all of the line before the message.
 func cutJSON(line, prefix string) (before, text string, isJSON bool) {
+	if strings.IndexByte(prefix, '"') < 0 {
+		return "", "", false
+	}
 	text = strings.Trim(line, padding+",")
 	switch {
 	case strings.HasPrefix(text, "[") && json.Valid([]byte(text)):
