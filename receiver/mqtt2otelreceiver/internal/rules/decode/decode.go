@@ -48,20 +48,31 @@ type Settings struct {
 	Logger *zap.Logger
 	// Protocols lists the formats that need what earlier messages have announced.
 	Protocols []string
+	// RecordFormats are those that other packages implement.
+	RecordFormats []RecordFormat
+}
+
+// formats returns the formats of this package and those of the settings.
+func (s Settings) formats() map[string]format {
+	all := maps.Clone(formats)
+	for _, name := range s.Protocols {
+		all[name] = protocolFormat
+	}
+	for _, f := range s.RecordFormats {
+		all[f.Name] = format{newSplitter: f.newSplitter, keys: f.Keys}
+	}
+	return all
 }
 
 // New returns the Decoder for cfg. An error starts with the key at fault.
 func New(cfg config.Decode, set Settings) (*Decoder, error) {
-	formats := maps.Clone(formats)
-	for _, name := range set.Protocols {
-		formats[name] = protocolFormat
-	}
+	formats := set.formats()
 	format, known := formats[cfg.Format]
 	if !known {
 		return nil, fmt.Errorf("format: %q is not one of %s", cfg.Format, namesOf(formats))
 	}
 	for _, key := range cfg.SetKeys() {
-		if !format.takes(key) {
+		if !format.takes(key, formats) {
 			return nil, fmt.Errorf("%s: does not apply to the format %s", key, cfg.Format)
 		}
 	}

@@ -7,24 +7,23 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
-// formats has a row for each value of decode.format.
+// formats has a row for each value of decode.format, except for those that Settings adds.
 var formats = map[string]format{
-	"json":             {newParser: fixed(parseJSON)},
-	"json5":            {newParser: fixed(parseJSON5)},
-	"json_lines":       {newParser: fixed(parseJSONLines)},
-	"text":             {newParser: fixed(parseText), untyped: true},
-	"xml":              {newParser: fixed(parseXML), untyped: true, dialect: value.Markup},
-	"csv":              {newParser: newCSV, untyped: true, keys: []string{"delimiter", "columns", "skip_lines"}},
-	"regex":            {newParser: withPattern(compileRegex), untyped: true, keys: []string{"pattern"}},
-	"grok":             {newParser: withPattern(compileGrok), untyped: true, keys: []string{"pattern"}},
-	"dissect":          {newParser: withPattern(compileDissect), untyped: true, keys: []string{"pattern"}},
-	"hivemq_event_log": {newSplitter: newHiveMQ, keys: []string{"extensions"}},
-	"line_protocol":    {newParser: fixed(parseLineProtocol)},
-	"senml":            {newParser: newSenML},
-	"senml_cbor":       {newParser: newSenMLCBOR, binary: true},
-	"cbor":             {newParser: newCBOR, binary: true},
-	"msgpack":          {newParser: fixed(parseMessagePack), binary: true},
-	"protobuf":         {newParser: newProtobuf, binary: true, keys: []string{"schema", "message", "import_paths"}},
+	"json":          {newParser: fixed(parseJSON)},
+	"json5":         {newParser: fixed(parseJSON5)},
+	"json_lines":    {newParser: fixed(parseJSONLines)},
+	"text":          {newParser: fixed(parseText), untyped: true},
+	"xml":           {newParser: fixed(parseXML), untyped: true, dialect: value.Markup},
+	"csv":           {newParser: newCSV, untyped: true, keys: []string{"delimiter", "columns", "skip_lines"}},
+	"regex":         {newParser: withPattern(compileRegex), untyped: true, keys: []string{"pattern"}},
+	"grok":          {newParser: withPattern(compileGrok), untyped: true, keys: []string{"pattern"}},
+	"dissect":       {newParser: withPattern(compileDissect), untyped: true, keys: []string{"pattern"}},
+	"line_protocol": {newParser: fixed(parseLineProtocol)},
+	"senml":         {newParser: newSenML},
+	"senml_cbor":    {newParser: newSenMLCBOR, binary: true},
+	"cbor":          {newParser: newCBOR, binary: true},
+	"msgpack":       {newParser: fixed(parseMessagePack), binary: true},
+	"protobuf":      {newParser: newProtobuf, binary: true, keys: []string{"schema", "message", "import_paths"}},
 }
 
 type format struct {
@@ -58,14 +57,14 @@ func fixed(parse parser) func(config.Decode, Settings) (parser, error) {
 	return func(config.Decode, Settings) (parser, error) { return parse, nil }
 }
 
-func (f format) takes(key string) bool {
+func (f format) takes(key string, all map[string]format) bool {
 	switch key {
 	case "charset":
 		return !f.binary
 	case "compression":
 		return !f.neverCompressed
 	}
-	for _, other := range formats {
+	for _, other := range all {
 		if slices.Contains(other.keys, key) {
 			return slices.Contains(f.keys, key)
 		}

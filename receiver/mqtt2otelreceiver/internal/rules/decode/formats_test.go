@@ -122,7 +122,7 @@ func TestEveryTextFormatReadsTextAsPeopleSaveIt(t *testing.T) {
 func TestEveryFormatIsInTheManual(t *testing.T) {
 	page, err := os.ReadFile("../../../../../docs/formats.md")
 	require.NoError(t, err)
-	for name := range formats {
+	for name := range testSettings.formats() {
 		assert.Contains(t, string(page), "`"+name+"`")
 	}
 }
@@ -133,10 +133,11 @@ func TestKeysOfOtherFormatsAreRefused(t *testing.T) {
 		`compression: "lz4" is not one of deflate, gzip,`:     {Format: "json", Compression: "lz4"},
 		"charset: does not apply to the format cbor":          {Format: "cbor", Charset: "latin1"},
 		"schema: does not apply to the format msgpack":        {Format: "msgpack", Schema: "a.proto"},
+		"extensions: does not apply to the format csv":        {Format: "csv", Extensions: "."},
 		"skip_lines: does not apply to the format json":       {Format: "json", SkipLines: 1},
 		"compression: does not apply to the format announced": {Format: "announced", Compression: "gzip"},
 	} {
-		_, err := New(cfg, Settings{Protocols: []string{"announced"}})
+		_, err := New(cfg, Settings{Protocols: []string{"announced"}, RecordFormats: testSettings.RecordFormats})
 		assert.ErrorContains(t, err, want)
 	}
 }

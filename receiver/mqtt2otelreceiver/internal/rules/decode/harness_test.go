@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
@@ -25,13 +26,19 @@ const (
 	testSize  = 2 << 20
 )
 
+// testSettings has a real record format, so that the tests of all formats cover that kind too.
+var testSettings = Settings{
+	MaxDepth: testDepth, MaxSize: testSize, Logger: zap.NewNop(),
+	RecordFormats: []RecordFormat{{Name: hivemq.FormatName, Keys: []string{"extensions"}, NewSplitter: hivemq.NewSplitter}},
+}
+
 var arrival = time.Unix(1773480400, 0)
 
 func as(format string) config.Decode { return config.Decode{Format: format} }
 
 func decoderFor(tb testing.TB, cfg config.Decode) *Decoder {
 	tb.Helper()
-	d, err := New(cfg, Settings{MaxDepth: testDepth, MaxSize: testSize, Logger: zap.NewNop()})
+	d, err := New(cfg, testSettings)
 	require.NoError(tb, err)
 	return d
 }

@@ -53,7 +53,7 @@ var samples = map[string]sample{
 func everyFormat(tb testing.TB) iter.Seq2[config.Decode, sample] {
 	tb.Helper()
 	return func(yield func(config.Decode, sample) bool) {
-		for _, name := range slices.Sorted(maps.Keys(formats)) {
+		for _, name := range slices.Sorted(maps.Keys(testSettings.formats())) {
 			s, ok := samples[name]
 			require.True(tb, ok, "the format %s needs an entry in samples", name)
 			if s.keys.Format = name; !yield(s.keys, s) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
 )
 
@@ -18,6 +19,8 @@ import (
 type Settings struct {
 	// Protocols lists those that rules may read.
 	Protocols []protocol.Protocol
+	// RecordFormats lists the formats that rules may read beside those of package decode.
+	RecordFormats []decode.RecordFormat
 	// HasPipeline, if set, says which signals have one. Rules of the others are checked and left out.
 	HasPipeline func(pipeline.Signal) bool
 	// Subscriptions are the receiver's, if it does not derive them from the rules.

@@ -128,7 +128,12 @@ func (s site) decoder(cfg config.Decode) (index int, ok bool) {
 	if index, known := s.decoders[key]; known {
 		return index, true
 	}
-	set := decode.Settings{MaxDepth: s.config.Limits.PayloadDepth, MaxSize: s.config.Limits.PayloadSize, Logger: s.settings.Logger}
+	set := decode.Settings{
+		MaxDepth:      s.config.Limits.PayloadDepth,
+		MaxSize:       s.config.Limits.PayloadSize,
+		Logger:        s.settings.Logger,
+		RecordFormats: s.settings.RecordFormats,
+	}
 	for _, p := range s.protocols {
 		set.Protocols = append(set.Protocols, p.Format)
 	}

@@ -1,4 +1,4 @@
-package decode
+package hivemq
 
 import (
 	"encoding/json"
@@ -8,10 +8,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
+
+// FormatName is the value of decode.format for an event log.
+const FormatName = "hivemq_event_log"
 
 const (
 	// logCost is charged for each byte of an event log.
@@ -20,54 +22,51 @@ const (
 	dropCost = 2048
 )
 
-func newHiveMQ(cfg config.Decode, set Settings) (splitter, error) {
-	var configs *hivemq.Configs
+// NewSplitter returns the function that gives a rule each drop in a payload. An error starts with the key at fault.
+func NewSplitter(cfg config.Decode, logger *zap.Logger) (func(string, *value.Budget, func(string, value.Value)) error, error) {
+	var configs *Configs
 	if cfg.Extensions != "" {
-		var warnings []hivemq.Warning
-		var err error
-		if configs, warnings, err = hivemq.LoadConfigs(cfg.Extensions); err != nil {
+		loaded, warnings, err := LoadConfigs(cfg.Extensions)
+		if err != nil {
 			return nil, fmt.Errorf("extensions: %w", err)
 		}
 		for _, warning := range warnings {
-			set.Logger.Warn("Some HiveMQ consumer IDs may stay unresolved",
+			logger.Warn("Some HiveMQ consumer IDs may stay unresolved",
 				zap.String("path", safelog.Text(warning.Path)), zap.String("cause", safelog.Text(warning.Cause)))
 		}
+		configs = loaded
 	}
-	return func(p *Payload) ([]part, error) { return splitEventLog(p, configs) }, nil
+	return configs.split, nil
 }
 
-func splitEventLog(p *Payload, configs *hivemq.Configs) ([]part, error) {
-	text, err := p.Text()
-	if err != nil {
-		return nil, err
+// split emits the line and the document of each drop in a payload. c may be nil.
+func (c *Configs) split(payload string, budget *value.Budget, emit func(line string, data value.Value)) error {
+	if err := budget.Spend(logCost * len(payload)); err != nil {
+		return err
 	}
-	if err := p.Budget.Spend(logCost * len(text)); err != nil {
-		return nil, err
-	}
-	lines := hivemq.Lines(text)
-	if json.Valid([]byte(text)) {
+	lines := Lines(payload)
+	if json.Valid([]byte(payload)) {
 		// One JSON value may be indented over many lines.
-		lines = slices.Values([]string{text})
+		lines = slices.Values([]string{payload})
 	}
-	var parts []part
 	for line := range lines {
-		for drop, err := range hivemq.Drops(line) {
+		for drop, err := range Drops(line) {
 			if err != nil {
 				continue
 			}
-			data := dropTree(drop, configs)
-			if err := p.Budget.Spend(dropCost + data.Len()); err != nil {
-				return nil, err
+			data := document(drop, c)
+			if err := budget.Spend(dropCost + data.Len()); err != nil {
+				return err
 			}
-			parts = append(parts, part{text: drop.Line, data: data})
+			emit(drop.Line, data)
 		}
 	}
-	return parts, nil
+	return nil
 }
 
-// dropTree leaves out what only some drops have. Time, topic and QoS are null
+// document leaves out what only some drops have. Time, topic and QoS are null
 // where a line lacks them, so that a rule that reads them does not fail.
-func dropTree(drop hivemq.Drop, configs *hivemq.Configs) value.Value {
+func document(drop Drop, configs *Configs) value.Value {
 	var b value.Builder
 	putKnown := func(key, text string) {
 		if text != "" {
@@ -79,7 +78,8 @@ func dropTree(drop hivemq.Drop, configs *hivemq.Configs) value.Value {
 		time = value.NewText(drop.Time)
 	}
 	if drop.PacketType == "" {
-		topic, qos = value.NewText(drop.Topic), value.NewInt(int64(drop.QoS))
+		topic = value.NewText(drop.Topic)
+		qos = value.NewInt(int64(drop.QoS))
 	}
 	b.Begin(value.Map)
 	b.Put("time", time)
@@ -103,7 +103,7 @@ func dropTree(drop hivemq.Drop, configs *hivemq.Configs) value.Value {
 	putKnown("topic_filter", origin.Filter)
 	if identity != nil && configs != nil {
 		putKnown("config_status", string(identity.Status))
-		if identity.Status == hivemq.Found {
+		if identity.Status == Found {
 			putKnown("config_file", value.ValidText(identity.Matches[0].File))
 			b.Put("config_line", value.NewInt(int64(identity.Matches[0].Line)))
 			if identity.Matches[0].Disabled {
