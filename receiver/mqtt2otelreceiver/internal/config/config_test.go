@@ -26,6 +26,10 @@ metrics:
 	assert.Equal(t, config.Shape{Name: "a", Value: "1", Unit: new(config.Text("1"))}, rule.Items[0].Shape)
 	assert.Equal(t, config.Expression("2.0"), rule.Items[1].Shape.Value)
 
+	for text, want := range map[string]config.List[config.Expression]{`'[a, b]'`: {"[a, b]"}, `[a, b]`: {"a", "b"}} {
+		assert.Equal(t, want, configtest.Rules(t, `logs: [{name: r, for_each: `+text+`}]`).Logs[0].Rule.ForEach)
+	}
+
 	lone := configtest.Rules(t, `logs: [{name: r, topics: "a,b/#"}]`).Logs[0].Rule.Topics
 	assert.Equal(t, config.List[config.Topic]{{Filter: "a,b/#"}}, lone)
 }
@@ -33,7 +37,8 @@ metrics:
 func TestYAMLThatWouldBeMisreadIsRefusedByName(t *testing.T) {
 	for text, want := range map[string][]string{
 		`metrics: [{name: r, items: [{name: i, vaule: 1}]}]`:   {`rule "r"`, `item "i"`, "vaule"},
-		`metrics: [{name: r, items: [{name: i, value: [1]}]}]`: {`rule "r"`, `item "i"`, "value", "quotes"},
+		`metrics: [{name: r, items: [{name: i, value: [1]}]}]`: {`rule "r"`, `item "i"`, "value", "read a list", "quotes"},
+		`logs: [{name: r, for_each: [data, {a: 1}]}]`:          {`rule "r"`, "for_each[1]", "read a map", "quotes"},
 		`logs: [{name: r, decode: {fromat: json}}]`:            {`rule "r"`, "fromat"},
 		`logs: [{name: r, topics: [{device}]}]`:                {`rule "r"`, "topics[0]", "device"},
 		`logs: [{name: r, scope: {version: 1.10}}]`:            {`rule "r"`, "scope.version"},

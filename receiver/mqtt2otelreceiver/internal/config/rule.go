@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -13,11 +12,10 @@ type Rule struct {
 	Name   string      `mapstructure:"name,omitempty"`
 	Topics List[Topic] `mapstructure:"topics,omitempty"`
 	// Retained is accept or ignore.
-	Retained string     `mapstructure:"retained,omitempty"`
-	Decode   Decode     `mapstructure:"decode,omitempty"`
-	ForEach  Expression `mapstructure:"for_each,omitempty"`
-	// NestedForEach holds the loops inside ForEach, which YAML gives as a list under for_each.
-	NestedForEach []Expression `mapstructure:"-"`
+	Retained string `mapstructure:"retained,omitempty"`
+	Decode   Decode `mapstructure:"decode,omitempty"`
+	// ForEach lists nested loops, the outermost first.
+	ForEach List[Expression] `mapstructure:"for_each,omitempty"`
 	// Encoding is otlp_proto, otlp_json or the ID of an encoding extension.
 	Encoding           string           `mapstructure:"encoding,omitempty"`
 	Where              Expression       `mapstructure:"where,omitempty"`
@@ -103,29 +101,17 @@ type Scope struct {
 
 // Unmarshal implements confmap.Unmarshaler, to name the rule in errors.
 func (r *MetricRule) Unmarshal(conf *confmap.Conf) error {
-	return unmarshalRule(conf, r, &r.Rule)
+	return named("rule", conf, conf.Unmarshal(r))
 }
 
 // Unmarshal implements confmap.Unmarshaler, to name the rule in errors.
 func (r *LogRule) Unmarshal(conf *confmap.Conf) error {
-	return unmarshalRule(conf, r, &r.Rule)
+	return named("rule", conf, conf.Unmarshal(r))
 }
 
-// unmarshalRule fills a rule of any kind, whose shared keys are common.
-func unmarshalRule(conf *confmap.Conf, rule any, common *Rule) error {
-	loops, isList := conf.Get("for_each").([]any)
-	if !isList {
-		return named("rule", conf, conf.Unmarshal(rule))
-	}
-	var listed struct {
-		ForEach []Expression `mapstructure:"for_each"`
-	}
-	conf.Delete("for_each")
-	err := errors.Join(conf.Unmarshal(rule), confmap.NewFromStringMap(map[string]any{"for_each": loops}).Unmarshal(&listed))
-	if len(listed.ForEach) > 0 {
-		common.ForEach, common.NestedForEach = listed.ForEach[0], listed.ForEach[1:]
-	}
-	return named("rule", conf, err)
+// HasLoops reports whether for_each is set. Empty text, as an unset variable gives, does not count.
+func (r *Rule) HasLoops() bool {
+	return len(r.ForEach) > 1 || len(r.ForEach) == 1 && r.ForEach[0] != ""
 }
 
 // UnmarshalScalar implements confmap.ScalarUnmarshaler.
@@ -136,6 +122,7 @@ func (t *Topic) UnmarshalScalar(value confmap.ScalarValue) error {
 	return t.Filter.UnmarshalScalar(value)
 }
 
+// named puts the name of a rule or item before its error.
 func named(kind string, conf *confmap.Conf, err error) error {
 	if name, ok := conf.Get("name").(string); ok && err != nil {
 		return fmt.Errorf("%s %q: %w", kind, name, err)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -26,8 +27,12 @@ func (t *Text) UnmarshalScalar(value confmap.ScalarValue) error {
 		*t = Text(fmt.Sprint(raw))
 	case float64:
 		*t = Text(strconv.FormatFloat(raw, 'f', -1, 64))
+	case []any:
+		return errors.New("expected text but YAML read a list; put the value in single quotes")
+	case map[string]any:
+		return errors.New("expected text but YAML read a map; put the value in single quotes")
 	default:
-		return fmt.Errorf("expected text but YAML read a %T; put the value in single quotes", raw)
+		return errors.New("expected text; put the value in single quotes")
 	}
 	return nil
 }

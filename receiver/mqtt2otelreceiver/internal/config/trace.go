@@ -39,4 +39,6 @@ type TraceRule struct {
 func (r *TraceRule) SetKeys() []string { return setKeys(reflect.ValueOf(*r)) }
 
 // Unmarshal implements confmap.Unmarshaler, to name the rule in errors.
-func (r *TraceRule) Unmarshal(conf *confmap.Conf) error { return unmarshalRule(conf, r, &r.Rule) }
+func (r *TraceRule) Unmarshal(conf *confmap.Conf) error {
+	return named("rule", conf, conf.Unmarshal(r))
+}

@@ -80,9 +80,6 @@ func (a *analysis) receiver(rules []*rule) configyaml.Keys {
 	for i, w := range joined {
 		printed := keys.Entry("metrics", i)
 		printed.SetComment(a.describe(w.rules))
-		if len(w.Rule.NestedForEach) > 0 {
-			printed.Set("for_each", append([]config.Expression{w.Rule.ForEach}, w.Rule.NestedForEach...))
-		}
 		for j, comment := range w.itemComments {
 			printed.Entry("items", j).SetComment(comment)
 		}
@@ -139,13 +136,10 @@ func (r *rule) write() *written {
 		}
 	}
 	for _, loop := range loopsOf(r.loop) {
-		w.Rule.NestedForEach = append(w.Rule.NestedForEach, config.Expression(expression(loop.Parent)))
+		w.Rule.ForEach = append(w.Rule.ForEach, config.Expression(expression(loop.Parent)))
 		if word := metricWord(loop.Parent.Words); r.family == &noFamily && word != "" {
 			w.Rule.Name = r.name + "_" + word
 		}
-	}
-	if len(w.Rule.NestedForEach) > 0 {
-		w.Rule.ForEach, w.Rule.NestedForEach = w.Rule.NestedForEach[0], w.Rule.NestedForEach[1:]
 	}
 	return w
 }

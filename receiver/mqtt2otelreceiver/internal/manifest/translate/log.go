@@ -74,7 +74,9 @@ func (b *builder) transform(transforms ...manifest.Text) {
 	for i, transform := range transforms {
 		b.scope = b.scope.Transform(transform, i == len(transforms)-1)
 	}
-	b.rule.ForEach = config.Expression(b.scope.ForEach())
+	if loop := b.scope.ForEach(); loop != "" {
+		b.rule.ForEach = append(b.rule.ForEach, config.Expression(loop))
+	}
 }
 
 // useFields makes one field the body and the others attributes. It returns those that are listed one by one.

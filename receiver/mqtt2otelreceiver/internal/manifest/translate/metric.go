@@ -109,7 +109,7 @@ func (b *builder) eachLeaf(metric manifest.Metric) rewrite.Value {
 		b.rule.Decode.Format = "xml"
 		leaf = rewrite.Sniffed(leaf)
 	}
-	b.rule.ForEach = config.Expression(rewrite.Call("Leaves", arguments...).Expression())
+	b.rule.ForEach = append(b.rule.ForEach, config.Expression(rewrite.Call("Leaves", arguments...).Expression()))
 	return leaf
 }
 

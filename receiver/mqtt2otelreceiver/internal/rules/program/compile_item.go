@@ -20,7 +20,7 @@ func (s site) items(r *Rule, cfg *config.MetricRule) {
 	configs := cfg.Items
 	switch {
 	case len(configs) > 0:
-	case r.Protocol != nil && cfg.Rule.ForEach == "":
+	case r.Protocol != nil && !cfg.Rule.HasLoops():
 		configs = []config.Item{r.Protocol.Item}
 	default:
 		s.fault("items", "a metric rule needs at least one")

@@ -31,14 +31,14 @@ func (s site) protocolDefaults(r *Rule, cfg *config.Rule) config.Policy {
 		// The catalog may hold values of its own.
 		r.tickInterval = time.Second
 	}
-	if cfg.ForEach == "" {
-		cfg.ForEach = defaults.ForEach
+	if !cfg.HasLoops() {
+		cfg.ForEach = config.List[config.Expression]{defaults.ForEach}
 		if cfg.Timestamp.Value == "" {
 			cfg.Timestamp.Value = defaults.Timestamp.Value
 			cfg.Timestamp.Unit = cmp.Or(cfg.Timestamp.Unit, defaults.Timestamp.Unit)
 		}
 	}
-	withoutSpaces := strings.Join(strings.Fields(string(cfg.ForEach)), "")
+	withoutSpaces := strings.Join(strings.Fields(string(cfg.ForEach[0])), "")
 	r.WalksReadings = withoutSpaces == string(defaults.ForEach)
 
 	// One bad device has enough topics to deactivate the rule for all.

@@ -149,10 +149,10 @@ func (s site) decoder(cfg config.Decode) (index int, ok bool) {
 
 // loops compiles for_each, and returns the scope inside it.
 func (s site) loops(r *Rule, cfg *config.Rule) expr.Scope {
-	if cfg.ForEach == "" && len(cfg.NestedForEach) == 0 {
+	if !cfg.HasLoops() {
 		return s.scope
 	}
-	sources := append([]config.Expression{cfg.ForEach}, cfg.NestedForEach...)
+	sources := cfg.ForEach
 	if len(sources) > maxLoops {
 		s.fault("for_each", "has %d levels, and may have %d", len(sources), maxLoops)
 	}
