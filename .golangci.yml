@@ -38,6 +38,7 @@ linters:
           deny:
             - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/, desc: only internal/builtin names a protocol}
             - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin, desc: only internal/builtin names a protocol}
+            - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq, desc: only internal/builtin names a product}
         delivery:
           files: ["**/internal/delivery/**"]
           deny:
