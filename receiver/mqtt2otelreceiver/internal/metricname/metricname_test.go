@@ -24,14 +24,20 @@ func TestAmbiguous(t *testing.T) {
 		metrics []Metric
 		want    []string
 	}{
-		"ordinary names":         {named("Tank Level", "Tank Level", "tank level", "TankLevel", "Tank:Level", "Temp °C"), nil},
-		"letters outside ASCII":  {named("炉1/温度", "Température", "Tank①", "1"), []string{"炉1/温度", "Température", "Tank①"}},
-		"only punctuation":       {named("%", "_"), []string{"%", "_"}},
-		"other punctuation":      {named("Tank-Level", "x", "Tank Level", "_Tank__Level"), []string{"Tank-Level", "Tank Level", "_Tank__Level"}},
+		"ordinary names":        {named("Tank Level", "Tank Level", "tank level", "TankLevel", "Tank:Level", "Temp °C"), nil},
+		"letters outside ASCII": {named("炉1/温度", "Température", "Tank①", "1"), []string{"炉1/温度", "Température", "Tank①"}},
+		"only punctuation":      {named("%", "_"), []string{"%", "_"}},
+		"other punctuation": {
+			named("Tank-Level", "x", "Tank Level", "_Tank__Level"),
+			[]string{"Tank-Level", "Tank Level", "_Tank__Level"},
+		},
 		"with units that differ": {[]Metric{{Name: "a.b", Unit: "m"}, {Name: "a/b", Unit: "%"}}, []string{"a.b", "a/b"}},
 		"a unit in the name":     {[]Metric{{Name: "power", Unit: "W"}, {Name: "power_watts"}}, []string{"power", "power_watts"}},
-		"total in the name":      {[]Metric{{Name: "rx", IsCounter: true}, {Name: "total.rx", IsCounter: true}}, []string{"rx", "total.rx"}},
-		"total in a gauge":       {named("rx", "rx.total"), nil},
+		"total in the name": {
+			[]Metric{{Name: "rx", IsCounter: true}, {Name: "total.rx", IsCounter: true}},
+			[]string{"rx", "total.rx"},
+		},
+		"total in a gauge": {named("rx", "rx.total"), nil},
 	} {
 		assert.ElementsMatch(t, c.want, slices.Collect(maps.Keys(Ambiguous(c.metrics))), name)
 	}

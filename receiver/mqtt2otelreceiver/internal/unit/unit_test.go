@@ -12,7 +12,8 @@ import (
 func TestRespell(t *testing.T) {
 	for written, want := range map[string]string{
 		"\u00b5A": "uA", "\u03bcA": "uA", "µg/m³": "ug/m3", "μS/cm": "uS/cm", "m³/h": "m3/h", "Nm³/h": "Nm3/h", "㎾": "kW",
-		"°C": "Cel", "℃": "Cel", "ºC": "Cel", "° C": "Cel", "\u00a0°C ": "Cel", "deg C": "Cel", "°C/min": "Cel/min", "℉": "[degF]", "°": "deg",
+		"°C": "Cel", "℃": "Cel", "ºC": "Cel", "° C": "Cel", "\u00a0°C ": "Cel", "deg C": "Cel", "°C/min": "Cel/min", "℉": "[degF]",
+		"°":      "deg",
 		"\u2126": "Ohm", "MΩ": "MOhm", "mΩ": "mOhm", "inH₂O": "inH2O", "BTU/(h⋅ft²)": "BTU/(h.ft2)", "m·s⁻¹": "m.s-1", "‰": "[ppth]",
 		"#/cm³": "#/cm3", "€/kWh": "EUR/kWh", "кВт·ч": "kWh", "МПа": "MPa", "мПа": "mPa", "м³/ч": "m3/h",
 		"Hours": "h", "Hr": "h", "sec": "s", "minutes": "min", "min.": "min", "VAR": "var", "VAr": "var", "kVArh": "kvarh",

@@ -53,7 +53,10 @@ func (n *shiftingNode) message(typ string, qos byte, padding int, fields ...stri
 	n.sent++
 	metric := spb.Metric(append(fields, spb.Alias(1), spb.IntValue(uint32(n.births)))...)
 	body := spb.Nested(5, strings.Repeat(" ", padding))
-	return message.Message{Topic: "spBv1.0/g/" + typ + "/n", QoS: qos, Payload: spb.Payload(n.start+int64(n.sent), n.sent%256, metric) + body}
+	return message.Message{
+		Topic: "spBv1.0/g/" + typ + "/n", QoS: qos,
+		Payload: spb.Payload(n.start+int64(n.sent), n.sent%256, metric) + body,
+	}
 }
 
 // sendRounds sends a birth and then data, again and again.

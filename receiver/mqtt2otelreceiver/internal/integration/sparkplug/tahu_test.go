@@ -82,5 +82,6 @@ func TestTahuNodeAnswersALateCollector(t *testing.T) {
 	p.await(slices.Concat(nodeData, deviceData)...)
 
 	// This is the request as Tahu decoded it. Two messages without a birth gave one request.
-	assert.Equal(t, `command [{"value":true,"type":"Boolean","name":"Node Control/Rebirth"}] metrics,timestamp`, strings.TrimSpace(node.Logs()))
+	assert.Equal(t, `command [{"value":true,"type":"Boolean","name":"Node Control/Rebirth"}] metrics,timestamp`,
+		strings.TrimSpace(node.Logs()))
 }

@@ -56,11 +56,17 @@ var datatypeCases = []struct {
 	{spb.ArrayOf(spb.Int32), spb.BytesValue(""), `"Int32Array" null null []`},
 	{spb.ArrayOf(spb.Float), spb.BytesValue("\x00\x40\x66\x43\x00\x00\xc0\x7f"), `"FloatArray" null null [230.25,null]`},
 	{spb.ArrayOf(spb.Double), spb.BytesValue("\x00\x00\x00\x00\x00\x00\xf8\x3f"), `"DoubleArray" null null [1.5]`},
-	{spb.ArrayOf(spb.Boolean), spb.BytesValue("\x09\x00\x00\x00\x20\x80"), `"BooleanArray" null null [false,false,true,false,false,false,false,false,true]`},
+	{
+		spb.ArrayOf(spb.Boolean), spb.BytesValue("\x09\x00\x00\x00\x20\x80"),
+		`"BooleanArray" null null [false,false,true,false,false,false,false,false,true]`,
+	},
 	{spb.ArrayOf(spb.String), spb.BytesValue("ABC\x00\x00x\x00"), `"StringArray" null null ["ABC","","x"]`},
 	{spb.ArrayOf(spb.DateTime), spb.BytesValue("\xe8\x03\x00\x00\x00\x00\x00\x00"), `"DateTimeArray" null null [1000]`},
 	{spb.DataSet, dataSet, `"DataSet" null null [{"batch":"A7","delta":-87},{"batch":"A8","delta":null}]`},
-	{spb.DataSet, spb.Nested(17, spb.Nested(2, "on"), spb.Nested(3, "\x0b"), spb.Nested(4, spb.Nested(1, spb.Varint(5, 1)))), `"DataSet" null null [{"on":true}]`},
+	{
+		spb.DataSet, spb.Nested(17, spb.Nested(2, "on"), spb.Nested(3, "\x0b"), spb.Nested(4, spb.Nested(1, spb.Varint(5, 1)))),
+		`"DataSet" null null [{"on":true}]`,
+	},
 }
 
 func TestDatatypes(t *testing.T) {
@@ -154,7 +160,8 @@ func TestNamesAndAliases(t *testing.T) {
 
 func pump(name string, alias int) string {
 	motor := spb.Metric(spb.Name("Motor"), spb.Type(spb.Template), spb.Instance(declare("Amps", 1, spb.Properties(spb.Unit("A")))))
-	return spb.Metric(spb.Name(name), spb.Alias(alias), spb.Type(spb.Template), spb.Instance(motor, declare("Starts", 2), declare("Own", alias+1)))
+	return spb.Metric(spb.Name(name), spb.Alias(alias), spb.Type(spb.Template),
+		spb.Instance(motor, declare("Starts", 2), declare("Own", alias+1)))
 }
 
 func TestTemplates(t *testing.T) {
@@ -251,7 +258,8 @@ func TestRepeatingABirthIsBounded(t *testing.T) {
 	_, err := p.Document(nearlySpent)
 	assert.ErrorIs(t, err, value.ErrBudget)
 
-	assert.ErrorIs(t, p.send("g/NBIRTH/n", spb.Metric(spb.Name(long), spb.Instance(strings.Repeat(declare("m", 1), 1000)))).Err, ErrTooLarge)
+	assert.ErrorIs(t, p.send("g/NBIRTH/n", spb.Metric(spb.Name(long), spb.Instance(strings.Repeat(declare("m", 1), 1000)))).Err,
+		ErrTooLarge)
 }
 
 func TestTransient(t *testing.T) {

@@ -18,7 +18,8 @@ func FuzzDecode(f *testing.F) {
 		f.Add(spb.Metric(spb.Name("m"), spb.Alias(0), spb.Type(c.datatype), c.field), spb.Payload(1, 1, spb.Metric(spb.Alias(0), c.field)))
 	}
 	nested := spb.Properties(spb.Quality(0), spb.Property("set", spb.PropertySet, spb.Nested(9, spb.Unit("V"))))
-	f.Add(pump("P", 10)+spb.BdSeq(1), spb.Metric(spb.Alias(10), nested, spb.Instance(report(2, 1, nested)))+spb.Metric(spb.Alias(10), spb.Null()))
+	f.Add(pump("P", 10)+spb.BdSeq(1),
+		spb.Metric(spb.Alias(10), nested, spb.Instance(report(2, 1, nested)))+spb.Metric(spb.Alias(10), spb.Null()))
 	f.Add(spb.Compressed("", compress(zlib.NewWriter, tags(2))), report(1, 1))
 
 	f.Fuzz(func(t *testing.T, birth, data string) {

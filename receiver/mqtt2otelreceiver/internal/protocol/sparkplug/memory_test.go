@@ -72,7 +72,10 @@ func TestBirthsWithoutEndStayInTheNodesShare(t *testing.T) {
 func TestWhoGivesWay(t *testing.T) {
 	birth := tags(100)
 	p := newPlant(t)
-	for _, topic := range []string{"small/NBIRTH/oldest", "big/NBIRTH/talks", "big/NBIRTH/silent", "big/NBIRTH/3", "big/NBIRTH/4", "small/NBIRTH/dead"} {
+	for _, topic := range []string{
+		"small/NBIRTH/oldest", "big/NBIRTH/talks", "big/NBIRTH/silent", "big/NBIRTH/3", "big/NBIRTH/4",
+		"small/NBIRTH/dead",
+	} {
 		p.send(topic, birth+spb.BdSeq(1))
 	}
 	p.send("small/NDEATH/dead", spb.BdSeq(1))

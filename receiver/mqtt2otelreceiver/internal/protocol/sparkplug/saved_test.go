@@ -41,7 +41,10 @@ func (p *plant) restarted(saved records, adjust ...func(*Settings)) *plant {
 
 func TestRestartsChangeNoOutput(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	types := []MessageType{NodeBirth, NodeDeath, DeviceBirth, DeviceBirth, DeviceDeath, NodeData, NodeData, DeviceData, DeviceData, DeviceData}
+	types := []MessageType{
+		NodeBirth, NodeDeath, DeviceBirth, DeviceBirth, DeviceDeath, NodeData, NodeData, DeviceData, DeviceData,
+		DeviceData,
+	}
 	steady := newPlant(t)
 	restarting := newPlant(t)
 	storage := records{}
@@ -105,7 +108,10 @@ func TestADamagedRecordCostsOnlyItself(t *testing.T) {
 	assert.Equal(t, "\x01\x00"+declare("of a", 1), string(birth), "two flags and the payload as it was sent")
 	delete(saved, "birth/g/n/a")
 	p := newPlant(t).restarted(saved)
-	for key, record := range (records{"birth/g/n/a": birth[:len(birth)-1], "birth/g/n/b": {1}, "node/g/n/": {1}, "other/g/n/": birth, "": birth}) {
+	for key, record := range (records{
+		"birth/g/n/a": birth[:len(birth)-1], "birth/g/n/b": {1}, "node/g/n/": {1}, "other/g/n/": birth,
+		"": birth,
+	}) {
 		assert.Error(t, p.Restore(key, record), key)
 	}
 	assert.Equal(t, []string{`"of node"`, `"of b"`}, p.names())

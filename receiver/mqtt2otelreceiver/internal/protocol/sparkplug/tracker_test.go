@@ -46,7 +46,11 @@ func TestBirthsAndDeaths(t *testing.T) {
 		verdict        Verdict
 		effects, names []string
 	}{
-		"a node's birth":           {"g/NBIRTH/n", declare("new", 1), Read, []string{"born g/n", "orphaned g/n/a", "orphaned g/n/b"}, []string{`"new"`}},
+		"a node's birth": {
+			"g/NBIRTH/n", declare("new", 1), Read,
+			[]string{"born g/n", "orphaned g/n/a", "orphaned g/n/b"},
+			[]string{`"new"`},
+		},
 		"a device's birth":         {"g/DBIRTH/n/a", declare("new", 1), Read, []string{"born g/n/a"}, []string{node, `"new"`, b}},
 		"a namesake's birth":       {"h/NBIRTH/n", declare("new", 1), Read, []string{"born h/n"}, []string{node, a, b}},
 		"a node's torn birth":      {"g/NBIRTH/n", "\x12\x7f", Read, allForgotten, nil},
@@ -161,7 +165,8 @@ func TestRebirthRequests(t *testing.T) {
 	p := newPlant(t, withRebirth, func(s *Settings) { s.Wanted = []string{"spBv1.0/g/#"} })
 	p.send("g/DDATA/n/a", report(1, 0))
 	assert.Equal(t, []string{request}, p.took())
-	assert.Equal(t, spb.Varint(1, 1773480400000)+spb.Metric(spb.Name("Node Control/Rebirth"), spb.Type(spb.Boolean), spb.BooleanValue(true)), string(p.published))
+	assert.Equal(t, spb.Varint(1, 1773480400000)+spb.Metric(spb.Name("Node Control/Rebirth"), spb.Type(spb.Boolean),
+		spb.BooleanValue(true)), string(p.published))
 
 	p.now = p.now.Add(time.Minute - time.Millisecond)
 	p.send("g/NBIRTH/n", spb.Payload(1, 0, declare("m", 1)))

@@ -42,7 +42,10 @@ func BenchmarkSparkplug(b *testing.B) {
 		encode            func(millis int64, seq int) string
 	}{
 		{"json", jsonRule, encodeJSON(epoch.UnixMilli(), 0), encodeJSON},
-		{"sparkplug_b", `metrics: [{name: r, topics: ["spBv1.0/{group}/+/{node}/#"], decode: {format: sparkplug_b}}]`, birth, encodeSparkplug},
+		{
+			"sparkplug_b", `metrics: [{name: r, topics: ["spBv1.0/{group}/+/{node}/#"], decode: {format: sparkplug_b}}]`, birth,
+			encodeSparkplug,
+		},
 	} {
 		b.Run(test.name, func(b *testing.B) {
 			h := start(b, test.rule)

@@ -37,7 +37,10 @@ func shorten(long lines) (short lines) {
 
 // publish sends metrics one second after the last message, with that time and no seq. The topic lacks its first level.
 func (p plant) publish(topic string, metrics ...string) lines {
-	return p.deliver(message.Message{Topic: topic, Payload: spb.Varint(1, uint64(p.now.Add(time.Second).UnixMilli())) + strings.Join(metrics, "")})
+	return p.deliver(message.Message{
+		Topic:   topic,
+		Payload: spb.Varint(1, uint64(p.now.Add(time.Second).UnixMilli())) + strings.Join(metrics, ""),
+	})
 }
 
 func (p plant) deliver(msg message.Message) lines {

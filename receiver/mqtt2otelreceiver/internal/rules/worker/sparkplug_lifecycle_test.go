@@ -13,7 +13,8 @@ import (
 func TestSparkplugNodeFromBirthToDeath(t *testing.T) {
 	p := startPlant(t, plantRule(""))
 	p.withTimes = true
-	assert.Equal(t, lines{"online 1 ..1s", "volts 1 V ..-9s"}, p.publish("g/NBIRTH/n", spb.BdSeq(5), declare("volts", 1, 1, inUnit("V"), at(-9))))
+	assert.Equal(t, lines{"online 1 ..1s", "volts 1 V ..-9s"},
+		p.publish("g/NBIRTH/n", spb.BdSeq(5), declare("volts", 1, 1, inUnit("V"), at(-9))))
 	assert.Equal(t, lines{"amps@d 2 ..2s", "online@d 1 ..2s"}, p.publish("g/DBIRTH/n/d", declare("amps", 1, 2)))
 	assert.Equal(t, lines{"volts 3 V ..3s"}, p.publish("g/NDATA/n", report(1, 3)))
 	assert.Empty(t, p.publish("g/NDEATH/n", spb.BdSeq(4)), "the will of an earlier connection")
@@ -127,7 +128,8 @@ func TestSparkplugBirthThatDoesNotDecode(t *testing.T) {
 	assert.Empty(t, p.publish("g/NDATA/n", report(1, 3)))
 	assert.Empty(t, p.publish("g/DDATA/n/d", report(1, 3)))
 	assert.Subset(t, p.counts(), counts{"failures r//decode": 1, "skipped r/no_birth": 2})
-	assert.Subset(t, append(all, p.wait(time.Minute)...), lines{"amps@d ended", "volts ended"}, "values that can no longer change are not repeated")
+	assert.Subset(t, append(all, p.wait(time.Minute)...), lines{"amps@d ended", "volts ended"},
+		"values that can no longer change are not repeated")
 }
 
 func TestSparkplugNullAndBadQualityEndAHold(t *testing.T) {

@@ -22,7 +22,10 @@ func TestSparkplugSubscribesToBirthsAndDeaths(t *testing.T) {
 	for pattern, want := range map[string][]string{
 		"{group}/+/{node}/#": {"spBv1.0/+/+/+/#"},
 		"g/NDATA/n":          {"spBv1.0/g/NDATA/n", "spBv1.0/g/NBIRTH/n", "spBv1.0/g/NDEATH/n"},
-		"g/DDATA/+/d":        {"spBv1.0/g/DDATA/+/d", "spBv1.0/g/NBIRTH/+", "spBv1.0/g/NDEATH/+", "spBv1.0/g/DBIRTH/+/d", "spBv1.0/g/DDEATH/+/d"},
+		"g/DDATA/+/d": {
+			"spBv1.0/g/DDATA/+/d", "spBv1.0/g/NBIRTH/+", "spBv1.0/g/NDEATH/+", "spBv1.0/g/DBIRTH/+/d",
+			"spBv1.0/g/DDEATH/+/d",
+		},
 	} {
 		p := startPlant(t, ruleOn(pattern))
 		assert.ElementsMatch(t, want, p.program.Subscriptions())
@@ -38,7 +41,8 @@ func TestSparkplugConfigErrors(t *testing.T) {
 		return err
 	}
 	assert.NoError(t, compile("", "spBv1.0/g/#"), "subscriptions may narrow a rule")
-	assert.ErrorContains(t, compile("", "spBv1.0/g/NDATA/+", "spBv1.0/g/NBIRTH/+"), "subscriptions: a Sparkplug rule needs the births and deaths of its nodes; add spBv1.0/g/NDEATH/+")
+	assert.ErrorContains(t, compile("", "spBv1.0/g/NDATA/+", "spBv1.0/g/NBIRTH/+"),
+		"subscriptions: a Sparkplug rule needs the births and deaths of its nodes; add spBv1.0/g/NDEATH/+")
 	assert.ErrorContains(t, compile("limits: {sparkplug_memory: 0}"), "limits.sparkplug_memory")
 	assert.ErrorContains(t, compile("sparkplug: {request_rebirth: true, rebirth_interval: 0s}"), "sparkplug.rebirth_interval")
 	assert.ErrorContains(t, startPlant(t, plantRule("")).program.CheckSharing("replicas"), `shared_group: cannot stand beside rule "r"`)

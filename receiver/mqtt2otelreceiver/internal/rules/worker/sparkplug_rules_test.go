@@ -56,17 +56,22 @@ func TestSparkplugOwnItems(t *testing.T) {
 	p := startPlant(t, plantRule(`items: [
 		{name: plain, where: 'element.value["name"] == "volts"'},
 		{name: energy, type: total, hold: 1m, where: 'element.value["name"] == "kWh"'},
-		{name: step, type: state, states: [fill, stir], hold: 1m, value: 'element.value["text"]', where: 'element.value["name"] == "Step"'}]`))
+		{name: step, type: state, states: [fill, stir], hold: 1m, value: 'element.value["text"]',
+			where: 'element.value["name"] == "Step"'}]`))
 	assert.Equal(t, lines{"energy 7", "online 1", "plain 1", "step{group=g,node=n,state=fill} 0", "step{group=g,node=n,state=stir} 1"},
 		p.publish("g/NBIRTH/n", declare("volts", 1, 1), declare("kWh", 2, 7), declareText("Step", "Stir")))
-	assert.Equal(t, lines{"energy 7", "online 1", "step{group=g,node=n,state=fill} 0", "step{group=g,node=n,state=stir} 1"}, p.wait(time.Hour))
-	assert.Equal(t, lines{"energy ended", "online 0", "step{group=g,node=n,state=fill} ended", "step{group=g,node=n,state=stir} ended"}, p.publish("g/NDEATH/n"))
+	assert.Equal(t, lines{"energy 7", "online 1", "step{group=g,node=n,state=fill} 0", "step{group=g,node=n,state=stir} 1"},
+		p.wait(time.Hour))
+	assert.Equal(t, lines{"energy ended", "online 0", "step{group=g,node=n,state=fill} ended", "step{group=g,node=n,state=stir} ended"},
+		p.publish("g/NDEATH/n"))
 }
 
 func TestSparkplugInfoLastsUntilItsOwnMetricChanges(t *testing.T) {
 	p := startPlant(t, `metrics: [{name: r, topics: ["spBv1.0/{_group}/+/{_node}"], decode: {format: sparkplug_b}, items: [
-		{name: recipe, type: info, hold: 1h, where: 'element.value["name"] == "Recipe"', attributes: [{key: is, value: 'element.value["text"]'}]}]}]`)
-	assert.Equal(t, lines{"online 1", "recipe{is=Gouda} 1"}, p.publish("g/NBIRTH/n", declare("volts", 1, 1), declareText("Recipe", "Gouda")))
+		{name: recipe, type: info, hold: 1h, where: 'element.value["name"] == "Recipe"',
+			attributes: [{key: is, value: 'element.value["text"]'}]}]}]`)
+	assert.Equal(t, lines{"online 1", "recipe{is=Gouda} 1"},
+		p.publish("g/NBIRTH/n", declare("volts", 1, 1), declareText("Recipe", "Gouda")))
 	assert.Empty(t, p.publish("g/NDATA/n", report(1, 2)))
 	assert.Equal(t, lines{"recipe{is=Edam} 1", "recipe{is=Gouda} ended"}, p.publish("g/NDATA/n", declareText("Recipe", "Edam")))
 }
@@ -97,15 +102,19 @@ func TestSparkplugOwnKeysReplaceTheDefaults(t *testing.T) {
 func TestSparkplugMessageWithoutATimeTakesTheArrival(t *testing.T) {
 	p := startPlant(t, plantRule(""))
 	p.withTimes = true
-	assert.Equal(t, lines{"online 1 ..1s", "volts 1 ..1s"}, p.deliver(message.Message{Topic: "g/NBIRTH/n", Payload: declare("volts", 1, 1)}))
+	assert.Equal(t, lines{"online 1 ..1s", "volts 1 ..1s"},
+		p.deliver(message.Message{Topic: "g/NBIRTH/n", Payload: declare("volts", 1, 1)}))
 	assert.NotContains(t, fmt.Sprint(p.counts()), "failures")
 }
 
 func TestSparkplugLogRules(t *testing.T) {
 	p := startPlant(t, `logs: [
-		{name: texts, topics: ["spBv1.0/#"], decode: {format: sparkplug_b}, where: 'element.value["text"] != nil', body: 'element.value["text"]'},
-		{name: deaths, topics: ["spBv1.0/+/NDEATH/+"], decode: {format: sparkplug_b}, for_each: '[data["type"]]', body: element.value, severity: warn}]`)
-	assert.Equal(t, lines{"Unspecified Gouda"}, p.publish("g/NBIRTH/n", spb.BdSeq(5), declare("volts", 1, 1), declareText("Recipe", "Gouda")))
+		{name: texts, topics: ["spBv1.0/#"], decode: {format: sparkplug_b}, where: 'element.value["text"] != nil',
+			body: 'element.value["text"]'},
+		{name: deaths, topics: ["spBv1.0/+/NDEATH/+"], decode: {format: sparkplug_b}, for_each: '[data["type"]]', body: element.value,
+			severity: warn}]`)
+	assert.Equal(t, lines{"Unspecified Gouda"},
+		p.publish("g/NBIRTH/n", spb.BdSeq(5), declare("volts", 1, 1), declareText("Recipe", "Gouda")))
 	assert.Empty(t, p.publish("g/NDEATH/n", spb.BdSeq(4)))
 	assert.Equal(t, lines{"Warn NDEATH"}, p.publish("g/NDEATH/n", spb.BdSeq(5)))
 	assert.Zero(t, p.state.Series.Len(), "only a metric rule brings sparkplug.online")
@@ -114,7 +123,8 @@ func TestSparkplugLogRules(t *testing.T) {
 func TestSparkplugRulesShareOneReading(t *testing.T) {
 	p := startPlant(t, `metrics: [
 		{name: all, topics: ["spBv1.0/#"], decode: {format: sparkplug_b}},
-		{name: twice, topics: ["spBv1.0/#"], decode: {format: sparkplug_b}, items: [{name: twice, value: 'element.value["value"] * 2', hold: 1h}]},
+		{name: twice, topics: ["spBv1.0/#"], decode: {format: sparkplug_b},
+			items: [{name: twice, value: 'element.value["value"] * 2', hold: 1h}]},
 		{name: raw, topics: ["spBv1.0/+/NDATA/+"], decode: {format: text}, items: [{name: messages, type: counter}]}]`)
 	assert.Equal(t, lines{"messages 1"}, p.publish("g/NDATA/n", report(1, 1)))
 	assert.Equal(t, lines{"online 1", "twice 4", "volts 2"}, p.publish("g/NBIRTH/n", declare("volts", 1, 2)))
