@@ -19,6 +19,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/statuspage"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
@@ -101,9 +102,13 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	// The context of Start ends with the call.
 	running, stop := context.WithCancel(context.Background())
 	r.stopWorkers = stop
-	if err := r.page.start(ctx, set, host, statuspage.Source{
+	source := statuspage.Source{
 		Connection: broker.State, Health: &r.status, Rules: engine.Stats, Consumers: buffer.Consumers, Stall: r.delivery.Stall,
-	}); err != nil {
+	}
+	if plant, ok := known.Catalogs[sparkplug.Format].(*sparkplug.Catalog); ok {
+		source.UnbornNodes = plant.UnbornNodes
+	}
+	if err := r.page.start(ctx, set, host, source); err != nil {
 		return nil, errors.Join(err, r.shutdown(ctx))
 	}
 	r.workers.Go(func() { broker.Run(running) })

@@ -94,6 +94,24 @@ func deliveryProblems(source *Source) (problems []problem) {
 	return problems
 }
 
+// birthProblems lasts only until the births come, unlike the note on what was skipped.
+func birthProblems(source *Source) []problem {
+	if source.UnbornNodes == nil {
+		return nil
+	}
+	nodes := source.UnbornNodes()
+	if nodes == 0 {
+		return nil
+	}
+	return []problem{{
+		Level: warning,
+		Title: "Births are missing from " + count(nodes, "Sparkplug node"),
+		Advice: "Restart the nodes, or set `sparkplug.request_rebirth: true`. " +
+			"If that is set, check that the broker lets the receiver publish commands to them.",
+		Then: "A node's data is skipped until it sends its birth.",
+	}}
+}
+
 // failureProblems has what the counters tell of a rule and of items that have no block now.
 func failureProblems(rule *state.RuleStats) (problems []problem) {
 	for _, item := range rule.Items {

@@ -23,6 +23,8 @@ type Source struct {
 	Consumers  func() []intake.ConsumerState
 	Stall      func() delivery.Stall
 	Unmatched  *Unmatched
+	// UnbornNodes, if set, counts the Sparkplug nodes that send data, but whose birth was missed.
+	UnbornNodes func() int64
 	// SubscribesToAll is set if the broker sends every topic, so that a new one is sure to be listed.
 	SubscribesToAll bool
 	// Started is when this run of the receiver began. The page takes a change of it for a reload.
