@@ -23,7 +23,8 @@ type Set []Pair
 
 // Put sets a key, in place if there is room.
 func (s Set) Put(key string, v value.Value) Set {
-	switch v = v.Whole(); v.Kind() {
+	v = v.Whole()
+	switch v.Kind() {
 	case value.Double:
 		// Equal numbers must be equal values, however they were written.
 		v = value.NewDouble(v.Float())
@@ -111,9 +112,19 @@ func (s Set) Size() int {
 // Key is a set in a form that can be compared and kept. Equal sets have equal keys.
 type Key string
 
+func compareKeys(a, b Pair) int { return strings.Compare(a.Key, b.Key) }
+
+// IsSorted reports whether the set is in the order of a Key.
+func (s Set) IsSorted() bool { return len(s) < 2 || slices.IsSortedFunc(s, compareKeys) }
+
 // AppendKey sorts the set, and appends the bytes of its Key to buf.
 func (s Set) AppendKey(buf []byte) []byte {
-	slices.SortFunc(s, func(a, b Pair) int { return strings.Compare(a.Key, b.Key) })
+	slices.SortFunc(s, compareKeys)
+	return s.AppendEncoded(buf)
+}
+
+// AppendEncoded appends the set in its own order, in the form that Key.Set decodes. Saved state holds this form.
+func (s Set) AppendEncoded(buf []byte) []byte {
 	for _, pair := range s {
 		buf = append(appendText(buf, pair.Key), byte(pair.Value.Kind()))
 		switch v := pair.Value; v.Kind() {

@@ -109,7 +109,7 @@ func Default() Rules {
 			PayloadDepth:      64,
 			RecordsPerMessage: 100_000,
 			Series:            250_000,
-			SeriesIdle:        time.Hour,
+			SeriesIdle:        30 * 24 * time.Hour,
 			BlockedTopics:     10_000,
 			OpenSpans:         10_000,
 			SparkplugMemory:   64 << 20,

@@ -36,7 +36,7 @@ type Item struct {
 	NameOnly       bool          `mapstructure:"name_only,omitempty"`
 	Optional       bool          `mapstructure:"optional,omitempty"`
 	Default        *float64      `mapstructure:"default,omitempty"`
-	ResetTolerance float64       `mapstructure:"reset_tolerance,omitempty"`
+	ResetTolerance *float64      `mapstructure:"reset_tolerance,omitempty"`
 	Hold           time.Duration `mapstructure:"hold,omitempty"`
 	HoldInterval   time.Duration `mapstructure:"hold_interval,omitempty"`
 	// NumericText makes flatten read numbers inside the strings of a format that has types.

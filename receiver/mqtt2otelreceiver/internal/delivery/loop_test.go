@@ -34,6 +34,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 // countingEngine gives a point and a record for each message and each tick, and is full at three.
@@ -55,10 +56,10 @@ func (e *countingEngine) Tick(now time.Time, connected bool) {
 }
 
 func (e *countingEngine) Flush() []output.Batch {
-	journals, origin := output.NewJournals(), unique.Make(output.Source{})
+	journals, origin := output.NewJournals(), unique.Make(telemetry.Source{})
 	for ; e.count > 0; e.count-- {
 		journals.NextMessage()
-		journals.Metrics.Add(&output.Metric{Origin: origin}, &output.Point{})
+		journals.Metrics.Add(&telemetry.Metric{Origin: origin}, &telemetry.Point{})
 		journals.Logs.Add(&output.Record{Origin: origin})
 	}
 	return journals.Take(nil)

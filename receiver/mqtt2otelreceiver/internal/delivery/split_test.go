@@ -24,6 +24,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 // probeNumber stands for the probe among the numbers of messages.
@@ -75,12 +76,12 @@ func newBackend(t require.TestingT, answer func(numbers []int) error) *backend {
 
 // send delivers total messages in batches of size.
 func (b *backend) send(t require.TestingT, total, size int) {
-	journals, metric := output.NewJournals(), &output.Metric{Origin: unique.Make(output.Source{})}
+	journals, metric := output.NewJournals(), &telemetry.Metric{Origin: unique.Make(telemetry.Source{})}
 	for ; total > 0; total, b.sent = total-size, b.sent+size {
 		size = min(size, total)
 		for i := range size {
 			journals.NextMessage()
-			journals.Metrics.Add(metric, &output.Point{Time: pcommon.Timestamp(b.sent + i)})
+			journals.Metrics.Add(metric, &telemetry.Point{Stamp: telemetry.Stamp{Time: pcommon.Timestamp(b.sent + i)}})
 		}
 		require.NoError(t, b.splitter.deliver(context.Background(), journals.Take(nil)[0]))
 	}

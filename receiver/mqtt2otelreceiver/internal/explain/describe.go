@@ -21,6 +21,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
@@ -98,7 +99,7 @@ func describeFailure(failure *outcome.Failure, item string) string {
 func describeOutput(step *worker.Step, msg *message.Message) (text, detail string) {
 	switch {
 	case step.Reading != nil:
-		return describeReading(step.Reading, msg.Received), ""
+		return describeReading(step.Reading, step.Outcome, msg.Received), ""
 	case step.Record != nil:
 		return describeRecord(step.Record), describeAttributes(step.Record.Attributes)
 	case step.Part != nil:
@@ -119,10 +120,37 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, english.PluralWord(n, noun, ""))
 }
 
-func describeReading(r *series.Reading, arrival time.Time) string {
-	parts := []string{fmt.Sprintf(r.Type.Notation, r.Metric.Name, strings.TrimSpace(r.Value.String()+" "+r.Metric.Unit))}
-	parts = append(parts, describeAttributes(r.Attributes), describeResource(r.Metric.Origin))
-	return joinParts(append(parts, describeTime(r.Time, pcommon.NewTimestampFromTime(arrival))))
+// totalEvents has a place for the reading in each text.
+var totalEvents = map[series.Event]string{
+	series.Repeated:   "%s is a repeat, so the total keeps its value",
+	series.Dipped:     "%s is a dip, so the total keeps its value",
+	series.Fell:       "%s waits: it is a reset only if the total rises from there",
+	series.Leapt:      "%s waits: it is a leap, which counts only if the total rises from there",
+	series.Reset:      "%s shows a reset, so the total starts again",
+	series.Corrected:  "%s shows a correction: the dip has been rising for an hour, so each step now counts",
+	series.OutOfOrder: "%s is older than the reading before, so the total keeps its value",
+}
+
+func describeReading(r *series.Reading, outcome series.Outcome, arrival time.Time) string {
+	shown := r.Value
+	note := ""
+	switch {
+	case outcome.Value.IsNone():
+	case r.Type.Accumulates:
+		note = "(now " + outcome.Value.Value().String() + ")"
+	case outcome.Value != telemetry.NumberOf(r.Value):
+		shown = outcome.Value.Value()
+	}
+	if text, isUnusual := totalEvents[outcome.Event]; isUnusual {
+		note = "(" + fmt.Sprintf(text, r.Value.String()) + ")"
+	}
+	return joinParts([]string{
+		fmt.Sprintf(r.Type.Notation, r.Metric.Name, strings.TrimSpace(shown.String()+" "+r.Metric.Unit)),
+		describeAttributes(r.Attributes),
+		describeResource(r.Metric.Origin),
+		describeTime(r.Time, pcommon.NewTimestampFromTime(arrival)),
+		note,
+	})
 }
 
 func describeRecord(r *output.Record) string {
@@ -148,7 +176,7 @@ func describeTime(t, arrival pcommon.Timestamp) string {
 	return "at " + t.AsTime().Format(time.RFC3339Nano)
 }
 
-func describeResource(origin output.Origin) string {
+func describeResource(origin telemetry.Origin) string {
 	if resource := origin.Value().Resource; resource != "" {
 		return "resource " + describeAttributes(resource.Set(nil))
 	}

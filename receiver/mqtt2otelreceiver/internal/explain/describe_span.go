@@ -7,9 +7,9 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/spans"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 func describePart(p *worker.PartStep) string {
@@ -22,7 +22,7 @@ func describePart(p *worker.PartStep) string {
 }
 
 // describeSpan returns what the span says, and then where it belongs.
-func describeSpan(s *output.Span) (text, detail string) {
+func describeSpan(s *telemetry.Span) (text, detail string) {
 	parts := []string{fmt.Sprintf("span %q of %s", s.Name, s.End.AsTime().Sub(s.Start.AsTime())), describeStatus(s.Status)}
 	if len(s.Events) > 0 {
 		parts = append(parts, Count(len(s.Events), "event"))

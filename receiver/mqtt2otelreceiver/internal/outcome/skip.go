@@ -26,7 +26,6 @@ const (
 	SkipUnknownMetric
 	SkipNoSpan
 	SkipNoPart
-	SkipReplaced
 	// ReasonCount is the number of reasons.
 	ReasonCount
 )
@@ -51,7 +50,6 @@ var reasons = [ReasonCount]struct{ name, summary string }{
 	SkipUnknownMetric:   {"unknown_metric", "a metric that the birth did not declare"},
 	SkipNoSpan:          {"no_span", "no such span is in memory"},
 	SkipNoPart:          {"no_part", "none of start, event and end holds"},
-	SkipReplaced:        {"replaced", "this point replaces an unsent one of its series"},
 }
 
 func (r Reason) String() string { return reasons[r].name }

@@ -1,4 +1,5 @@
-// Package output gathers points, log records and spans in compact journals, and builds their pdata for each attempt to send them.
+// Package output gathers points, log records and spans in compact journals,
+// and builds their pdata for each attempt to send them.
 package output
 
 import (
@@ -10,10 +11,10 @@ import (
 
 // Batch is one request's worth of a journal. It is good until more is added to its Journals.
 type Batch struct {
-	source  source
-	entries []entry
-	start   int
-	apart   bool
+	source     source
+	entries    []entry
+	start      int
+	outOfOrder bool
 }
 
 // source is the journal of one kind of output.
@@ -31,8 +32,8 @@ func (b Batch) Send(ctx context.Context, next Consumers) error {
 	return b.source.send(ctx, next, b.start, b.start+len(b.entries))
 }
 
-// Apart reports whether the batch holds points that a backend may well refuse for their time.
-func (b Batch) Apart() bool { return b.apart }
+// OutOfOrder reports whether the batch holds points that a backend may well refuse for their time.
+func (b Batch) OutOfOrder() bool { return b.outOfOrder }
 
 // Len returns the number of points, records or spans.
 func (b Batch) Len() (count int) {
@@ -54,7 +55,7 @@ func (b Batch) Size() (size int) {
 func (b Batch) Messages() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i, e := range b.entries {
-			if e.message != noMessage && (i == 0 || b.parts(i)) && !yield(int(e.message)) {
+			if e.message != noMessage && (i == 0 || b.canSplitAt(i)) && !yield(int(e.message)) {
 				return
 			}
 		}
@@ -67,9 +68,12 @@ func (b Batch) Split() (first, second Batch, ok bool) {
 	middle := len(b.entries) / 2
 	for distance := range middle + 1 {
 		for _, at := range [2]int{middle - distance, middle + distance} {
-			if at > 0 && at < len(b.entries) && b.parts(at) {
-				first, second = b, b
-				first.entries, second.entries, second.start = b.entries[:at], b.entries[at:], b.start+at
+			if at > 0 && at < len(b.entries) && b.canSplitAt(at) {
+				first = b
+				first.entries = b.entries[:at]
+				second = b
+				second.entries = b.entries[at:]
+				second.start += at
 				return first, second, true
 			}
 		}
@@ -77,7 +81,7 @@ func (b Batch) Split() (first, second Batch, ok bool) {
 	return b, Batch{}, false
 }
 
-// parts reports whether an entry may be sent without the one before it.
-func (b Batch) parts(at int) bool {
+// canSplitAt reports whether an entry may be sent without the one before it.
+func (b Batch) canSplitAt(at int) bool {
 	return b.entries[at].message == noMessage || b.entries[at].message != b.entries[at-1].message
 }

@@ -14,14 +14,15 @@ import (
 	"go.opentelemetry.io/collector/pipeline"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
-var anyOrigin = unique.Make(Source{ScopeName: "scope"})
+var anyOrigin = unique.Make(telemetry.Source{ScopeName: "scope"})
 
-func originOf(site string) Origin {
+func originOf(site string) telemetry.Origin {
 	resource := attribute.Set{}.Put("site", value.NewText(site))
-	return unique.Make(Source{Resource: attribute.Key(resource.AppendKey(nil)), Size: resource.Size()})
+	return unique.Make(telemetry.Source{Resource: attribute.Key(resource.AppendKey(nil)), Size: resource.Size()})
 }
 
 // journalOf has one message for each count, with that many points.
@@ -30,7 +31,7 @@ func journalOf(counts ...int) *Journals {
 	for message, count := range counts {
 		j.NextMessage()
 		for range count {
-			j.Metrics.Add(&Metric{Origin: anyOrigin, Name: "n"}, &Point{Value: Int(int64(message))})
+			j.Metrics.Add(&telemetry.Metric{Origin: anyOrigin, Name: "n"}, &telemetry.Point{Value: telemetry.Int(int64(message))})
 		}
 	}
 	return j
@@ -61,7 +62,7 @@ func TestBatchSplitsOnlyBetweenMessages(t *testing.T) {
 func TestOutputOfNoMessageSplitsAnywhere(t *testing.T) {
 	j := NewJournals()
 	for i := range 2 {
-		j.Metrics.Add(&Metric{Origin: anyOrigin, Name: "n"}, &Point{Value: Int(int64(i))})
+		j.Metrics.Add(&telemetry.Metric{Origin: anyOrigin, Name: "n"}, &telemetry.Point{Value: telemetry.Int(int64(i))})
 	}
 	batch := j.Take(nil)[0]
 	assert.Empty(t, slices.Collect(batch.Messages()))
@@ -73,12 +74,12 @@ func TestOutputOfNoMessageSplitsAnywhere(t *testing.T) {
 func TestTakeGivesEachJournalItsOwnBatchAndStartsAnew(t *testing.T) {
 	j := journalOf(1)
 	j.Logs.Add(&Record{Origin: anyOrigin})
-	j.Spans.Add(&Span{Origin: anyOrigin})
-	j.Apart.Add(&Metric{Origin: anyOrigin, Name: "n"}, &Point{})
+	j.Spans.Add(&telemetry.Span{Origin: anyOrigin})
+	j.OutOfOrder.Add(&telemetry.Metric{Origin: anyOrigin, Name: "n"}, &telemetry.Point{})
 	var signals []pipeline.Signal
 	for i, batch := range j.Take(nil) {
 		signals = append(signals, batch.Signal())
-		assert.Equal(t, i == 1, batch.Apart())
+		assert.Equal(t, i == 1, batch.OutOfOrder())
 		assert.Equal(t, 1, batch.Len())
 	}
 	assert.Equal(t, []pipeline.Signal{pipeline.SignalMetrics, pipeline.SignalMetrics, pipeline.SignalTraces, pipeline.SignalLogs}, signals)
@@ -89,8 +90,8 @@ func TestPointsAreGroupedByResourceAndMetric(t *testing.T) {
 	j := NewJournals()
 	for range 2 {
 		for _, site := range []string{"a", "b"} {
-			j.Metrics.Add(&Metric{Origin: originOf(site), Name: "n"}, &Point{})
-			j.Metrics.Add(&Metric{Origin: originOf(site), Name: "m"}, &Point{})
+			j.Metrics.Add(&telemetry.Metric{Origin: originOf(site), Name: "n"}, &telemetry.Point{})
+			j.Metrics.Add(&telemetry.Metric{Origin: originOf(site), Name: "m"}, &telemetry.Point{})
 		}
 	}
 	built := Build(j.Take(nil)).Metrics[0]
@@ -103,11 +104,11 @@ func TestSizeIsEstimatedFromAboveAndBoundsEachBatch(t *testing.T) {
 	bounds := []float64{1, 2}
 	for i := range 30 {
 		origin := originOf(long[i:])
-		j.Metrics.Add(&Metric{Origin: origin, Name: "h", Form: Histogram}, &Point{
-			Attributes: attributes, Time: 1, Value: Double(1), Distribution: &Distribution{Bounds: &bounds, Counts: []uint64{1, 2, 3}},
+		j.Metrics.Add(&telemetry.Metric{Origin: origin, Name: "h", Form: telemetry.Histogram}, &telemetry.Point{
+			Attributes: attributes, Stamp: telemetry.Stamp{Time: 1}, Value: telemetry.Double(1), Distribution: &telemetry.Distribution{Bounds: &bounds, Counts: []uint64{1, 2, 3}},
 		})
 		j.Logs.Add(&Record{Origin: origin, Attributes: attributes, Body: value.NewText(long), Time: 1, Observed: 1})
-		j.Spans.Add(&Span{Origin: origin, Attributes: attributes, Events: []Event{{Attributes: attributes}}, Links: []SpanContext{{}}})
+		j.Spans.Add(&telemetry.Span{Origin: origin, Attributes: attributes, Events: []telemetry.Event{{Attributes: attributes}}, Links: []telemetry.SpanContext{{}}})
 	}
 	assert.True(t, j.Full(0))
 	batches := j.Take(nil)
@@ -126,12 +127,4 @@ func TestSizeIsEstimatedFromAboveAndBoundsEachBatch(t *testing.T) {
 		assert.LessOrEqual(t, size, batch.Size(), batch.Signal())
 		assert.LessOrEqual(t, batch.Size(), MaxSize)
 	}
-}
-
-func TestIntegersStayExactWhileTheyFit(t *testing.T) {
-	const large = 1<<62 + 1
-	assert.Equal(t, Int(1), Int(large).Minus(Int(large-1)))
-	assert.Equal(t, Int(large-3), Int(large).Plus(Int(-3)))
-	assert.Equal(t, Double(2*float64(large)), Int(large).Plus(Int(large)))
-	assert.Equal(t, Double(1.5), Int(1).Plus(Double(0.5)))
 }

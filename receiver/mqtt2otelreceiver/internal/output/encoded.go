@@ -23,7 +23,10 @@ func (e *Encoded) Add(request []byte, count int) {
 	e.ends = append(e.ends, len(e.raw))
 }
 
-func (e *Encoded) reset() { e.raw, e.ends = nil, append(e.ends[:0], 0) }
+func (e *Encoded) reset() {
+	e.raw = nil
+	e.ends = append(e.ends[:0], 0)
+}
 
 func (e *Encoded) signal() pipeline.Signal { return e.of }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 const (
@@ -11,14 +12,13 @@ const (
 	MaxSize = 4<<20 - 64<<10
 	// fullCount is the number of records from which a larger batch saves no more work.
 	fullCount = 8192
-	// framing covers the tags, lengths and fixed fields of one OTLP message.
-	framing = 64
 
 	noMessage = -1
 )
 
 func (j *Journals) register(journal *journal, source resettable) {
-	journal.source, journal.message = source, &j.message
+	journal.source = source
+	journal.message = &j.message
 	j.all = append(j.all, journal)
 }
 
@@ -40,7 +40,8 @@ func (j *Journals) CreditNone() { j.message = noMessage }
 // Full reports whether it is time to Take, counting records that are yet to be added.
 func (j *Journals) Full(pending int) bool {
 	for _, journal := range j.all {
-		if pending += journal.count; len(journal.starts) > 1 {
+		pending += journal.count
+		if len(journal.starts) > 1 {
 			return true
 		}
 	}
@@ -53,15 +54,16 @@ func (j *Journals) Take(batches []Batch) []Batch {
 	for _, journal := range j.all {
 		batches = journal.take(batches)
 	}
-	j.messages, j.message = 0, noMessage
+	j.messages = 0
+	j.message = noMessage
 	return batches
 }
 
 // journal is the bookkeeping that all kinds of output share. Each keeps its own records, one for each entry.
 type journal struct {
-	source  resettable
-	message *int32
-	apart   bool
+	source     resettable
+	message    *int32
+	outOfOrder bool
 
 	entries []entry
 	// starts holds the first entry of each batch, of which the last is open.
@@ -89,16 +91,21 @@ type keptSet struct {
 	start, end, size int32
 }
 
-// begin comes first in each addition, since the batches of the last take are good until then.
+// begin frees the records of the last Take. It waits for the next addition, because their batches are in use until then.
 func (j *journal) begin() {
 	if len(j.starts) == 0 {
-		j.entries, j.attributes, j.kept = Reused(j.entries), Reused(j.attributes), keptSet{}
+		j.entries = telemetry.Reused(j.entries)
+		j.attributes = telemetry.Reused(j.attributes)
+		j.kept = keptSet{}
 		j.source.reset()
 		j.openBatch()
 	}
 }
 
-func (j *journal) openBatch() { j.starts, j.size = append(j.starts, len(j.entries)), 0 }
+func (j *journal) openBatch() {
+	j.starts = append(j.starts, len(j.entries))
+	j.size = 0
+}
 
 // add books the next entry. It shares a header, such as its resource, with others.
 // countedIn is the last batch whose size has that header, counted from 1.
@@ -115,7 +122,7 @@ func (j *journal) add(size, count, header int, countedIn *int) {
 	j.count += count
 }
 
-// keep copies a set out of its payload, unless it is the last one again, as it is for most points of a message.
+// keep copies a set out of its payload. Most points of a message have the same set, and share one copy.
 func (j *journal) keep(set attribute.Set) keptSet {
 	if !slices.Equal(j.set(j.kept), set) {
 		start := len(j.attributes)
@@ -133,17 +140,10 @@ func (j *journal) take(batches []Batch) []Batch {
 		if i+1 < len(j.starts) {
 			end = j.starts[i+1]
 		}
-		batches = append(batches, Batch{source: j.source, entries: j.entries[start:end], start: start, apart: j.apart})
+		batch := Batch{source: j.source, entries: j.entries[start:end], start: start, outOfOrder: j.outOfOrder}
+		batches = append(batches, batch)
 	}
-	j.starts, j.count = j.starts[:0], 0
+	j.starts = j.starts[:0]
+	j.count = 0
 	return batches
-}
-
-// Reused empties a buffer for its next use, and lets go of one that a large message has blown up.
-func Reused[T any](buffer []T) []T {
-	if cap(buffer) > 2*fullCount {
-		return nil
-	}
-	clear(buffer)
-	return buffer[:0]
 }

@@ -9,28 +9,29 @@ import (
 	"go.opentelemetry.io/collector/pipeline"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // Record is one log record.
 type Record struct {
-	Origin         Origin
+	Origin         telemetry.Origin
 	Time, Observed pcommon.Timestamp
 	Severity       plog.SeverityNumber
 	SeverityText   string
 	Body           value.Value
 	Attributes     attribute.Set
 	// Span is the one that the record belongs to, if any.
-	Span SpanContext
+	Span telemetry.SpanContext
 }
 
 // Size is an upper bound of the bytes that the record takes in a batch of its own.
 func (r *Record) Size() int {
-	return originSize(r.Origin) + r.sizeWithoutAttributes() + r.Attributes.Size()
+	return telemetry.OriginSize(r.Origin) + r.sizeWithoutAttributes() + r.Attributes.Size()
 }
 
 func (r *Record) sizeWithoutAttributes() int {
-	return framing + spanContextSize + len(r.SeverityText) + r.Body.Size()
+	return telemetry.Framing + telemetry.SpanContextSize + len(r.SeverityText) + r.Body.Size()
 }
 
 // Logs is the journal of log records.
@@ -44,19 +45,25 @@ type Logs struct {
 func (l *Logs) Add(record *Record) {
 	l.begin()
 	attributes := l.keep(record.Attributes)
-	l.add(record.sizeWithoutAttributes()+int(attributes.size), 1, originSize(record.Origin), l.origins.countedIn(record.Origin))
+	l.add(record.sizeWithoutAttributes()+int(attributes.size), 1, telemetry.OriginSize(record.Origin), l.origins.countedIn(record.Origin))
 	kept := *record
-	kept.Attributes, kept.Body, kept.SeverityText = l.set(attributes), attribute.Clone(record.Body), strings.Clone(record.SeverityText)
+	kept.Attributes = l.set(attributes)
+	kept.Body = attribute.Clone(record.Body)
+	kept.SeverityText = strings.Clone(record.SeverityText)
 	l.records = append(l.records, kept)
 }
 
-func (l *Logs) reset() { l.records, l.origins = Reused(l.records), origins{} }
+func (l *Logs) reset() {
+	l.records = telemetry.Reused(l.records)
+	l.origins = origins{}
+}
 
 func (*Logs) signal() pipeline.Signal { return pipeline.SignalLogs }
 
 func (l *Logs) send(ctx context.Context, next Consumers, start, end int) error {
 	built := plog.NewLogs()
-	groups := newGrouping(built.ResourceLogs().AppendEmpty, func(r plog.ResourceLogs) plog.ScopeLogs { return r.ScopeLogs().AppendEmpty() })
+	addScope := func(r plog.ResourceLogs) plog.ScopeLogs { return r.ScopeLogs().AppendEmpty() }
+	groups := newGrouping(built.ResourceLogs().AppendEmpty, addScope)
 	for i := start; i < end; i++ {
 		l.records[i].copyTo(groups.scope(l.records[i].Origin).LogRecords().AppendEmpty())
 	}

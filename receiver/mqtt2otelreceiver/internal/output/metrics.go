@@ -8,17 +8,19 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/pipeline"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 // Metrics is a journal of points.
 type Metrics struct {
 	journal
 	points        []keptPoint
-	distributions []Distribution
+	distributions []telemetry.Distribution
 
 	metrics []keptMetric
-	byValue map[Metric]int32
-	// table stands for metrics, until they are forgotten.
+	byValue map[telemetry.Metric]int32
+	// table changes whenever metrics is emptied, which tells a Fixed that its index is out of date.
 	table *metricTable
 	// last is the metric of the last point.
 	last int32
@@ -32,36 +34,42 @@ type metricTable byte
 // keptPoint has no pointers, so the garbage collector passes over the journal.
 type keptPoint struct {
 	start, time          pcommon.Timestamp
-	value                Number
+	value                telemetry.Number
 	attributes           keptSet
 	metric, distribution int32
 }
 
 type keptMetric struct {
-	Metric
+	telemetry.Metric
 	size, countedIn int
 	// next is the metric that followed this one last time. Messages of a kind give theirs in one order.
 	next int32
 }
 
 // Add copies a point into the journal.
-func (m *Metrics) Add(metric *Metric, point *Point) {
+func (m *Metrics) Add(metric *telemetry.Metric, point *telemetry.Point) {
 	m.begin()
-	kept := keptPoint{start: point.Start, time: point.Time, value: point.Value, attributes: m.keep(point.Attributes), metric: m.find(metric)}
+	kept := keptPoint{
+		start: point.Start, time: point.Time, value: point.Value,
+		attributes: m.keep(point.Attributes), metric: m.find(metric),
+	}
 	buckets := 0
 	if d := point.Distribution; d != nil {
-		kept.distribution, buckets = int32(len(m.distributions)), len(d.Counts)
-		m.distributions = append(m.distributions, Distribution{Bounds: d.Bounds, Counts: slices.Clone(d.Counts), Min: d.Min, Max: d.Max})
+		buckets = len(d.Counts)
+		kept.distribution = int32(len(m.distributions))
+		copied := *d
+		copied.Counts = slices.Clone(d.Counts)
+		m.distributions = append(m.distributions, copied)
 	}
 	if point.SharesMillisecond {
 		m.shared = append(m.shared, len(m.points))
 	}
 	shared := &m.metrics[kept.metric]
-	m.add(PointSize(int(kept.attributes.size), buckets), 1, shared.size, &shared.countedIn)
+	m.add(telemetry.PointSize(int(kept.attributes.size), buckets), 1, shared.size, &shared.countedIn)
 	m.points = append(m.points, kept)
 }
 
-func (m *Metrics) find(metric *Metric) int32 {
+func (m *Metrics) find(metric *telemetry.Metric) int32 {
 	if len(m.metrics) > 0 {
 		if next := m.metrics[m.last].next; m.metrics[next].Metric == *metric {
 			m.last = next
@@ -71,16 +79,21 @@ func (m *Metrics) find(metric *Metric) int32 {
 	at, known := m.byValue[*metric]
 	if !known {
 		kept := keptMetric{Metric: *metric, size: metric.Size()}
-		kept.Name, kept.Unit, kept.Description = strings.Clone(metric.Name), strings.Clone(metric.Unit), strings.Clone(metric.Description)
-		at, m.metrics = int32(len(m.metrics)), append(m.metrics, kept)
+		kept.Name = strings.Clone(metric.Name)
+		kept.Unit = strings.Clone(metric.Unit)
+		kept.Description = strings.Clone(metric.Description)
+		at = int32(len(m.metrics))
+		m.metrics = append(m.metrics, kept)
 		m.byValue[kept.Metric] = at
 	}
-	m.metrics[m.last].next, m.last = at, at
+	m.metrics[m.last].next = at
+	m.last = at
 	return at
 }
 
 func (m *Metrics) reset() {
-	m.points, m.distributions = Reused(m.points), Reused(m.distributions)
+	m.points = telemetry.Reused(m.points)
+	m.distributions = telemetry.Reused(m.distributions)
 	// Most batches have the metrics of the one before, so a few are worth keeping.
 	const maxKeptSize = 64 << 10
 	size := 0
@@ -89,7 +102,10 @@ func (m *Metrics) reset() {
 		size += m.metrics[i].size
 	}
 	if size == 0 || size > maxKeptSize {
-		m.metrics, m.byValue, m.table, m.last = nil, map[Metric]int32{}, new(metricTable), 0
+		m.metrics = nil
+		m.byValue = map[telemetry.Metric]int32{}
+		m.table = new(metricTable)
+		m.last = 0
 	}
 }
 
@@ -100,12 +116,15 @@ func (m *Metrics) send(ctx context.Context, next Consumers, start, end int) erro
 	points := m.points[start:end]
 	// Each metric's points are chained through following, from first.
 	type chain struct{ first, last, count int32 }
-	chains, following := make([]chain, len(m.metrics)), make([]int32, len(points))
+	chains := make([]chain, len(m.metrics))
+	following := make([]int32, len(points))
 	var order []int32
 	for i := range points {
 		c := &chains[points[i].metric]
-		if c.count++; c.count == 1 {
-			c.first, order = int32(i), append(order, points[i].metric)
+		c.count++
+		if c.count == 1 {
+			c.first = int32(i)
+			order = append(order, points[i].metric)
 		} else {
 			following[c.last] = int32(i)
 		}
@@ -113,19 +132,23 @@ func (m *Metrics) send(ctx context.Context, next Consumers, start, end int) erro
 	}
 
 	built := pmetric.NewMetrics()
-	groups := newGrouping(built.ResourceMetrics().AppendEmpty, func(r pmetric.ResourceMetrics) pmetric.ScopeMetrics { return r.ScopeMetrics().AppendEmpty() })
+	addScope := func(r pmetric.ResourceMetrics) pmetric.ScopeMetrics { return r.ScopeMetrics().AppendEmpty() }
+	groups := newGrouping(built.ResourceMetrics().AppendEmpty, addScope)
 	for _, index := range order {
-		metric, c := &m.metrics[index].Metric, chains[index]
+		metric := &m.metrics[index].Metric
+		c := chains[index]
 		add := m.describe(metric, groups.scope(metric.Origin).Metrics().AppendEmpty(), int(c.count))
-		for at, left := c.first, c.count; left > 0; at, left = following[at], left-1 {
+		at := c.first
+		for range c.count {
 			add(&points[at])
+			at = following[at]
 		}
 	}
 	return next.Metrics.ConsumeMetrics(ctx, built)
 }
 
 // describe fills in all of dest but its points, and returns the function that adds one.
-func (m *Metrics) describe(metric *Metric, dest pmetric.Metric, count int) func(*keptPoint) {
+func (m *Metrics) describe(metric *telemetry.Metric, dest pmetric.Metric, count int) func(*keptPoint) {
 	dest.SetName(metric.Name)
 	dest.SetUnit(metric.Unit)
 	dest.SetDescription(metric.Description)
@@ -134,12 +157,12 @@ func (m *Metrics) describe(metric *Metric, dest pmetric.Metric, count int) func(
 		temporality = pmetric.AggregationTemporalityDelta
 	}
 	switch metric.Form {
-	case Gauge:
+	case telemetry.Gauge:
 		dest.SetEmptyGauge()
-	case Sum:
+	case telemetry.Sum:
 		dest.SetEmptySum().SetAggregationTemporality(temporality)
 		dest.Sum().SetIsMonotonic(metric.Monotonic)
-	case Histogram:
+	case telemetry.Histogram:
 		dest.SetEmptyHistogram().SetAggregationTemporality(temporality)
 		return func(p *keptPoint) {
 			point := dest.Histogram().DataPoints().AppendEmpty()

@@ -4,11 +4,12 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 // Fixed is a metric that lasts longer than a message, and so can remember its place in a journal.
 type Fixed struct {
-	Metric
+	telemetry.Metric
 	// index holds while the journal has that table of metrics.
 	table *metricTable
 	index int32
@@ -17,23 +18,26 @@ type Fixed struct {
 // Sample is the value of a fixed metric.
 type Sample struct {
 	Metric *Fixed
-	Value  Number
+	Value  telemetry.Number
 }
 
-// AddSamples is Add for points that differ only in their metric and value. It looks at what they share once.
-func (m *Metrics) AddSamples(samples []Sample, attributes attribute.Set, at pcommon.Timestamp, sharesMillisecond bool) {
+// AddSamples is AddPoint for points that differ only in their metric and value. It looks at what they share once.
+func (j *Journals) AddSamples(samples []Sample, attributes attribute.Set, stamp telemetry.Stamp, now pcommon.Timestamp) {
+	m := j.metricsAt(stamp.Time, now)
 	m.begin()
-	kept := keptPoint{time: at, attributes: m.keep(attributes)}
-	size := PointSize(int(kept.attributes.size), 0)
+	kept := keptPoint{time: stamp.Time, attributes: m.keep(attributes)}
+	size := telemetry.PointSize(int(kept.attributes.size), 0)
 	for _, sample := range samples {
 		fixed := sample.Metric
 		if fixed.table != m.table {
-			fixed.table, fixed.index = m.table, m.find(&fixed.Metric)
+			fixed.table = m.table
+			fixed.index = m.find(&fixed.Metric)
 		}
-		kept.metric, kept.value = fixed.index, sample.Value
+		kept.metric = fixed.index
+		kept.value = sample.Value
 		shared := &m.metrics[kept.metric]
 		m.add(size, 1, shared.size, &shared.countedIn)
-		if sharesMillisecond {
+		if stamp.SharesMillisecond {
 			m.shared = append(m.shared, len(m.points))
 		}
 		m.points = append(m.points, kept)

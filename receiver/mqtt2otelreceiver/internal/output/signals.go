@@ -27,10 +27,10 @@ var Signals = []struct {
 // Journals holds all output since the last Take.
 type Journals struct {
 	Metrics Metrics
-	// Apart takes points that a backend may refuse for their time, so that the refusal costs no others.
-	Apart Metrics
-	Spans Spans
-	Logs  Logs
+	// OutOfOrder takes points that a backend may refuse for their time, so that the refusal costs no others.
+	OutOfOrder Metrics
+	Spans      Spans
+	Logs       Logs
 
 	all []*journal
 	// messages counts those since the last Take, and message is the one at hand.
@@ -43,10 +43,10 @@ type Journals struct {
 func NewJournals() *Journals {
 	j := &Journals{message: noMessage, bursts: map[*pcommon.Timestamp]burst{}}
 	j.register(&j.Metrics.journal, &j.Metrics)
-	j.register(&j.Apart.journal, &j.Apart)
+	j.register(&j.OutOfOrder.journal, &j.OutOfOrder)
 	j.register(&j.Spans.journal, &j.Spans)
 	j.register(&j.Logs.journal, &j.Logs)
-	j.Apart.apart = true
+	j.OutOfOrder.outOfOrder = true
 	return j
 }
 
@@ -80,7 +80,9 @@ func (c Consumers) consumeProto(ctx context.Context, signal pipeline.Signal, req
 	}
 }
 
-func consumeProto[T any](ctx context.Context, request []byte, unmarshal func([]byte) (T, error), consume func(context.Context, T) error) error {
+func consumeProto[T any](
+	ctx context.Context, request []byte, unmarshal func([]byte) (T, error), consume func(context.Context, T) error,
+) error {
 	data, err := unmarshal(request)
 	if err != nil {
 		return consumererror.NewPermanent(err)
@@ -101,7 +103,8 @@ func reported[C, T any](next C, consume func(C, context.Context, T) error, count
 	start func(context.Context) context.Context, end func(context.Context, string, int, error), redact func(error) error,
 ) func(context.Context, T) error {
 	return func(ctx context.Context, data T) error {
-		ctx, records := start(ctx), count(data)
+		ctx = start(ctx)
+		records := count(data)
 		err := redact(consume(next, ctx, data))
 		end(ctx, format, records, err)
 		return err

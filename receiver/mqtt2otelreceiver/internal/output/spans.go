@@ -3,88 +3,44 @@ package output
 import (
 	"context"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/pipeline"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
-
-// spanContextSize covers a trace ID and a span ID in OTLP.
-const spanContextSize = 32
-
-// SpanContext names a span. The zero value names none.
-type SpanContext struct {
-	TraceID pcommon.TraceID
-	SpanID  pcommon.SpanID
-}
-
-// Span is one span. None of its text may share memory with a payload.
-type Span struct {
-	SpanContext
-	Origin     Origin
-	Parent     pcommon.SpanID
-	Name       string
-	Kind       ptrace.SpanKind
-	Status     ptrace.StatusCode
-	Start, End pcommon.Timestamp
-	Attributes attribute.Set
-	Events     []Event
-	Links      []SpanContext
-
-	DroppedAttributes, DroppedEvents, DroppedLinks uint32
-}
-
-// Event is something that happened during a span.
-type Event struct {
-	Name              string
-	Time              pcommon.Timestamp
-	Attributes        attribute.Set
-	DroppedAttributes uint32
-}
-
-// Size is an upper bound of the bytes that the event takes.
-func (e *Event) Size() int { return framing + len(e.Name) + e.Attributes.Size() }
-
-// Size is an upper bound of the bytes that the span takes in a batch of its own.
-func (s *Span) Size() int { return originSize(s.Origin) + s.ownSize() }
-
-func (s *Span) ownSize() int {
-	size := framing + (2+len(s.Links))*spanContextSize + len(s.Name) + s.Attributes.Size()
-	for i := range s.Events {
-		size += s.Events[i].Size()
-	}
-	return size
-}
 
 // Spans is the journal of spans.
 type Spans struct {
 	journal
-	spans   []*Span
+	spans   []*telemetry.Span
 	origins origins
 }
 
 // Add takes over a span, which must not change any more.
-func (s *Spans) Add(span *Span) {
+func (s *Spans) Add(span *telemetry.Span) {
 	s.begin()
-	s.add(span.ownSize(), 1, originSize(span.Origin), s.origins.countedIn(span.Origin))
+	s.add(span.OwnSize(), 1, telemetry.OriginSize(span.Origin), s.origins.countedIn(span.Origin))
 	s.spans = append(s.spans, span)
 }
 
-func (s *Spans) reset() { s.spans, s.origins = Reused(s.spans), origins{} }
+func (s *Spans) reset() {
+	s.spans = telemetry.Reused(s.spans)
+	s.origins = origins{}
+}
 
 func (*Spans) signal() pipeline.Signal { return pipeline.SignalTraces }
 
 func (s *Spans) send(ctx context.Context, next Consumers, start, end int) error {
 	built := ptrace.NewTraces()
-	groups := newGrouping(built.ResourceSpans().AppendEmpty, func(r ptrace.ResourceSpans) ptrace.ScopeSpans { return r.ScopeSpans().AppendEmpty() })
+	addScope := func(r ptrace.ResourceSpans) ptrace.ScopeSpans { return r.ScopeSpans().AppendEmpty() }
+	groups := newGrouping(built.ResourceSpans().AppendEmpty, addScope)
 	for _, span := range s.spans[start:end] {
-		span.copyTo(groups.scope(span.Origin).Spans().AppendEmpty())
+		copySpan(span, groups.scope(span.Origin).Spans().AppendEmpty())
 	}
 	return next.Traces.ConsumeTraces(ctx, built)
 }
 
-func (s *Span) copyTo(dest ptrace.Span) {
+func copySpan(s *telemetry.Span, dest ptrace.Span) {
 	dest.SetTraceID(s.TraceID)
 	dest.SetSpanID(s.SpanID)
 	dest.SetParentSpanID(s.Parent)

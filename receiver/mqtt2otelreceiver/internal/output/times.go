@@ -7,6 +7,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 // Prometheus keeps one value for each millisecond of a series. Within one request it ignores further values for a millisecond.
@@ -38,10 +39,10 @@ func (*Journals) IsFree(last, t pcommon.Timestamp) bool { return t/millisecond >
 
 func nextMillisecond(t pcommon.Timestamp) pcommon.Timestamp { return t - t%millisecond + millisecond }
 
-// Reserve returns the time for the next point of a series or topic, and advances *last, which is the last time that it has taken.
+// Reserve returns the time for the next point of a series or topic, and advances *last, the last time that this has taken.
 // The time is wanted if that is free, and otherwise the next free millisecond.
-// Once that is too far ahead of now, points that mayShare get only a nanosecond each, and shared is true.
-func (j *Journals) Reserve(last *pcommon.Timestamp, wanted, now pcommon.Timestamp, mayShare bool) (at pcommon.Timestamp, shared bool) {
+// Once that is too far ahead of now, points that mayShare get only a nanosecond each.
+func (j *Journals) Reserve(last *pcommon.Timestamp, wanted, now pcommon.Timestamp, mayShare bool) telemetry.Stamp {
 	present := max(wanted, now)
 	switch {
 	case j.IsFree(*last, wanted) || *last >= present+maxLead:
@@ -51,27 +52,35 @@ func (j *Journals) Reserve(last *pcommon.Timestamp, wanted, now pcommon.Timestam
 	default:
 		return j.joinBurst(last)
 	}
-	return *last, false
+	return telemetry.Stamp{Time: *last}
 }
 
-func (j *Journals) joinBurst(last *pcommon.Timestamp) (at pcommon.Timestamp, shared bool) {
+func (j *Journals) joinBurst(last *pcommon.Timestamp) telemetry.Stamp {
 	open := j.bursts[last]
 	if open.reserved != *last || j.IsFree(open.newest, open.newest+1) {
 		*last = nextMillisecond(*last)
 		j.bursts[last] = burst{newest: *last, reserved: *last}
-		return *last, false
+		return telemetry.Stamp{Time: *last}
 	}
 	open.newest++
 	open.reserved = nextMillisecond(open.newest)
 	j.bursts[last] = open
 	*last = open.reserved
-	return open.newest, true
+	return telemetry.Stamp{Time: open.newest, SharesMillisecond: true}
 }
 
-// MetricsAt returns the journal for a point at t, which is OutOfOrder if a backend would find t too far from now.
-func (j *Journals) MetricsAt(t, now pcommon.Timestamp) *Metrics {
+// AddPoint adds a point to the journal that suits its time. now is the arrival of its message.
+func (j *Journals) AddPoint(metric telemetry.Metric, point telemetry.Point, now pcommon.Timestamp) {
+	journal := &j.OutOfOrder
+	if !point.OutOfOrder {
+		journal = j.metricsAt(point.Time, now)
+	}
+	journal.Add(&metric, &point)
+}
+
+func (j *Journals) metricsAt(t, now pcommon.Timestamp) *Metrics {
 	if t > now+backendAhead || t+backendAge < now {
-		return &j.Apart
+		return &j.OutOfOrder
 	}
 	return &j.Metrics
 }
@@ -81,7 +90,7 @@ func (j *Journals) endBursts() {
 	if len(j.bursts) > 0 {
 		j.bursts = map[*pcommon.Timestamp]burst{}
 		j.Metrics.separateNewest()
-		j.Apart.separateNewest()
+		j.OutOfOrder.separateNewest()
 	}
 }
 
@@ -108,5 +117,5 @@ func (m *Metrics) separateNewest() {
 			point.time = next.time
 		}
 	}
-	m.shared = Reused(m.shared)
+	m.shared = telemetry.Reused(m.shared)
 }

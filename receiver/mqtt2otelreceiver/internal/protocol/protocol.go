@@ -6,6 +6,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
@@ -65,6 +66,8 @@ type Catalog interface {
 	Finish(Host, *Message)
 	// Lost says that the receiver dropped a message on a topic that Announces. An empty topic stands for any.
 	Lost(host Host, topic string)
+	// Items lists the options of the readings that the catalog gives to Host.Record. Their IDs name no rule.
+	Items() []*series.Options
 }
 
 // Host is what a catalog may do to the receiver.
@@ -85,10 +88,10 @@ type Host interface {
 
 // Device says whose values a message carries. A device may have several topics.
 type Device struct {
-	// Source stands for the device in the held series.
-	Source uint64
+	// Source stands for the device in the held series. It must differ from every topic.
+	Source string
 	// Owner is charged for the device's series when the store is full. Several devices may share one.
-	Owner uint64
+	Owner string
 	// Online is true if the protocol will tell when the device goes away. Its values are then held until it does.
 	Online bool
 }
@@ -99,8 +102,8 @@ type Reading interface {
 	Get(key string, budget *value.Budget) (value.Value, error)
 	// Value returns the map of all keys.
 	Value(budget *value.Budget) (value.Value, error)
-	// Key tells the readings of one device apart, and stays the same from one announcement to the next.
-	Key() uint64
+	// Leaf tells the readings of one device apart, and stays the same from one announcement to the next.
+	Leaf() string
 	// Historical reports whether the reading is from the past, and so must not change a held value.
 	Historical() bool
 }
@@ -127,19 +130,19 @@ type Message struct {
 	// Document builds the whole message, which rules read as data.
 	Document func(*value.Budget) (value.Value, error)
 
-	// current holds the key of each reading, with false if it is only historical. It is built at its first use.
-	current map[uint64]bool
+	// current holds the leaf of each reading, with false if it is only historical. It is built at its first use.
+	current map[string]bool
 }
 
-// Find reports whether the message has a reading with the key, and whether that is a current one.
-func (m *Message) Find(key uint64) (found, current bool) {
+// Find reports whether the message has a reading with a held value's leaf, and whether that is a current one.
+func (m *Message) Find(leaf string) (found, current bool) {
 	if m.current == nil {
-		m.current = make(map[uint64]bool, len(m.Readings))
+		m.current = make(map[string]bool, len(m.Readings))
 		for _, reading := range m.Readings {
-			key := reading.Key()
-			m.current[key] = m.current[key] || !reading.Historical()
+			own := record.Shorten(reading.Leaf())
+			m.current[own] = m.current[own] || !reading.Historical()
 		}
 	}
-	current, found = m.current[key]
+	current, found = m.current[leaf]
 	return found, current
 }

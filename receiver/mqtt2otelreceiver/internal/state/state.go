@@ -8,17 +8,8 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/spans"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
-
-// Part is a piece of the state that can be saved as records, and restored from them.
-type Part interface {
-	// Changes yields the records that changed since its last call, with nil for one that was removed.
-	Changes(yield func(key string, record []byte))
-	// All yields every record.
-	All(yield func(key string, record []byte))
-	// Restore takes back one record. An error costs only that record.
-	Restore(key string, record []byte) error
-}
 
 // State is that of one receiver. One worker at a time drives it.
 type State struct {
@@ -36,7 +27,7 @@ type State struct {
 	// Output gathers what the series and spans give.
 	Output *output.Journals
 	// SpanSent, if set, hears of each span that Spans gives.
-	SpanSent func(*output.Span)
+	SpanSent func(*telemetry.Span)
 }
 
 // New returns a State that knows nothing yet. delta is the temporality of counters and histograms.
@@ -53,7 +44,7 @@ func New(limits config.Limits, delta bool) *State {
 	return s
 }
 
-func (s *State) sendSpan(span *output.Span) {
+func (s *State) sendSpan(span *telemetry.Span) {
 	s.Output.Spans.Add(span)
 	if s.SpanSent != nil {
 		s.SpanSent(span)

@@ -158,7 +158,7 @@ func TestReadingsWithinOneSecondOfTheDeviceAreAllStored(t *testing.T) {
 func TestResetWithinOneSecondOfTheDevice(t *testing.T) {
 	eachRoute(t, func(t *testing.T, r route) {
 		s, second := startSite(t, r, deviceTime+`items: [{name: energy, type: total, value: 'data["v"]'}]`), time.Now().Truncate(time.Second)
-		s.sendInTurn(reading(900, second), reading(2, second))
+		s.sendInTurn(reading(900, second), reading(1, second), reading(2, second))
 		s.await("energy_total", 2)
 		s.await("max_over_time(energy_total[1h])", 900)
 		s.await(rise("energy_total"), 2)

@@ -4,10 +4,12 @@ package prometheus
 
 import (
 	"fmt"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
 func TestRiseOfATotal(t *testing.T) {
@@ -17,8 +19,11 @@ func TestRiseOfATotal(t *testing.T) {
 		want     float64
 	}{
 		"a message sent twice": {"", []string{"50000", "50001", "50002", "50001", "50003"}, 3},
-		"a reset":              {"", []string{"0", "1", "2", "0", "1", "2", "3"}, 5},
-		"a dip":                {"reset_tolerance: 1", []string{"100", "102", "101.5", "103"}, 3},
+		"a reset":              {"", []string{"812.5", "0", "0.1", "0.2"}, 0.2},
+		"a stray zero":         {"", []string{"8950.1", "8950.2", "0", "8950.3"}, 0.2},
+		"a dip":                {"", []string{"412.5", "410.1", "410.2", "412.9"}, 0.4},
+		"a leap":               {"", []string{"92.4", "92.4", "92.4", "68258.2", "92.5"}, 0.1},
+		"no tolerance":         {"reset_tolerance: 0", []string{"100", "98", "99"}, 99},
 		"a wrap":               {"wraps_at: 128", []string{"127", "2"}, 3},
 		"a repeat and a wrap":  {"wraps_at: 128", []string{"125", "126", "127", "126", "2"}, 5},
 	} {
@@ -43,6 +48,18 @@ func TestLoneEventShowsInIncrease(t *testing.T) {
 	s.await("round(increase(sizes_count[5m]))", 1)
 	s.await(rise("sizes_sum"), 7)
 	s.await(rise(`sizes_bucket{le="10"}`), 1)
+}
+
+func TestCounterWithoutHoldRisesByEachEventAcrossReloads(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, push, `items: [{name: alarms, type: counter}, {name: sizes, type: histogram, buckets: [10]}]`)
+	for events := 1; events <= 3; events++ {
+		s.send("7")
+		s.await(rise("alarms_total"), float64(events))
+		s.await(rise("sizes_sum"), float64(7*events))
+		s.collector.Signal(syscall.SIGHUP)
+		s.collector.WaitLogCount(events+1, testenv.Subscribed)
+	}
 }
 
 func TestLoneEventShowsInTheQueryForAScrape(t *testing.T) {

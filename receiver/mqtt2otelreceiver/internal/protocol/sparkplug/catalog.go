@@ -1,7 +1,6 @@
 package sparkplug
 
 import (
-	"hash/maphash"
 	"sync/atomic"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
@@ -109,9 +108,11 @@ func appendAttributes(attributes []protocol.Attribute, e Entity) []protocol.Attr
 
 // device charges a device's series to its node, so that a node with countless devices is the first to give way.
 func (c *Catalog) device(e Entity) protocol.Device {
+	// The wildcard stands for the message type. No topic can have one.
+	source := "spBv1.0/" + e.Group + "/+/" + e.Node + "/" + e.Device
 	return protocol.Device{
-		Source: maphash.Comparable(seed, e),
-		Owner:  maphash.Comparable(seed, e.node()),
+		Source: source,
+		Owner:  source[:len(source)-len(e.Device)],
 		Online: c.tracker.Online(e),
 	}
 }
@@ -131,6 +132,9 @@ func (c *Catalog) Finish(host protocol.Host, msg *protocol.Message) {
 	})
 	store.ExtendHolds()
 }
+
+// Items implements protocol.Catalog.
+func (c *Catalog) Items() []*series.Options { return []*series.Options{&c.online.options} }
 
 // Lost implements protocol.Catalog.
 func (c *Catalog) Lost(host protocol.Host, topic string) {

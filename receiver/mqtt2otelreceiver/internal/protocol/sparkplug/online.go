@@ -6,25 +6,25 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // onlineGauge makes the readings of sparkplug.online.
 type onlineGauge struct {
-	metric  output.Metric
+	metric  telemetry.Metric
 	options series.Options
 }
 
 func newOnlineGauge() onlineGauge {
 	return onlineGauge{
-		metric: output.Metric{
-			Origin:      unique.Make(output.Source{ScopeName: metadata.ScopeName}),
+		metric: telemetry.Metric{
+			Origin:      unique.Make(telemetry.Source{ScopeName: metadata.ScopeName}),
 			Name:        "sparkplug.online",
 			Description: "1 from the birth of a Sparkplug node or device, and 0 from its death",
 		},
-		options: series.Options{Hold: offlineHold, HoldInterval: config.DefaultHoldInterval},
+		options: series.Options{ID: series.ItemID{Item: "sparkplug.online"}, Hold: offlineHold, HoldInterval: config.DefaultHoldInterval},
 	}
 }
 

@@ -45,9 +45,10 @@ type compiler struct {
 	// protocols has an entry for each of settings.Protocols.
 	protocols []*Protocol
 	// decoders maps decode settings to an index of Program.Decoders.
-	decoders  map[string]int
-	ruleNames map[string]bool
-	errs      []error
+	decoders      map[string]int
+	ruleNames     map[string]bool
+	lookupDigests map[string]string
+	errs          []error
 }
 
 // Compile compiles rules. Its error lists every fault, each with its rule, item and key.
@@ -57,13 +58,14 @@ func Compile(cfg config.Rules, set Settings) (*Program, error) {
 	}
 	expressions, err := expr.NewCompiler(cfg)
 	c := &compiler{
-		settings:    set,
-		config:      &cfg,
-		program:     &Program{Limits: cfg.Limits},
-		expressions: expressions,
-		decoders:    map[string]int{},
-		ruleNames:   map[string]bool{},
-		errs:        []error{cfg.Limits.Check(), err},
+		settings:      set,
+		config:        &cfg,
+		program:       &Program{Limits: cfg.Limits},
+		expressions:   expressions,
+		decoders:      map[string]int{},
+		ruleNames:     map[string]bool{},
+		lookupDigests: map[string]string{},
+		errs:          []error{cfg.Limits.Check(), err},
 	}
 	for _, p := range set.Protocols {
 		c.protocols = append(c.protocols, &Protocol{Defaults: p.Defaults()})

@@ -25,8 +25,12 @@ func (s site) items(r *Rule, cfg *config.MetricRule) {
 	default:
 		s.fault("items", "a metric rule needs at least one")
 	}
+	names := map[string]int{}
 	for i := range configs {
 		it := s.item(r, i, &configs[i])
+		it.Options.ID = itemID(r.Name, &configs[i], names)
+		it.Options.Shape = shapeDigest(it, &configs[i])
+		it.Options.Naming = s.namingDigest(&cfg.Rule, &configs[i])
 		r.Items = append(r.Items, it)
 		r.tickInterval = sooner(r.tickInterval, it.tickInterval(s.config.Limits.SeriesIdle))
 		if r.unshareable == "" {

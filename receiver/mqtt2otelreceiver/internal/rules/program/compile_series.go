@@ -45,7 +45,7 @@ func (s site) seriesOptions(r *Rule, it *Item, cfg *config.Item) {
 	s.checkTypeKeys(it, cfg)
 	s.states(r, it, cfg)
 	s.checkHold(it, cfg)
-	if cfg.ResetTolerance < 0 {
+	if tolerance := config.Or(cfg.ResetTolerance, 0); tolerance < 0 || math.IsNaN(tolerance) {
 		s.fault("reset_tolerance", "must not be negative")
 	}
 	switch {
@@ -80,7 +80,7 @@ func (s site) checkTypeKeys(it *Item, cfg *config.Item) {
 		isSet bool
 	}{
 		{"value", cfg.Shape.Value != ""},
-		{"reset_tolerance", cfg.ResetTolerance != 0},
+		{"reset_tolerance", cfg.ResetTolerance != nil},
 		{"monotonic", cfg.Shape.Monotonic != nil},
 		{"buckets", cfg.Shape.Buckets != nil},
 		{"wraps_at", cfg.WrapsAt != 0},

@@ -50,7 +50,12 @@ func (s site) trace(r *Rule, cfg *config.TraceRule) {
 	s.spanStart(r, cfg)
 
 	onTimeout := s.choice("on_timeout", cfg.OnTimeout, string(spans.MarkError), string(spans.Keep), string(spans.Drop))
-	t.Options = spans.Rule{Timeout: cmp.Or(cfg.Timeout, defaultSpanTimeout), Linger: cfg.Linger, OnTimeout: spans.OnTimeout(onTimeout)}
+	t.Options = spans.Rule{
+		Name:      r.Name,
+		Timeout:   cmp.Or(cfg.Timeout, defaultSpanTimeout),
+		Linger:    cfg.Linger,
+		OnTimeout: spans.OnTimeout(onTimeout),
+	}
 	s.check(config.CheckDuration("timeout", cfg.Timeout))
 	s.check(config.CheckDuration("linger", cfg.Linger))
 	s.checkSpanKeys(cfg)

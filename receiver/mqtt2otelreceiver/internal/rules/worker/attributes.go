@@ -9,9 +9,9 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
@@ -159,24 +159,24 @@ func (r *run) addMembers(set attribute.Set, configKey string, members value.Valu
 }
 
 // origin returns the resource and scope for the element at hand.
-func (r *run) origin() (output.Origin, *failure) {
+func (r *run) origin() (telemetry.Origin, *failure) {
 	rule := r.rule
-	if rule.literalOrigin != (output.Origin{}) {
+	if rule.literalOrigin != (telemetry.Origin{}) {
 		return rule.literalOrigin, nil
 	}
 	resource, failed := r.addAttributes(r.newSet(nil, len(rule.Resource)), rule.Resource)
 	if failed != nil {
-		return output.Origin{}, failed
+		return telemetry.Origin{}, failed
 	}
 	scope, failed := r.addAttributes(r.newSet(nil, len(rule.ScopeAttributes)), rule.ScopeAttributes)
 	if failed != nil {
-		return output.Origin{}, failed
+		return telemetry.Origin{}, failed
 	}
 	size := resource.Size() + scope.Size()
 	if failed := r.spend("resource_attributes", originCost+size); failed != nil {
-		return output.Origin{}, failed
+		return telemetry.Origin{}, failed
 	}
-	origin := unique.Make(output.Source{
+	origin := unique.Make(telemetry.Source{
 		Resource:        attribute.Key(resource.AppendKey(nil)),
 		ScopeAttributes: attribute.Key(scope.AppendKey(nil)),
 		ScopeName:       rule.ScopeName,

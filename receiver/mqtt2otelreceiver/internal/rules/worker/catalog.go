@@ -16,9 +16,8 @@ type catalog struct {
 	protocol.Catalog
 	worker *Worker
 	rules  []*rule
-	// metricRule is the first of rules that makes metrics, or nil. It is charged for the catalog's own series, in share.
+	// metricRule is the first of rules that makes metrics, or nil. It is charged for the catalog's own series.
 	metricRule *rule
-	share      *series.Share
 
 	// message is what the catalog made of the message at hand. It is nil if that is not of the protocol.
 	message *protocol.Message
@@ -40,7 +39,6 @@ func (w *Worker) newCatalog(used *program.Protocol) *catalog {
 		c.rules = append(c.rules, r)
 		if c.metricRule == nil && r.Signal == pipeline.SignalMetrics {
 			c.metricRule = r
-			c.share = w.state.Series.NewShare(func() { r.stats.Skipped[outcome.SkipSeriesLimit].Add(1) })
 		}
 	}
 	return c
@@ -105,9 +103,8 @@ func (c *catalog) Record(device protocol.Device, reading *series.Reading) {
 		return
 	}
 	reading.Time = c.worker.run.arrival.Time
-	reading.Options.Share = c.share
 	store := c.Series(device)
-	err := store.Record(reading)
+	_, err := store.Record(reading)
 	store.Finish()
 	if err != nil {
 		c.metricRule.stats.Skipped[outcome.SkipSeriesLimit].Add(1)

@@ -5,15 +5,15 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // frame is what the keys that all rules have give for one element.
 type frame struct {
-	origin     output.Origin
+	origin     telemetry.Origin
 	attributes attribute.Set
 	time       pcommon.Timestamp
 	// ownTime is true if time is the device's and not the arrival.

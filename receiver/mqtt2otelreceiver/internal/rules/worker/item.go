@@ -10,7 +10,6 @@ import (
 type item struct {
 	*program.Item
 	subject *subject
-	options series.Options
 	// template has all of the shape that is literal. isLiteral is true if only the name and the value are left to evaluate.
 	template  draft
 	isLiteral bool
@@ -25,10 +24,9 @@ func newItem(r *rule, compiled *program.Item) *item {
 	it := &item{
 		Item:      compiled,
 		subject:   &r.subjects[compiled.Subject],
-		options:   compiled.Options,
 		isLiteral: len(compiled.Overrides) == 0 && compiled.Shape.IsLiteral(),
 	}
-	it.template.Reading = series.Reading{Options: &it.options}
+	it.template.Reading = series.Reading{Options: &it.Options}
 	if name := it.Shape.Name.Literal; name != nil {
 		it.template.Metric.Name = *name
 	}

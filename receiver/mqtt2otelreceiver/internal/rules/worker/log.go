@@ -11,6 +11,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/severity"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/spans"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -106,7 +107,7 @@ func defaultBody(r *run) (value.Value, error) {
 func (l *logEmitter) setSpan(r *run, record *output.Record, key value.Value) *failure {
 	store := r.state.Spans
 	text := keyText(key)
-	span, found := store.Find(store.KeyOf(l.SpanGroup, text))
+	span, found := store.Find(spans.KeyOf(l.SpanGroup, text))
 	if !found && text != "" {
 		r.tally.skip(&r.rule.subjects[l.Span.Subject], outcome.SkipNoSpan, nil)
 	}

@@ -109,7 +109,7 @@ func (r *run) walkReadings() *failure {
 	}
 	for i, reading := range msg.Readings {
 		r.backfill = reading.Historical()
-		r.readingKey = reading.Key()
+		r.readingLeaf = reading.Leaf()
 		if failed := r.enter(expr.Element{Key: value.NewInt(int64(i)), Record: reading}); failed != nil {
 			return failed
 		}

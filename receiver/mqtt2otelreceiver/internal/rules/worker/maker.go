@@ -127,7 +127,7 @@ func (m *pointMaker) newDraft(it *item) *draft {
 	d.Time = m.frame.time
 	d.OwnTime = m.frame.ownTime
 	d.Backfill = m.run.backfill
-	d.Leaf = m.run.readingKey
+	d.Leaf = m.run.readingLeaf
 	m.draft = d
 	return d
 }
@@ -164,7 +164,7 @@ func (m *pointMaker) stageValue(it *item, s *subject) *failure {
 		return it.skipIfOptional(&r.tally, s, r.charged(newFailure(outcome.CauseNotNumeric, "value", err)))
 	}
 	switch {
-	case d.Value.IsNil() && it.options.Hold == 0:
+	case d.Value.IsNil() && it.Options.Hold == 0:
 		r.tally.pass(s, outcome.SkipNoReading, nil)
 		return nil
 	case d.Value.IsNil():

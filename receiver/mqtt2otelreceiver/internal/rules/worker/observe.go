@@ -11,6 +11,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/spans"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 // Observer hears of what an operator should know. It must not keep the message.
@@ -60,7 +61,9 @@ type Step struct {
 	Reading *series.Reading
 	Record  *output.Record
 	Part    *PartStep
-	Span    *output.Span
+	Span    *telemetry.Span
+	// Outcome is what Reading did to its series.
+	Outcome series.Outcome
 
 	// Skip may come with a Failure, which is then excused.
 	Skip    outcome.Reason

@@ -23,21 +23,19 @@ type metricEmitter struct {
 
 func (w *Worker) newMetricEmitter(r *rule) *metricEmitter {
 	m := &metricEmitter{maker: &w.points}
-	share := w.state.Series.NewShare(func() { w.countEviction(r) })
 	for _, compiled := range r.Items {
 		it := newItem(r, compiled)
-		it.options.Share = share
 		m.items = append(m.items, it)
 		if it.Options.Timeout > 0 && it.NeedsNoPayload {
 			m.presence = append(m.presence, it)
 		}
-		if it.options.Hold == 0 {
+		if it.Options.Hold == 0 {
 			continue
 		}
 		if m.held == nil {
 			m.held = map[*series.Options]*item{}
 		}
-		m.held[&it.options] = it
+		m.held[&it.Options] = it
 		if it.MayBe(func(t *series.Type) bool { return t.Exclusive }) {
 			m.isExclusive = true
 		}
@@ -46,9 +44,15 @@ func (w *Worker) newMetricEmitter(r *rule) *metricEmitter {
 }
 
 // countEviction counts a series that a rule has lost to a new one, which may be another rule's.
-func (w *Worker) countEviction(r *rule) {
+// The series that a protocol gives itself are charged to its first metric rule.
+func (w *Worker) countEviction(name string) {
+	r := w.rulesByName[name]
+	for _, c := range w.catalogs {
+		r = cmp.Or(r, c.metricRule)
+	}
 	r.stats.Skipped[outcome.SkipSeriesLimit].Add(1)
-	if observer := w.settings.Observer; observer != nil {
+	// Bind evicts with no message at hand.
+	if observer := w.settings.Observer; observer != nil && w.run.env.Message != nil {
 		observer.Dropped(Place{Message: w.run.env.Message, Policy: &r.Policy, Rule: r.Name}, outcome.SkipSeriesLimit)
 	}
 }
@@ -98,7 +102,7 @@ func (m *metricEmitter) commit(r *run) {
 	for i := range points {
 		p := &points[i]
 		t.at = p.at
-		err := store.Record(&p.Reading)
+		result, err := store.Record(&p.Reading)
 		switch {
 		case err != nil:
 			t.refused(p, err)
@@ -107,14 +111,11 @@ func (m *metricEmitter) commit(r *run) {
 		default:
 			t.succeed(p.subject)
 			if t.explaining() {
-				t.explain(p.subject, Step{Gave: 1, Reading: &p.Reading})
+				t.explain(p.subject, Step{Gave: 1, Reading: &p.Reading, Outcome: result})
 			}
 		}
 	}
 	store.Finish()
-	for range store.Replaced() {
-		t.skip(r.rule.whole(), outcome.SkipReplaced, nil)
-	}
 	if m.isExclusive && r.selected {
 		m.endSuperseded(r)
 	}

@@ -1,9 +1,9 @@
 package worker
 
 import (
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 // rule ties a compiled rule to its state, and to the scratch memory of one worker.
@@ -17,7 +17,7 @@ type rule struct {
 	// catalog is nil unless the rule reads a protocol.
 	catalog *catalog
 	// literalOrigin is set at its first use if OriginIsLiteral.
-	literalOrigin output.Origin
+	literalOrigin telemetry.Origin
 }
 
 func (w *Worker) newRule(compiled *program.Rule) *rule {

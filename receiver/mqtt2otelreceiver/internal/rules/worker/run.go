@@ -46,8 +46,8 @@ type progress struct {
 	overdrawn bool
 	// backfill is true while the element at hand is from the past.
 	backfill bool
-	// readingKey is the key of the protocol's reading at hand, and is 0 for any other element.
-	readingKey uint64
+	// readingLeaf names the protocol's reading at hand, and is empty for any other element.
+	readingLeaf string
 	// outputs and outputSize count towards the limits of one message.
 	outputs, outputSize int
 	hints               int
@@ -69,8 +69,8 @@ func (r *run) next(msg *message.Message) {
 func (r *run) apply(rule *rule, route *program.Route) {
 	t, msg := &r.tally, r.env.Message
 	r.rule = rule
-	r.arrival.Source = t.topic.Hash
-	r.arrival.Owner = 0
+	r.arrival.Source = msg.Topic
+	r.arrival.Owner = ""
 	r.arrival.Ageless = false
 	t.begin(rule)
 	if rule.catalog != nil && !rule.catalog.selects(r) {

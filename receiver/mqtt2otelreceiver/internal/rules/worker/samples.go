@@ -5,6 +5,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -28,7 +29,7 @@ type sampleStep struct {
 
 func (it *item) mayGiveSamples(r *rule) bool {
 	hasOneFrame := len(r.Loops) == 0 && !r.payload.Splits()
-	isPlainGauge := it.template.Type == series.Gauge && !it.template.AsInt && it.options.Hold == 0
+	isPlainGauge := it.template.Type == series.Gauge && !it.template.AsInt && it.Options.Hold == 0
 	return hasOneFrame && isPlainGauge && r.OriginIsLiteral && it.isLiteral && it.Shape.Name.From == nil
 }
 
@@ -52,7 +53,7 @@ func (m *pointMaker) stageSample(it *item, s *subject, name string, metric **sam
 	}
 	t := &m.run.tally
 	t.succeed(s)
-	m.samples = append(m.samples, output.Sample{Metric: &(*metric).Fixed, Value: output.Double(v.Float())})
+	m.samples = append(m.samples, output.Sample{Metric: &(*metric).Fixed, Value: telemetry.Double(v.Float())})
 	if t.explaining() {
 		m.sampleSteps = append(m.sampleSteps, sampleStep{subject: s, value: v, at: t.mark()})
 	}
@@ -65,7 +66,7 @@ func (m *pointMaker) newSampled(it *item, name string) *sampled {
 	fixed.Origin = m.frame.origin
 	fixed.Name = name
 	fixed.Monotonic = false
-	return &sampled{Fixed: fixed, name: series.NameOf(name), size: fixed.Size() + output.PointSize(0, 0)}
+	return &sampled{Fixed: fixed, name: series.NameOf(name), size: fixed.Size() + telemetry.PointSize(0, 0)}
 }
 
 func (m *pointMaker) commitSamples() {
@@ -73,7 +74,8 @@ func (m *pointMaker) commitSamples() {
 		return
 	}
 	f, t := &m.frame, &m.run.tally
-	m.run.state.Series.RecordSamples(m.samples, f.attributes, f.time, f.ownTime)
+	stamp := m.run.state.Series.Stamp(f.time, f.ownTime)
+	m.run.state.Output.AddSamples(m.samples, f.attributes, stamp, m.run.arrival.Time)
 	for i, step := range m.sampleSteps {
 		t.at = step.at
 		t.explain(step.subject, Step{Gave: 1, Reading: &series.Reading{

@@ -28,9 +28,9 @@ func TestTotal(t *testing.T) {
 		{"[20,11]", "e 12 0s..20s", "a small dip holds the last value"},
 		{"[5,3]", "e 3 0s..5s", "an older point is no reset"},
 		{"[30,13]", "e 13 0s..30s", ""},
-		{"[40,2]", "e 2 30.000000001s..40s", "a reset"},
-		{"[35,1]", "e 1 30.000000001s..35s", ""},
-		{"[40,0]", "e 0 40.000000001s..40.001s", "a reset gets a millisecond of its own"},
+		{"[40,2]", "e 13 0s..40s", "a fall waits"},
+		{"[40,3]", "e 3 40.000000001s..40.001s", "a reset gets a millisecond of its own"},
+		{"[35,1]", "e 1 35s..35s", "an older point starts no later than itself"},
 	} {
 		assert.Equal(t, lines{step.want}, h.send("d/a", step.payload), step.why)
 	}
@@ -45,7 +45,7 @@ func TestSumsThatMayFall(t *testing.T) {
 	h := startTimed(t, oneRule(`items: [{name: t, type: total, monotonic: false}, {name: c, type: counter, value: data, monotonic: false, value_type: int}]`))
 	h.send("d/a", "5")
 	h.after(time.Second)
-	assert.Equal(t, lines{"t -2 0s..1s", "c int(3) -1ns..1s"}, h.send("d/a", "-2"))
+	assert.Equal(t, lines{"t -2 0s..1s", "c int(3) -1.000001ms..1s"}, h.send("d/a", "-2"))
 }
 
 func TestBacklogAppliesInTimeOrder(t *testing.T) {
@@ -57,16 +57,25 @@ func TestBacklogAppliesInTimeOrder(t *testing.T) {
 }
 
 func TestCountersAndHistogramsGiveOnePointABatch(t *testing.T) {
-	for temporality, second := range map[string]lines{
-		"cumulative": {"c 4 -1ns..1s", "h count=4 sum=20.5 min=0.5 max=12 [2 1 1] -1ns..1s"},
-		"delta":      {"c 1 0s..1s", "h count=1 sum=7 min=7 max=7 [0 1 0] 0s..1s"},
+	for temporality, want := range map[string][2]lines{
+		"cumulative": {
+			{
+				"c 0 -1.000001ms..-1ms", "c 3 -1.000001ms..0s",
+				"h count=0 sum=0 min=0 max=0 [0 0 0] -1.000001ms..-1ms", "h count=3 sum=13.5 min=0.5 max=12 [2 0 1] -1.000001ms..0s",
+			},
+			{"c 4 -1.000001ms..1s", "h count=4 sum=20.5 min=0.5 max=12 [2 1 1] -1.000001ms..1s"},
+		},
+		"delta": {
+			{"c 3 -1ns..0s", "h count=3 sum=13.5 min=0.5 max=12 [2 0 1] -1ns..0s"},
+			{"c 1 0s..1s", "h count=1 sum=7 min=7 max=7 [0 1 0] 0s..1s"},
+		},
 	} {
 		h := startTimed(t, "temporality: "+temporality+"\n"+oneRule(`items: [{name: c, type: counter}, {name: h, type: histogram, buckets: [1, 10]}]`))
 		h.put("d/a", "0.5")
 		h.put("d/a", "1")
-		assert.Equal(t, lines{"c 3 -1ns..0s", "h count=3 sum=13.5 min=0.5 max=12 [2 0 1] -1ns..0s"}, h.send("d/a", "12"))
+		assert.Equal(t, want[0], h.send("d/a", "12"))
 		assert.Empty(t, h.after(time.Second))
-		assert.Equal(t, second, h.send("d/a", "7"), temporality)
+		assert.Equal(t, want[1], h.send("d/a", "7"), temporality)
 	}
 }
 
@@ -81,7 +90,7 @@ metrics:
     items: [{name: n}, {name: n, type: counter, unit: s}, {name: n, attributes: [{key: a, literal: 0}]}]
 `)
 	h.put("one", "1")
-	assert.Equal(t, lines{"n{a=1,b=2} 2"}, h.send("two", "1"))
+	assert.Equal(t, lines{"n{a=1,b=2} 0", "n{a=1,b=2} 2"}, h.send("two", "1"))
 	assert.Equal(t, lines{"n{a=0,b=2} 1"}, h.send("other", "1"))
 	assert.Subset(t, h.counts(), counts{"failures other/n/conflict": 2})
 }
@@ -116,7 +125,7 @@ func TestSeriesAreLimitedAndExpire(t *testing.T) {
 	assert.Equal(t, lines{"c 2"}, h.send("d/a", "x"))
 	h.after(30 * time.Second)
 	assert.EqualValues(t, 1, h.state.Series.Len())
-	assert.Equal(t, lines{"c{device=b} 1"}, h.send("d/b", "x"))
+	assert.Equal(t, lines{"c{device=b} 0", "c{device=b} 1"}, h.send("d/b", "x"))
 	assert.Equal(t, counts{"skipped r/series_limit": 1}, h.counts())
 }
 
@@ -171,7 +180,7 @@ metrics:
 	for key := range 300 {
 		h.send("k/flood", fmt.Sprintf(`{"k%d": 1}`, key))
 	}
-	assert.Equal(t, lines{"c{device=new} 1"}, h.send("d/new", "x"))
+	assert.Equal(t, lines{"c{device=new} 0", "c{device=new} 1"}, h.send("d/new", "x"))
 	assert.Equal(t, lines{"t{device=new} 1"}, h.send("k/new", `{"t": 1}`))
 	assert.Equal(t, lines{"c 2"}, h.send("d/a", "x"))
 	assert.Equal(t, counts{"skipped keys/series_limit": 201 + 2}, h.counts())

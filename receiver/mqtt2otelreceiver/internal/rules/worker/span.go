@@ -18,8 +18,7 @@ import (
 type spanEmitter struct {
 	itemless
 	*program.Trace
-	opener  opener
-	options spans.Rule
+	opener opener
 
 	staged []stagedPart
 	// open says, for the keys of what is staged, whether the span will be open once that is committed.
@@ -34,9 +33,14 @@ type stagedPart struct {
 }
 
 func newSpanEmitter(r *rule) *spanEmitter {
-	s := &spanEmitter{Trace: r.Trace, opener: newOpener(r), options: r.Trace.Options}
-	s.options.Orphaned = func() { r.stats.Skipped[outcome.SkipNoSpan].Add(1) }
-	return s
+	return &spanEmitter{Trace: r.Trace, opener: newOpener(r)}
+}
+
+// countOrphan counts a part of a span that has waited for its start in vain. Its rule may be gone from the program.
+func (w *Worker) countOrphan(name string) {
+	if r := w.rulesByName[name]; r != nil {
+		r.stats.Skipped[outcome.SkipNoSpan].Add(1)
+	}
 }
 
 // meanings returns the meaning of each condition that holds.
@@ -54,7 +58,7 @@ func meanings[T any](r *run, conditions []program.Condition[T]) (found []T, fail
 }
 
 func (s *spanEmitter) stage(r *run) *failure {
-	p := stagedPart{Part: spans.Part{Rule: &s.options, Topic: r.tally.topic.Hash, Arrival: r.arrival.Time}}
+	p := stagedPart{Part: spans.Part{Rule: &s.Options, Topic: r.tally.topic.Text, Arrival: r.arrival.Time}}
 	roles, failed := s.readRoles(r, &p)
 	if len(roles) == 0 {
 		return failed
@@ -103,7 +107,7 @@ func (s *spanEmitter) readRoles(r *run, p *stagedPart) ([]spans.Role, *failure) 
 		r.tally.skip(r.rule.whole(), outcome.SkipNoReading, nil)
 		return nil, nil
 	}
-	p.Key = r.state.Spans.KeyOf(s.Group, p.text)
+	p.Key = spans.KeyOf(s.Group, p.text)
 	if failed := r.spend("span", len(p.text)); failed != nil {
 		return nil, failed
 	}

@@ -14,9 +14,9 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/spans"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -27,16 +27,16 @@ const traceparent = "traceparent"
 type opener struct {
 	*program.Trace
 	// plainOrigin is for a start that was taken for a repeat, and turns out to be the first of its span.
-	plainOrigin output.Origin
+	plainOrigin telemetry.Origin
 
 	// digest and remote are the same for every element of the message with that number.
 	message uint64
 	digest  [sha256.Size]byte
-	remote  output.SpanContext
+	remote  telemetry.SpanContext
 }
 
 func newOpener(r *rule) opener {
-	return opener{Trace: r.Trace, plainOrigin: unique.Make(output.Source{ScopeName: r.ScopeName, ScopeVersion: r.ScopeVersion})}
+	return opener{Trace: r.Trace, plainOrigin: unique.Make(telemetry.Source{ScopeName: r.ScopeName, ScopeVersion: r.ScopeVersion})}
 }
 
 // open reads no expression for a span that isOpen, since later starts need not carry what the first does.
@@ -67,7 +67,7 @@ func (o *opener) readMessage(rule string, msg *message.Message) {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q %s", rule, msg.Topic, msg.Payload)
 	hash.Sum(o.digest[:0])
-	o.remote = output.SpanContext{}
+	o.remote = telemetry.SpanContext{}
 	at := slices.IndexFunc(msg.UserProperties, func(p message.UserProperty) bool { return strings.EqualFold(p.Key, traceparent) })
 	if at >= 0 && o.TraceContext.Value == nil {
 		o.remote = parseTraceparent(msg.UserProperties[at].Value)
@@ -75,7 +75,7 @@ func (o *opener) readMessage(rule string, msg *message.Message) {
 }
 
 // identify derives IDs from the start, so that a message that comes twice gives the same.
-func (o *opener) identify(r *run, at pcommon.Timestamp, id *output.SpanContext) *failure {
+func (o *opener) identify(r *run, at pcommon.Timestamp, id *telemetry.SpanContext) *failure {
 	text := fmt.Appendf(nil, "%s %d", o.digest, at)
 	for _, element := range r.env.Elements {
 		text = fmt.Appendf(text, " %q", element.Key.String())
@@ -96,7 +96,7 @@ func (o *opener) readRelatives(r *run, opening *spans.Opening) *failure {
 	}
 	failed = r.evaluatePart(o.Parent, func(v value.Value) *failure {
 		if text := keyText(v); text != "" {
-			opening.Parent = new(r.state.Spans.KeyOf(o.Group, text))
+			opening.Parent = new(spans.KeyOf(o.Group, text))
 		}
 		return nil
 	})
@@ -123,15 +123,15 @@ func (o *opener) addLinks(r *run, opening *spans.Opening, keys value.Value) *fai
 
 func (o *opener) addLink(r *run, opening *spans.Opening, key value.Value) {
 	if text := keyText(key); text != "" {
-		opening.Links = append(opening.Links, r.state.Spans.KeyOf(o.Group, text))
+		opening.Links = append(opening.Links, spans.KeyOf(o.Group, text))
 	}
 }
 
 // parseTraceparent gives the zero context for an invalid header.
-func parseTraceparent(header string) output.SpanContext {
+func parseTraceparent(header string) telemetry.SpanContext {
 	carrier := propagation.MapCarrier{traceparent: strings.TrimSpace(header)}
 	parent := trace.SpanContextFromContext(propagation.TraceContext{}.Extract(context.Background(), carrier))
-	return output.SpanContext{TraceID: pcommon.TraceID(parent.TraceID()), SpanID: pcommon.SpanID(parent.SpanID())}
+	return telemetry.SpanContext{TraceID: pcommon.TraceID(parent.TraceID()), SpanID: pcommon.SpanID(parent.SpanID())}
 }
 
 func setText(dest *string) func(value.Value) *failure {

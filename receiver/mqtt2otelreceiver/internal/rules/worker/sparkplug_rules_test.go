@@ -126,7 +126,7 @@ func TestSparkplugRulesShareOneReading(t *testing.T) {
 		{name: twice, topics: ["spBv1.0/#"], decode: {format: sparkplug_b},
 			items: [{name: twice, value: 'element.value["value"] * 2', hold: 1h}]},
 		{name: raw, topics: ["spBv1.0/+/NDATA/+"], decode: {format: text}, items: [{name: messages, type: counter}]}]`)
-	assert.Equal(t, lines{"messages 1"}, p.publish("g/NDATA/n", report(1, 1)))
+	assert.Equal(t, lines{"messages 0", "messages 1"}, p.publish("g/NDATA/n", report(1, 1)))
 	assert.Equal(t, lines{"online 1", "twice 4", "volts 2"}, p.publish("g/NBIRTH/n", declare("volts", 1, 2)))
 	assert.Equal(t, lines{"online 0", "twice ended", "volts ended"}, p.publish("g/NDEATH/n"))
 	assert.Subset(t, p.counts(), counts{"skipped all/no_birth": 1, "skipped twice/no_birth": 1})

@@ -2,8 +2,8 @@ package worker
 
 import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 // sumSet holds the counters and histograms that one run has staged readings for.
@@ -16,7 +16,7 @@ type sumSet struct {
 }
 
 type sumMetric struct {
-	origin output.Origin
+	origin telemetry.Origin
 	name   string
 }
 

@@ -100,9 +100,9 @@ func (t *tally) leaf(item *subject) *subject {
 }
 
 // ranCleanly reports whether an item, or its leaf with the given hash, was evaluated in full for this message.
-func (t *tally) ranCleanly(item *subject, leaf uint64) bool {
+func (t *tally) ranCleanly(item *subject, leaf string) bool {
 	isClean := func(s *subject) bool { return s == nil || s.admitted && s.failures == 0 }
-	return isClean(t.rule.whole()) && isClean(item) && isClean(t.leaves[leafKey{item, leaf}])
+	return isClean(t.rule.whole()) && isClean(item) && isClean(t.leaves[leafKey{item, blocking.NameOf(leaf).Hash}])
 }
 
 func (*tally) succeed(s *subject) { s.succeeded = true }

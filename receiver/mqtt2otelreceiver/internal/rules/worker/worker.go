@@ -13,6 +13,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -34,9 +35,10 @@ type Worker struct {
 	settings Settings
 
 	// rules, payloads and catalogs have an entry for each of the program's rules, decoders and protocols.
-	rules    []*rule
-	payloads []*payload
-	catalogs []*catalog
+	rules       []*rule
+	payloads    []*payload
+	catalogs    []*catalog
+	rulesByName map[string]*rule
 
 	run     run
 	points  pointMaker
@@ -66,15 +68,20 @@ func New(p *program.Program, st *state.State, set Settings) *Worker {
 	for _, decoder := range p.Decoders {
 		w.payloads = append(w.payloads, &payload{Payload: decode.Payload{Decoder: decoder, Budget: w.run.budget}})
 	}
+	w.rulesByName = make(map[string]*rule, len(p.Rules))
 	for _, compiled := range p.Rules {
-		w.rules = append(w.rules, w.newRule(compiled))
+		r := w.newRule(compiled)
+		w.rules = append(w.rules, r)
+		w.rulesByName[r.Name] = r
 	}
 	for _, used := range p.Protocols {
 		w.catalogs = append(w.catalogs, w.newCatalog(used))
 	}
+	st.Series.Evicted = w.countEviction
+	st.Spans.Orphaned = w.countOrphan
 	st.SpanSent = nil
 	if set.Explain != nil {
-		st.SpanSent = func(span *output.Span) { set.Explain(Step{Gave: 1, Signal: pipeline.SignalTraces, Span: span}) }
+		st.SpanSent = func(span *telemetry.Span) { set.Explain(Step{Gave: 1, Signal: pipeline.SignalTraces, Span: span}) }
 	}
 	return w
 }

@@ -3,7 +3,6 @@ package series
 import (
 	"cmp"
 	"fmt"
-	"hash/maphash"
 	"maps"
 	"strings"
 	"testing"
@@ -16,37 +15,50 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 var (
 	epoch  = time.Unix(1773480400, 0)
-	origin = unique.Make(output.Source{})
+	origin = unique.Make(telemetry.Source{})
 )
 
 type lines = []string
 
-// harness drives a Store as the engine does, by a clock of its own.
+// harness drives a Store as a worker does, by a clock of its own.
 type harness struct {
 	*Store
 	tb testing.TB
 	// now counts from epoch, as all times in these tests do.
 	now      time.Duration
 	messages uint64
-	// share is that of items that name none.
-	share     *Share
+	out      *output.Journals
+	// items lists all that were made, and outcome is what the last reading did.
+	items     []*Options
+	outcome   Outcome
+	rules     int
 	evictions int
 }
 
 func start(tb testing.TB, set Settings) *harness {
 	tb.Helper()
-	set.Limit, set.Idle = cmp.Or(set.Limit, 1000), cmp.Or(set.Idle, 24*time.Hour)
-	h := &harness{Store: NewStore(output.NewJournals(), set), tb: tb}
-	h.share = h.newRule()
+	set.Limit = cmp.Or(set.Limit, 1000)
+	set.Idle = cmp.Or(set.Idle, 24*time.Hour)
+	h := &harness{tb: tb, out: output.NewJournals()}
+	h.newStore(set)
 	return h
 }
 
-func (h *harness) newRule() *Share { return h.NewShare(func() { h.evictions++ }) }
+func (h *harness) newStore(set Settings) {
+	h.Store = NewStore(h.out, set)
+	h.Evicted = func(string) { h.evictions++ }
+}
+
+func (h *harness) newRule() ItemID {
+	h.rules++
+	return ItemID{Rule: fmt.Sprint("rule ", h.rules)}
+}
 
 func at(d time.Duration) instant { return pcommon.NewTimestampFromTime(epoch.Add(d)) }
 
@@ -57,7 +69,9 @@ type item struct {
 }
 
 func (h *harness) item(typ *Type, options Options) item {
-	options.Share, options.HoldInterval = cmp.Or(options.Share, h.share), cmp.Or(options.HoldInterval, 30*time.Second)
+	options.ID.Item = fmt.Sprint("item ", len(h.items))
+	h.items = append(h.items, &options)
+	options.HoldInterval = cmp.Or(options.HoldInterval, 30*time.Second)
 	options.Hold = cmp.Or(options.Hold, typ.Hold)
 	return item{typ, &options}
 }
@@ -72,7 +86,7 @@ func (it item) of(number float64) reading { return it.with(value.NewDouble(numbe
 func (it item) null() reading { return it.with(value.FromJSON("null")) }
 
 func (it item) with(v value.Value) reading {
-	return reading{Metric: output.Metric{Origin: origin, Name: "m", Monotonic: true}, Type: it.typ, Options: it.options, Value: v, Buckets: &bounds}
+	return reading{Metric: telemetry.Metric{Origin: origin, Name: "m", Monotonic: true}, Type: it.typ, Options: it.options, Value: v, Buckets: &bounds}
 }
 
 // stamped gives the reading a time of the device's.
@@ -88,17 +102,19 @@ func (r reading) keyed(key string) reading {
 
 func (h *harness) arrival(topic string) Arrival {
 	h.messages++
-	return Arrival{Message: h.messages, Source: maphash.String(seed, topic), Time: at(h.now)}
+	return Arrival{Message: h.messages, Source: topic, Time: at(h.now)}
 }
 
 // deliver records one message, and returns its first refusal.
 func (h *harness) deliver(arrival Arrival, readings ...reading) (err error) {
-	h.sender.out.NextMessage()
+	h.out.NextMessage()
 	h.Begin(arrival)
 	for i := range readings {
 		r := (*Reading)(&readings[i])
 		r.Time = cmp.Or(r.Time, arrival.Time)
-		err = cmp.Or(err, h.Record(r))
+		var refusal error
+		h.outcome, refusal = h.Record(r)
+		err = cmp.Or(err, refusal)
 	}
 	h.Finish()
 	return err
@@ -140,14 +156,14 @@ func (h *harness) tickOfflineAt(now time.Duration) lines {
 type sample struct {
 	series, value string
 	start, time   instant
-	apart         bool
+	outOfOrder    bool
 }
 
-// String reads "apart {attributes} value start..time", less what does not apply.
+// String reads "out of order {attributes} value start..time", less what does not apply.
 func (s sample) String() string {
 	text := s.series + " " + s.value + " "
-	if s.apart {
-		text = "apart " + strings.TrimSpace(text) + " "
+	if s.outOfOrder {
+		text = "out of order " + strings.TrimSpace(text) + " "
 	}
 	if s.start != 0 {
 		text += s.start.AsTime().Sub(epoch).String() + ".."
@@ -164,13 +180,13 @@ func (h *harness) output() (spelled lines) {
 
 func (h *harness) samples() (samples []sample) {
 	h.Flush()
-	for _, batch := range h.sender.out.Take(nil) {
+	for _, batch := range h.out.Take(nil) {
 		for metric := range output.EachMetric(output.Build([]output.Batch{batch}).Metrics...) {
 			add := func(p dataPoint, text string) {
 				if p.Flags().NoRecordedValue() {
 					text = "ended"
 				}
-				samples = append(samples, sample{spell(p.Attributes()) + metric.Unit(), text, p.StartTimestamp(), p.Timestamp(), batch.Apart()})
+				samples = append(samples, sample{spell(p.Attributes()) + metric.Unit(), text, p.StartTimestamp(), p.Timestamp(), batch.OutOfOrder()})
 			}
 			for _, p := range output.NumberPoints(metric).All() {
 				if p.ValueType() == pmetric.NumberDataPointValueTypeInt {
@@ -230,7 +246,7 @@ func (b *backend) take(samples []sample) {
 		case s.time/millisecond > last.time/millisecond:
 			b.newest[s.series] = s
 			b.stored++
-		case s.apart:
+		case s.outOfOrder:
 		case s.time <= last.time || s.time/millisecond == before[s.series].time/millisecond:
 			b.tb.Fatalf("%s comes after %s", s, last)
 		}

@@ -1,16 +1,23 @@
 package series
 
 import (
+	"iter"
 	"math"
+	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
+
+// never is the end of an ageless hold.
+const never instant = math.MaxUint64
 
 // hold repeats the latest value of a series.
 type hold struct {
-	Held
-	series          *series
-	source          uint64
+	series *series
+	// source, leaf and message say where the value came from.
+	source, leaf    string
+	message         uint64
 	nextRepeat, end instant
 	links           [ringCount]links
 }
@@ -18,94 +25,136 @@ type hold struct {
 // Held says where a held value came from.
 type Held struct {
 	Options *Options
-	Leaf    uint64
-	// Message is the last one that gave the value.
+	// Leaf is that of the reading, after record.Shorten.
+	Leaf string
+	// Message is the last one that gave the value, or 0 if that came before Bind.
 	Message uint64
 	// Exclusive and Live are those of the series' type.
 	Exclusive, Live bool
 }
 
+func (h *hold) held() Held {
+	typ := h.series.identity.Value().typ
+	return Held{Options: h.series.item, Leaf: h.leaf, Message: h.message, Exclusive: typ.Exclusive, Live: typ.Live}
+}
+
 // holds lists all that have not ended, in the order of their start, so that repeats come in a fixed order.
 type holds struct {
 	all      *hold
-	bySource map[uint64]*hold
+	bySource map[string]*hold
 }
 
-func (l *holds) joinSource(h *hold, source uint64) {
-	h.source, l.bySource[source] = source, ofSource.add(l.bySource[source], h)
+func (l *holds) add(h *hold) {
+	l.all = ofAll.add(l.all, h)
+	l.joinSource(h)
 }
+
+func (l *holds) remove(h *hold) {
+	l.all = ofAll.remove(l.all, h)
+	l.leaveSource(h)
+}
+
+func (l *holds) joinSource(h *hold) { l.bySource[h.source] = ofSource.add(l.bySource[h.source], h) }
 
 func (l *holds) leaveSource(h *hold) {
-	if first := ofSource.remove(l.bySource[h.source], h); first != nil {
-		l.bySource[h.source] = first
-	} else {
+	first := ofSource.remove(l.bySource[h.source], h)
+	if first == nil {
 		delete(l.bySource, h.source)
+	} else {
+		l.bySource[h.source] = first
 	}
 }
 
 func (s *Store) renewHold(state *series, r *Reading) {
-	arrival, h := &s.sender.arrival, state.hold
+	h := state.hold
 	if h == nil {
-		h = &hold{series: state}
-		state.hold, s.holds.all = h, ofAll.add(s.holds.all, h)
-		s.holds.joinSource(h, arrival.Source)
-	} else if h.source != arrival.Source {
+		h = &hold{series: state, source: s.keepSource(state)}
+		state.hold = h
+		s.holds.add(h)
+	} else if h.source != s.arrival.Source {
 		s.holds.leaveSource(h)
-		s.holds.joinSource(h, arrival.Source)
+		h.source = s.keepSource(state)
+		s.holds.joinSource(h)
 	}
-	h.Held = Held{Options: r.Options, Leaf: r.Leaf, Message: arrival.Message, Exclusive: r.Type.Exclusive, Live: r.Type.Live}
+	s.setItem(state, r.Options)
+	h.setLeaf(record.Shorten(r.Leaf))
+	h.message = s.arrival.Message
 	if !r.Deferred || h.nextRepeat == 0 {
-		h.nextRepeat = arrival.Time + instant(r.Options.HoldInterval)
+		h.nextRepeat = s.arrival.Time + instant(r.Options.HoldInterval)
 	}
-	h.extend(arrival)
+	h.extend(&s.arrival)
+}
+
+// keepSource needs no copy for a source that is the series' owner, as most are.
+func (s *Store) keepSource(state *series) string {
+	if s.arrival.Source == state.owner {
+		return state.owner
+	}
+	return s.keep(s.arrival.Source)
+}
+
+// setLeaf needs no copy for a leaf that is the metric's name, as most are.
+func (h *hold) setLeaf(leaf string) {
+	if leaf == h.leaf {
+		return
+	}
+	h.leaf = h.series.identity.Value().Name
+	if leaf != h.leaf {
+		h.leaf = strings.Clone(leaf)
+	}
 }
 
 func (h *hold) extend(from *Arrival) {
-	if h.end = from.Time + instant(h.Options.Hold); from.Ageless {
-		h.end = math.MaxUint64
+	h.end = from.Time + instant(h.series.item.Hold)
+	if from.Ageless {
+		h.end = never
 	}
+}
+
+// heldBySource yields the holds whose latest value came from the arrival's source.
+func (s *Store) heldBySource() iter.Seq[*hold] {
+	return ofSource.each(s.holds.bySource[s.arrival.Source])
 }
 
 // ExtendHolds has the held series of the arrival's source last as if their values had just come again.
 func (s *Store) ExtendHolds() {
-	for h := range ofSource.each(s.holds.bySource[s.sender.arrival.Source]) {
-		h.extend(&s.sender.arrival)
-	}
-}
-
-// EndHolds ends the chosen ones among the held series whose latest value came from the arrival's source.
-func (s *Store) EndHolds(chosen func(Held) bool) {
-	s.endChosen(ofSource, s.holds.bySource[s.sender.arrival.Source], chosen)
-}
-
-// EndHoldsEverywhere ends the chosen held series, whatever their source.
-func (s *Store) EndHoldsEverywhere(chosen func(Held) bool) { s.endChosen(ofAll, s.holds.all, chosen) }
-
-func (s *Store) endChosen(list ring, first *hold, chosen func(Held) bool) {
-	for h := range list.each(first) {
-		if chosen(h.Held) {
-			s.endHold(h.series, s.sender.arrival.Time)
-		}
+	for h := range s.heldBySource() {
+		h.extend(&s.arrival)
+		s.unsaved.Note(h.series)
 	}
 }
 
 // LapseHolds has the held series of the arrival's source end in place of their next repeat, unless a reading comes first.
 func (s *Store) LapseHolds() {
-	for h := range ofSource.each(s.holds.bySource[s.sender.arrival.Source]) {
+	for h := range s.heldBySource() {
 		h.end = min(h.end, h.nextRepeat)
+		s.unsaved.Note(h.series)
 	}
 }
 
-func (s *Store) endHold(state *series, now instant) {
-	s.sender.sendOwed(state)
+// EndHolds ends the chosen ones among the held series whose latest value came from the arrival's source.
+func (s *Store) EndHolds(chosen func(Held) bool) {
+	for h := range s.heldBySource() {
+		if chosen(h.held()) {
+			s.endHold(h.series)
+		}
+	}
+}
+
+// endHold exports the end point of a held series, at the time of the arrival.
+func (s *Store) endHold(state *series) {
+	s.exportIfDirty(state)
 	last := state.value
-	state.value = output.Number{}
-	s.sender.send(state, now)
-	s.holds.all = ofAll.remove(s.holds.all, state.hold)
-	s.holds.leaveSource(state.hold)
-	state.value, state.hold, state.repeated, state.ended = last, nil, true, true
+	state.value = telemetry.Number{}
+	s.export(state, s.arrival.Time)
+	state.value = last
+
+	s.holds.remove(state.hold)
+	state.hold = nil
+	state.repeated = true
+	state.ended = true
 	// A sum stays, to go on counting or to tell whether its next value is a reset.
-	if state.identity.Value().Form == output.Gauge {
+	if state.identity.Value().Form == telemetry.Gauge {
 		s.remove(state)
 	}
 }
@@ -113,7 +162,7 @@ func (s *Store) endHold(state *series, now instant) {
 func (s *Store) tickHolds(now instant, connected bool) {
 	for h := range ofAll.each(s.holds.all) {
 		if now >= h.end {
-			s.endHold(h.series, now)
+			s.endHold(h.series)
 		} else if connected {
 			s.repeatIfDue(h, now)
 		}
@@ -122,18 +171,18 @@ func (s *Store) tickHolds(now instant, connected bool) {
 
 func (s *Store) repeatIfDue(h *hold, now instant) {
 	state := h.series
-	if h.Options.Timeout > 0 {
-		if t, ok := state.behavior.(timed); ok && t.tick(&s.sender, state, now) {
-			h.nextRepeat = now
-		}
+	if s.hasTimedOut(state, now) {
+		state.value = state.value.Like(0)
+		h.nextRepeat = now
+		s.unsaved.Note(state)
 	}
 	// A repeat waits rather than take a later time, which a waiting message may need.
-	if now < h.nextRepeat || state.unsent || !isLaterMillisecond(now, state.sent) {
+	if now < h.nextRepeat || state.dirty || !s.sink.IsFree(state.sent, now) {
 		return
 	}
-	// Whole steps from the arrival, so that late ticks do not add up.
-	interval := instant(h.Options.HoldInterval)
+	// Repeats are whole intervals after the arrival, so that late ticks do not add up.
+	interval := instant(state.item.HoldInterval)
 	h.nextRepeat += ((now-h.nextRepeat)/interval + 1) * interval
-	s.sender.send(state, now)
+	s.export(state, now)
 	state.repeated = true
 }

@@ -49,8 +49,8 @@ func TestEndHoldsKeepsToItsSourceAndItsChoice(t *testing.T) {
 	h.Begin(h.arrival("a"))
 	h.EndHolds(func(held Held) bool { return held.Options == one.options })
 	assert.Equal(t, lines{"{a1} ended 1s", "{a3} ended 1s"}, h.output())
-	h.EndHoldsEverywhere(all)
-	assert.Equal(t, lines{"{a2} ended 1s", "{b1} ended 1s"}, h.output())
+	h.EndHolds(all)
+	assert.Equal(t, lines{"{a2} ended 1s"}, h.output())
 }
 
 func TestHoldBelongsToTheSourceOfItsLatestValue(t *testing.T) {
@@ -98,11 +98,11 @@ func TestBackfillNeitherSetsNorEndsAHold(t *testing.T) {
 	level := h.item(Gauge, Options{Hold: time.Hour})
 	past, none := level.of(9).stamped(-time.Minute), level.null()
 	past.Backfill, none.Backfill = true, true
-	assert.Equal(t, lines{"apart 9 -1m0s"}, h.send(past))
+	assert.Equal(t, lines{"out of order 9 -1m0s"}, h.send(past))
 	assert.Zero(t, h.Len())
 
 	h.send(level.of(1))
-	assert.Equal(t, lines{"apart 9 -1m0s"}, h.send(past, none))
+	assert.Equal(t, lines{"out of order 9 -1m0s"}, h.send(past, none))
 	assert.Equal(t, lines{"1 30s"}, h.tickAt(30*time.Second))
 }
 
@@ -113,7 +113,7 @@ func TestEndedHoldsAreGoneBeforeTheNextTick(t *testing.T) {
 		for range 20_000 {
 			h.now += 2 * time.Millisecond
 			h.put(level.of(1), level.null())
-			h.sender.out.Take(nil)
+			h.out.Take(nil)
 		}
 	}
 	churn()

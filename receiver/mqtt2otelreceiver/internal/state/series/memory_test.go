@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -66,7 +66,7 @@ func bytesPerSeries(tb testing.TB, c sizeCase, count int) float64 {
 			}
 			if i%100 == 99 {
 				h.Flush()
-				h.sender.out.Take(nil)
+				h.out.Take(nil)
 			}
 		}
 	})
@@ -113,7 +113,7 @@ func knownSeries(tb testing.TB, typ *Type, hold time.Duration) func() {
 		}
 		if h.messages%1000 == 0 {
 			h.Flush()
-			h.sender.out.Take(nil)
+			h.out.Take(nil)
 		}
 	}
 }
@@ -151,7 +151,7 @@ func TestStoreKeepsNoPayloadAlive(t *testing.T) {
 			if typ.ReadsText {
 				r.Value = value.NewText(text[:1])
 			}
-			r.Metric = output.Metric{Origin: origin, Name: text[:1], Unit: text[:2], Description: text[:3]}
+			r.Metric = telemetry.Metric{Origin: origin, Name: text[:1], Unit: text[:2], Description: text[:3]}
 			r.Attributes = attribute.Set{}.Put(text[:4], value.NewText(text[:5]))
 			h.put(r)
 			return weak.Make(unsafe.StringData(text))

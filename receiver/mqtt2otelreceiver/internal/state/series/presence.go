@@ -3,32 +3,37 @@ package series
 import (
 	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 var presence = &Type{
 	Name: "presence", Keys: []string{"timeout"}, Required: []string{"timeout"}, Default: "1", Hold: 24 * time.Hour, Live: true,
-	ReadsText: true, Notation: "%s = %s (presence)", expand: recordOne, start: func(*Reading) behavior { return &signOfLife{} },
+	ReadsText: true, Notation: "%s = %s (presence)", expand: recordOne,
+	start:   func(*Reading) behavior { return &signOfLife{} },
+	restore: func(_ *Store, r *record.Reader) behavior { return &signOfLife{heard: r.Time()} },
 }
 
-// signOfLife is 1 until its deadline, and then 0.
+// signOfLife is 1 until the item's timeout has passed, and then 0.
 type signOfLife struct {
-	takesAll
-	// deadline is on a clock that stands still while the receiver is disconnected.
-	deadline instant
+	// heard is the time of the last message, on the listening clock.
+	heard instant
 }
 
-func (p *signOfLife) record(s *sender, state *series, r *Reading) {
-	if !s.isLate(state, r) {
-		p.deadline = s.arrival.Time - s.offline + instant(r.Options.Timeout)
-		s.update(state, r, output.NumberOf(r.Value))
+func (*signOfLife) check(*series, *Reading) error { return nil }
+
+func (p *signOfLife) record(s *Store, state *series, r *Reading) Outcome {
+	if !s.isOutOfOrder(state, r) {
+		p.heard = s.clock.listening(s.arrival.Time)
+		s.update(state, r, telemetry.NumberOf(r.Value))
 	}
+	return Outcome{}
 }
 
-func (p *signOfLife) tick(s *sender, state *series, now instant) bool {
-	if state.value.Float() == 0 || now-s.offline < p.deadline {
-		return false
-	}
-	state.value = state.value.Like(0)
-	return true
+func (p *signOfLife) save(w *record.Writer) { w.Time(p.heard) }
+
+// hasTimedOut reports whether a series is a presence that must now turn 0.
+func (s *Store) hasTimedOut(state *series, now instant) bool {
+	p, isPresence := state.behavior.(*signOfLife)
+	return isPresence && state.value.Float() != 0 && s.clock.listening(now) >= p.heard+instant(state.item.Timeout)
 }

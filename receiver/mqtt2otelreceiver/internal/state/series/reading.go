@@ -7,17 +7,30 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 type instant = pcommon.Timestamp
 
-// Options are the keys of an item that concern its series.
+// ItemID names an item from one config to the next.
+type ItemID struct {
+	Rule, Item string
+}
+
+// Options are the keys of an item that concern its series. The store never changes them.
 type Options struct {
-	// Share is that of the item's rule.
-	Share                       *Share
-	ResetTolerance, WrapsAt     float64
+	ID ItemID
+	// Shape is a digest of the keys that give the values their meaning, such as type, unit and buckets.
+	// If it changes, the item's series start anew.
+	Shape string
+	// Naming is a digest of the keys that say which series a message gives, such as attributes.
+	Naming string
+
+	// ResetTolerance is nil if the key is not written.
+	ResetTolerance              *float64
+	WrapsAt                     float64
 	Hold, HoldInterval, Timeout time.Duration
 	States                      []string
 	// FollowsUnit lets a new unit end a series and start another, where it would be a conflict.
@@ -27,7 +40,7 @@ type Options struct {
 // Reading is what an item gave.
 type Reading struct {
 	// Metric lacks what follows from Type, which Record fills in.
-	Metric     output.Metric
+	Metric     telemetry.Metric
 	Type       *Type
 	Attributes attribute.Set
 	// Value is a Double or an Int, unless the type reads text. Null ends a held series.
@@ -35,8 +48,8 @@ type Reading struct {
 	Time    pcommon.Timestamp
 	Buckets *[]float64
 	Options *Options
-	// Leaf tells the held series of one item apart, for EndHolds: it is a flattened leaf or a Sparkplug metric.
-	Leaf uint64
+	// Leaf tells the held series of one item apart, for EndHolds. It names a flattened leaf, or one reading of a protocol's message.
+	Leaf string
 	// OwnTime is set if Time is the device's and not the arrival.
 	OwnTime bool
 	// AsInt is set for value_type: int.
@@ -49,17 +62,18 @@ type Reading struct {
 
 // Points returns how many points the reading gives, and an upper bound of the bytes of each, given those of its attributes.
 func (r *Reading) Points(attributes int) (count, size int) {
-	count, size = 1, r.Metric.Size()
+	count = 1
+	size = r.Metric.Size()
 	switch {
-	case r.Type.form == output.Histogram:
-		return count, size + output.PointSize(attributes, len(*r.Buckets)+1)
+	case r.Type.form == telemetry.Histogram:
+		return count, size + telemetry.PointSize(attributes, len(*r.Buckets)+1)
 	case r.Type == states:
 		for _, state := range r.Options.States {
 			attributes += attribute.Framing + len(StateKey) + len(state)
 		}
 		count = len(r.Options.States)
 	}
-	return count, size + output.PointSize(attributes, 0)
+	return count, size + telemetry.PointSize(attributes, 0)
 }
 
 func (r *Reading) zeroOrOne(isOne bool) value.Value {
@@ -77,10 +91,10 @@ func (r *Reading) zeroOrOne(isOne bool) value.Value {
 type Arrival struct {
 	// Message differs from one message to the next.
 	Message uint64
-	// Source is a hash of the topic, or of whatever else stands for the device.
-	Source uint64
+	// Source is the topic, or whatever else stands for the device.
+	Source string
 	// Owner, if set, is charged for new series in place of Source, since it stands for several sources.
-	Owner uint64
+	Owner string
 	Time  pcommon.Timestamp
 	// Duplicate is MQTT's DUP flag.
 	Duplicate bool
@@ -88,4 +102,31 @@ type Arrival struct {
 	Ageless bool
 }
 
-func (a *Arrival) charged() uint64 { return cmp.Or(a.Owner, a.Source) }
+func (a *Arrival) owner() string { return cmp.Or(record.Shorten(a.Owner), a.Source) }
+
+// Outcome is what a reading did to a total or a counter. It is zero for the other types.
+type Outcome struct {
+	// Value is the series' value after the reading. It is none if the reading was out of order.
+	Value telemetry.Number
+	Event Event
+}
+
+// Event is something unusual about a reading of a total.
+type Event uint8
+
+// The events. At Repeated, Dipped, Fell and Leapt, the series keeps its value.
+const (
+	// Repeated is a reading that has come before.
+	Repeated Event = iota + 1
+	// Dipped is a reading slightly below the total.
+	Dipped
+	// Fell is a reading far below the total, and Leapt one far above. Each waits for a later one to confirm it.
+	Fell
+	Leapt
+	// Reset confirms a fall.
+	Reset
+	// Corrected is the reading at which a dip has been rising for so long that the series follows it.
+	Corrected
+	// OutOfOrder is a reading that is older than the one before.
+	OutOfOrder
+)

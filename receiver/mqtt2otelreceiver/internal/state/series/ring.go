@@ -22,14 +22,16 @@ func (r ring) add(first, h *hold) *hold {
 	}
 	last := first.links[r].previous
 	h.links[r] = links{last, first}
-	last.links[r].next, first.links[r].previous = h, h
+	last.links[r].next = h
+	first.links[r].previous = h
 	return first
 }
 
 // remove takes h out, and returns the first.
 func (r ring) remove(first, h *hold) *hold {
 	around := h.links[r]
-	around.previous.links[r].next, around.next.links[r].previous = around.next, around.previous
+	around.previous.links[r].next = around.next
+	around.next.links[r].previous = around.previous
 	h.links[r] = links{}
 	switch {
 	case around.next == h:
@@ -46,7 +48,8 @@ func (r ring) each(first *hold) iter.Seq[*hold] {
 		if first == nil {
 			return
 		}
-		for h, last := first, first.links[r].previous; ; {
+		last := first.links[r].previous
+		for h := first; ; {
 			next := h.links[r].next
 			if !yield(h) || h == last {
 				return

@@ -1,15 +1,17 @@
 package series
 
 import (
+	"time"
 	"unique"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/fairshare"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 // identity is what many series share.
 type identity struct {
-	output.Metric
+	telemetry.Metric
 	typ *Type
 }
 
@@ -18,19 +20,33 @@ type series struct {
 	attributes attribute.Key
 	behavior   behavior
 	hold       *hold
-	// share and source say who is charged for the series.
-	share  *Share
-	source uint64
+	// item is the one that holds the series or, without a hold, the last that gave it a reading.
+	item *Options
+	// owner is charged for the series. charge is nil until the store has been full.
+	owner  string
+	charge *fairshare.Entry[*series]
 	// serial counts up as series are created.
 	serial uint64
 
-	value output.Number
-	// read is the device's time of the newest reading, seen its arrival, and sent the time of the last point.
+	value telemetry.Number
+	// read is the device's time of the newest reading, seen its arrival, and sent the last time that a point has taken.
 	start, read, seen, sent instant
-	// repeated is set if the last point was no reading, or came after one that was none.
+	// readings counts the first few readings of a total.
+	readings uint8
+	// repeated is true if the last point was a hold repeat or an end point. A device reading may then be older than that point.
 	repeated bool
-	// ended is set from the end of a hold to the next value.
+	// ended is true from the end of a hold to the next value.
 	ended bool
-	// unsent marks a sum that owes a point.
-	unsent, removed bool
+	// dirty is true if a counter or histogram has changed since its last point.
+	dirty bool
+	// outdated is true if the item's attributes have changed since the last reading, so that the item may no longer give this series.
+	outdated bool
+	removed  bool
+}
+
+// newSeries is what the first reading of a series is checked against. It never changes.
+var newSeries series
+
+func (s *series) isIdle(now instant, after time.Duration) bool {
+	return s.hold == nil && !s.dirty && now >= s.seen+instant(after)
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -18,12 +18,13 @@ var ErrUnknownState = errors.New("the value is none of the listed states")
 
 var states = &Type{
 	Name: "state", Keys: []string{"value", "states"}, Required: []string{"states"}, ReadsText: true, Stateless: true,
-	Notation: "%s is %s", expand: expandStates, start: startGauge,
+	Notation: "%s is %s", expand: expandStates, start: startGauge, restore: restoreGauge,
 }
 
 func expandStates(s *Store, r *Reading) (err error) {
 	current := r.Options.State(r.Value)
-	one, attributes := &s.expanded, append(output.Reused(s.expanded.Attributes), r.Attributes...)
+	one := &s.expanded
+	attributes := append(telemetry.Reused(one.Attributes), r.Attributes...)
 	*one = *r
 	one.Attributes = attributes
 	for i, state := range r.Options.States {
@@ -31,7 +32,8 @@ func expandStates(s *Store, r *Reading) (err error) {
 		if !r.Value.IsNil() {
 			one.Value = r.zeroOrOne(i == current)
 		}
-		err = cmp.Or(err, s.record(one))
+		_, refusal := s.record(one)
+		err = cmp.Or(err, refusal)
 	}
 	if err == nil && current < 0 && !r.Value.IsNil() {
 		return ErrUnknownState

@@ -1,17 +1,21 @@
-// Package series turns readings into points that a backend such as Prometheus takes and reads rightly,
-// and keeps the state that this needs.
+// Package series turns readings into the points of metric series, and keeps the state that this needs.
 package series
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"hash/maphash"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 	"unique"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 // maxKeySize bounds the attributes of a series that keeps state.
@@ -33,156 +37,234 @@ type Settings struct {
 	Delta bool
 }
 
-// Store holds the series that keep state.
-type Store struct {
-	settings Settings
-	sender   sender
+// Sink takes the points, and knows at which times a backend accepts them.
+type Sink interface {
+	// IsFree reports whether a point at t may follow one at last.
+	IsFree(last, t pcommon.Timestamp) bool
+	// Reserve returns wanted or, if that is taken, the next time after *last. It advances *last.
+	// In a long burst, a point that mayShare can get a time that not every backend stores.
+	Reserve(last *pcommon.Timestamp, wanted, now pcommon.Timestamp, mayShare bool) telemetry.Stamp
+	// AddPoint copies a point.
+	AddPoint(metric telemetry.Metric, point telemetry.Point, now pcommon.Timestamp)
+	// Message returns the number of the message that points are credited to, and Credit sets it.
+	Message() int
+	Credit(message int)
+}
 
-	// series is keyed by a hash of resource, scope, name and attributes.
+// Store holds the series that keep state. One goroutine drives it.
+type Store struct {
+	// Evicted, if set, is called with the name of a rule that has lost a series to make room for another.
+	Evicted func(rule string)
+
+	settings Settings
+	sink     Sink
+
+	// series is indexed by a hash of resource, scope, name and attributes. Each series keeps those as text, and is saved under them.
 	series map[uint64]*series
-	// names counts the series of each name's hash, which lets the plain gauges of other names skip the store.
-	names  map[uint64]int
+	// names counts the series of each name, which lets the plain gauges of other names skip the store.
+	names  map[Name]int
 	count  atomic.Int64
 	serial uint64
-	shares []*Share
+	holds  holds
+	// dirty lists the counters and histograms that have changed since the last Flush.
+	dirty    []dirtySum
+	eviction eviction
 	// lastPoints remembers when removed series had their last point, in case they come back.
 	lastPoints recent[instant]
+	topics     topicClock
+	clock      clock
+	binding    binding
+	unsaved    record.Changed[*series]
+	savedClock clock
 
-	holds               holds
-	lastTick, lastSweep instant
-	// expanded is the memory of the readings that one stands for.
+	// The rest is for the arrival at hand.
+	arrival Arrival
+	// keptSource is a copy of the arrival's source, which its new series and holds share.
+	keptSource string
+	late       []lateValue
+	// attributes are those last looked up, and decoded those last read from a series.
+	attributes encodedSet
+	decoded    attribute.Set
+	// expanded is the memory for the readings of each state.
 	expanded Reading
 }
 
-// NewStore returns a Store that adds its points to out.
-func NewStore(out *output.Journals, set Settings) *Store {
-	s := &Store{settings: set, sender: sender{out: out}, series: map[uint64]*series{}, names: map[uint64]int{}}
-	s.holds.bySource = map[uint64]*hold{}
-	return s
+// NewStore returns a Store that hands its points to sink.
+func NewStore(sink Sink, set Settings) *Store {
+	return &Store{
+		settings: set,
+		sink:     sink,
+		series:   map[uint64]*series{},
+		names:    map[Name]int{},
+		holds:    holds{bySource: map[string]*hold{}},
+	}
 }
 
 // Len returns the number of series. It may be called from any goroutine.
 func (s *Store) Len() int64 { return s.count.Load() }
 
+// KeepsState reports whether any series of that name does.
+func (s *Store) KeepsState(name Name) bool { return len(s.names) > 0 && s.names[name] > 0 }
+
 // Begin says where and when the readings up to the next Finish came in.
-func (s *Store) Begin(arrival Arrival) { s.sender.arrival = arrival }
+func (s *Store) Begin(arrival Arrival) {
+	s.arrival = arrival
+	s.arrival.Source = record.Shorten(arrival.Source)
+	s.clock.latest = max(s.clock.latest, arrival.Time)
+}
 
 // Finish ends an arrival. After it the store points into no payload.
 func (s *Store) Finish() {
-	s.sender.placeBehind()
-	s.sender.attributes.forget()
+	if len(s.late) > 0 {
+		s.exportLate()
+	}
+	if len(s.binding.given) > 0 {
+		s.endOutdated()
+	}
+	s.attributes.forget()
 	if s.expanded.Type != nil {
-		s.expanded = Reading{Attributes: output.Reused(s.expanded.Attributes)}
+		s.expanded = Reading{Attributes: telemetry.Reused(s.expanded.Attributes)}
 	}
 }
 
 // Record takes a reading. A refused one changes nothing. Readings must come in the order of their times.
-func (s *Store) Record(r *Reading) error {
-	r.Metric.Form, r.Metric.Delta = r.Type.form, r.Type.Accumulates && s.settings.Delta
-	r.Metric.Monotonic = r.Metric.Monotonic && r.Type.form == output.Sum
+func (s *Store) Record(r *Reading) (Outcome, error) {
+	r.Metric.Form = r.Type.form
+	r.Metric.Delta = r.Type.Accumulates && s.settings.Delta
+	r.Metric.Monotonic = r.Metric.Monotonic && r.Type.form == telemetry.Sum
 	r.Backfill = r.Backfill && !r.Type.Live
 	if r.Type.expand != nil {
-		return r.Type.expand(s, r)
+		return Outcome{}, r.Type.expand(s, r)
 	}
 	return s.record(r)
 }
 
-// RecordSamples is Record for gauges whose names keep no state, and that share their attributes and time.
-func (s *Store) RecordSamples(samples []output.Sample, attributes attribute.Set, at instant, ownTime bool) {
-	s.sender.sendSamples(samples, attributes, at, ownTime)
-}
-
-// Replaced returns 0, since no point replaces another.
-func (*Store) Replaced() int { return 0 }
-
-// KeepsState reports whether any series of that name does.
-func (s *Store) KeepsState(name Name) bool { return len(s.names) > 0 && s.names[uint64(name)] > 0 }
-
-func (s *Store) record(r *Reading) error {
+func (s *Store) record(r *Reading) (Outcome, error) {
 	keepsState := !r.Type.Stateless || r.Options.Hold > 0
 	var state *series
-	var name, key uint64
 	if keepsState || len(s.names) > 0 {
-		if name = maphash.String(seed, r.Metric.Name); keepsState || s.names[name] > 0 {
-			key = keyOf(name, r.Metric.Origin, s.sender.attributes.encode(r.Attributes))
-			state = s.series[key]
-		}
+		state = s.find(r, keepsState)
+	}
+	if s.binding.outdated > 0 && !r.Backfill {
+		s.noteGiven(r)
 	}
 	switch {
 	case r.Value.IsNil():
 		if state != nil && state.hold != nil && !r.Backfill {
-			s.endHold(state, s.sender.arrival.Time)
+			s.endHold(state)
 		}
-		return nil
+		return Outcome{}, nil
 	case r.Metric.Monotonic && r.Value.Float() < 0:
-		return ErrNegative
+		return Outcome{}, ErrNegative
 	case state == nil && (!keepsState || r.Backfill):
-		s.sender.sendPlain(r)
-		return nil
-	case state != nil && r.Options.FollowsUnit && !r.Backfill && state.identity.Value().Unit != r.Metric.Unit:
-		s.evict(state)
-		fallthrough
+		s.exportPlain(r)
+		return Outcome{}, nil
 	case state == nil:
-		return s.create(r, name, key)
+		return s.create(r)
+	case r.Options.FollowsUnit && !r.Backfill && state.identity.Value().Unit != r.Metric.Unit:
+		s.end(state)
+		return s.create(r)
 	}
 	if err := s.checkAgainst(state, r); err != nil {
-		return err
+		return Outcome{}, err
 	}
-	s.apply(state, r)
-	return nil
+	return s.apply(state, r), nil
+}
+
+// find returns the series of a reading, or nil.
+func (s *Store) find(r *Reading, keepsState bool) *series {
+	name := NameOf(r.Metric.Name)
+	if !keepsState && s.names[name] == 0 {
+		return nil
+	}
+	return s.series[indexOf(name, r.Metric.Origin, s.attributes.encode(r.Attributes))]
 }
 
 func (s *Store) checkAgainst(state *series, r *Reading) error {
 	fixed := state.identity.Value()
-	// Comparing the attributes also rules out two series that share a hash.
-	if fixed.typ != r.Type || fixed.Unit != r.Metric.Unit || fixed.Monotonic != r.Metric.Monotonic || string(state.attributes) != string(s.sender.attributes.key) {
+	if fixed.typ != r.Type || fixed.Unit != r.Metric.Unit || fixed.Monotonic != r.Metric.Monotonic {
+		return ErrConflict
+	}
+	// This rules out two series that share a hash.
+	if string(state.attributes) != string(s.attributes.key) {
 		return ErrConflict
 	}
 	return state.behavior.check(state, r)
 }
 
-func (s *Store) apply(state *series, r *Reading) {
-	late := s.sender.isLate(state, r)
-	state.behavior.record(&s.sender, state, r)
-	state.seen = max(state.seen, s.sender.arrival.Time)
-	if r.Options.Hold > 0 && (!late || r.Type.Accumulates) {
-		s.renewHold(state, r)
+func (s *Store) apply(state *series, r *Reading) Outcome {
+	isCurrent := r.Type.Accumulates || !s.isOutOfOrder(state, r)
+	if state.outdated && isCurrent {
+		// The item was edited, and its description may have changed with it.
+		state.identity = unique.Make(identity{r.Metric, r.Type})
+		s.setOutdated(state, false)
 	}
+	outcome := state.behavior.record(s, state, r)
+	state.seen = max(state.seen, s.arrival.Time)
+	if r.Options.Hold > 0 && isCurrent {
+		s.renewHold(state, r)
+	} else if state.hold == nil {
+		s.setItem(state, r.Options)
+	}
+	s.unsaved.Note(state)
+	return outcome
 }
 
-func (s *Store) create(r *Reading, name, key uint64) error {
-	if len(s.sender.attributes.key)+r.Metric.Size() > maxKeySize {
-		return ErrKeySize
+func (s *Store) create(r *Reading) (Outcome, error) {
+	if len(s.attributes.key)+r.Metric.Size() > maxKeySize {
+		return Outcome{}, ErrKeySize
 	}
-	if len(s.series) >= s.settings.Limit && s.victim(r.Options.Share) == nil {
-		return ErrFull
+	behavior := r.Type.start(r)
+	if err := behavior.check(&newSeries, r); err != nil {
+		return Outcome{}, err
 	}
-	state := &series{
-		identity: unique.Make(identity{r.Metric, r.Type}), attributes: attribute.Key(s.sender.attributes.key),
-		behavior: r.Type.start(r), share: r.Options.Share, source: s.sender.arrival.charged(),
+	if !s.makeRoom(r.Options.ID.Rule) {
+		return Outcome{}, ErrFull
 	}
-	if err := state.behavior.check(state, r); err != nil {
-		return err
-	}
-	if len(s.series) >= s.settings.Limit {
-		victim := s.victim(state.share)
-		s.evict(victim)
-		victim.share.evicted()
-	}
-	state.sent, state.repeated = s.lastPoints.get(withUnit(key, r.Metric.Unit))
 	s.serial++
-	state.serial, s.series[key] = s.serial, state
+	state := &series{
+		identity:   unique.Make(identity{r.Metric, r.Type}),
+		attributes: attribute.Key(s.attributes.key),
+		behavior:   behavior,
+		item:       r.Options,
+		owner:      s.keep(s.arrival.owner()),
+		serial:     s.serial,
+	}
+	if !s.lastPoints.isEmpty() {
+		if last := s.lastPoints.get(state.lastPointKey()); last != nil {
+			state.sent = last.value
+			state.repeated = true
+		}
+	}
+	s.insert(state)
+	return s.apply(state, r), nil
+}
+
+// keep returns a source or an owner in memory of its own.
+func (s *Store) keep(name string) string {
+	if name == s.keptSource {
+		return s.keptSource
+	}
+	if h := s.holds.bySource[name]; h != nil {
+		return h.source
+	}
+	s.keptSource = strings.Clone(name)
+	return s.keptSource
+}
+
+func (s *Store) insert(state *series) {
+	name, index := state.index()
+	s.series[index] = state
 	s.names[name]++
 	s.count.Add(1)
-	s.charge(state)
-	s.apply(state, r)
-	return nil
+	s.eviction.add(state)
 }
 
-// evict removes a series once it has sent what it owes.
-func (s *Store) evict(state *series) {
-	if s.sender.sendOwed(state); state.hold != nil {
-		s.endHold(state, s.sender.arrival.Time)
+// end removes a series, after its pending sum and the end point of its hold.
+func (s *Store) end(state *series) {
+	s.exportIfDirty(state)
+	if state.hold != nil {
+		s.endHold(state)
 	}
 	s.remove(state)
 }
@@ -191,35 +273,30 @@ func (s *Store) remove(state *series) {
 	if state.removed {
 		return
 	}
-	metric := state.identity.Value()
-	name := maphash.String(seed, metric.Name)
-	key := keyOf(name, metric.Origin, maphash.String(seed, string(state.attributes)))
-	delete(s.series, key)
-	if s.names[name]--; s.names[name] == 0 {
+	state.removed = true
+	name, index := state.index()
+	delete(s.series, index)
+	s.names[name]--
+	if s.names[name] == 0 {
 		delete(s.names, name)
 	}
 	s.count.Add(-1)
-	s.lastPoints.put(withUnit(key, metric.Unit), state.sent)
-	state.removed = true
-	state.share.remove(state)
+	s.lastPoints.use(state.lastPointKey()).value = state.sent
+	s.setOutdated(state, false)
+	s.eviction.remove(state)
+	s.unsaved.Note(state)
 }
 
-// Tick repeats and ends held values, and forgets idle series.
-// While the receiver is not connected it cannot know that a value still stands, so none is repeated.
-func (s *Store) Tick(now instant, connected bool) {
-	if !connected && s.lastTick > 0 && now > s.lastTick {
-		s.sender.offline += now - s.lastTick
-	}
-	s.lastTick, s.sender.arrival = now, Arrival{Time: now}
-	s.tickHolds(now, connected)
-	// A sweep visits every series, so it runs far less often than ticks do.
-	if now < s.lastSweep+instant(min(s.settings.Idle/10, time.Minute)) {
-		return
-	}
-	s.lastSweep = now
+// inOrder returns the chosen series, the oldest first, so that work on all of them is the same in every run.
+func (s *Store) inOrder(chosen func(*series) bool) []*series {
+	var list []*series
 	for _, state := range s.series {
-		if state.hold == nil && !state.unsent && now >= state.seen+instant(s.settings.Idle) {
-			s.remove(state)
+		if chosen(state) {
+			list = append(list, state)
 		}
 	}
+	slices.SortFunc(list, func(a, b *series) int { return cmp.Compare(a.serial, b.serial) })
+	return list
 }
+
+func anySeries(*series) bool { return true }

@@ -1,23 +1,27 @@
 package series
 
 import (
-	"errors"
-	"math"
-	"slices"
 	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
-// repeatWindow is how long a total's earlier value can come again as a repeat.
-const repeatWindow = time.Minute
-
-// ErrOutOfRange refuses a value that a wrapping total cannot have.
-var ErrOutOfRange = errors.New("the value is negative, or not below wraps_at")
+const (
+	// dipShare is the part of a total by which it may dip, unless the item has reset_tolerance.
+	dipShare = 0.1
+	// A reading that is out of order, and under strayShare of the total, is taken for a stray one.
+	strayShare = 0.1
+	// correctionTime is how long a dip must rise to count as a correction of the device's total.
+	correctionTime = instant(time.Hour)
+	// A reading of over leapFactor times the total is doubted, once the series has had trustedReadings.
+	leapFactor      = 100
+	trustedReadings = 3
+)
 
 var total = &Type{
 	Name: "total", Keys: []string{"value", "monotonic", "reset_tolerance", "wraps_at"}, Notation: "%s = %s (total)",
-	form: output.Sum, start: startTotal,
+	form: telemetry.Sum, start: startTotal, restore: restoreTotal,
 }
 
 func startTotal(r *Reading) behavior {
@@ -27,9 +31,24 @@ func startTotal(r *Reading) behavior {
 	return &runningTotal{}
 }
 
-// runningTotal passes the device's total on, and tells a reset from a message that came twice.
+// runningTotal passes the device's total on. It keeps its value through a reading that may be wrong,
+// because a backend would take any fall for a reset, and count the whole total again.
 type runningTotal struct {
 	earlier history
+	// deviation is nil while the series has the device's last reading as its value, as it nearly always does.
+	deviation *deviation
+}
+
+// deviation is how a device's readings differ from the value of its total.
+type deviation struct {
+	// accepted is the reading that the value stands for. It is below the value after a correction.
+	accepted telemetry.Number
+	// doubted is the last reading if that fell or leapt, and otherwise none.
+	doubted telemetry.Number
+	// dip is the last reading of a dip, or none. The dip has not fallen since dipSince, and has risen if dipRises.
+	dip      telemetry.Number
+	dipSince instant
+	dipRises bool
 }
 
 func (*runningTotal) check(_ *series, r *Reading) error {
@@ -39,103 +58,153 @@ func (*runningTotal) check(_ *series, r *Reading) error {
 	return nil
 }
 
-func (t *runningTotal) record(s *sender, state *series, r *Reading) {
-	number := output.NumberOf(r.Value)
-	if s.isLate(state, r) {
-		s.sendApart(state, r.Time, number)
-		return
-	}
-	switch {
-	case state.value.IsNone():
-		state.start = min(r.Time, s.arrival.Time)
-	case !r.Metric.Monotonic:
-	case t.earlier.excuses(&s.arrival, r, state.value):
-		number = state.value
-	default:
-		t.earlier.add(state, state.value, number)
-		if number.Minus(state.value).Float() < 0 {
-			state.start = state.sent + 1
+func (t *runningTotal) record(s *Store, state *series, r *Reading) Outcome {
+	number := telemetry.NumberOf(r.Value)
+	if s.isOutOfOrder(state, r) {
+		if t.fitsThePast(state, r) {
+			s.exportOutOfOrder(state, s.attributes.sorted, state.start, r.Time, number)
 		}
+		return Outcome{Event: OutOfOrder}
 	}
-	s.update(state, r, number)
+	outcome := Outcome{Value: number}
+	if state.value.IsNone() {
+		state.start = min(r.Time, s.arrival.Time)
+	} else if r.Metric.Monotonic {
+		outcome = t.follow(&s.arrival, state, r)
+	}
+	if outcome.Event == Reset {
+		state.start = state.sent + 1
+	}
+	state.readings = min(state.readings+1, trustedReadings)
+	s.update(state, r, outcome.Value)
+	return outcome
 }
 
-// wrappingTotal adds up the steps of a counter that goes round.
-type wrappingTotal struct {
-	earlier history
-	last    output.Number
-	wrapsAt float64
+// fitsThePast reports whether a reading that is out of order can join the series without reading as a reset.
+// Leaving one out changes no rise, since a newer reading has it.
+func (t *runningTotal) fitsThePast(state *series, r *Reading) bool {
+	if !r.Metric.Monotonic || r.Time < state.start {
+		return true
+	}
+	// After a correction, the series' value at an earlier time is not known.
+	if t.deviation != nil && t.deviation.accepted != state.value {
+		return false
+	}
+	number := telemetry.NumberOf(r.Value)
+	return !state.value.Less(number) && number.Float() >= strayShare*state.value.Float()
 }
 
-func (t *wrappingTotal) check(_ *series, r *Reading) error {
-	if r.Options.WrapsAt != t.wrapsAt {
-		return ErrConflict
+// follow returns the value that a monotonic total has after a further reading.
+func (t *runningTotal) follow(arrival *Arrival, state *series, r *Reading) Outcome {
+	number := telemetry.NumberOf(r.Value)
+	// Nearly every reading is a plain rise.
+	if t.deviation == nil && !arrival.Duplicate && !number.Less(state.value) && !isLeap(state.value, number) {
+		t.earlier.add(state.seen, state.value, number)
+		return Outcome{Value: number}
 	}
-	if number := output.NumberOf(r.Value); number.Float() < 0 || number.Minus(t.modulus()).Float() >= 0 {
-		return ErrOutOfRange
+	d := deviation{accepted: state.value}
+	if t.deviation != nil {
+		d = *t.deviation
 	}
-	return nil
+	before := d.accepted
+	if t.earlier.isRepeat(arrival, number, before) {
+		return Outcome{Value: state.value, Event: Repeated}
+	}
+	outcome := d.judge(state, r, min(r.Time, arrival.Time))
+	t.earlier.add(state.seen, before, d.accepted)
+
+	if d == (deviation{accepted: outcome.Value}) {
+		t.deviation = nil
+		return outcome
+	}
+	if t.deviation == nil {
+		t.deviation = new(deviation)
+	}
+	*t.deviation = d
+	return outcome
 }
 
-// modulus is an integer where it can be, so that integers stay exact.
-func (t *wrappingTotal) modulus() output.Number {
-	if t.wrapsAt == math.Trunc(t.wrapsAt) && t.wrapsAt < math.MaxInt64 {
-		return output.Int(int64(t.wrapsAt))
+func (d *deviation) judge(state *series, r *Reading, at instant) Outcome {
+	number := telemetry.NumberOf(r.Value)
+	doubted := d.doubted
+	d.doubted = telemetry.Number{}
+	// A higher reading on the same side of the total shows that the device counts on from the doubted one.
+	confirms := !doubted.IsNone() && doubted.Less(number) && doubted.Less(d.accepted) == number.Less(d.accepted)
+	falls := number.Less(d.accepted)
+	leaps := state.readings >= trustedReadings && isLeap(d.accepted, number)
+	switch {
+	case falls && isDip(d.accepted, number, r.Options):
+		return d.followDip(state.value, number, at)
+	case falls && confirms:
+		*d = deviation{accepted: number}
+		return Outcome{Value: number, Event: Reset}
+	case falls:
+		d.doubted = number
+		return Outcome{Value: state.value, Event: Fell}
+	case leaps && !confirms:
+		d.doubted = number
+		return Outcome{Value: state.value, Event: Leapt}
 	}
-	return output.Double(t.wrapsAt)
+	// Without a correction the value is the reading itself, which adding the step would round.
+	value := number
+	if d.accepted != state.value {
+		value = state.value.Plus(number.Minus(d.accepted))
+	}
+	*d = deviation{accepted: number}
+	return Outcome{Value: value}
 }
 
-func (t *wrappingTotal) record(s *sender, state *series, r *Reading) {
-	// The sum at an earlier time is not known.
-	if s.isLate(state, r) {
-		return
-	}
-	number, sum := output.NumberOf(r.Value), state.value
-	if sum.IsNone() {
-		state.start, t.last, sum = min(r.Time, s.arrival.Time), number, number.Like(0)
-	}
-	step := number.Minus(t.last)
-	if t.earlier.excuses(&s.arrival, r, t.last) {
-		number, step = t.last, sum.Like(0)
-	} else if step.Float() < 0 {
-		step = step.Plus(t.modulus())
-	}
-	t.earlier.add(state, t.last, number)
-	t.last = number
-	s.update(state, r, sum.Plus(step))
+func isLeap(accepted, number telemetry.Number) bool {
+	return accepted.Float() > 0 && number.Float() > leapFactor*accepted.Float()
 }
 
-// history holds the three values before the current one, the newest first.
-type history [3]pastValue
-
-type pastValue struct {
-	fingerprint uint32
-	// seen is in epoch seconds.
-	seen uint32
+// isDip reports whether a reading below the accepted one is too near it to be a reset.
+func isDip(accepted, number telemetry.Number, o *Options) bool {
+	fall := accepted.Minus(number).Float()
+	if o.ResetTolerance != nil {
+		return fall <= *o.ResetTolerance
+	}
+	return fall < dipShare*accepted.Float()
 }
 
-// add notes the current value, if the next one differs.
-func (h *history) add(state *series, current, next output.Number) {
-	if current != next {
-		*h = history{{current.Fingerprint(), seconds(state.seen)}, h[0], h[1]}
+func (d *deviation) followDip(value, number telemetry.Number, at instant) Outcome {
+	previous := d.dip
+	rises := !previous.IsNone() && previous.Less(number)
+	if rises && at >= d.dipSince+correctionTime {
+		*d = deviation{accepted: number}
+		return Outcome{Value: value.Plus(number.Minus(previous)), Event: Corrected}
+	}
+	d.dip = number
+	d.dipRises = rises || d.dipRises && !number.Less(previous)
+	if !d.dipRises {
+		d.dipSince = at
+	}
+	return Outcome{Value: value, Event: Dipped}
+}
+
+func (t *runningTotal) save(w *record.Writer) {
+	w.Flags(false, t.deviation != nil)
+	t.earlier.save(w)
+	if d := t.deviation; d != nil {
+		w.Number(d.accepted)
+		w.Number(d.doubted)
+		w.Number(d.dip)
+		w.Time(d.dipSince)
+		w.Flags(d.dipRises)
 	}
 }
 
-func (h *history) has(number output.Number, now instant) bool {
-	return slices.ContainsFunc(h[:], func(past pastValue) bool {
-		return past.fingerprint == number.Fingerprint() && seconds(now)-past.seen <= seconds(instant(repeatWindow))
-	})
-}
-
-// excuses reports whether a reading is a repeat or a small dip, and so leaves the current value as it is.
-func (h *history) excuses(arrival *Arrival, r *Reading, current output.Number) bool {
-	number := output.NumberOf(r.Value)
-	fall := current.Minus(number).Float()
-	if fall <= 0 {
-		// A repeat from before a reset or a wrap looks like a rise.
-		return arrival.Duplicate && h.has(number, arrival.Time)
+func restoreTotal(_ *Store, r *record.Reader) behavior {
+	var wraps, deviates bool
+	r.Flags(&wraps, &deviates)
+	earlier := readHistory(r)
+	if wraps {
+		return &wrappingTotal{earlier: earlier, last: r.Number(), wrapsAt: r.Float()}
 	}
-	return arrival.Duplicate || fall <= r.Options.ResetTolerance || number.Float() > current.Float()/2 && h.has(number, arrival.Time)
+	t := &runningTotal{earlier: earlier}
+	if deviates {
+		t.deviation = &deviation{accepted: r.Number(), doubted: r.Number(), dip: r.Number(), dipSince: r.Time()}
+		r.Flags(&t.deviation.dipRises)
+	}
+	return t
 }
-
-func seconds(t instant) uint32 { return uint32(t / instant(time.Second)) }

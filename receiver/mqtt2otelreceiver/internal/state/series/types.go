@@ -3,7 +3,8 @@ package series
 import (
 	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 // Types lists the series types, the default first.
@@ -31,32 +32,30 @@ type Type struct {
 	// Notation is how try prints a reading, with places for its name and its value.
 	Notation string
 
-	form output.Form
+	form telemetry.Form
 	// expand, if set, records the readings that one stands for.
 	expand func(*Store, *Reading) error
 	// start returns the behavior of a new series.
 	start func(*Reading) behavior
+	// restore returns the behavior of a saved series.
+	restore func(*Store, *record.Reader) behavior
 }
 
 // behavior takes the readings of one series, and keeps what its type needs beside the value.
 type behavior interface {
 	// check refuses a reading before anything has changed.
 	check(*series, *Reading) error
-	record(*sender, *series, *Reading)
+	record(*Store, *series, *Reading) Outcome
+	// save writes what the type's restore reads.
+	save(*record.Writer)
 }
 
-// distributed is a behavior whose points have buckets.
-type distributed interface {
-	distribution() *output.Distribution
+// typeNamed returns nil for a name that no type has.
+func typeNamed(name string) *Type {
+	for _, t := range Types {
+		if t.Name == name {
+			return t
+		}
+	}
+	return nil
 }
-
-// timed is a behavior whose value changes with no reading. It needs a hold.
-type timed interface {
-	// tick reports whether it has changed the value.
-	tick(s *sender, state *series, now instant) bool
-}
-
-// takesAll is the check of a behavior that refuses nothing.
-type takesAll struct{}
-
-func (takesAll) check(*series, *Reading) error { return nil }

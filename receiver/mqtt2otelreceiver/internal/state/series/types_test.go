@@ -12,34 +12,41 @@ import (
 )
 
 func TestCounterGivesOnePointForEachBatch(t *testing.T) {
-	for delta, second := range map[bool]string{false: "4 -1ns..1s", true: "1 0s..1s"} {
+	for delta, want := range map[bool]lines{
+		false: {"0 -1.000001ms..-1ms", "3 -1.000001ms..0s", "4 -1.000001ms..1s"},
+		true:  {"3 -1ns..0s", "1 0s..1s"},
+	} {
 		h := start(t, Settings{Delta: delta})
 		events := h.item(counter, Options{})
 		h.put(events.of(1))
 		h.put(events.of(2))
 		assert.Equal(t, 1, h.Pending())
-		assert.Equal(t, lines{"3 -1ns..0s"}, h.output())
-		assert.Equal(t, lines{second}, h.sendAt(time.Second, events.of(1)))
+		assert.Equal(t, want, append(h.output(), h.sendAt(time.Second, events.of(1))...))
 	}
 }
 
 func TestHistogramCountsUpToAndWithEachBound(t *testing.T) {
-	for delta, second := range map[bool]string{false: "sum=-6[3 1 1] -1ns..1s", true: "sum=-30[1 0 0] 0s..1s"} {
+	for delta, want := range map[bool]lines{
+		false: {"sum=0[0 0 0] -1.000001ms..-1ms", "sum=24[2 1 1] -1.000001ms..0s", "sum=-6[3 1 1] -1.000001ms..1s"},
+		true:  {"sum=24[2 1 1] -1ns..0s", "sum=-30[1 0 0] 0s..1s"},
+	} {
 		h := start(t, Settings{Delta: delta})
 		sizes := h.item(histogram, Options{})
-		assert.Equal(t, lines{"sum=24[2 1 1] -1ns..0s"}, h.send(sizes.of(0.5), sizes.of(1), sizes.of(10), sizes.of(12.5)))
-		assert.Equal(t, lines{second}, h.sendAt(time.Second, sizes.of(-30)))
+		first := h.send(sizes.of(0.5), sizes.of(1), sizes.of(10), sizes.of(12.5))
+		assert.Equal(t, want, append(first, h.sendAt(time.Second, sizes.of(-30))...))
 	}
 }
 
-func TestHeldSumsOpenWithZero(t *testing.T) {
+func TestSumsOpenWithZero(t *testing.T) {
 	for typ, want := range map[*Type]lines{
 		counter:   {"0 -1.000001ms..-1ms", "7 -1.000001ms..0s"},
 		histogram: {"sum=0[0 0 0] -1.000001ms..-1ms", "sum=7[0 1 0] -1.000001ms..0s"},
 		total:     {"7 0s..0s"},
 	} {
-		h := start(t, Settings{})
-		assert.Equal(t, want, h.send(h.item(typ, Options{Hold: time.Hour}).of(7)), typ.Name)
+		for _, hold := range []time.Duration{0, time.Hour} {
+			h := start(t, Settings{})
+			assert.Equal(t, want, h.send(h.item(typ, Options{Hold: hold}).of(7)), typ.Name)
+		}
 	}
 }
 
@@ -57,7 +64,7 @@ func TestTypesThatAreAboutNowTakeBackfillAsItComes(t *testing.T) {
 	h := start(t, Settings{})
 	past := h.item(histogram, Options{}).of(7)
 	past.Backfill = true
-	assert.Equal(t, lines{"sum=7[0 1 0] -1ns..0s"}, h.send(past))
+	assert.Contains(t, h.send(past), "sum=7[0 1 0] -1.000001ms..0s")
 }
 
 func TestState(t *testing.T) {
@@ -112,6 +119,17 @@ func TestTimeoutStandsStillWhileDisconnected(t *testing.T) {
 	assert.Equal(t, lines{"0 1h1m0s"}, h.tickAt(time.Hour+time.Minute))
 }
 
+func TestExcusedSilenceDelaysTheTimeout(t *testing.T) {
+	h := start(t, Settings{})
+	alive := h.item(presence, Options{Timeout: 4 * time.Second}).of(1)
+	h.send(alive.keyed("before"))
+	h.ExcuseSilence(at(time.Second), at(9*time.Second))
+	h.sendAt(2*time.Second, alive.keyed("waited"))
+	assert.Empty(t, h.tickAt(11*time.Second))
+	assert.Equal(t, lines{"{before} 0 12s"}, h.tickAt(12*time.Second))
+	assert.Equal(t, lines{"{waited} 0 13s"}, h.tickAt(13*time.Second))
+}
+
 func TestRefusedReadingChangesNothing(t *testing.T) {
 	h := start(t, Settings{})
 	sizes, events := h.item(histogram, Options{}), h.item(counter, Options{})
@@ -134,7 +152,7 @@ func TestRefusedReadingChangesNothing(t *testing.T) {
 		require.ErrorIs(t, h.try(c.reading), c.want)
 	}
 	assert.EqualValues(t, 1, h.Len())
-	assert.Equal(t, lines{"sum=1e+308[1 0 1] -1ns..1s"}, h.sendAt(time.Second, sizes.of(1)))
+	assert.Equal(t, lines{"sum=1e+308[1 0 1] -1.000001ms..1s"}, h.sendAt(time.Second, sizes.of(1)))
 }
 
 func TestSeriesThatFollowsItsUnitEndsAndStartsAnew(t *testing.T) {
@@ -155,5 +173,5 @@ func TestIdleSeriesIsForgottenUnlessHeld(t *testing.T) {
 	assert.EqualValues(t, 2, h.Len())
 	h.tickAt(70 * time.Second)
 	assert.EqualValues(t, 1, h.Len())
-	assert.Equal(t, lines{"1 1m9.999999999s..1m10s"}, h.send(events.of(1)))
+	assert.Equal(t, lines{"0 1m9.998999999s..1m9.999s", "1 1m9.998999999s..1m10s"}, h.send(events.of(1)))
 }

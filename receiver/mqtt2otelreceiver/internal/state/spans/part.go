@@ -7,13 +7,21 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 type instant = pcommon.Timestamp
 
-// Key ties the parts of a span together. It is a hash of a group and a text.
-type Key uint64
+// Key ties the parts of a span together. It shares no memory with a message.
+type Key string
+
+// KeyOf returns the key of a text in a group.
+func KeyOf(group, text string) Key {
+	var w record.Writer
+	w.Text(group)
+	return Key(string(w) + record.Shorten(text))
+}
 
 // Role is what a part does to its span.
 type Role uint8
@@ -38,10 +46,9 @@ const (
 
 // Rule is the keys of a trace rule that concern the store.
 type Rule struct {
+	Name            string
 	Timeout, Linger time.Duration
 	OnTimeout       OnTimeout
-	// Orphaned is called for each of the rule's parts that has waited for its start in vain.
-	Orphaned func()
 }
 
 // Part is what one message or element says of a span. Its text may share memory with the message.
@@ -49,8 +56,8 @@ type Part struct {
 	Role Role
 	Rule *Rule
 	Key  Key
-	// Topic is a hash of the topic, which is charged for what is kept.
-	Topic         uint64
+	// Topic is charged for what is kept.
+	Topic         string
 	Arrival, Time pcommon.Timestamp
 	Attributes    attribute.Set
 	Status        ptrace.StatusCode
@@ -66,13 +73,13 @@ type Part struct {
 
 // Opening is what only the first start fixes.
 type Opening struct {
-	ID     output.SpanContext
+	ID     telemetry.SpanContext
 	Name   string
 	Kind   ptrace.SpanKind
-	Origin output.Origin
+	Origin telemetry.Origin
 	// Parent is nil if there is none in memory to look for. Remote is the parent otherwise, and may be zero.
 	Parent *Key
-	Remote output.SpanContext
+	Remote telemetry.SpanContext
 	Links  []Key
 	// Duration is for a Whole.
 	Duration time.Duration

@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -29,8 +29,9 @@ const (
 
 // span is a span in the making.
 type span struct {
-	output.Span
-	size         int
+	telemetry.Span
+	size int
+	// ends counts those that have come, of the wanted ones.
 	ends, wanted int
 	// opened is the arrival of the start.
 	opened instant
@@ -39,7 +40,7 @@ type span struct {
 func newSpan(p *Part) *span {
 	o := p.Opening
 	s := &span{wanted: 1, opened: p.Arrival}
-	s.Span = output.Span{SpanContext: o.ID, Origin: o.Origin, Name: keptName(o.Name), Kind: o.Kind, Start: p.Time, End: p.Time}
+	s.Span = telemetry.Span{SpanContext: o.ID, Origin: o.Origin, Name: keptName(o.Name), Kind: o.Kind, Start: p.Time, End: p.Time}
 	s.size = len(s.Name)
 	return s
 }
@@ -48,13 +49,14 @@ func keptName(name string) string { return strings.Clone(value.Cut(name, maxName
 
 func (s *span) hasEnded() bool { return s.ends >= s.wanted }
 
-func (s *span) setParent(parent output.SpanContext) {
+func (s *span) setParent(parent telemetry.SpanContext) {
 	if !parent.SpanID.IsEmpty() {
-		s.TraceID, s.Parent = parent.TraceID, parent.SpanID
+		s.TraceID = parent.TraceID
+		s.Parent = parent.SpanID
 	}
 }
 
-func (s *span) addLink(target output.SpanContext) {
+func (s *span) addLink(target telemetry.SpanContext) {
 	if len(s.Links) == maxMembers {
 		s.DroppedLinks++
 	} else {
@@ -64,13 +66,15 @@ func (s *span) addLink(target output.SpanContext) {
 
 // apply adds a part, which may also be the first start.
 func (s *span) apply(p *Part) {
-	s.Status, s.wanted = cmp.Or(p.Status, s.Status), cmp.Or(p.EndCount, s.wanted)
+	s.Status = cmp.Or(p.Status, s.Status)
+	s.wanted = cmp.Or(p.EndCount, s.wanted)
 	if p.Role == Event {
 		s.addEvent(p)
 		return
 	}
 	if p.Role == End {
-		s.ends, s.End = s.ends+1, max(s.End, p.Time)
+		s.ends++
+		s.End = max(s.End, p.Time)
 	}
 	var dropped uint32
 	s.Attributes, dropped = merge(s.Attributes, p.Attributes, &s.size)
@@ -78,18 +82,20 @@ func (s *span) apply(p *Part) {
 }
 
 func (s *span) addEvent(p *Part) {
-	event := output.Event{Name: keptName(p.EventName), Time: p.Time}
+	event := telemetry.Event{Name: keptName(p.EventName), Time: p.Time}
 	event.Attributes, event.DroppedAttributes = merge(nil, p.Attributes, new(int))
 	event.DroppedAttributes += p.dropped
-	isRepeat := slices.ContainsFunc(s.Events, func(earlier output.Event) bool {
+	isRepeat := slices.ContainsFunc(s.Events, func(earlier telemetry.Event) bool {
 		return earlier.Time == event.Time && earlier.Name == event.Name && slices.Equal(earlier.Attributes, event.Attributes)
 	})
-	switch size := event.Size(); {
+	size := event.Size()
+	switch {
 	case isRepeat:
 	case len(s.Events) == maxMembers || s.size+size > MaxSize:
 		s.DroppedEvents++
 	default:
-		s.Events, s.size = append(s.Events, event), s.size+size
+		s.Events = append(s.Events, event)
+		s.size += size
 	}
 }
 
@@ -122,13 +128,15 @@ func (s *span) cut(reason string, now instant) {
 }
 
 func (s *span) markTimedOut() {
-	s.Status, s.Attributes = ptrace.StatusCodeError, s.Attributes.Put("error.type", value.NewText(cutByTimeout))
+	s.Status = ptrace.StatusCodeError
+	s.Attributes = s.Attributes.Put("error.type", value.NewText(cutByTimeout))
 }
 
 // finished returns the span, widened over its events.
-func (s *span) finished() *output.Span {
+func (s *span) finished() *telemetry.Span {
 	for _, event := range s.Events {
-		s.Start, s.End = min(s.Start, event.Time), max(s.End, event.Time)
+		s.Start = min(s.Start, event.Time)
+		s.End = max(s.End, event.Time)
 	}
 	return &s.Span
 }

@@ -3,47 +3,48 @@
 package spans
 
 import (
-	"hash/maphash"
 	"slices"
 	"sync/atomic"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/fairshare"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
 // Store holds the spans that are open or linger, and the parts that have come before their start.
 type Store struct {
+	// Orphaned, if set, is called with the name of a rule whose part has waited for its start in vain.
+	Orphaned func(rule string)
+
 	limit int
-	send  func(*output.Span)
-	seed  maphash.Seed
+	send  func(*telemetry.Span)
 
 	spans   map[Key]*entry
 	waiting map[Key][]*entry
-	ledger  ledger
-	count   atomic.Int64
+	// due and topics each hold all entries.
+	due    deadlines
+	topics fairshare.Table[*entry]
+	serial uint64
+	count  atomic.Int64
+
+	unsaved  record.Changed[*entry]
+	restored map[string]restoredEntry
 }
 
 // NewStore returns a Store of at most limit spans and parts, which hands each finished span to send.
-func NewStore(limit int, send func(*output.Span)) *Store {
-	return &Store{
-		limit: limit, send: send, seed: maphash.MakeSeed(),
-		spans: map[Key]*entry{}, waiting: map[Key][]*entry{}, ledger: ledger{holders: map[uint64]*holder{}},
-	}
+func NewStore(limit int, send func(*telemetry.Span)) *Store {
+	return &Store{limit: limit, send: send, spans: map[Key]*entry{}, waiting: map[Key][]*entry{}}
 }
 
 // Len returns the number of spans and waiting parts. It may be called from any goroutine.
 func (s *Store) Len() int64 { return s.count.Load() }
 
-// KeyOf returns the key of a text in a group.
-func (s *Store) KeyOf(group, text string) Key {
-	return Key(maphash.Comparable(s.seed, [2]string{group, text}))
-}
-
 // Find returns the IDs of a span in memory.
-func (s *Store) Find(key Key) (output.SpanContext, bool) {
+func (s *Store) Find(key Key) (telemetry.SpanContext, bool) {
 	if e := s.spans[key]; e != nil {
 		return e.span.SpanContext, true
 	}
-	return output.SpanContext{}, false
+	return telemetry.SpanContext{}, false
 }
 
 // IsOpen reports whether a start would only add to a span.
@@ -59,7 +60,7 @@ type Outcome struct {
 	// Missing counts the parent and the links that are not in memory.
 	Missing int
 	// Whole is the span of a Whole part, for the caller to send.
-	Whole *output.Span
+	Whole *telemetry.Span
 }
 
 // Apply takes a part. A span that it ends stays until Expire, so that further rules can find it.
@@ -80,23 +81,28 @@ func (s *Store) Apply(p *Part) (outcome Outcome) {
 	default:
 		outcome.Dropped = true
 	}
-	for len(s.ledger.byDeadline) > s.limit {
-		s.close(s.ledger.victim(), cutByEviction, p.Arrival)
-	}
-	s.count.Store(int64(len(s.ledger.byDeadline)))
+	s.shrinkToLimit(p.Arrival)
 	return outcome
+}
+
+// shrinkToLimit evicts the oldest entries of the topics that have the most.
+func (s *Store) shrinkToLimit(now instant) {
+	for len(s.due) > s.limit {
+		s.close(s.topics.Largest().Oldest(), cutByEviction, now)
+	}
 }
 
 func (s *Store) open(p *Part, outcome *Outcome) *span {
 	opened := newSpan(p)
-	if p.Opening.Parent == nil {
-		opened.setParent(p.Opening.Remote)
-	} else if parent, found := s.Find(*p.Opening.Parent); found {
-		opened.setParent(parent)
-	} else {
-		opened.setParent(p.Opening.Remote)
-		outcome.Missing++
+	parent := p.Opening.Remote
+	if key := p.Opening.Parent; key != nil {
+		if local, found := s.Find(*key); found {
+			parent = local
+		} else {
+			outcome.Missing++
+		}
 	}
+	opened.setParent(parent)
 	for _, key := range p.Opening.Links {
 		if target, found := s.Find(key); found {
 			opened.addLink(target)
@@ -113,54 +119,57 @@ func (s *Store) start(p *Part, outcome *Outcome) {
 	if ended := s.spans[p.Key]; ended != nil {
 		s.close(ended, "", p.Arrival)
 	}
-	s.spans[p.Key] = e
-	s.ledger.add(e, p.Topic)
+	s.add(e, p.Topic)
 	for _, early := range s.waiting[p.Key] {
-		s.ledger.remove(early)
+		s.release(early)
 		s.extend(e, early.part, p.Arrival)
 	}
 	delete(s.waiting, p.Key)
 }
 
-// extend lets only the end that completes a span start the wait, so that ends without end cannot hold it back.
+// extend adds a part to a span. The linger timer starts when the span completes.
+// Further ends do not restart it, or they could delay the export forever.
 func (s *Store) extend(e *entry, p *Part, now instant) {
 	hadEnded := e.span.hasEnded()
-	switch e.span.apply(p); {
+	e.span.apply(p)
+	s.unsaved.Note(e)
+	switch {
 	case e.span.hasEnded() == hadEnded:
 	case hadEnded:
-		s.ledger.reschedule(e, e.span.opened+instant(e.rule.Timeout))
+		// The part has raised end_count, so the span is open again.
+		s.reschedule(e, e.span.opened+instant(e.rule.Timeout))
 	default:
-		s.ledger.reschedule(e, max(now, p.Arrival+instant(p.Rule.Linger)))
+		s.reschedule(e, max(now, p.Arrival+instant(p.Rule.Linger)))
 	}
 }
 
 func (s *Store) wait(p *Part) {
 	kept := *p
+	kept.Topic = ""
 	kept.EventName = keptName(p.EventName)
 	kept.Attributes, kept.dropped = merge(nil, p.Attributes, new(int))
 	e := &entry{key: p.Key, rule: p.Rule, part: &kept, deadline: p.Arrival + instant(p.Rule.Linger)}
-	s.waiting[p.Key] = append(s.waiting[p.Key], e)
-	s.ledger.add(e, p.Topic)
+	s.add(e, p.Topic)
 }
 
 // Expire sends the spans that have timed out or lingered enough, and drops the parts that have waited enough.
 func (s *Store) Expire(now instant) {
-	for due := &s.ledger.byDeadline; len(*due) > 0 && (*due)[0].deadline <= now; {
-		s.close((*due)[0], cutByTimeout, (*due)[0].deadline)
+	for len(s.due) > 0 && s.due[0].deadline <= now {
+		s.close(s.due[0], cutByTimeout, s.due[0].deadline)
 	}
 }
 
 // Drain empties the store for a shutdown.
 func (s *Store) Drain(now instant) {
-	for s.Expire(now); len(s.ledger.byDeadline) > 0; {
-		s.close(s.ledger.byDeadline[0], cutByShutdown, now)
+	s.Expire(now)
+	for len(s.due) > 0 {
+		s.close(s.due[0], cutByShutdown, now)
 	}
 }
 
 // close removes an entry. A span that has not ended is cut for the reason.
 func (s *Store) close(e *entry, reason string, now instant) {
-	s.ledger.remove(e)
-	s.count.Store(int64(len(s.ledger.byDeadline)))
+	s.release(e)
 	if e.span == nil {
 		s.dropWaiting(e)
 		return
@@ -180,10 +189,14 @@ func (s *Store) close(e *entry, reason string, now instant) {
 }
 
 func (s *Store) dropWaiting(e *entry) {
-	e.rule.Orphaned()
-	others := s.waiting[e.key]
-	at := slices.Index(others, e)
-	if s.waiting[e.key] = slices.Delete(others, at, at+1); len(others) == 1 {
-		delete(s.waiting, e.key)
+	if s.Orphaned != nil {
+		s.Orphaned(e.rule.Name)
 	}
+	parts := s.waiting[e.key]
+	if len(parts) == 1 {
+		delete(s.waiting, e.key)
+		return
+	}
+	at := slices.Index(parts, e)
+	s.waiting[e.key] = slices.Delete(parts, at, at+1)
 }

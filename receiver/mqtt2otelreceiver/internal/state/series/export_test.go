@@ -30,17 +30,17 @@ func TestCurrentReadingMovesPastARepeat(t *testing.T) {
 
 func TestOnlyTheNewestReadingOfAMessageMoves(t *testing.T) {
 	h, level := startRepeating(t)
-	assert.Equal(t, lines{"3 30m0.001s", "apart 2 28m0s"}, h.send(level.of(2).stamped(28*time.Minute), level.of(3).stamped(29*time.Minute)))
+	assert.Equal(t, lines{"3 30m0.001s", "out of order 2 28m0s"}, h.send(level.of(2).stamped(28*time.Minute), level.of(3).stamped(29*time.Minute)))
 }
 
 func TestBacklogKeepsItsTimeAndARepeatFollows(t *testing.T) {
 	h, level := startRepeating(t)
-	assert.Equal(t, lines{"3 30m1s", "apart 2 10m0s", "apart 3 20m0s"}, h.send(level.of(2).stamped(10*time.Minute), level.of(3).stamped(20*time.Minute)))
+	assert.Equal(t, lines{"3 30m1s", "out of order 2 10m0s", "out of order 3 20m0s"}, h.send(level.of(2).stamped(10*time.Minute), level.of(3).stamped(20*time.Minute)))
 }
 
 func TestOvertakenReadingIsNotHeld(t *testing.T) {
 	h, level := startRepeating(t)
-	assert.Equal(t, lines{"apart 9 -1s"}, h.send(level.of(9).stamped(-time.Second)))
+	assert.Equal(t, lines{"out of order 9 -1s"}, h.send(level.of(9).stamped(-time.Second)))
 	assert.Equal(t, lines{"1 31m0s"}, h.tickAt(31*time.Minute))
 }
 
@@ -71,8 +71,8 @@ func TestPlainGaugeKeepsTheDevicesTime(t *testing.T) {
 	for own, want := range map[time.Duration]lines{
 		0:               {"7 0s", "7 1ms"},
 		5 * time.Minute: {"7 5m0s", "7 5m0.001s"},
-		3 * time.Hour:   {"apart 7 3h0m0s", "apart 7 3h0m0.001s"},
-		-3 * time.Hour:  {"apart 7 -3h0m0s", "apart 7 -2h59m59.999s"},
+		3 * time.Hour:   {"out of order 7 3h0m0s", "out of order 7 3h0m0.001s"},
+		-3 * time.Hour:  {"out of order 7 -3h0m0s", "out of order 7 -2h59m59.999s"},
 	} {
 		h := start(t, Settings{})
 		price := h.item(Gauge, Options{}).of(7).stamped(own)
@@ -161,57 +161,72 @@ func TestResetSurvivesALongBurst(t *testing.T) {
 	h.put(energy.of(1))
 	h.put(energy.of(2))
 	got := h.output()
-	assert.Equal(t, "2 30.002000001s..30.004s", got[len(got)-1])
+	assert.Equal(t, "2 30.002000001s..30.003s", got[len(got)-1])
 }
 
 func TestRecentForgetsOnlyTheOldest(t *testing.T) {
 	var table recent[int]
 	for key := range 3 * maxRecent {
-		table.put(uint64(key), key)
+		table.use(strconv.Itoa(key)).value = key
 	}
-	got, known := table.get(2*maxRecent - 1)
-	assert.True(t, known)
-	assert.Equal(t, 2*maxRecent-1, got)
-	_, known = table.get(0)
-	assert.False(t, known)
+	assert.Equal(t, 2*maxRecent-1, table.get(strconv.Itoa(2*maxRecent-1)).value)
+	assert.Nil(t, table.get("0"))
 }
 
-// Whatever the clocks do, only points that are sent apart can be refused, and a held gauge shows its newest reading.
-func TestBackendTakesAnyHistory(t *testing.T) {
+// randomHistory makes random readings, ticks and clocks, for series of every type that keeps state.
+type randomHistory struct {
+	*harness
+	random *rand.Rand
+	kinds  []item
+}
+
+func startRandomHistory(t *testing.T, seed uint64) *randomHistory {
+	t.Helper()
+	h := &randomHistory{
+		harness: start(t, Settings{Limit: 4 + int(seed%2)*100, Idle: 10 * time.Minute}),
+		random:  rand.New(rand.NewPCG(seed, 0)),
+	}
+	for _, typ := range []*Type{Gauge, total, counter, histogram, presence} {
+		h.kinds = append(h.kinds, h.item(typ, Options{ID: h.newRule(), Hold: 10 * time.Minute, Timeout: time.Minute}))
+	}
+	h.kinds = append(h.kinds, h.item(total, Options{}), h.item(total, Options{WrapsAt: 128}))
+	return h
+}
+
+func (h *randomHistory) step() {
 	steps := []time.Duration{0, 0, 300 * time.Microsecond, time.Millisecond, time.Second, 31 * time.Second, 6 * time.Minute}
 	offsets := []time.Duration{0, -time.Second, -40 * time.Second, -20 * time.Minute, -3 * time.Hour, time.Second, 3 * time.Hour}
-	for seed := range uint64(100) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		h, prometheus := start(t, Settings{Limit: 4 + int(seed%2)*100, Idle: 10 * time.Minute}), newBackend(t)
-		var items []item
-		for _, typ := range []*Type{Gauge, total, counter, histogram, presence} {
-			items = append(items, h.item(typ, Options{Share: h.newRule(), Hold: 10 * time.Minute, Timeout: time.Minute}))
+	h.now += steps[h.random.IntN(len(steps))]
+	index := h.random.IntN(len(h.kinds))
+	r := h.kinds[index].of(float64(h.random.IntN(100)))
+	switch h.random.IntN(8) {
+	case 0:
+		r = h.kinds[index].null()
+	case 1, 2:
+		h.Tick(at(h.now), h.random.IntN(5) > 0)
+	case 3, 4, 5:
+		if !r.Type.Live {
+			r = r.stamped(h.now + offsets[h.random.IntN(len(offsets))])
 		}
-		items = append(items, h.item(total, Options{}), h.item(total, Options{WrapsAt: 128}))
+	}
+	if err := h.deliver(h.arrival(strconv.Itoa(h.random.IntN(2))), r.keyed(strconv.Itoa(index))); err != nil {
+		require.ErrorIs(h.tb, err, ErrFull)
+	}
+}
 
+// Whatever the clocks do, only points that are sent as out of order can be refused, and a held gauge shows its newest reading.
+func TestBackendTakesAnyHistory(t *testing.T) {
+	for seed := range uint64(100) {
+		h := startRandomHistory(t, seed)
+		prometheus := newBackend(t)
 		for range 300 {
-			h.now += steps[random.IntN(len(steps))]
-			index := random.IntN(len(items))
-			r := items[index].of(float64(random.IntN(100)))
-			switch random.IntN(8) {
-			case 0:
-				r = items[index].null()
-			case 1, 2:
-				h.Tick(at(h.now), random.IntN(5) > 0)
-			case 3, 4, 5:
-				if !r.Type.Live {
-					r = r.stamped(h.now + offsets[random.IntN(len(offsets))])
-				}
-			}
-			if err := h.deliver(h.arrival(strconv.Itoa(random.IntN(2))), r.keyed(strconv.Itoa(index))); err != nil {
-				require.ErrorIs(t, err, ErrFull)
-			}
-			if random.IntN(3) == 0 {
+			h.step()
+			if h.random.IntN(3) == 0 {
 				prometheus.take(h.samples())
 			}
 		}
 		h.now += time.Second
-		if h.try(items[0].of(1000).keyed("0").stamped(h.now)) == nil {
+		if h.try(h.kinds[0].of(1000).keyed("0").stamped(h.now)) == nil {
 			prometheus.take(h.samples())
 			require.Equal(t, "1000", prometheus.newest["{0}"].value, "seed %d", seed)
 		}

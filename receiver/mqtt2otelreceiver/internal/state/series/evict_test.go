@@ -31,7 +31,7 @@ func TestFloodSparesASmallOldSeries(t *testing.T) {
 		for _, limit := range []int{20, 1000} {
 			t.Run(fmt.Sprint(name, " ", limit), func(t *testing.T) {
 				h := start(t, Settings{Limit: limit})
-				events, others := h.item(counter, Options{}), h.item(counter, Options{Share: h.newRule()})
+				events, others := h.item(counter, Options{}), h.item(counter, Options{ID: h.newRule()})
 				h.put(events.of(1).keyed("old"))
 				assert.Equal(t, limit-1, flood(h, events, "flood", 3*limit))
 				h.output()
@@ -41,7 +41,7 @@ func TestFloodSparesASmallOldSeries(t *testing.T) {
 				assert.Equal(t, 5, h.floodTopics(others, "other", 5))
 				assert.Equal(t, limit-6, flood(h, events, "flood", 3*limit), "the flood keeps the oldest of its series, and gets no more")
 				h.output()
-				assert.Equal(t, lines{"{old} 3 -1ns..2s"}, h.sendAt(2*time.Second, events.of(1).keyed("old")))
+				assert.Equal(t, lines{"{old} 3 -1.000001ms..2s"}, h.sendAt(2*time.Second, events.of(1).keyed("old")))
 				assert.EqualValues(t, limit, h.Len())
 				assert.Equal(t, 5, h.evictions)
 			})
@@ -67,24 +67,25 @@ func TestRuleOfSmallTopicsGivesUpItsNewestSeriesOnlyToAnotherRule(t *testing.T) 
 
 	h.now = time.Second
 	require.ErrorIs(t, h.try(level.of(1).keyed("own")), ErrFull)
-	other := h.item(Gauge, Options{Hold: time.Hour, Share: h.newRule()})
+	other := h.item(Gauge, Options{Hold: time.Hour, ID: h.newRule()})
 	assert.Equal(t, lines{"{small296/0} ended 1s", "{other} 1 1s"}, h.send(other.of(1).keyed("other")))
 }
 
 func TestTwoFloodsSettleAtEqualShares(t *testing.T) {
 	h := start(t, Settings{Limit: 101})
-	first, second := h.item(total, Options{}), h.item(total, Options{Share: h.newRule()})
+	first, second := h.item(total, Options{}), h.item(total, Options{ID: h.newRule()})
 	h.floodKeys(first, "first", 200)
 	assert.Equal(t, 50, h.floodKeys(second, "second", 200))
 	assert.Equal(t, 51, h.floodKeys(first, "first", 200))
 	assert.Equal(t, 50, h.evictions, "neither takes back what the other took")
 }
 
-func TestEvictedCounterSendsWhatItOwes(t *testing.T) {
+func TestEvictedCounterSendsItsLastSum(t *testing.T) {
 	h := start(t, Settings{Limit: 2})
 	events := h.item(counter, Options{})
 	h.floodKeys(events, "flood", 2)
-	assert.ElementsMatch(t, lines{"{flood0} 1 -1ns..0s", "{flood1} 1 -1ns..0s", "{new} 1 -1ns..0s"}, h.send(events.of(1).keyed("new")))
+	assert.Contains(t, h.send(events.of(1).keyed("new")), "{flood1} 1 -1.000001ms..0s")
+	assert.Equal(t, 1, h.evictions)
 }
 
 func TestRefusedReadingEvictsNothing(t *testing.T) {
@@ -105,7 +106,21 @@ func TestForgottenSeriesLeaveNothingBehind(t *testing.T) {
 	assert.Zero(t, h.Len())
 	assert.Empty(t, h.names)
 	assert.Empty(t, h.holds.bySource)
-	assert.Empty(t, h.share.all.series)
-	assert.Empty(t, h.share.counts)
-	assert.Empty(t, h.share.large)
+	assert.Empty(t, h.eviction.shares)
+}
+
+func TestIdleSeriesGiveWayFirst(t *testing.T) {
+	h := start(t, Settings{Limit: 4})
+	energy := h.item(total, Options{})
+	h.send(h.item(total, Options{Hold: 24 * time.Hour}).of(1).keyed("held"), energy.of(1).keyed("second"), energy.of(1).keyed("first"))
+	h.sendAt(time.Minute, energy.of(1).keyed("second"))
+	h.sendAt(30*time.Minute, energy.of(1).keyed("busy"))
+	require.ErrorIs(t, h.try(energy.of(1).keyed("early")), ErrFull)
+
+	h.now = 62 * time.Minute
+	h.put(energy.of(1).keyed("new"))
+	h.output()
+	assert.Equal(t, lines{"{second} 2 0s..1h2m0s"}, h.send(energy.of(2).keyed("second")), "the longest idle has gone")
+	require.ErrorIs(t, h.try(energy.of(1).keyed("one more")), ErrFull)
+	assert.Zero(t, h.evictions)
 }

@@ -1,0 +1,107 @@
+package program
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
+)
+
+// Saved state holds the IDs and digests of this file. A change in how they are made has users' series start anew at the upgrade.
+
+// itemID names an item by what it gives, so that adding or moving other items changes nothing.
+// seen counts the rule's items so far by their names, and sets apart those that share one.
+func itemID(rule string, cfg *config.Item, seen map[string]int) series.ItemID {
+	name := cmp.Or(cfg.Shape.Name, string(cfg.Shape.NameFrom), string(cfg.Flatten))
+	seen[name]++
+	if seen[name] > 1 {
+		name += "#" + strconv.Itoa(seen[name])
+	}
+	return series.ItemID{Rule: rule, Item: name}
+}
+
+// keyText gathers the values of some keys, for a digest.
+type keyText struct{ strings.Builder }
+
+func (k *keyText) add(values ...any) {
+	for _, v := range values {
+		fmt.Fprintf(k, "%v\x00", v)
+	}
+}
+
+func (k *keyText) addAttributes(attributes []config.Attribute) {
+	k.add(len(attributes))
+	for _, a := range attributes {
+		k.add(a.Key, a.Value, a.Literal)
+	}
+}
+
+func (k *keyText) digest() string {
+	const size = 8
+	sum := sha256.Sum256([]byte(k.String()))
+	return string(sum[:size])
+}
+
+// shapeDigest covers the keys that give an item's values their meaning.
+func shapeDigest(it *Item, cfg *config.Item) string {
+	var k keyText
+	k.add(it.Shape.Type.Name, *it.Shape.Monotonic, *it.Shape.Buckets, config.Or(cfg.Shape.Unit, ""), cfg.Shape.UnitFrom, cfg.WrapsAt)
+	for i := range cfg.Overrides {
+		o := &cfg.Overrides[i].Shape
+		if o.Type != "" || o.Monotonic != nil || o.Buckets != nil || o.Unit != nil || o.UnitFrom != "" {
+			k.add(cfg.Overrides[i].Where, o.Type, config.Or(o.Monotonic, true), o.Buckets, config.Or(o.Unit, ""), o.UnitFrom)
+		}
+	}
+	return k.digest()
+}
+
+// namingDigest covers the keys that say which series an item gives and how they are described, and the lookups that those read.
+func (c *compiler) namingDigest(rule *config.Rule, cfg *config.Item) string {
+	var k keyText
+	for _, topic := range rule.Topics {
+		// A topic with neither captures nor variables names nothing.
+		if strings.Contains(string(topic.Filter), "{") || len(topic.Vars) > 0 {
+			k.add(topic.Filter, topic.Vars)
+		}
+	}
+	k.add(rule.AttributesFrom, rule.Scope.Name, rule.Scope.Version)
+	k.addAttributes(rule.Attributes)
+	k.addAttributes(rule.ResourceAttributes)
+	k.addAttributes(rule.Scope.Attributes)
+	k.add(cfg.States, config.Or(cfg.Separator, "."), cfg.NameOnly)
+	k.addNaming(&cfg.Shape)
+	for i := range cfg.Overrides {
+		o := &cfg.Overrides[i]
+		k.add(o.Where, o.ClearAttributes, o.RemoveAttributes)
+		k.addNaming(&o.Shape)
+	}
+	if text := k.String(); strings.Contains(text, "Lookup") {
+		for _, name := range slices.Sorted(maps.Keys(c.config.Lookups)) {
+			if strings.Contains(text, strconv.Quote(name)) {
+				k.add(c.lookupDigest(name))
+			}
+		}
+	}
+	return k.digest()
+}
+
+func (k *keyText) addNaming(shape *config.Shape) {
+	k.add(shape.Name, shape.NameFrom, config.Or(shape.Description, ""), shape.DescriptionFrom)
+	k.addAttributes(shape.Attributes)
+}
+
+// lookupDigest reads each lookup once, however many items use it.
+func (c *compiler) lookupDigest(name string) string {
+	if c.lookupDigests[name] == "" {
+		var k keyText
+		k.add(c.config.Lookups[name])
+		c.lookupDigests[name] = k.digest()
+	}
+	return c.lookupDigests[name]
+}

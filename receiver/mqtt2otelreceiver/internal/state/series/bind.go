@@ -1,0 +1,122 @@
+package series
+
+import (
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
+)
+
+// binding is what ties the series to the items of a program that may change.
+type binding struct {
+	// restored is nil unless records have been restored since the last Bind.
+	restored *restored
+	// outdated counts the series that are. While there are any, given holds what the arrival has given.
+	outdated int
+	given    map[itemLeaf]struct{}
+}
+
+type itemLeaf struct {
+	item *Options
+	leaf string
+}
+
+// Bind hands the series to the items of a program, by their IDs. It must follow Restore, and each change of the program.
+// The series of an item that is gone, or whose Shape has changed, get their end points and are removed.
+func (s *Store) Bind(items []*Options, now pcommon.Timestamp) {
+	if s.binding.restored != nil {
+		s.resume(now)
+	}
+	s.Begin(Arrival{Time: now})
+	// A new worker counts its messages from the start.
+	s.topics.message = 0
+
+	byID := make(map[ItemID]*Options, len(items))
+	for _, item := range items {
+		byID[item.ID] = item
+	}
+	isGone := func(state *series) bool {
+		item := byID[state.item.ID]
+		id := state.identity.Value()
+		return item == nil || item.Shape != state.item.Shape || id.typ.Accumulates && id.Delta != s.settings.Delta
+	}
+	for _, state := range s.inOrder(isGone) {
+		s.end(state)
+	}
+	for _, state := range s.series {
+		item := byID[state.item.ID]
+		if item.Naming != state.item.Naming {
+			s.setOutdated(state, true)
+		}
+		state.item = item
+	}
+	for h := range ofAll.each(s.holds.all) {
+		s.bindHold(h, now)
+	}
+	s.shrinkToLimit()
+}
+
+// bindHold keeps a hold within the times of its new item.
+func (s *Store) bindHold(h *hold, now instant) {
+	item := h.series.item
+	if item.Hold == 0 {
+		s.endHold(h.series)
+		return
+	}
+	h.message = 0
+	h.nextRepeat = min(h.nextRepeat, now+instant(item.HoldInterval))
+	if h.end != never {
+		h.end = min(h.end, now+instant(item.Hold))
+	}
+}
+
+// Outdate says that the chosen items may now give other attributes than before, as after a change of a table that they read.
+func (s *Store) Outdate(chosen func(*Options) bool) {
+	for _, state := range s.series {
+		if chosen(state.item) {
+			s.setOutdated(state, true)
+		}
+	}
+}
+
+// ForgetCounts removes all counters and histograms, so that each starts again with its zero point. It must follow Bind.
+func (s *Store) ForgetCounts() {
+	for _, state := range s.inOrder(func(state *series) bool { return state.identity.Value().typ.Accumulates }) {
+		s.end(state)
+	}
+}
+
+func (s *Store) setOutdated(state *series, outdated bool) {
+	if state.outdated == outdated {
+		return
+	}
+	state.outdated = outdated
+	s.unsaved.Note(state)
+	if outdated {
+		s.binding.outdated++
+	} else {
+		s.binding.outdated--
+	}
+}
+
+func (s *Store) noteGiven(r *Reading) {
+	if r.Options.Hold == 0 {
+		return
+	}
+	if s.binding.given == nil {
+		s.binding.given = map[itemLeaf]struct{}{}
+	}
+	s.binding.given[itemLeaf{r.Options, record.Shorten(r.Leaf)}] = struct{}{}
+}
+
+// endOutdated ends the held series from before a change whose item has just given other series from the same source.
+// It spares the leaves that the message left out, since a device may report only what has changed.
+func (s *Store) endOutdated() {
+	for h := range s.heldBySource() {
+		_, wasGiven := s.binding.given[itemLeaf{h.series.item, h.leaf}]
+		if wasGiven && h.series.outdated {
+			s.setOutdated(h.series, false)
+			s.endHold(h.series)
+		}
+	}
+	s.binding.given = nil
+}
