@@ -36,7 +36,7 @@ receivers:
         attributes:
           - {key: phase, value: 'If(IsList(data["ENERGY"]["Total"]), element.key + 1, nil)'}
         items:
-          - {name: tasmota.energy, unit: kWh, type: total, reset_tolerance: 0.1, hold: 20m}
+          - {name: tasmota.energy, unit: kWh, type: total, hold: 20m}
       - name: sensors
         topics: ["tele/{device}/SENSOR"]
         for_each: 'data'
