@@ -55,6 +55,7 @@ type Loop struct {
 	set        Settings
 	stop, done chan struct{}
 	abort      context.CancelFunc
+	updates    chan update
 	meter      pace.Meter
 	sender     *sender
 	splitters  map[pipeline.Signal]*splitter
@@ -76,6 +77,7 @@ func Start(set Settings) *Loop {
 		stop:      make(chan struct{}),
 		done:      make(chan struct{}),
 		abort:     abort,
+		updates:   make(chan update),
 		splitters: map[pipeline.Signal]*splitter{},
 		lost:      map[int]intake.Reason{},
 	}
@@ -100,6 +102,26 @@ func (l *Loop) Stop(ctx context.Context) {
 	<-l.done
 }
 
+// update is a call of Update.
+type update struct {
+	apply func(*Settings)
+	done  chan struct{}
+}
+
+// Update has the loop's goroutine call apply between two batches, and waits for that. apply may use or replace the engine,
+// and what that gives is exported. If the loop or ctx ends first, Update reports false.
+func (l *Loop) Update(ctx context.Context, apply func(*Settings)) bool {
+	u := update{apply: apply, done: make(chan struct{})}
+	select {
+	case l.updates <- u:
+		<-u.done
+		return true
+	case <-l.done:
+	case <-ctx.Done():
+	}
+	return false
+}
+
 // Stall may be called from any goroutine.
 func (l *Loop) Stall() Stall {
 	return l.sender.currentStall()
@@ -107,10 +129,8 @@ func (l *Loop) Stall() Stall {
 
 // run ends with an error if shutdown cut it short.
 func (l *Loop) run(ctx context.Context) error {
-	var ticks <-chan time.Time
-	if interval := l.set.Engine.TickInterval(); interval > 0 {
-		ticks = time.Tick(interval)
-	}
+	// The channel is nil if the interval is 0.
+	ticks := time.Tick(l.set.Engine.TickInterval())
 	atOnce := make(chan struct{})
 	close(atOnce)
 	batchTimer := time.NewTimer(math.MaxInt64)
@@ -139,6 +159,16 @@ func (l *Loop) run(ctx context.Context) error {
 		select {
 		case <-next:
 		case <-batchTimer.C:
+		case u := <-l.updates:
+			interval := l.set.Engine.TickInterval()
+			u.apply(&l.set)
+			close(u.done)
+			if l.set.Engine.TickInterval() != interval {
+				ticks = time.Tick(l.set.Engine.TickInterval())
+			}
+			if err := l.export(ctx); err != nil {
+				return err
+			}
 		case <-ticks:
 			// A timeout must not run out while the message that would stop it waits in the buffer.
 			l.set.Engine.Tick(l.set.Buffer.CaughtUpTo(time.Now()), l.set.Connected())

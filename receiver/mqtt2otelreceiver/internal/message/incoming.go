@@ -27,6 +27,8 @@ type Incoming struct {
 	Urgent bool
 	// Redelivered is true if the message was handed over before. It only needs its acknowledgement.
 	Redelivered bool
+	// SubscriptionID is MQTT 5's subscription identifier, or 0.
+	SubscriptionID int
 }
 
 // Receipt identifies a QoS 1 or 2 message until it is acknowledged.

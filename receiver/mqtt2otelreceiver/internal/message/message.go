@@ -19,6 +19,8 @@ type Message struct {
 	Retained bool
 	// Duplicate is the DUP flag: the broker may have sent the message before.
 	Duplicate bool
+	// Replayed is true for a retained message that comes because rules were added. The other rules have had it.
+	Replayed bool
 }
 
 // UserProperty is an MQTT 5 user property. Keys may repeat.

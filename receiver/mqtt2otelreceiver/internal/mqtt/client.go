@@ -12,11 +12,19 @@ const never = 365 * 24 * time.Hour
 // client speaks one protocol version on one connection.
 type client interface {
 	connect(ctx context.Context) (welcome, error)
-	// subscribe returns a grant for each filter. With replay false, retained
-	// messages are asked for only where the session lacked the filter.
-	subscribe(ctx context.Context, filters []string, qos byte, replay bool) ([]grant, error)
+	// subscribe returns a grant for each filter.
+	subscribe(ctx context.Context, wanted subscription, qos byte) ([]grant, error)
 	unsubscribe(ctx context.Context, filters []string) error
 	disconnect()
+}
+
+// subscription is a request for filters.
+type subscription struct {
+	filters []string
+	// With replay false, retained messages are asked for only where the session lacked the filter.
+	replay bool
+	// id is MQTT 5's subscription identifier, or 0 for none.
+	id int
 }
 
 // welcome is what the broker said when it accepted the connection.
@@ -29,6 +37,7 @@ type welcome struct {
 	maxPacket int
 	// noWildcards and noSharing are true if the broker says that it lacks these kinds of filter.
 	noWildcards, noSharing bool
+	hasSubscriptionIDs     bool
 }
 
 // newWelcome has the values that hold if the broker says nothing.

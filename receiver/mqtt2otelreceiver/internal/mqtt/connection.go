@@ -103,6 +103,9 @@ type Connection struct {
 
 	mu    sync.Mutex
 	state State
+	// change is what SetFilters has asked for, until it is taken. changed signals it.
+	change  *Filters
+	changed chan struct{}
 }
 
 type outgoing struct {
@@ -117,6 +120,7 @@ func New(set Settings) *Connection {
 		timeout:        answerTimeout,
 		sharedPatience: sharedPatience,
 		outbox:         make(chan outgoing, outboxSize),
+		changed:        make(chan struct{}, 1),
 		mqtt5:          set.Broker.access.ProtocolVersion != Version311,
 		expiry:         set.SessionExpiry,
 		mayMove:        set.ClientIDIsDefault,
@@ -250,7 +254,9 @@ func (c *Connection) serve(ctx context.Context, l *link) error {
 	defer helpers.Wait()
 	return l.use(ctx, func(ctx context.Context) error {
 		helpers.Go(func() { c.publish(ctx, l) })
-		helpers.Go(func() { c.watchSharedGroup(ctx, l) })
+		if !l.mqtt5 && slices.ContainsFunc(c.set.Filters, isShared) {
+			helpers.Go(func() { c.watchSharedGroup(ctx, l) })
+		}
 		return c.subscribe(ctx, l)
 	})
 }

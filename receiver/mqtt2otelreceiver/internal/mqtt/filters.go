@@ -11,6 +11,9 @@ import (
 // filtersPerPacket is the most that AWS IoT Core takes; it disconnects at a ninth.
 const filtersPerPacket = 8
 
+// subscriptionIDSize is the most that an identifier adds to a SUBSCRIBE.
+const subscriptionIDSize = 3
+
 // refusal is a filter that the session did not get.
 type refusal struct {
 	filter, reason string

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"go.opentelemetry.io/collector/config/configopaque"
 	"go.uber.org/zap"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt/wire"
 )
 
@@ -24,6 +26,30 @@ type link struct {
 	welcome welcome
 	// asked has the filters of a SUBSCRIBE that awaits its answer.
 	asked []string
+
+	// replaying is true once the filters have changed on this link. Any retained message is then a replay for that change.
+	replaying atomic.Bool
+	overlap   atomic.Pointer[overlap]
+	// lastCopies has one entry for each QoS. Only the goroutine that reads the socket uses it.
+	lastCopies [3]lastCopy
+}
+
+// receive marks the messages that only a change of filters has brought, and hands all of them on.
+func (l *link) receive(ctx context.Context, messages []message.Incoming) {
+	if l.replaying.Load() {
+		for i := range messages {
+			messages[i].Message.Replayed = messages[i].Message.Retained
+		}
+	}
+	if o := l.overlap.Load(); o != nil {
+		for i := range messages {
+			in := &messages[i]
+			if l.lastCopies[in.Message.QoS].isSecondCopy(in, o) {
+				in.Redelivered = true
+			}
+		}
+	}
+	l.set.Receive(ctx, messages)
 }
 
 // open tries the endpoint that worked last, and then the others from the top.
@@ -89,7 +115,7 @@ func (c *Connection) connect(ctx context.Context, endpoint Endpoint) (*link, err
 		Bare:         !endpoint.scheme.tls && !endpoint.scheme.webSocket,
 		TCP:          tcpSocket(socket),
 		PayloadLimit: c.set.PayloadLimit,
-		Receive:      c.set.Receive,
+		Receive:      l.receive,
 		Session:      &c.session,
 	})
 	if l.mqtt5 {

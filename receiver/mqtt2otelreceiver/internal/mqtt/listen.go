@@ -48,7 +48,7 @@ func Listen(ctx context.Context, set ListenSettings) error {
 	var subscribed bool
 	var refused refusals
 	err = l.use(ctx, func(ctx context.Context) (err error) {
-		refused, err = c.request(ctx, l, set.Filters, true)
+		refused, err = c.request(ctx, l, subscription{filters: set.Filters, replay: true})
 		if err != nil {
 			return err
 		}

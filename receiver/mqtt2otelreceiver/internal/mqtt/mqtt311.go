@@ -71,7 +71,8 @@ func refusal311(code byte) *refusalError {
 }
 
 // subscribe always gets the retained messages, since MQTT 3.1.1 has no option to leave them out.
-func (c *client311) subscribe(ctx context.Context, filters []string, qos byte, _ bool) ([]grant, error) {
+func (c *client311) subscribe(ctx context.Context, wanted subscription, qos byte) ([]grant, error) {
+	filters := wanted.filters
 	request := map[string]byte{}
 	for _, filter := range filters {
 		request[filter] = qos

@@ -48,6 +48,7 @@ func (c *client5) connect(ctx context.Context) (welcome, error) {
 	said := ack.Properties
 	w.noWildcards = !said.WildcardSubAvailable
 	w.noSharing = !said.SharedSubAvailable
+	w.hasSubscriptionIDs = said.SubIDAvailable
 	if said.ServerKeepAlive != nil {
 		w.keepAlive = time.Duration(*said.ServerKeepAlive) * time.Second
 	}
@@ -88,11 +89,15 @@ func advice5(code byte) string {
 	}
 }
 
-func (c *client5) subscribe(ctx context.Context, filters []string, qos byte, replay bool) ([]grant, error) {
+func (c *client5) subscribe(ctx context.Context, wanted subscription, qos byte) ([]grant, error) {
+	filters := wanted.filters
 	request := &paho.Subscribe{}
+	if wanted.id != 0 {
+		request.Properties = &paho.SubscribeProperties{SubscriptionIdentifier: &wanted.id}
+	}
 	for _, filter := range filters {
 		options := paho.SubscribeOptions{Topic: filter, QoS: qos}
-		if !replay {
+		if !wanted.replay {
 			options.RetainHandling = packets.RetainSendOnSubscribeIfNew
 		}
 		request.Subscriptions = append(request.Subscriptions, options)

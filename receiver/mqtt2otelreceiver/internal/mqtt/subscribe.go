@@ -18,39 +18,75 @@ const sharedPatience = 30 * time.Second
 
 var errUnsubscribeRefused = errors.New("the broker refused to unsubscribe")
 
-// subscribe brings the session to the configured filters, and asks again for
-// refused ones until it has them all. An error means that the link is of no more use.
+// subscribe brings the session to the configured filters, follows their changes, and asks again for refused ones.
+// It returns when ctx ends, or with an error if the link is of no more use.
 func (c *Connection) subscribe(ctx context.Context, l *link) error {
-	stale := c.staleFilters(ctx, l)
-	// The filters are recorded before they are asked for, so that a crash cannot leave an unknown one in the session.
-	c.recordFilters(ctx, l, stale)
-	// The new ones come first: an overlap of one round trip may double a message, but a gap would lose it.
-	refused, err := c.obtain(ctx, l, c.set.Filters, !c.subscribedBefore)
+	if !c.subscribedBefore {
+		// The first subscription brings all retained messages anyway.
+		c.takeChange()
+	}
+	first := exchange{ask: c.set.Filters, stale: c.staleFilters(ctx, l), replay: !c.subscribedBefore, optional: true}
+	refused, err := c.exchange(ctx, l, first)
 	if err != nil {
-		return err
-	}
-	if err := c.obtainOptional(ctx, l, stale); err != nil {
-		return err
-	}
-	if err := c.remove(ctx, l, stale); err != nil {
 		return err
 	}
 	c.subscribedBefore = true
 	c.logGranted(l, len(c.set.Filters), refused)
 	retry := newRetry()
-	for len(refused) > 0 {
-		sleep(ctx, time.Second+retry.NextBackOff())
-		if ctx.Err() != nil {
+	for err == nil {
+		var askAgain <-chan time.Time
+		if len(refused) > 0 {
+			askAgain = time.After(time.Second + retry.NextBackOff())
+		}
+		select {
+		case <-ctx.Done():
 			return nil
+		case <-c.changed:
+			refused, err = c.applyChange(ctx, l, refused)
+		case <-askAgain:
+			refused, err = c.askAgain(ctx, l, refused)
 		}
-		asked := len(refused)
-		refused, err = c.obtain(ctx, l, refused, true)
-		if err != nil {
-			return err
-		}
-		c.logGranted(l, asked, refused)
 	}
-	return nil
+	return err
+}
+
+func (c *Connection) askAgain(ctx context.Context, l *link, asked []string) ([]string, error) {
+	refused, err := c.obtain(ctx, l, subscription{filters: asked, replay: true})
+	if err == nil {
+		c.logGranted(l, len(asked), refused)
+	}
+	return refused, err
+}
+
+// exchange is a change of the session's filters.
+type exchange struct {
+	ask, stale []string
+	// replay asks for the retained messages of ask, even where the session has the filter already.
+	replay bool
+	// optional is true if the optional filters are to be asked for too.
+	optional bool
+}
+
+// exchange subscribes and then unsubscribes, and returns the filters that were refused.
+func (c *Connection) exchange(ctx context.Context, l *link, change exchange) ([]string, error) {
+	// The filters are recorded before they are asked for, so that a crash cannot leave an unknown one in the session.
+	c.recordFilters(ctx, l, change.stale)
+	request := subscription{filters: change.ask, replay: change.replay}
+	if o := newOverlap(change.ask, change.stale, l.overlap.Load()); o != nil && l.welcome.hasSubscriptionIDs {
+		l.overlap.Store(o)
+		request.id = o.id
+	}
+	refused, err := c.obtain(ctx, l, request)
+	if err == nil && change.optional {
+		err = c.obtainOptional(ctx, l, change.stale)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if request.id != 0 {
+		sleep(ctx, overlapTime)
+	}
+	return refused, c.remove(ctx, l, change.stale)
 }
 
 // logGranted lists the filters that the session has now, unless the broker refused all that were asked for.
@@ -58,14 +94,13 @@ func (c *Connection) logGranted(l *link, asked int, refused []string) {
 	if asked > 0 && len(refused) == asked {
 		return
 	}
-	granted := slices.Concat(c.set.Filters, c.grantedOptional)
-	granted = slices.DeleteFunc(granted, func(filter string) bool { return slices.Contains(refused, filter) })
+	granted := without(slices.Concat(c.set.Filters, c.grantedOptional), refused)
 	l.logger.Info(subscribedToBroker, zap.Strings("filters", granted))
 }
 
 // obtain requests filters, reports how that went, and returns those that were refused.
-func (c *Connection) obtain(ctx context.Context, l *link, filters []string, replay bool) ([]string, error) {
-	refused, err := c.request(ctx, l, filters, replay)
+func (c *Connection) obtain(ctx context.Context, l *link, wanted subscription) ([]string, error) {
+	refused, err := c.request(ctx, l, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +120,7 @@ func (c *Connection) obtainOptional(ctx context.Context, l *link, stale []string
 	if len(asked) == 0 {
 		return nil
 	}
-	refused, err := c.request(ctx, l, asked, true)
+	refused, err := c.request(ctx, l, subscription{filters: asked, replay: true})
 	// Filters that the broker has granted before cannot be why the connection ended.
 	if err != nil && len(c.grantedOptional) > 0 {
 		return err
@@ -94,7 +129,7 @@ func (c *Connection) obtainOptional(ctx context.Context, l *link, stale []string
 	if err != nil {
 		givenUp = asked
 	}
-	c.grantedOptional = slices.DeleteFunc(slices.Clone(asked), func(filter string) bool { return slices.Contains(givenUp, filter) })
+	c.grantedOptional = without(asked, givenUp)
 	c.set.OptionalFilters = c.grantedOptional
 	if len(givenUp) > 0 {
 		l.logger.Info("Going on without optional filters that the broker did not grant", zap.Strings("filters", givenUp))
@@ -106,13 +141,18 @@ func (c *Connection) obtainOptional(ctx context.Context, l *link, stale []string
 }
 
 // request subscribes to those filters that the broker has not ruled out.
-func (c *Connection) request(ctx context.Context, l *link, filters []string, replay bool) (refusals, error) {
-	possible, refused := l.welcome.screen(filters)
-	for packet := range inPackets(possible, l.welcome.maxPacket) {
+func (c *Connection) request(ctx context.Context, l *link, wanted subscription) (refusals, error) {
+	possible, refused := l.welcome.screen(wanted.filters)
+	room := l.welcome.maxPacket
+	if wanted.id != 0 {
+		room -= subscriptionIDSize
+	}
+	for packet := range inPackets(possible, room) {
+		wanted.filters = packet
 		var grants []grant
 		l.asked = packet
 		err := c.ask(ctx, l, func(ctx context.Context) (err error) {
-			grants, err = l.client.subscribe(ctx, packet, min(c.set.QoS, l.welcome.maxQoS), replay)
+			grants, err = l.client.subscribe(ctx, wanted, min(c.set.QoS, l.welcome.maxQoS))
 			return err
 		})
 		if err != nil {
@@ -134,9 +174,6 @@ func (c *Connection) request(ctx context.Context, l *link, filters []string, rep
 // watchSharedGroup warns if a shared group brings nothing. MQTT 3.1.1 has no
 // shared subscriptions, and a broker that has not added them grants $share/ as a plain topic level.
 func (c *Connection) watchSharedGroup(ctx context.Context, l *link) {
-	if l.mqtt5 || !slices.ContainsFunc(c.set.Filters, isShared) {
-		return
-	}
 	sleep(ctx, c.sharedPatience)
 	if ctx.Err() == nil && !c.hadMessage && !l.conn.HadMessage() {
 		l.logger.Warn("No message has come through shared_group; " +
@@ -154,8 +191,7 @@ func (c *Connection) staleFilters(ctx context.Context, l *link) []string {
 	if err != nil {
 		l.logger.Warn("Filters of an earlier configuration may stay in the session", zap.Error(err))
 	}
-	configured := slices.Concat(c.set.Filters, c.set.OptionalFilters)
-	return slices.DeleteFunc(held, func(filter string) bool { return slices.Contains(configured, filter) })
+	return without(held, slices.Concat(c.set.Filters, c.set.OptionalFilters))
 }
 
 // remove takes stale filters out of the session and the ledger.
@@ -167,7 +203,7 @@ func (c *Connection) remove(ctx context.Context, l *link, stale []string) error 
 	if err != nil {
 		return err
 	}
-	removed := slices.DeleteFunc(slices.Clone(stale), func(filter string) bool { return slices.Contains(kept, filter) })
+	removed := without(stale, kept)
 	if len(removed) > 0 {
 		l.logger.Info("Unsubscribed from filters that are no longer configured", zap.Strings("filters", removed))
 	}

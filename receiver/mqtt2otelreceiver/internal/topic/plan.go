@@ -18,8 +18,8 @@ type Merge struct {
 func Plan(filters []string) (plan []string, merges []Merge) {
 	// Covered filters go first, or they could be merged for nothing.
 	for _, filter := range filters {
-		if !slices.ContainsFunc(plan, func(kept string) bool { return covers(kept, filter) }) {
-			plan = append(slices.DeleteFunc(plan, func(kept string) bool { return covers(filter, kept) }), filter)
+		if !slices.ContainsFunc(plan, func(kept string) bool { return Covers(kept, filter) }) {
+			plan = append(slices.DeleteFunc(plan, func(kept string) bool { return Covers(filter, kept) }), filter)
 		}
 	}
 	filters, plan = plan, nil
@@ -73,8 +73,8 @@ func Overlap(a, b string) bool {
 	}
 }
 
-// covers reports whether wide matches every topic that narrow does.
-func covers(wide, narrow string) bool {
+// Covers reports whether wide matches every topic that narrow does.
+func Covers(wide, narrow string) bool {
 	return Overlap(wide, narrow) && merge(wide, narrow) == wide
 }
 

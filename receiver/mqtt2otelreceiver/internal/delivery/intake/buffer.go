@@ -20,7 +20,6 @@ const takeBytes = 1 << 20
 // One goroutine puts, and one takes.
 type Buffer struct {
 	limits config.Limits
-	route  func(topic string) (consumer int, ok bool)
 	drops  *Drops
 
 	received, unmatched atomic.Int64
@@ -29,8 +28,9 @@ type Buffer struct {
 	// room tells the goroutine that puts that something was released.
 	room chan struct{}
 
-	mu   sync.Mutex
-	qos0 []lane
+	mu    sync.Mutex
+	route func(topic string) (consumer int, ok bool)
+	qos0  []*lane
 	// acked is the lane of QoS 1 and 2.
 	acked lane
 	// active lists the lanes in which messages wait.
@@ -61,9 +61,8 @@ func NewBuffer(limits config.Limits, route func(topic string) (int, bool), drops
 		drops:  drops,
 		wake:   make(chan struct{}, 1),
 		room:   make(chan struct{}, 1),
-		qos0:   make([]lane, len(drops.consumers)),
-		held:   make([]int, len(drops.consumers)),
 	}
+	b.addLanes(len(drops.all()))
 	b.qos0Limit = b.usualQoS0Limit()
 	return b
 }
@@ -94,12 +93,16 @@ type ConsumerState struct {
 func (b *Buffer) Consumers() []ConsumerState {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	states := make([]ConsumerState, len(b.held))
-	for i, name := range b.drops.consumers {
-		states[i] = ConsumerState{Name: name, Bytes: int64(b.held[i]), DroppedBy: b.drops.byReason(i)}
-		for _, count := range states[i].DroppedBy {
-			states[i].Dropped += count
+	var states []ConsumerState
+	for i, consumer := range b.drops.all() {
+		if consumer.retired.Load() {
+			continue
 		}
+		state := ConsumerState{Name: consumer.name, Bytes: int64(b.held[i]), DroppedBy: consumer.byReason()}
+		for _, count := range state.DroppedBy {
+			state.Dropped += count
+		}
+		states = append(states, state)
 	}
 	return states
 }

@@ -68,7 +68,7 @@ func TestAConsumerPastItsLimitLosesItsNewMessages(t *testing.T) {
 	b.Put(t.Context(), publish(0, "a1", "a2", "a3\n", "b1", "a4", "other"))
 	taken := b.Take(nil)
 	assert.Equal(t, []string{"a1", "a2", "b1"}, topics(taken))
-	assert.Equal(t, []int64{6, 1, 2, 3 * unit}, []int64{b.Received(), b.Unmatched(), b.drops.counts[0][QoS0Memory].Load(), b.Bytes()})
+	assert.Equal(t, []int64{6, 1, 2, 3 * unit}, []int64{b.Received(), b.Unmatched(), b.drops.all()[0].counts[QoS0Memory].Load(), b.Bytes()})
 	require.Equal(t, 1, logs.Len())
 	assert.Equal(t, map[string]any{
 		"consumer": "a", "topic": `a3\n`, "qos": uint8(0), "reason": "qos0_memory", "size": int64(3 * unit), "max": int64(2 * unit),
@@ -85,7 +85,7 @@ func TestAFullBufferDropsFromTheFullestConsumer(t *testing.T) {
 	b.Put(t.Context(), publish(0, "a1", "a2", "a3", "a4", "a5", "b1", "a6", "c1"))
 	b.Put(t.Context(), publish(1, "a7", "a8"))
 	assert.Equal(t, []string{"a2", "a3", "a4", "a5", "b1", "c1", "a7", "a8"}, topics(b.Take(nil)))
-	assert.Equal(t, int64(2), b.drops.counts[0][BufferMemory].Load())
+	assert.Equal(t, int64(2), b.drops.all()[0].counts[BufferMemory].Load())
 }
 
 func TestAMessageWithoutAConsumerKeepsItsTurnForAcknowledgement(t *testing.T) {
@@ -164,7 +164,7 @@ func TestSheddingTakesQoS0FromTheFullestUntilRestore(t *testing.T) {
 	b.Shed(time.Now())
 	b.Put(t.Context(), flood)
 	assert.Equal(t, [][2]int64{{1999 * unit, 14_000}, {unit, 0}, {unit, 0}}, heldAndDropped(b))
-	assert.Equal(t, int64(14_000), b.drops.counts[0][MemoryLimiter].Load())
+	assert.Equal(t, int64(14_000), b.drops.all()[0].counts[MemoryLimiter].Load())
 	for range 10 {
 		b.Shed(time.Now())
 	}
@@ -218,8 +218,8 @@ func TestEveryMessageIsTakenInOrderOrCountedWithinTheLimits(t *testing.T) {
 		})
 		take(t)
 		b.Release(held)
-		for consumer := range b.drops.counts {
-			taken += int(b.drops.counts[consumer][QoS0Memory].Load() + b.drops.counts[consumer][BufferMemory].Load())
+		for consumer := range b.drops.all() {
+			taken += int(b.drops.all()[consumer].counts[QoS0Memory].Load() + b.drops.all()[consumer].counts[BufferMemory].Load())
 		}
 		require.Equal(t, sent, taken)
 		require.Zero(t, b.Bytes())

@@ -39,26 +39,41 @@ func (r Reason) String() string {
 
 // Drops counts and logs dropped messages. It is safe for concurrent use.
 type Drops struct {
-	consumers []string
-	counts    [][reasons]atomic.Int64
-	logger    *zap.Logger
-	limit     *safelog.Limiter
+	logger *zap.Logger
+	limit  *safelog.Limiter
+	// consumers is replaced, and never changed, when the rules change.
+	consumers atomic.Pointer[[]*consumerDrops]
+}
+
+type consumerDrops struct {
+	name   string
+	counts [reasons]atomic.Int64
+	// retired is true once no rule has the consumer's name.
+	retired atomic.Bool
 }
 
 // NewDrops returns the counts of the named consumers.
-func NewDrops(consumers []string, logger *zap.Logger, limit *safelog.Limiter) *Drops {
-	return &Drops{consumers: consumers, counts: make([][reasons]atomic.Int64, len(consumers)), logger: logger, limit: limit}
+func NewDrops(names []string, logger *zap.Logger, limit *safelog.Limiter) *Drops {
+	consumers := make([]*consumerDrops, len(names))
+	for i, name := range names {
+		consumers[i] = &consumerDrops{name: name}
+	}
+	d := &Drops{logger: logger, limit: limit}
+	d.consumers.Store(&consumers)
+	return d
 }
+
+func (d *Drops) all() []*consumerDrops { return *d.consumers.Load() }
 
 // Count counts a drop that the caller logs.
 func (d *Drops) Count(consumer int, reason Reason) {
-	d.counts[consumer][reason].Add(1)
+	d.all()[consumer].counts[reason].Add(1)
 }
 
-func (d *Drops) byReason(consumer int) map[string]int64 {
+func (c *consumerDrops) byReason() map[string]int64 {
 	counts := map[string]int64{}
 	for reason := range reasons {
-		if count := d.counts[consumer][reason].Load(); count > 0 {
+		if count := c.counts[reason].Load(); count > 0 {
 			counts[reason.String()] = count
 		}
 	}
@@ -67,9 +82,9 @@ func (d *Drops) byReason(consumer int) map[string]int64 {
 
 // Observe is the callback of the messages_dropped metric.
 func (d *Drops) Observe(_ context.Context, observer metric.Int64Observer) error {
-	for consumer, name := range d.consumers {
-		for reason, count := range d.byReason(consumer) {
-			observer.Observe(count, metric.WithAttributes(attribute.String("reason", reason), attribute.String("consumer", name)))
+	for _, consumer := range d.all() {
+		for reason, count := range consumer.byReason() {
+			observer.Observe(count, metric.WithAttributes(attribute.String("reason", reason), attribute.String("consumer", consumer.name)))
 		}
 	}
 	return nil
@@ -84,9 +99,10 @@ type excess struct {
 // report counts a drop, and logs it if the rate limit allows.
 func (d *Drops) report(consumer int, msg *message.Message, why excess, now time.Time) {
 	d.Count(consumer, why.reason)
-	if d.limit.AllowAbout(safelog.Subject{Who: d.consumers[consumer], What: why.reason.String()}, now) {
+	name := d.all()[consumer].name
+	if d.limit.AllowAbout(safelog.Subject{Who: name, What: why.reason.String()}, now) {
 		d.logger.Warn("Dropped a message",
-			zap.String("consumer", d.consumers[consumer]), zap.String("topic", safelog.Text(msg.Topic)), zap.Uint8("qos", msg.QoS),
+			zap.String("consumer", name), zap.String("topic", safelog.Text(msg.Topic)), zap.Uint8("qos", msg.QoS),
 			zap.Stringer("reason", why.reason), zap.Int("size", why.size), zap.Int("max", why.max))
 	}
 }

@@ -128,7 +128,7 @@ func (b *Buffer) paceReplay(ctx context.Context, in *message.Incoming, own *lane
 }
 
 func (b *Buffer) putQoS0(ctx context.Context, in *message.Incoming, consumer int) {
-	own := &b.qos0[consumer]
+	own := b.qos0[consumer]
 	cost := costOf(in)
 	if in.Message.Retained {
 		b.paceReplay(ctx, in, own, cost)

@@ -53,8 +53,11 @@ func (r *reader) readPublish(head header) error {
 	case propertiesSize > message.PropertiesLimit:
 		in.Fault = message.PropertiesTooLarge
 		in.Size = propertiesSize
+	case propertiesSize == 3 && body[end.id+1] == packets.PropSubscriptionIdentifier:
+		// A filter that has an identifier brings it with every message, so this case is worth reading without the library.
+		in.SubscriptionID = int(body[end.id+2])
 	case propertiesSize > 1:
-		if err := unpackProperties(body[end.id:end.properties], &in.Message); err != nil {
+		if err := unpackProperties(body[end.id:end.properties], &in); err != nil {
 			in.Fault = message.PropertiesMalformed
 			in.Size = propertiesSize
 		}
@@ -124,11 +127,15 @@ func measure(body []byte, qos byte, hasProperties bool) (end layout, ok bool) {
 	return end, n > 0
 }
 
-func unpackProperties(packed []byte, msg *message.Message) error {
+func unpackProperties(packed []byte, in *message.Incoming) error {
 	var properties packets.Properties
 	if err := properties.Unpack(bytes.NewBuffer(packed), packets.PUBLISH); err != nil {
 		return err
 	}
+	if id := properties.SubscriptionIdentifier; id != nil {
+		in.SubscriptionID = *id
+	}
+	msg := &in.Message
 	msg.ContentType = properties.ContentType
 	msg.CorrelationData = string(properties.CorrelationData)
 	msg.UserProperties = slices.Grow(msg.UserProperties, len(properties.User))
