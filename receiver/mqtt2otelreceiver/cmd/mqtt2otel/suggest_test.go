@@ -10,16 +10,21 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.uber.org/zap"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/try"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/explain"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug/sparkplugtest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
@@ -30,16 +35,30 @@ func suggestFrom(t *testing.T, capture string, flags ...string) (config, stderr 
 	return config, stderr
 }
 
-// seriesOf checks that a config is valid and fails on no message, and lists the last value of each series that it gives.
-func seriesOf(t *testing.T, config, capture string) string {
+// tryConfig checks that a config is valid and fails on no message, and returns its output as OTLP/JSON lines.
+// It does the steps of the try command itself, so that the config is resolved only once. That takes most of the time.
+func tryConfig(t *testing.T, config, capture string) string {
 	t.Helper()
-	path := testenv.WriteFile(t, "config.yaml", config)
-	receivers, err := loadConfig(t.Context(), []string{path}, zap.NewNop())
+	receivers, err := loadConfig(t.Context(), []string{testenv.WriteFile(t, "config.yaml", config)}, zap.NewNop())
 	require.NoError(t, err, config)
 	require.NoError(t, receivers[0].config.Validate(), config)
-	otlp, report, err := execute(newRootCommand(), capture, "try", "--config", path, "--messages", "-", "--output", "otlp")
-	require.NoError(t, err, "%s\n%s", config, report)
+	compiled, err := builtin.Compile(receivers[0].config.Rules, program.Settings{})
+	require.NoError(t, err, config)
 
+	var otlp, report strings.Builder
+	trial := try.New([]explain.Receiver{{ID: receivers[0].id, Program: compiled}}, try.Settings{OTLP: &otlp, Report: &report, Now: time.Now})
+	flags := tryFlags{file: "-"}
+	require.NoError(t, flags.sendFile(trial, strings.NewReader(capture)))
+	failures, err := trial.Finish()
+	require.NoError(t, err)
+	require.Zero(t, failures, "%s\n%s", config, &report)
+	return otlp.String()
+}
+
+// seriesOf lists the last value of each series that a config gives.
+func seriesOf(t *testing.T, config, capture string) string {
+	t.Helper()
+	otlp := tryConfig(t, config, capture)
 	values, kinds := map[string]float64{}, map[string]string{}
 	for line := range strings.Lines(otlp) {
 		batch, err := new(pmetric.JSONUnmarshaler).UnmarshalMetrics([]byte(line))
