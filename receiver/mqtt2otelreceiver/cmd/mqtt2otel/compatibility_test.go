@@ -222,12 +222,15 @@ func listConverters(t *testing.T) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return tryConverter(t, name) != nil })
 }
 
+var missingArguments = regexp.MustCompile(`(is|are) missing|incorrect number of arguments`)
+
 // tryConverter calls a converter without arguments, so it passes over an error about those.
 func tryConverter(_ *testing.T, name string) error {
-	if err := validateExpression(name + "()"); err != nil && !strings.Contains(err.Error(), "incorrect number of arguments") {
-		return err
+	err := validateExpression(name + "()")
+	if err != nil && missingArguments.MatchString(err.Error()) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 func listCommands(*testing.T) []string { return commandsUnder(newRootCommand()) }

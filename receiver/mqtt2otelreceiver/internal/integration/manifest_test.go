@@ -72,10 +72,11 @@ func TestManifestReloadsWhenEditedAndSurvivesBreaking(t *testing.T) {
 
 	assert.Equal(t, both, plugValues(t, publisher, sink, `{power: 7}`))
 	assert.Equal(t, blocked, plugValues(t, publisher, sink, `{}`))
-	assert.Equal(t, blocked, plugValues(t, publisher, sink, `{power: 7}`))
+	assert.Equal(t, both, plugValues(t, publisher, sink, `{power: 7}`), "the block heals")
 
-	require.NoError(t, os.WriteFile(path, []byte(text+"# edited\n"), 0o600))
+	require.NoError(t, os.WriteFile(path, []byte(strings.Replace(text, "5/10", "20/10", 1)), 0o600))
 	collector.WaitLogCount(2, testenv.Subscribed)
+	both["power$${W}"] = 14
 	assert.Equal(t, both, plugValues(t, publisher, sink, `{power: 7}`))
 
 	require.NoError(t, os.WriteFile(path, []byte(strings.Replace(text, "5/10", "5/", 1)), 0o600))

@@ -41,7 +41,7 @@ func weighValue(v reflect.Value) (size int) {
 			size += valueWeight + v.Len()
 		}
 	case reflect.Struct:
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Value.Fields is several times slower, and this loop is hot.
 			// Unexported fields, such as those of a Place, are not written.
 			if field := v.Field(i); field.CanInterface() {
 				size += weighValue(field)
