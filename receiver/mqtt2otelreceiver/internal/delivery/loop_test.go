@@ -220,7 +220,7 @@ func TestDataThatCannotBeDeliveredIsAcknowledgedAndCounted(t *testing.T) {
 func TestADelayThatTheBackendAsksForIsHonoured(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		// This is the text of exporterhelper.NewThrottleRetry.
-		throttled := fmt.Errorf("Throttle (30s), error: %w", errBusy) //nolint:staticcheck // The capital is the Collector's.
+		throttled := fmt.Errorf("Throttle (30s), error: %w", errBusy)
 		r := newRig(t, answers(throttled), func(set *Settings) { set.LogDetails = false })
 		r.publish(1, 7)
 		assert.Equal(t, []string{"0s points 1", "0s records 1", "30s records 1", "30s ack 7"}, r.after(time.Minute))

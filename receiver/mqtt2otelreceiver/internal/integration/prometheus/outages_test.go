@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
@@ -100,16 +99,16 @@ func TestRedeliveryIsNoReset(t *testing.T) {
 func TestANameThatPrometheusRefusesCostsOnlyItsMessage(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, push, `items: [{flatten: data}]`)
-	var burst []message.Message
+	var payloads []string
 	for i := range 200 {
-		payload := `{"level": 1}`
+		key := "level"
 		if i%20 == 7 {
-			payload = `{"温度": 1}`
+			key = "温度"
 		}
-		burst = append(burst, fromDevice(fmt.Sprint("d", i), payload)...)
+		payloads = append(payloads, fmt.Sprintf(`{%q: %d}`, key, i))
 	}
-	s.sendMessages(burst...)
-	s.await("count(level)", 190)
+	s.send(payloads...)
+	testenv.Wait(t, "190 readings", func() bool { return len(s.samples("level")) == 190 })
 }
 
 func TestCollectorStopsCleanly(t *testing.T) {

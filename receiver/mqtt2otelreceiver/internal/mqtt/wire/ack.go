@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"time"
+
 	"github.com/eclipse/paho.golang/packets"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
@@ -24,7 +26,7 @@ func (c *Conn) Acknowledge(receipts []message.Receipt) {
 		data = appendAck(data, kind, receipt.PacketID)
 	}
 	// Both are noted before the write, since the broker's reaction can overtake its return.
-	c.session.markAcknowledged(receipts)
+	c.session.markAcknowledged(receipts, time.Now())
 	c.acknowledged.Add(int64(len(receipts)))
 	c.write(data)
 }

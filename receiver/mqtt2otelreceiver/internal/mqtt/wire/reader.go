@@ -172,6 +172,7 @@ func (r *reader) readControl(head header) error {
 		_ = disconnect.Unpack(bytes.NewBuffer(packet[head.size:])) // The code comes first, and is all that matters.
 		return &DisconnectError{Packet: disconnect}
 	case packets.PINGRESP:
+		r.conn.session.notePong(r.now)
 	default:
 		return ErrNotMQTT
 	}

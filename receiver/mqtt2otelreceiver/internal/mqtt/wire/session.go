@@ -2,15 +2,21 @@ package wire
 
 import (
 	"sync"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
 
-// idCycle is half the number of packet IDs. A broker that counts its IDs up
-// does not come back to one within this many messages.
-const idCycle = 1 << 15
+const (
+	// idCycle is half the number of packet IDs. A broker that counts its IDs up
+	// does not come back to one within this many messages.
+	idCycle = 1 << 15
+	// confirmAfter is how long after an acknowledgement the answer to a ping shows that the broker got it.
+	// An earlier answer may be to a ping that was sent before the acknowledgement.
+	confirmAfter = 10 * time.Second
+)
 
 // Session is the client's state that outlives a connection. It has the receipt of the
 // last message under each packet ID, so at most 65,535, and knows a redelivery by it.
@@ -20,6 +26,8 @@ type Session struct {
 	receipts map[uint16]receipt
 	// count is the number of new QoS 1 and 2 messages so far.
 	count uint64
+	// lastPong is when the broker last answered a ping.
+	lastPong time.Time
 }
 
 // receipt is what a session remembers of a message. It is plain data that means the same in every process.
@@ -28,8 +36,8 @@ type receipt struct {
 	// number is the session's count when the message came.
 	number uint64
 	qos    byte
-	// acknowledged is true once an acknowledgement was written, so the broker may have freed the packet ID.
-	acknowledged bool
+	// acknowledged is when the acknowledgement was written, or zero. From then on the broker may reuse the packet ID.
+	acknowledged time.Time
 	// reusedEarly is true if the packet ID's previous message was recent.
 	// The broker then hands out the lowest free ID, as HiveMQ does, and does not count up.
 	reusedEarly bool
@@ -51,47 +59,59 @@ func (s *Session) receive(incoming message.Receipt, duplicate bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	earlier, known := s.receipts[incoming.PacketID]
-	isRecent := known && s.count-earlier.number < idCycle
 	isSame := known && earlier.digest == incoming.Digest && earlier.qos == incoming.QoS
-	if isSame && earlier.isRedelivery(duplicate, isRecent) {
+	if isSame && s.isRedelivery(earlier, duplicate) {
 		return true
 	}
 	if s.receipts == nil {
 		s.receipts = map[uint16]receipt{}
 	}
+	reusedEarly := known && s.isRecent(earlier)
 	s.count++
-	s.receipts[incoming.PacketID] = receipt{digest: incoming.Digest, number: s.count, qos: incoming.QoS, reusedEarly: isRecent}
+	s.receipts[incoming.PacketID] = receipt{digest: incoming.Digest, number: s.count, qos: incoming.QoS, reusedEarly: reusedEarly}
 	return false
 }
 
-// isRedelivery judges a message that has the packet ID and the content of this receipt.
+func (s *Session) isRecent(r receipt) bool {
+	return s.count-r.number < idCycle
+}
+
+// isRedelivery judges a message that has the packet ID and the content of a receipt.
 // In doubt it says no, since a duplicate does less harm than a loss.
-func (r receipt) isRedelivery(duplicate, isRecent bool) bool {
+func (s *Session) isRedelivery(r receipt, duplicate bool) bool {
 	switch {
 	case r.qos == 2:
 		// The ID is taken until PUBREL, which removes the receipt.
 		return true
 	case !duplicate:
 		return false
-	case !r.acknowledged:
+	case r.acknowledged.IsZero():
 		return true
+	case s.lastPong.Sub(r.acknowledged) > confirmAfter:
+		return false
 	default:
 		// Either the acknowledgement was lost, or the broker gave the ID to a new message with
 		// the same content, whose first copy was lost. A broker that counts up rules out the second.
-		return isRecent && !r.reusedEarly
+		return s.isRecent(r) && !r.reusedEarly
 	}
 }
 
-func (s *Session) markAcknowledged(receipts []message.Receipt) {
+func (s *Session) markAcknowledged(receipts []message.Receipt, now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, sent := range receipts {
 		held, known := s.receipts[sent.PacketID]
 		if known {
-			held.acknowledged = true
+			held.acknowledged = now
 			s.receipts[sent.PacketID] = held
 		}
 	}
+}
+
+func (s *Session) notePong(now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lastPong = now
 }
 
 func (s *Session) forget(packetID uint16) {

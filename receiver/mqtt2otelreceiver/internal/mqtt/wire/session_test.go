@@ -2,6 +2,7 @@ package wire
 
 import (
 	"testing"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/stretchr/testify/assert"
@@ -20,7 +21,7 @@ func TestTheDigestIsTheSameInEveryProcess(t *testing.T) {
 
 func TestWhatCountsAsARedeliveryAtQoS1(t *testing.T) {
 	pressed := receiptFor(7, "pressed")
-	acknowledge := func(s *Session) { s.markAcknowledged([]message.Receipt{pressed}) }
+	acknowledge := func(s *Session) { s.markAcknowledged([]message.Receipt{pressed}, time.Now()) }
 	reuse := func(s *Session) {
 		acknowledge(s)
 		s.receive(pressed, false)
@@ -38,6 +39,10 @@ func TestWhatCountsAsARedeliveryAtQoS1(t *testing.T) {
 		"a new session":                {(*Session).Reset, pressed, true, false},
 		"it was turned away":           {func(s *Session) { s.forget(7) }, pressed, true, false},
 		"it waits under a reused ID":   {reuse, pressed, true, true},
+		"the broker answered a much later ping": {func(s *Session) {
+			acknowledge(s)
+			s.notePong(time.Now().Add(2 * confirmAfter))
+		}, pressed, true, false},
 		"the broker reuses free IDs": {func(s *Session) {
 			reuse(s)
 			acknowledge(s)
@@ -56,7 +61,7 @@ func TestPacketIDsThatWrapAroundAreNewMessages(t *testing.T) {
 		for id := uint16(1); id != 0; id++ {
 			// The DUP flag says that the first copy was lost on the way.
 			require.False(t, s.receive(receiptFor(id, "pressed"), true))
-			s.markAcknowledged([]message.Receipt{receiptFor(id, "pressed")})
+			s.markAcknowledged([]message.Receipt{receiptFor(id, "pressed")}, time.Now())
 		}
 	}
 	assert.True(t, s.receive(receiptFor(65_000, "pressed"), true), "a recent one is still known")
