@@ -39,6 +39,10 @@ linters:
             - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/, desc: only internal/builtin names a protocol}
             - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin, desc: only internal/builtin names a protocol}
             - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq, desc: only internal/builtin names a product}
+        stores:
+          files: ["**/internal/state/{series,spans}/**", "!$test"]
+          deny:
+            - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output, desc: stores hand their output to an interface}
         delivery:
           files: ["**/internal/delivery/**"]
           deny:
