@@ -12,6 +12,7 @@ import (
 // No payload can imitate it, since all text is valid UTF-8 and this byte is not.
 const bytesMark = "\xff"
 
+// maxKeptBuffer is the largest buffer that Reset keeps.
 const maxKeptBuffer = 64 << 10
 
 // Builder writes a list or a map. The zero value is ready for Begin.
@@ -27,7 +28,9 @@ func (b *Builder) Reset() {
 	if cap(b.json) > maxKeptBuffer {
 		b.json = nil
 	}
-	b.json, b.closers, b.index = b.json[:0], b.closers[:0], indexer{}
+	b.json = b.json[:0]
+	b.closers = b.closers[:0]
+	b.index = indexer{}
 }
 
 // Begin opens a List or a Map, as the root or as the next member.
@@ -56,39 +59,61 @@ func (b *Builder) Key(key string) {
 	start := len(b.json)
 	b.json = append(appendQuoted(b.json, key), ':')
 	end := len(b.json) - len(":")
-	b.index.next.key, b.index.next.keyHasEscapes = newSpan(start, end), end-start != len(key)+len(`""`)
+	b.index.next.key = newSpan(start, end)
+	b.index.next.keyHasEscapes = end-start != len(key)+len(`""`)
 }
 
 // Add writes a member of a list, or the value after Key. What JSON cannot hold becomes null.
 func (b *Builder) Add(v Value) {
 	b.separate()
-	start, isShort := len(b.json), false
-	if v.kind == Double && v.text == "" {
-		b.json, isShort = appendShort(b.json, v.Float())
-	}
-	switch {
-	case isShort:
-	case v.kind == Text || v.kind == Time:
-		b.json = appendQuoted(b.json, v.text)
-	case v.kind == Bytes:
-		b.json = append(base64.StdEncoding.AppendEncode(append(b.json, `"`+bytesMark...), []byte(v.text)), '"')
-	case v.IsContainer():
-		b.json = append(b.json, v.text...)
-	case v.IsNil() || v.kind == Double && !isFinite(v.Float()):
-		b.json = append(b.json, "null"...)
-	case v.kind == Double && math.Abs(v.Float()) < maxExact && (&parser{text: v.text}).number(0) == len(v.text):
-		b.json = append(b.json, v.text...)
-	case v.kind == Double && (math.Abs(v.Float()) >= math.MaxInt64 || v.Float() != 0 && math.Abs(v.Float()) < 1e-20):
-		// Plain digits would be read back as an integer too big to be a number, or take hundreds of zeros.
-		b.json = strconv.AppendFloat(b.json, v.Float(), 'e', -1, 64)
-	case v.Whole().kind == Int:
-		b.json = strconv.AppendInt(b.json, v.Whole().Int(), 10)
-	case v.kind == Double:
-		b.json = strconv.AppendFloat(b.json, v.Float(), 'f', -1, 64)
-	default:
+	start := len(b.json)
+	switch v.kind {
+	case Double:
+		b.json = appendDouble(b.json, v)
+	case Int:
+		b.json = strconv.AppendInt(b.json, v.Int(), 10)
+	case Bool:
 		b.json = strconv.AppendBool(b.json, v.Bool())
+	case Text, Time:
+		b.json = appendQuoted(b.json, v.text)
+	case Bytes:
+		b.json = append(b.json, `"`+bytesMark...)
+		b.json = base64.StdEncoding.AppendEncode(b.json, []byte(v.text))
+		b.json = append(b.json, '"')
+	case List, Map:
+		b.json = append(b.json, v.text...)
+	default:
+		b.json = append(b.json, "null"...)
 	}
 	b.index.add(start, len(b.json))
+}
+
+// appendDouble keeps the digits that the number was sent with, if JSON allows them.
+func appendDouble(json []byte, v Value) []byte {
+	f := v.Float()
+	if v.text == "" {
+		if longer, isShort := appendShort(json, f); isShort {
+			return longer
+		}
+	}
+	size := math.Abs(f)
+	switch {
+	case !isFinite(f):
+		return append(json, "null"...)
+	case size < maxExact && isJSONNumber(v.text):
+		return append(json, v.text...)
+	case size >= math.MaxInt64 || f != 0 && size < 1e-20:
+		// Plain digits would be read back as an integer too big to be a number, or take hundreds of zeros.
+		return strconv.AppendFloat(json, f, 'e', -1, 64)
+	case v.Whole().kind == Int:
+		return strconv.AppendInt(json, v.Whole().Int(), 10)
+	}
+	return strconv.AppendFloat(json, f, 'f', -1, 64)
+}
+
+func isJSONNumber(text string) bool {
+	p := parser{text: text}
+	return p.number(0) == len(text)
 }
 
 // AddDigits is Add for a number that is already spelled as JSON, which saves reading it.

@@ -11,7 +11,7 @@ type indexer struct {
 	innermost int32
 }
 
-// IndexInto makes Value leave the root in d, indexed, which spares d a scan. It must follow Reset.
+// IndexInto has the Builder fill the index of d as it writes, so that d need not scan the result. Call it right after Reset.
 func (b *Builder) IndexInto(d *Document) {
 	d.Reset(Value{})
 	d.open = d.open[:0]
@@ -24,28 +24,37 @@ func (x *indexer) add(start, end int) {
 	}
 	if d := x.document; d != nil {
 		x.next.value = newSpan(start, end)
-		d.open, x.next = append(d.open, x.next), node{}
+		d.open = append(d.open, x.next)
+		x.next = node{}
 	}
 }
 
 func (x *indexer) begin(start int) {
 	x.next.members.end = x.innermost
-	if x.add(start, start); x.document != nil {
+	x.add(start, start)
+	if x.document != nil {
 		x.innermost = int32(len(x.document.open) - 1)
 	}
 }
 
+// end closes the innermost container, and moves its members from the open nodes to the index.
 func (x *indexer) end(end int) {
-	if d := x.document; d != nil {
-		container, members := &d.open[x.innermost], d.open[x.innermost+1:]
-		d.open, x.innermost = d.open[:x.innermost+1], container.members.end
-		container.value.end, container.members = int32(end), newSpan(len(d.nodes), len(d.nodes)+len(members))
-		d.nodes = append(d.nodes, members...)
+	d := x.document
+	if d == nil {
+		return
 	}
+	container := &d.open[x.innermost]
+	members := d.open[x.innermost+1:]
+	d.open = d.open[:x.innermost+1]
+	x.innermost = container.members.end
+	container.value.end = int32(end)
+	container.members = newSpan(len(d.nodes), len(d.nodes)+len(members))
+	d.nodes = append(d.nodes, members...)
 }
 
 func (x *indexer) finish(root Value) {
 	if d := x.document; d != nil && root.IsContainer() {
-		d.root, d.nodes[0] = root, d.open[0]
+		d.root = root
+		d.nodes[0] = d.open[0]
 	}
 }

@@ -21,8 +21,10 @@ func appendShort(json []byte, f float64) ([]byte, bool) {
 	}
 	json = strconv.AppendInt(json, scaled/scale, 10)
 	if fraction := uint32(scaled % scale); fraction > 0 {
-		for json = append(json, '.'); fraction > 0; fraction = fraction % (scale / 10) * 10 {
+		json = append(json, '.')
+		for fraction > 0 {
 			json = append(json, '0'+byte(fraction/(scale/10)))
+			fraction = fraction % (scale / 10) * 10
 		}
 	}
 	return json, true

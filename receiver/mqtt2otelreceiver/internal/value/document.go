@@ -36,7 +36,8 @@ func (d *Document) Reset(root Value) {
 	if cap(d.nodes) > maxKept {
 		d.nodes = nil
 	}
-	d.root, d.nodes = root, append(d.nodes[:0], node{value: newSpan(0, len(root.text))})
+	d.root = root
+	d.nodes = append(d.nodes[:0], node{value: newSpan(0, len(root.text))})
 }
 
 // Use is Reset, except that it keeps the index if the root is the same as before.
@@ -44,7 +45,7 @@ func (d *Document) Use(root Value) {
 	if root != d.root {
 		d.Reset(root)
 	}
-	// Comparing a text with itself takes no time, but comparing it with a copy does.
+	// Keep the caller's copy of the text, so that the next comparison finds the same pointer and need not read it.
 	d.root = root
 }
 
@@ -60,9 +61,14 @@ func (d *Document) Get(path []Step, dialect Dialect) Value {
 	for i := range path {
 		step := &path[i]
 		opener := d.root.text[d.nodes[at].value.start]
-		switch fits := opener == '[' && step.IsIndex || opener == '{' && !step.IsIndex; {
-		case fits && (d.nodes[at].members.start > 0 || d.index(at)):
-			if at = d.member(at, step); at < 0 {
+		fits := opener == '[' && step.IsIndex || opener == '{' && !step.IsIndex
+		if fits && d.nodes[at].members.start == 0 {
+			d.index(at)
+		}
+		switch {
+		case fits && d.nodes[at].members.start > 0:
+			at = d.member(at, step)
+			if at < 0 {
 				return Value{}
 			}
 		case opener == '{' && dialect == Markup && (Value{}).isOwn(*step):
@@ -91,7 +97,8 @@ func (d *Document) read(at int) Value {
 
 // member returns the node that a step leads to, or -1.
 func (d *Document) member(at int, step *Step) int {
-	first, end := int(d.nodes[at].members.start), int(d.nodes[at].members.end)
+	first := int(d.nodes[at].members.start)
+	end := int(d.nodes[at].members.end)
 	if step.IsIndex {
 		switch {
 		case step.Index >= end-first || step.Index < first-end:
@@ -102,8 +109,9 @@ func (d *Document) member(at int, step *Step) int {
 		return first + step.Index
 	}
 	d.Effort += (end - first) * (1 + len(step.Key)/64)
-	members, quoted := d.nodes[first:end], int32(len(step.Key)+len(`""`))
-	// Most keys differ in length, and this loop is the hottest of all.
+	members := d.nodes[first:end]
+	quoted := int32(len(step.Key) + len(`""`))
+	// This is the hottest loop of all. It compares lengths first, since most keys differ in that.
 	for i := len(members) - 1; i >= 0; i-- {
 		if n := &members[i]; (n.key.end-n.key.start == quoted || n.keyHasEscapes) && d.hasKey(n, step.Key) {
 			return first + i
@@ -120,20 +128,20 @@ func (d *Document) hasKey(n *node, key string) bool {
 	return unquote(n.key.in(d.root.text)) == key
 }
 
-// index adds the members of a container, and reports whether they fit.
-func (d *Document) index(at int) bool {
-	if d.nodes[at].members.start < 0 {
-		return false
-	}
-	text, container, first := d.root.text, d.nodes[at].value, len(d.nodes)
-	for c := (cursor{text: text, at: int(container.start) + 1, isMap: text[container.start] == '{'}); c.next(); {
+// index adds the members of a container, or notes that they do not fit.
+func (d *Document) index(at int) {
+	text := d.root.text
+	container := d.nodes[at].value
+	first := len(d.nodes)
+	c := cursor{text: text, at: int(container.start) + 1, isMap: text[container.start] == '{'}
+	for c.next() {
 		if len(d.nodes) == maxIndexed {
-			d.nodes, first = d.nodes[:first], -1
+			d.nodes = d.nodes[:first]
+			first = -1
 			break
 		}
 		d.nodes = append(d.nodes, node{key: c.key, value: c.member, keyHasEscapes: strings.IndexByte(c.key.in(text), '\\') >= 0})
 	}
 	d.nodes[at].members = newSpan(first, len(d.nodes))
 	d.Effort += int(container.end - container.start)
-	return first > 0
 }

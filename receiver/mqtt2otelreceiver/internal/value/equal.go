@@ -17,8 +17,11 @@ func Equal(a, b Value, budget *Budget) (bool, error) {
 }
 
 func equalLists(a, b Value, budget *Budget) (bool, error) {
-	for left, right := a.cursor(), b.cursor(); ; {
-		hasLeft, hasRight := left.next(), right.next()
+	left := a.cursor()
+	right := b.cursor()
+	for {
+		hasLeft := left.next()
+		hasRight := right.next()
 		if !hasLeft || !hasRight {
 			return hasLeft == hasRight, budget.Spend(left.at + right.at)
 		}
@@ -34,7 +37,8 @@ func equalMaps(a, b Value, budget *Budget) (bool, error) {
 	if err := budget.Spend(unitsPerByte * (a.Len() + b.Len())); err != nil {
 		return false, err
 	}
-	left, right := a.lastMembers(), b.lastMembers()
+	left := a.lastMembers()
+	right := b.lastMembers()
 	if len(left) != len(right) {
 		return false, nil
 	}

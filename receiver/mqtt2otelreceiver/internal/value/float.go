@@ -63,7 +63,7 @@ func extraCost(number string) int {
 	case len(number) > longestUsual:
 		return 30 * len(number)
 	case len(number) >= len("1e100") && hasLongExponent(number):
-		return 1600
+		return 4000
 	}
 	return 0
 }

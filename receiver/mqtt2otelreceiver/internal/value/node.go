@@ -2,7 +2,7 @@ package value
 
 import "iter"
 
-// Node is a value that may have its place in a Document, whose index then spares a walk the scanning.
+// Node is a value and, if it has one, its place in a Document. A walk over it then uses the index, and need not scan.
 type Node struct {
 	Value
 	// document is nil for a value without a place.
@@ -18,7 +18,7 @@ func (d *Document) NodeOf(v Value) Node {
 	return Node{Value: v}
 }
 
-// DistinctMembers yields what that of the value does.
+// DistinctMembers is Value.DistinctMembers, and yields nodes.
 func (n Node) DistinctMembers() iter.Seq2[string, Node] {
 	return func(yield func(string, Node) bool) { n.eachDistinct(yield) }
 }
@@ -36,7 +36,8 @@ func (n Node) eachDistinct(yield func(string, Node) bool) {
 	for at := int(members.start); at < int(members.end); at++ {
 		var step Step
 		if n.kind == Map {
-			if step.Key = unquote(d.nodes[at].key.in(d.root.text)); d.member(n.at, &step) != at {
+			step.Key = unquote(d.nodes[at].key.in(d.root.text))
+			if d.member(n.at, &step) != at {
 				continue
 			}
 		}

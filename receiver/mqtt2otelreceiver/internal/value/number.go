@@ -19,7 +19,8 @@ const maxDigits = 1100
 // ErrSeparators marks digits whose commas, points or spaces do not fit the rule's separators.
 var ErrSeparators = errors.New("its separators do not fit; set decode.decimal_separator or decode.group_separator")
 
-var separatedDigits = regexp.MustCompile(`^[+-]?\d+([.' \x{a0}\x{202f}]\d{3})*,[\d,]+(\.\d+)?$|^[+-]?\d+(\.\d+|([' \x{a0}\x{202f}]\d{3})+(\.\d+)?)$`)
+var separatedDigits = regexp.MustCompile(`^[+-]?\d+([.' \x{a0}\x{202f}]\d{3})*,[\d,]+(\.\d+)?$|` +
+	`^[+-]?\d+(\.\d+|([' \x{a0}\x{202f}]\d{3})+(\.\d+)?)$`)
 
 // Separators says how numbers are written in text. The zero value is a decimal point and no grouping.
 type Separators struct {
@@ -63,7 +64,8 @@ func (v Value) IsNoReading() bool {
 
 // Digits reads text that is a number in digits, as Number does. Words such as "on" are not.
 func (s Separators) Digits(text string) (number Value, ok bool) {
-	if text = strings.TrimSpace(text); len(text) > maxDigits {
+	text = strings.TrimSpace(text)
+	if len(text) > maxDigits {
 		return Value{}, false
 	}
 	plain, ok := s.normalize(text)
@@ -110,7 +112,8 @@ func (s Separators) normalize(text string) (string, bool) {
 		if !ok || strings.Contains(whole, ".") {
 			return "", false
 		}
-		if text = whole; hasFraction {
+		text = whole
+		if hasFraction {
 			text += "." + fraction
 		}
 	}

@@ -32,7 +32,8 @@ func (d *Document) Parse(text string, maxDepth int) error {
 	case end == invalid || p.skipSpace(end) < len(p.text):
 		return ErrNotJSON
 	}
-	d.root, d.nodes[0] = FromJSON(p.text[:end]), node{value: newSpan(0, end), members: p.members}
+	d.root = FromJSON(p.text[:end])
+	d.nodes[0] = node{value: newSpan(0, end), members: p.members}
 	return nil
 }
 
@@ -84,7 +85,8 @@ func (p *parser) value(i int) int {
 }
 
 func (p *parser) container(i int, closer byte) int {
-	if p.depthLeft--; p.depthLeft < 0 {
+	p.depthLeft--
+	if p.depthLeft < 0 {
 		return invalid
 	}
 	d := p.document
@@ -93,7 +95,8 @@ func (p *parser) container(i int, closer byte) int {
 	for more := p.peek(i) != closer; more; {
 		var member node
 		if closer == '}' {
-			if i = p.key(i, &member); i == invalid {
+			i = p.key(i, &member)
+			if i == invalid {
 				return invalid
 			}
 		}
@@ -101,20 +104,25 @@ func (p *parser) container(i int, closer byte) int {
 		if end == invalid {
 			return invalid
 		}
-		if member.value, member.members = newSpan(i, end), p.members; p.indexes {
+		if p.indexes {
+			member.value = newSpan(i, end)
+			member.members = p.members
 			d.open = append(d.open, member)
 		}
 		i = p.skipSpace(end)
-		if more = p.peek(i) == ','; more {
+		more = p.peek(i) == ','
+		if more {
 			i = p.skipSpace(i + 1)
 		}
 	}
 	if p.peek(i) != closer {
 		return invalid
 	}
-	if p.depthLeft++; p.indexes {
+	p.depthLeft++
+	if p.indexes {
 		p.members = newSpan(len(d.nodes), len(d.nodes)+len(d.open)-first)
-		d.nodes, d.open = append(d.nodes, d.open[first:]...), d.open[:first]
+		d.nodes = append(d.nodes, d.open[first:]...)
+		d.open = d.open[:first]
 	}
 	return i + 1
 }
@@ -125,8 +133,10 @@ func (p *parser) key(i int, n *node) int {
 		return invalid
 	}
 	end, hasEscapes := p.quoted(i)
-	n.key, n.keyHasEscapes = newSpan(i, end), hasEscapes
-	if i = p.skipSpace(end); p.peek(i) != ':' {
+	n.key = newSpan(i, end)
+	n.keyHasEscapes = hasEscapes
+	i = p.skipSpace(end)
+	if p.peek(i) != ':' {
 		return invalid
 	}
 	return p.skipSpace(i + 1)
@@ -135,11 +145,13 @@ func (p *parser) key(i int, n *node) int {
 func (p *parser) quoted(i int) (end int, hasEscapes bool) {
 	text := p.text
 	for i++; i < len(text); i++ {
-		switch i += plainPrefix(text[i:]); p.peek(i) {
+		i += plainPrefix(text[i:])
+		switch p.peek(i) {
 		case '"':
 			return i + 1, hasEscapes
 		case '\\':
-			i, hasEscapes = i+1, true
+			i++
+			hasEscapes = true
 			isUnicode := p.peek(i) == 'u' && i+5 <= len(text) && strings.Trim(text[i+1:i+5], "0123456789abcdefABCDEF") == ""
 			if !isUnicode && strings.IndexByte(`"\/bfnrt`, p.peek(i)) < 0 {
 				return invalid, false
@@ -189,7 +201,8 @@ func (p *parser) number(i int) int {
 		i = p.digits(i + 1)
 	}
 	if c := p.peek(i); c == 'e' || c == 'E' {
-		if i++; p.peek(i) == '+' || p.peek(i) == '-' {
+		i++
+		if p.peek(i) == '+' || p.peek(i) == '-' {
 			i++
 		}
 		i = p.digits(i)

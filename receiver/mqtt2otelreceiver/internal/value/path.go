@@ -1,5 +1,11 @@
 package value
 
+import (
+	"strconv"
+
+	"github.com/tidwall/gjson"
+)
+
 // TextKey holds an XML element's text beside its attributes and children.
 const TextKey = "#text"
 
@@ -23,7 +29,8 @@ const (
 
 // IndexIn returns the position that the step means in a list of a length, if there is one.
 func (s Step) IndexIn(length int) (index int, found bool) {
-	if index = s.Index; index < 0 {
+	index = s.Index
+	if index < 0 {
 		index += length
 	}
 	return index, s.IsIndex && 0 <= index && index < length
@@ -55,19 +62,23 @@ func (v Value) Find(path []Step, dialect Dialect) (found Value, cost int) {
 	return v, cost
 }
 
+// at returns a member of a list.
 func (v Value) at(index int) (found Value, cost int) {
 	if index < 0 {
-		index, cost = index+v.Count(), len(v.text)
+		index += v.Count()
+		cost = len(v.text)
 	}
-	c := v.cursor()
-	for ; index >= 0 && c.next(); index-- {
-		if index == 0 {
-			return c.value(), cost + c.at
-		}
+	if index < 0 {
+		return Value{}, cost
 	}
-	return Value{}, cost + c.at
+	member := gjson.Get(v.text, strconv.Itoa(index))
+	if !member.Exists() {
+		return Value{}, cost + len(v.text)
+	}
+	return FromJSON(member.Raw), cost + member.Index + len(member.Raw)
 }
 
+// member returns the last member of a map that has a key. gjson would give the first.
 func (v Value) member(key string) (found Value, cost int) {
 	var last span
 	for c := v.cursor(); c.next(); {

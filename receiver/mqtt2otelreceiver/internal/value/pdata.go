@@ -44,15 +44,19 @@ func copyJSON(text string, i int, dest pcommon.Value) int {
 	switch text[i] {
 	case '[':
 		list := dest.SetEmptySlice()
-		for i = nextToken(text, i+1); text[i] != ']'; i = nextToken(text, i) {
-			i = copyJSON(text, i, list.AppendEmpty())
+		i = nextToken(text, i+1)
+		for text[i] != ']' {
+			end := copyJSON(text, i, list.AppendEmpty())
+			i = nextToken(text, end)
 		}
 		return i + 1
 	case '{':
 		entries := dest.SetEmptyMap()
-		for i = nextToken(text, i+1); text[i] != '}'; i = nextToken(text, i) {
+		i = nextToken(text, i+1)
+		for text[i] != '}' {
 			keyEnd := stringEnd(text, i)
-			i = copyJSON(text, nextToken(text, keyEnd), entries.PutEmpty(unquote(text[i:keyEnd])))
+			end := copyJSON(text, nextToken(text, keyEnd), entries.PutEmpty(unquote(text[i:keyEnd])))
+			i = nextToken(text, end)
 		}
 		return i + 1
 	}

@@ -65,6 +65,7 @@ func newSpan(start, end int) span { return span{int32(start), int32(end)} }
 func (s span) in(text string) string { return text[s.start:s.end] }
 
 // cursor steps through the members of the container that starts before at.
+// Unlike gjson's ForEach, it does not convert the numbers that it passes. For one such as 5e-324 that takes over 20 µs.
 type cursor struct {
 	text  string
 	at    int
@@ -83,7 +84,8 @@ func (c *cursor) next() bool {
 	}
 	if c.isMap {
 		end := stringEnd(text, start)
-		c.key, start = newSpan(start, end), nextToken(text, end)
+		c.key = newSpan(start, end)
+		start = nextToken(text, end)
 	}
 	c.at = valueEnd(text, start)
 	c.member = newSpan(start, c.at)
@@ -140,7 +142,8 @@ func containerEnd(text string, i int) int {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}
@@ -161,8 +164,11 @@ func (v Value) Members() iter.Seq2[string, Value] {
 
 // Count returns the number of a container's members.
 func (v Value) Count() int {
+	if v.kind == List {
+		return int(gjson.Get(v.text, "#").Int())
+	}
 	count := 0
-	for c := v.cursor(); v.IsContainer() && c.next(); {
+	for c := v.cursor(); v.kind == Map && c.next(); {
 		count++
 	}
 	return count
@@ -189,7 +195,8 @@ func (v Value) eachDistinct(yield func(string, Value) bool) {
 			v.eachDistinctByHash(yield)
 			return
 		}
-		keys[count], members[count] = c.name(), c.member
+		keys[count] = c.name()
+		members[count] = c.member
 	}
 	for i, key := range keys[:count] {
 		if !slices.Contains(keys[i+1:count], key) && !yield(key, FromJSON(members[i].in(v.text))) {

@@ -19,7 +19,7 @@ const (
 	escapesCost = 20
 )
 
-// Shape is what one pass over a value tells of the cost to handle it.
+// Shape is the size of a value, and what it costs to copy it into pdata.
 type Shape struct {
 	// Members counts the values inside, at any depth.
 	Members int
@@ -70,13 +70,19 @@ func (s *Shape) add(text string, i int) int {
 		s.addScalar(text[i:end])
 		return end
 	}
-	isMap, count, keyBytes := text[i] == '{', 0, 0
-	for i = nextToken(text, i+1); text[i] != ']' && text[i] != '}'; i = nextToken(text, s.add(text, i)) {
-		if count++; isMap {
-			end := stringEnd(text, i)
-			keyBytes += len(unquote(text[i:end]))
-			i = nextToken(text, end)
+	isMap := text[i] == '{'
+	count := 0
+	keyBytes := 0
+	i = nextToken(text, i+1)
+	for text[i] != ']' && text[i] != '}' {
+		count++
+		if isMap {
+			keyEnd := stringEnd(text, i)
+			keyBytes += len(unquote(text[i:keyEnd]))
+			i = nextToken(text, keyEnd)
 		}
+		end := s.add(text, i)
+		i = nextToken(text, end)
 	}
 	s.Members += count
 	s.Work += count * memberCost

@@ -30,7 +30,7 @@ type compression struct {
 	name string
 	// signatures are the bytes that such a stream starts with.
 	signatures []string
-	// open starts on a stream. It uses the reader of the stream before again, which is nil the first time.
+	// open returns a reader of the stream. It reuses previous, the reader of the last payload, unless that is nil.
 	open func(previous, stream io.Reader, maxSize int) (io.Reader, error)
 }
 
@@ -86,7 +86,8 @@ func (f *inflater) inflate(c *compression, payload string, maxSize int) (string,
 		return "", err
 	}
 	f.reader = reader
-	if _, err = f.buffer.ReadFrom(io.LimitReader(reader, int64(maxSize)+1)); err == nil && f.buffer.Len() <= maxSize {
+	_, err = f.buffer.ReadFrom(io.LimitReader(reader, int64(maxSize)+1))
+	if err == nil && f.buffer.Len() <= maxSize {
 		err = checkEnd(f.stream.Len())
 	}
 	return f.buffer.String(), err
@@ -94,7 +95,8 @@ func (f *inflater) inflate(c *compression, payload string, maxSize int) (string,
 
 func (f *inflater) release() {
 	f.stream.Reset("")
-	if f.buffer.Reset(); f.buffer.Cap() > maxKeptBuffer {
+	f.buffer.Reset()
+	if f.buffer.Cap() > maxKeptBuffer {
 		f.buffer = bytes.Buffer{}
 	}
 }
@@ -107,7 +109,9 @@ func checkEnd(bytesLeft int) error {
 }
 
 func decompress(p *Payload) (string, error) {
-	payload, c, maxSize := p.message.Payload, p.Decoder.compression, p.Decoder.maxSize
+	payload := p.message.Payload
+	c := p.Decoder.compression
+	maxSize := p.Decoder.maxSize
 	if err := p.Budget.Spend(compressedCost * len(payload)); err != nil {
 		return "", err
 	}

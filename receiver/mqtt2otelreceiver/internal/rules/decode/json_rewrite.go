@@ -54,7 +54,8 @@ func (r *rewriter) document() error {
 	if err := r.value(); err != nil {
 		return err
 	}
-	if r.skipSpace(); r.rest != "" {
+	r.skipSpace()
+	if r.rest != "" {
 		return r.unexpected()
 	}
 	return nil
@@ -62,13 +63,15 @@ func (r *rewriter) document() error {
 
 func (r *rewriter) documents() error {
 	r.out = append(r.out, '[')
-	for r.skipSeparators(); r.rest != ""; r.skipSeparators() {
+	r.skipSeparators()
+	for r.rest != "" {
 		if len(r.out) > 1 {
 			r.out = append(r.out, ',')
 		}
 		if err := r.value(); err != nil {
 			return err
 		}
+		r.skipSeparators()
 	}
 	r.out = append(r.out, ']')
 	return nil
@@ -80,9 +83,9 @@ func (r *rewriter) skipSeparators() { r.rest = strings.TrimLeft(r.rest, padding+
 func (r *rewriter) value() error {
 	r.skipSpace()
 	switch {
-	case r.copyIf('{'):
+	case r.accept('{'):
 		return r.members('}', r.entry)
-	case r.copyIf('['):
+	case r.accept('['):
 		return r.members(']', r.value)
 	case r.atQuote():
 		return r.quoted()
@@ -91,19 +94,22 @@ func (r *rewriter) value() error {
 }
 
 func (r *rewriter) members(closer byte, member func() error) error {
-	if r.depth++; r.depth > r.maxDepth {
+	r.depth++
+	if r.depth > r.maxDepth {
 		return ErrTooDeep
 	}
 	for isFirst := true; ; isFirst = false {
-		if r.skipSpace(); r.copyIf(closer) {
+		r.skipSpace()
+		if r.accept(closer) {
 			r.depth--
 			return nil
 		}
 		if !isFirst {
-			if !r.copyIf(',') {
+			if !r.accept(',') {
 				return r.unexpected()
 			}
-			if r.skipSpace(); r.isJSON5 && r.at(closer) {
+			r.skipSpace()
+			if r.isJSON5 && r.at(closer) {
 				r.out = r.out[:len(r.out)-1] // A trailing comma.
 				continue
 			}
@@ -118,7 +124,8 @@ func (r *rewriter) entry() error {
 	if err := r.key(); err != nil {
 		return err
 	}
-	if r.skipSpace(); !r.copyIf(':') {
+	r.skipSpace()
+	if !r.accept(':') {
 		return r.unexpected()
 	}
 	return r.value()
@@ -137,7 +144,8 @@ func (r *rewriter) key() error {
 // identifier rewrites a key that has no quotes.
 func (r *rewriter) identifier() error {
 	before := len(r.rest)
-	for r.out = append(r.out, '"'); ; {
+	r.out = append(r.out, '"')
+	for {
 		r.copy(len(r.rest) - len(strings.TrimLeftFunc(r.rest, isIdentifierPart)))
 		if !strings.HasPrefix(r.rest, `\u`) {
 			break
@@ -185,7 +193,8 @@ func (r *rewriter) at(c byte) bool { return r.rest != "" && r.rest[0] == c }
 
 func (r *rewriter) atQuote() bool { return r.at('"') || r.isJSON5 && r.at('\'') }
 
-func (r *rewriter) copyIf(c byte) bool {
+// accept copies the next byte if it is c, and reports whether it was.
+func (r *rewriter) accept(c byte) bool {
 	if !r.at(c) {
 		return false
 	}
@@ -194,11 +203,13 @@ func (r *rewriter) copyIf(c byte) bool {
 }
 
 func (r *rewriter) copy(length int) {
-	r.out, r.rest = append(r.out, r.rest[:length]...), r.rest[length:]
+	r.out = append(r.out, r.rest[:length]...)
+	r.rest = r.rest[length:]
 }
 
 func (r *rewriter) replace(length int, with string) {
-	r.out, r.rest = append(r.out, with...), r.rest[length:]
+	r.out = append(r.out, with...)
+	r.rest = r.rest[length:]
 }
 
 func (r *rewriter) unexpected() error {

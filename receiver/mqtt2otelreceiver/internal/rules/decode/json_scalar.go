@@ -11,12 +11,14 @@ const hexDigits = "0123456789abcdefABCDEF"
 // quoted rewrites the string that starts here.
 func (r *rewriter) quoted() error {
 	quote := r.rest[0]
-	for r.replace(1, `"`); ; {
+	r.replace(1, `"`)
+	for {
 		plain := 0
 		for plain < len(r.rest) && r.rest[plain] >= ' ' && r.rest[plain] != quote && r.rest[plain] != '"' && r.rest[plain] != '\\' {
 			plain++
 		}
-		switch r.copy(plain); {
+		r.copy(plain)
+		switch {
 		case r.at(quote):
 			r.replace(1, `"`)
 			return nil
@@ -88,17 +90,20 @@ func (r *rewriter) literal() error {
 	if length == 0 {
 		return r.unexpected()
 	}
-	word, start := r.rest[:length], len(r.out)
+	word := r.rest[:length]
+	start := len(r.out)
 	if isShortNumber(word) {
 		r.copy(length)
 		return nil
 	}
-	if r.number(word) && (r.isJSON5 || string(r.out[start:]) == word) {
+	isNumber := r.number(word)
+	if isNumber && (r.isJSON5 || string(r.out[start:]) == word) {
 		r.rest = r.rest[length:]
 		return nil
 	}
 	r.out = r.out[:start]
-	switch _, unsigned := cutSign(word); {
+	_, unsigned := cutSign(word)
+	switch {
 	case word == "true" || word == "false" || word == "null":
 		r.copy(length)
 	case r.isJSON5 && (word == "True" || word == "False"):
@@ -137,11 +142,14 @@ func (r *rewriter) number(word string) bool {
 	if whole == "" && fraction == "" || word != "" && !isExponent(word) {
 		return false
 	}
-	if whole = strings.TrimLeft(whole, "0"); whole == "" {
+	whole = strings.TrimLeft(whole, "0")
+	if whole == "" {
 		whole = "0"
 	}
-	if r.out = append(r.out, whole...); fraction != "" {
-		r.out = append(append(r.out, '.'), fraction...)
+	r.out = append(r.out, whole...)
+	if fraction != "" {
+		r.out = append(r.out, '.')
+		r.out = append(r.out, fraction...)
 	}
 	r.out = append(r.out, word...)
 	return true

@@ -50,8 +50,8 @@ func parseLineProtocol(p *Payload) (value.Value, error) {
 	return data, malformed("line protocol", err)
 }
 
-// lineReader reads InfluxDB's line protocol. InfluxData's own decoder takes twice as long, and refuses
-// a whole payload for one nan. The tests hold this one to it.
+// lineReader reads InfluxDB's line protocol. InfluxData's own decoder is slower, and drops the rest of a line
+// after one nan. The tests check that the two agree otherwise.
 type lineReader struct {
 	// rest is the end of text that is still to be read.
 	text, rest string
@@ -59,7 +59,8 @@ type lineReader struct {
 }
 
 func (r *lineReader) lines() {
-	for r.w.begin(value.List); r.rest != "" && r.w.err == nil; {
+	r.w.begin(value.List)
+	for r.rest != "" && r.w.err == nil {
 		switch r.rest[0] {
 		case ' ', '\t', '\r', '\n':
 			r.rest = r.rest[1:]
@@ -75,7 +76,8 @@ func (r *lineReader) line() {
 	r.w.begin(value.Map)
 	r.w.put("measurement", value.NewText(r.name(measurementToken, "a measurement")))
 	r.w.key("tags")
-	for r.w.begin(value.Map); r.skip(','); {
+	r.w.begin(value.Map)
+	for r.skip(',') {
 		r.key("a tag")
 		r.w.add(value.NewText(r.name(nameToken, "the value of a tag")))
 	}
@@ -92,13 +94,15 @@ func (r *lineReader) line() {
 	r.w.end()
 	r.w.put("timestamp", r.timestamp())
 	r.w.end()
-	if r.skipSpaces(); !r.atLineEnd() {
+	r.skipSpaces()
+	if !r.atLineEnd() {
 		r.expected("the end of the line")
 	}
 }
 
 func (r *lineReader) key(of string) {
-	if r.w.key(r.name(nameToken, of)); !r.skip('=') {
+	r.w.key(r.name(nameToken, of))
+	if !r.skip('=') {
 		r.expected(`"="`)
 	}
 }
@@ -176,7 +180,8 @@ func (r *lineReader) timestamp() value.Value {
 // take returns the token that starts here, without its escapes.
 func (r *lineReader) take(t *token) string {
 	var unescaped []byte
-	text, end := r.rest, 0
+	text := r.rest
+	end := 0
 	for {
 		for end < len(text) && !t.stops[text[end]] {
 			end++
@@ -184,15 +189,19 @@ func (r *lineReader) take(t *token) string {
 		if end == len(text) || text[end] != '\\' {
 			break
 		}
-		if end++; end == len(text) {
+		end++
+		if end == len(text) {
 			break
 		}
 		if i := strings.IndexByte(t.escaped, text[end]); i >= 0 {
-			unescaped = append(append(unescaped, text[:end-1]...), t.meant[i])
-			text, end = text[end+1:], 0
+			unescaped = append(unescaped, text[:end-1]...)
+			unescaped = append(unescaped, t.meant[i])
+			text = text[end+1:]
+			end = 0
 		}
 	}
-	if r.rest = text[end:]; unescaped == nil {
+	r.rest = text[end:]
+	if unescaped == nil {
 		return text[:end]
 	}
 	return textOf(append(unescaped, text[:end]...))

@@ -2,7 +2,6 @@ package decode
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/tinylib/msgp/msgp"
 
@@ -14,6 +13,9 @@ const (
 	msgpackCost = 4
 	// timestampExtension is the type -1, the only one that MessagePack itself defines.
 	timestampExtension = 0xff
+	// ext8 to ext32 are the first bytes of the extensions that state their length.
+	ext8  = 0xc7
+	ext32 = 0xc9
 )
 
 func parseMessagePack(p *Payload) (value.Value, error) {
@@ -50,7 +52,8 @@ func (r *msgpackReader) moveTo(rest []byte, err error) {
 	case errors.Is(err, msgp.ErrShortBytes):
 		r.w.fail(errFalseLength)
 	default:
-		r.w.fail(errors.New(strings.TrimPrefix(err.Error(), "msgp: ")))
+		// The library's errors name its own types.
+		r.w.fail(errors.New("a value has a type that MessagePack does not define, or a malformed timestamp"))
 	}
 }
 
@@ -106,11 +109,11 @@ func (r *msgpackReader) scalar(kind msgp.Type) value.Value {
 // extension gives a timestamp as a time, and an application's own type as its bytes.
 func (r *msgpackReader) extension() value.Value {
 	whole := r.rest
-	if r.moveTo(msgp.Skip(whole)); r.w.err != nil {
+	r.moveTo(msgp.Skip(whole))
+	if r.w.err != nil {
 		return value.Value{}
 	}
 	whole = whole[:len(whole)-len(r.rest)]
-	const ext8, ext32 = 0xc7, 0xc9
 	typeAt := 1
 	if ext8 <= whole[0] && whole[0] <= ext32 {
 		typeAt += 1 << (whole[0] - ext8) // The length stands before the type.

@@ -12,7 +12,7 @@ import (
 )
 
 // Payload is the payload at hand as one Decoder reads it. Nothing is decoded
-// before it is read, or twice, however many rules read it.
+// before it is read, or twice, however many rules read it. It holds all the scratch, so each goroutine needs its own.
 type Payload struct {
 	Decoder *Decoder
 	// Budget is charged for all that is done to the payload.
@@ -60,7 +60,8 @@ func (s *stage[T]) get(p *Payload, produce func(*Payload) (T, error)) (T, error)
 
 // Reset moves on to the next payload. The message must stay unchanged while it is read.
 func (p *Payload) Reset(msg *message.Message) {
-	p.message, p.stages = msg, stages{}
+	p.message = msg
+	p.stages = stages{}
 	p.document.Use(value.Value{})
 }
 
@@ -70,7 +71,7 @@ func (p *Payload) Dialect() value.Dialect { return p.Decoder.Dialect() }
 // Splits reports whether the payload must be read through Documents.
 func (p *Payload) Splits() bool { return p.Decoder.Splits() }
 
-// Documents has the Payload stand for each of its documents in turn. There may be none. An error ends them.
+// Documents points the Payload at each of its documents in turn, and yields nil for each. If there is an error, it yields only that.
 func (p *Payload) Documents() iter.Seq[error] {
 	return func(yield func(error) bool) {
 		parts, err := p.Decoder.split(p)
@@ -82,7 +83,8 @@ func (p *Payload) Documents() iter.Seq[error] {
 		for _, part := range parts {
 			text := done(part.text)
 			p.stages = stages{content: text, utf8: text, text: text, decoded: done(struct{}{})}
-			if p.document.Reset(part.data); !yield(nil) {
+			p.document.Reset(part.data)
+			if !yield(nil) {
 				return
 			}
 		}
@@ -142,7 +144,8 @@ func decodeDocument(p *Payload) (struct{}, error) {
 	switch {
 	case err == nil || isLimit(err):
 	case p.isWordForNoReading():
-		data, err = value.NewNull(), nil
+		data = value.NewNull()
+		err = nil
 	default:
 		err = p.hintAtCompression(err)
 	}

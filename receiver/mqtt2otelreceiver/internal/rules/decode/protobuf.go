@@ -57,7 +57,8 @@ type span struct {
 func (r protoReader) message(m *protoschema.Message, wire []byte) {
 	var few [16]span
 	spans := slices.Grow(few[:0], len(m.Fields))[:len(m.Fields)]
-	if r.locate(m, wire, spans); r.w.err != nil {
+	r.locate(m, wire, spans)
+	if r.w.err != nil {
 		return
 	}
 	of := func(i int) []byte { return wire[spans[i].start:spans[i].end] }
@@ -67,13 +68,15 @@ func (r protoReader) message(m *protoschema.Message, wire []byte) {
 	}
 	r.w.enter(value.Map)
 	for i := range m.Fields {
-		field, isSent := &m.Fields[i], spans[i].end > 0
+		field := &m.Fields[i]
+		isSent := spans[i].end > 0
 		if !isSent && field.HasPresence {
 			continue
 		}
-		switch r.w.key(field.Name); {
+		r.w.key(field.Name)
+		switch {
 		case !isSent && r.w.isDryRun:
-			// A zero has no fault to find.
+			// A dry run only looks for faults, and a field that was left out has none.
 		case field.IsRepeated || field.Message != nil || field.WireType == protowire.BytesType:
 			r.field(field, of(i))
 		default:
@@ -102,7 +105,8 @@ func (r protoReader) locate(m *protoschema.Message, wire []byte, spans []span) {
 		if spans[i].end == 0 || !field.IsRepeated && field.Message == nil {
 			spans[i].start = start
 		}
-		spans[i].end, spans[i].bits = len(wire)-len(rest), found.bits
+		spans[i].end = len(wire) - len(rest)
+		spans[i].bits = found.bits
 		// So does only the last member of a oneof.
 		for _, other := range field.Oneof {
 			if other != i {
@@ -118,7 +122,8 @@ func (r protoReader) locate(m *protoschema.Message, wire []byte, spans []span) {
 // next takes one field off wire. After an error nothing is left.
 func (r protoReader) next(wire []byte) (f wireField, rest []byte) {
 	var size int
-	if f.number, f.wireType, size = protowire.ConsumeTag(wire); size >= 0 {
+	f.number, f.wireType, size = protowire.ConsumeTag(wire)
+	if size >= 0 {
 		wire = wire[size:]
 		size = f.consumeValue(wire)
 	}
@@ -126,7 +131,8 @@ func (r protoReader) next(wire []byte) (f wireField, rest []byte) {
 		r.w.fail(wireError(size))
 		return wireField{}, nil
 	}
-	if r.w.spend(wireFieldCost); f.wireType == protowire.StartGroupType {
+	r.w.spend(wireFieldCost)
+	if f.wireType == protowire.StartGroupType {
 		f.content, rest = r.group(f.number, wire)
 		return f, rest
 	}
@@ -135,14 +141,17 @@ func (r protoReader) next(wire []byte) (f wireField, rest []byte) {
 
 // group takes the content of a group off wire. A group has no length, so this passes over each of its fields.
 func (r protoReader) group(number protowire.Number, wire []byte) (content, rest []byte) {
-	if r.w.depthLeft--; r.w.depthLeft < 0 {
+	r.w.depthLeft--
+	if r.w.depthLeft < 0 {
 		r.w.fail(ErrTooDeep)
 	}
-	for rest = wire; r.w.err == nil; _, rest = r.next(rest) {
+	rest = wire
+	for r.w.err == nil {
 		if found, wireType, size := protowire.ConsumeTag(rest); found == number && wireType == protowire.EndGroupType {
 			r.w.depthLeft++
 			return wire[:len(wire)-len(rest)], rest[size:]
 		}
+		_, rest = r.next(rest)
 	}
 	return nil, nil
 }
@@ -180,7 +189,8 @@ func (r protoReader) occurrences(field *protoschema.Field, wire []byte) iter.Seq
 	return func(yield func(wireField) bool) {
 		for len(wire) > 0 && r.w.err == nil {
 			var found wireField
-			if found, wire = r.next(wire); found.number == field.Number && !yield(found) {
+			found, wire = r.next(wire)
+			if found.number == field.Number && !yield(found) {
 				return
 			}
 		}

@@ -76,7 +76,8 @@ func (r *resolver) resolveAll(pack value.Value) {
 		if err := r.resolve(record); err != nil {
 			r.w.fail(fmt.Errorf("record %d: %w", number, err))
 		}
-		if r.w.spend(recordCost); r.w.err != nil {
+		r.w.spend(recordCost)
+		if r.w.err != nil {
 			return
 		}
 	}
@@ -110,9 +111,11 @@ func (r *resolver) read(own *senmlFields, label string, field value.Value) error
 		*target = field
 		return nil
 	}
-	fields, name := own, label
+	fields := own
+	name := label
 	if len(label) == 2 && label[0] == 'b' {
-		fields, name = &r.base, label[1:]
+		fields = &r.base
+		name = label[1:]
 	}
 	switch name {
 	case "n":
@@ -139,7 +142,8 @@ func (r *resolver) read(own *senmlFields, label string, field value.Value) error
 		}
 		return set(&own.value, value.Bytes)
 	case "bver":
-		if version := field.Whole(); version.Kind() != value.Int || version.Int() > senmlVersion && version.Int() != senmlVersion+secondaryUnits {
+		version := field.Whole()
+		if version.Kind() != value.Int || version.Int() > senmlVersion && version.Int() != senmlVersion+secondaryUnits {
 			return fmt.Errorf("the version %.20q is not known", field.String())
 		}
 	}
@@ -169,7 +173,9 @@ func (r *resolver) write(own *senmlFields) {
 
 // withBase adds a base value or a base sum to a number. A field that is absent counts as zero.
 func withBase(own, base value.Value) value.Value {
-	switch own, base = own.Whole(), base.Whole(); {
+	own = own.Whole()
+	base = base.Whole()
+	switch {
 	case base.IsNil():
 		return own
 	case own.Kind() == value.Absent:

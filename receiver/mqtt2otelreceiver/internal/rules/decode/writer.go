@@ -29,8 +29,9 @@ type writer struct {
 	budget  *value.Budget
 	err     error
 	// charged is the size that has been paid for, and unpaid counts the values since.
-	charged, unpaid, maxSize int
-	depthLeft                int
+	charged, unpaid int
+	maxSize         int
+	depthLeft       int
 	// A dry run writes nothing, and only estimates the size.
 	isDryRun bool
 	estimate int
@@ -42,7 +43,8 @@ func (p *Payload) build(size int, write func(*writer)) (value.Value, error) {
 	if size >= leastForDryRun {
 		w := p.newWriter()
 		w.isDryRun = true
-		if write(w); w.err != nil {
+		write(w)
+		if w.err != nil {
 			return value.Value{}, w.err
 		}
 	}
@@ -56,14 +58,19 @@ func (p *Payload) newWriter() *writer {
 	w := &p.writer
 	w.builder.Reset()
 	w.builder.IndexInto(&p.document)
-	w.budget, w.err, w.charged, w.unpaid, w.isDryRun, w.estimate = p.Budget, nil, 0, 0, false, 0
-	w.maxSize, w.depthLeft = max(maxGrowth*p.Decoder.maxSize, leastDocumentSize), p.Decoder.maxDepth
+	*w = writer{
+		builder:   w.builder,
+		budget:    p.Budget,
+		maxSize:   max(maxGrowth*p.Decoder.maxSize, leastDocumentSize),
+		depthLeft: p.Decoder.maxDepth,
+	}
 	return w
 }
 
 // enter opens a list or a map that counts towards limits.payload_depth. It is closed by leave.
 func (w *writer) enter(kind value.Kind) {
-	if w.depthLeft--; w.depthLeft < 0 {
+	w.depthLeft--
+	if w.depthLeft < 0 {
 		w.fail(ErrTooDeep)
 	}
 	w.begin(kind)
@@ -108,7 +115,7 @@ func (w *writer) addDigits(digits string) {
 	}
 }
 
-// addFloat32 and addTime spare a dry run their conversions.
+// addFloat32 and addTime convert their value only if it is written, and so not in a dry run.
 func (w *writer) addFloat32(f float32) {
 	if w.writes(len("0,")) {
 		w.spend(conversionCost)
@@ -138,10 +145,11 @@ func (w *writer) fail(err error) {
 	}
 }
 
-// writes reports whether the next part, which takes about so many bytes, is to be written.
+// writes reports whether the next part is to be written. In a dry run it adds the part's size to the estimate instead.
 func (w *writer) writes(size int) bool {
 	if w.isDryRun {
-		if w.estimate += size; w.estimate > w.maxSize {
+		w.estimate += size
+		if w.estimate > w.maxSize {
 			w.failTooLarge()
 		}
 		return false
@@ -151,7 +159,8 @@ func (w *writer) writes(size int) bool {
 
 // charge takes note of a value that has been written.
 func (w *writer) charge() {
-	if w.unpaid++; w.builder.Len()-w.charged > maxUnpaid {
+	w.unpaid++
+	if w.builder.Len()-w.charged > maxUnpaid {
 		w.pay()
 	}
 }
@@ -160,7 +169,9 @@ func (w *writer) pay() {
 	size := w.builder.Len()
 	w.spend(valueCost * w.unpaid)
 	w.fail(w.budget.Allocate(size - w.charged))
-	if w.charged, w.unpaid = size, 0; size > w.maxSize {
+	w.charged = size
+	w.unpaid = 0
+	if size > w.maxSize {
 		w.failTooLarge()
 	}
 }
@@ -173,7 +184,8 @@ func (w *writer) failTooLarge() {
 
 // finish closes what is open, and returns the document or the first error.
 func (w *writer) finish() (v value.Value, err error) {
-	if w.pay(); w.err == nil {
+	w.pay()
+	if w.err == nil {
 		v = w.builder.Value()
 	}
 	w.builder.Reset()

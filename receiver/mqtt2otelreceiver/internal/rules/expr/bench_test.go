@@ -116,3 +116,17 @@ func BenchmarkCompile(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkCostlySources shows the CPU time until the compile budget stops each source.
+func BenchmarkCostlySources(b *testing.B) {
+	for name, source := range costlySources() {
+		b.Run(name, func(b *testing.B) {
+			start := cpuTime(b)
+			for b.Loop() {
+				_, err := newCompiler(b).Expression(config.Expression(source), Scope{})
+				require.Error(b, err)
+			}
+			b.ReportMetric((cpuTime(b)-start).Seconds()/float64(b.N), "cpu-s")
+		})
+	}
+}

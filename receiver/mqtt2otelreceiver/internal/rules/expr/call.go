@@ -61,7 +61,8 @@ func (c *call) run(env *Env, base int) (operand, error) {
 		}
 		env.push(v)
 	}
-	if end, hasEnded, err := c.pushMembers(env); hasEnded || err != nil {
+	end, hasEnded, err := c.pushMembers(env)
+	if hasEnded || err != nil {
 		return end, err
 	}
 	args := env.stack[base:]
@@ -89,9 +90,10 @@ func (c *call) pushMembers(env *Env) (end operand, hasEnded bool, err error) {
 			return v, true, err
 		case c.isSpread && v.Kind() == value.List:
 			return c.spread(env, v.Value)
-		case !c.pushMember(env, v):
+		case c.isEndedByMember(env, v):
 			return v, true, nil
 		}
+		c.pushMember(env, v)
 	}
 	return operand{}, false, nil
 }
@@ -102,20 +104,23 @@ func (c *call) spread(env *Env, whole value.Value) (end operand, hasEnded bool, 
 			return operand{}, true, err
 		}
 		v := operandOf(member)
-		if !c.pushMember(env, v) {
+		if c.isEndedByMember(env, v) {
 			return v, true, nil
 		}
+		c.pushMember(env, v)
 	}
 	return operand{}, false, nil
 }
 
-// pushMember reports false if the member ends the call.
-func (c *call) pushMember(env *Env, member operand) bool {
-	if member.IsNil() && c.nils == nilMembersSkipped {
-		return true
+// isEndedByMember is isEndedBy for a member of the list parameter.
+func (c *call) isEndedByMember(env *Env, member operand) bool {
+	return c.nils != nilMembersSkipped && c.isEndedBy(env, member)
+}
+
+func (c *call) pushMember(env *Env, member operand) {
+	if !member.IsNil() || c.nils != nilMembersSkipped {
+		env.push(member)
 	}
-	env.push(member)
-	return !c.isEndedBy(env, member)
 }
 
 // lazyCall is a call of a converter such as If, which evaluates only the arguments that it needs.

@@ -122,7 +122,8 @@ func compileCall(name string, arguments []argument, set settings, budget *value.
 	} else {
 		compiled, err = newCall(name, c, site)
 	}
-	if err = cmp.Or(site.err, err); err != nil {
+	err = cmp.Or(site.err, err)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return compiled, nil

@@ -52,6 +52,8 @@ func NewCompiler(cfg config.Rules) (*Compiler, error) {
 type tree struct {
 	root  node
 	paths []*path
+	// hasQuery is true if it calls a converter such as JSONPath, which reads the payload without a path.
+	hasQuery bool
 	// cost pays for the operators and literals of one evaluation.
 	cost int
 }

@@ -342,6 +342,9 @@ func (p *parser) call() (node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, isQuery := queryConverters[name]; isQuery {
+		p.tree.hasQuery = true
+	}
 	keys, err := p.keys()
 	for _, key := range keys {
 		result = &index{target: result, key: key}

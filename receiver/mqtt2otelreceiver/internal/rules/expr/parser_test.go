@@ -95,3 +95,9 @@ func FuzzAnySourceCompilesOrIsRefused(f *testing.F) {
 		}
 	})
 }
+
+func TestUsesPayload(t *testing.T) {
+	for source, want := range map[string]bool{`Len(payload)`: true, `JSONPath("$.a")`: true, `XPath("/a")`: true, `Len(topic)`: false} {
+		assert.Equal(t, want, mustCompile(t, source).UsesPayload(), source)
+	}
+}

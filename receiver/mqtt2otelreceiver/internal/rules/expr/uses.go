@@ -4,12 +4,16 @@ import "slices"
 
 // UsesPayload reports whether the expression reads the payload, in any form. It is false for nil.
 func (x *Expression) UsesPayload() bool {
-	return x != nil && slices.ContainsFunc(x.paths, (*path).readsPayload)
+	return x != nil && x.usesPayload()
 }
 
 // UsesPayload reports whether the condition reads the payload, in any form. It is false for nil.
 func (c *Condition) UsesPayload() bool {
-	return c != nil && slices.ContainsFunc(c.paths, (*path).readsPayload)
+	return c != nil && c.usesPayload()
+}
+
+func (t *tree) usesPayload() bool {
+	return t.hasQuery || slices.ContainsFunc(t.paths, (*path).readsPayload)
 }
 
 func (p *path) readsPayload() bool {

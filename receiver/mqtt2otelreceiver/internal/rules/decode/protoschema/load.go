@@ -34,7 +34,8 @@ func Load(schema, name string, importPaths []string) (*Message, error) {
 	if err != nil {
 		return nil, fmt.Errorf("schema: %w", err)
 	}
-	own, imported := catalog{}, catalog{}
+	own := catalog{}
+	imported := catalog{}
 	seen := map[string]bool{}
 	for _, file := range files {
 		own.add(file.Messages())
@@ -45,10 +46,12 @@ func Load(schema, name string, importPaths []string) (*Message, error) {
 		return messages{}.of(descriptor), nil
 	}
 	names := slices.Sorted(maps.Keys(own))
-	if alike := slices.DeleteFunc(slices.Clone(names), func(full string) bool { return !strings.HasSuffix(full, "."+name) }); len(alike) > 0 {
+	alike := slices.DeleteFunc(slices.Clone(names), func(full string) bool { return !strings.HasSuffix(full, "."+name) })
+	if len(alike) > 0 {
 		names = alike
 	}
-	return nil, fmt.Errorf("message: %q is not the full name of a message in %s, which has %q", name, schema, names[:min(len(names), maxListed)])
+	listed := names[:min(len(names), maxListed)]
+	return nil, fmt.Errorf("message: %q is not the full name of a message in %s, which has %q", name, schema, listed)
 }
 
 func compile(schema string, importPaths []string) (files []protoreflect.FileDescriptor, err error) {
@@ -56,7 +59,8 @@ func compile(schema string, importPaths []string) (files []protoreflect.FileDesc
 	if err != nil {
 		return nil, err
 	}
-	names, described := []string{filepath.Base(schema)}, map[string]*descriptorpb.FileDescriptorProto{}
+	names := []string{filepath.Base(schema)}
+	described := map[string]*descriptorpb.FileDescriptorProto{}
 	if !strings.EqualFold(filepath.Ext(schema), ".proto") {
 		var set descriptorpb.FileDescriptorSet
 		if err := proto.Unmarshal(content, &set); err != nil || len(set.GetFile()) == 0 {

@@ -79,8 +79,13 @@ func (made messages) of(descriptor protoreflect.MessageDescriptor) *Message {
 
 func (made messages) field(descriptor protoreflect.FieldDescriptor) Field {
 	f := Field{
-		Name: string(descriptor.Name()), Number: descriptor.Number(), Kind: descriptor.Kind(), WireType: wireTypeOf(descriptor.Kind()),
-		IsRepeated: descriptor.Cardinality() == protoreflect.Repeated, IsMap: descriptor.IsMap(), HasPresence: descriptor.HasPresence(),
+		Name:        string(descriptor.Name()),
+		Number:      descriptor.Number(),
+		Kind:        descriptor.Kind(),
+		WireType:    wireTypeOf(descriptor.Kind()),
+		IsRepeated:  descriptor.Cardinality() == protoreflect.Repeated,
+		IsMap:       descriptor.IsMap(),
+		HasPresence: descriptor.HasPresence(),
 	}
 	if message := descriptor.Message(); message != nil {
 		f.Message = made.of(message)

@@ -71,9 +71,11 @@ func (p *parser) query() *Query {
 		s := segment{isDescendant: p.take("..")}
 		switch {
 		case p.take("["):
-			for more := true; more; more = p.next() == "," {
+			s.selectors = []selector{p.selector()}
+			for p.take(",") {
 				s.selectors = append(s.selectors, p.selector())
 			}
+			p.take("]")
 		case !s.isDescendant && !p.take("."):
 			return q
 		case p.take("*"):
