@@ -10,7 +10,7 @@ const (
 	unitsPerByte = 128
 	// leastPayloadSize keeps a lowered limits.payload_size from shrinking the budget.
 	leastPayloadSize = 2 << 20
-	compileUnits     = 48 << 20
+	compileUnits     = 96 << 20
 	// unitsPerAllocatedByte lets the budget bound memory as well as time.
 	unitsPerAllocatedByte = 2
 )

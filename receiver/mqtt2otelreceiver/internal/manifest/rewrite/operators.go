@@ -7,10 +7,6 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest/ncalc"
 )
 
-// maxBareCalls bounds the calls in a left operand that has no parentheses around it.
-// OTTL parses such an operand twice, so the time would double with each level of nesting.
-const maxBareCalls = 4
-
 var bitConverters = map[string]string{"&": "BitAnd", "|": "BitOr", "^": "BitXOR", "<<": "ShiftLeft", ">>": "ShiftRight"}
 
 func (r *rewriter) operation(operation ncalc.Operation) Value {
@@ -148,9 +144,6 @@ func arithmetic(a Value, operator string, b Value) Value {
 		level = product
 	}
 	left := a.within(level)
-	if a.binding == atom && strings.Count(left, "(") > maxBareCalls {
-		left = "(" + left + ")"
-	}
 	result := Value{source: source{left + " " + operator + " " + b.within(level-1), level}, kind: commonKind(a, b)}
 	if a.kind == doubleKind || b.kind == doubleKind {
 		result.kind = doubleKind

@@ -15,7 +15,7 @@ const (
 	// maxUserAgent bounds each entry in the cache of the library behind UserAgent.
 	maxUserAgent = 2048
 	// zoneFileCost is charged for looking up a time zone by its name.
-	zoneFileCost = 10_000
+	zoneFileCost = 15_000
 )
 
 // guard wraps one of OTTL's converters, to charge for work that grows faster than its arguments or to adjust its result.
@@ -23,6 +23,7 @@ type guard func(site *callSite, standard function) function
 
 var guards = map[string]guard{
 	"Double":             guardDouble,
+	"Log":                guardLog,
 	"ParseSimplifiedXML": guardXML(simplifiedXMLCost),
 	"ParseXML":           guardXML(xmlCost),
 	"SliceToMap":         guardSliceToMap,
@@ -51,6 +52,16 @@ func guardDouble(_ *callSite, standard function) function {
 			result.exact = explicitDouble{}
 		}
 		return result, err
+	}
+}
+
+// guardLog pays for reading a number from text.
+func guardLog(_ *callSite, standard function) function {
+	return func(env *Env, args []operand) (operand, error) {
+		if err := env.spend(args[0].NumberCost()); err != nil {
+			return operand{}, err
+		}
+		return standard(env, args)
 	}
 }
 

@@ -5,6 +5,7 @@ package expr
 // ottl_test.go has a test for each thing that it assumes of the library.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,8 +29,12 @@ type frame struct {
 	args []operand
 }
 
-// pdataMemberCost is charged for each member of a list or a map that goes to or comes from a standard converter.
-const pdataMemberCost = 100
+const (
+	// pdataMemberCost is charged for each member of a list or a map that goes to a standard converter.
+	pdataMemberCost = 100
+	// rewordCost is charged for each byte of an error of a standard converter.
+	rewordCost = 100
+)
 
 func standardConverters() map[string]converter {
 	all := map[string]converter{}
@@ -83,7 +88,8 @@ func bindStandard(factory ottl.Factory[frame], site *callSite) (function, error)
 	return func(env *Env, args []operand) (operand, error) {
 		result, err := run(context.Background(), frame{env: env, args: args})
 		if err != nil {
-			return operand{}, withoutGoNames(err)
+			plain := withoutGoNames(err)
+			return operand{}, cmp.Or(env.spend(rewordCost*len(plain.Error())), plain)
 		}
 		return env.fromOTTL(result)
 	}, nil
@@ -250,7 +256,7 @@ func (e *Env) asText(arg operand) (string, error) {
 	getter := ottl.StandardStringLikeGetter[frame]{Getter: rawGetter(0, true)}
 	text, _, err := getter.Get(context.Background(), frame{env: e, args: []operand{arg}})
 	if err != nil {
-		return "", withoutGoNames(err)
+		return "", fmt.Errorf("%.80q cannot be written as text", arg.String())
 	}
 	return text, nil
 }

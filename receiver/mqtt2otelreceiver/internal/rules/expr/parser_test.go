@@ -25,18 +25,23 @@ func TestNestedCallsCompileInLinearWork(t *testing.T) {
 // costlySources would each take seconds or gigabytes to compile.
 func costlySources() map[string]string {
 	calls := func(call string, count int) string { return "[" + repeat(call+",", count) + "1]" }
+	var optionalLetters strings.Builder
+	for i := range 300 {
+		optionalLetters.WriteString(string(rune('Ā'+2*i)) + "?")
+	}
 	return map[string]string{
-		"long":           repeat("qos+", 1<<20) + "1",
-		"deep":           repeat("(", 100_000),
-		"nested lists":   repeat("[", 400) + `"` + repeat("a", 200_000) + `"` + repeat("]", 400),
-		"repeats":        calls(`IsMatch(topic, "(a{30}){30}")`, 2000),
-		"folded case":    calls(`IsMatch(topic, "(?i)[A-\\x{10ffff}]")`, 1000),
-		"grok bomb":      `ExtractGrokPatterns(topic, "%{A:a}", true, ["A=%{A}%{A}"])`,
-		"many groks":     calls(`ExtractGrokPatterns(topic, "%{IP:a}")`, 2000),
-		"XPath pattern":  calls(`XPath("matches(a, '(a{30}){30}')")`, 1000),
-		"query pattern":  calls(`JSONPath("$[?match(@, '(a{30}){30}')]")`, 1000),
-		"time zones":     calls(`ConvertZone(Now(),"CET","EET")`, 9000),
-		"wide constants": `Keys({` + numbered(`"#":1`, ",", 30_000) + `})`,
+		"one-pass analysis": calls(`IsMatch(topic, "^`+optionalLetters.String()+`$")`, 20),
+		"long":              repeat("qos+", 1<<20) + "1",
+		"deep":              repeat("(", 100_000),
+		"nested lists":      repeat("[", 400) + `"` + repeat("a", 200_000) + `"` + repeat("]", 400),
+		"repeats":           calls(`IsMatch(topic, "(a{30}){30}")`, 2000),
+		"folded case":       calls(`IsMatch(topic, "(?i)[A-\\x{10ffff}]")`, 1000),
+		"grok bomb":         `ExtractGrokPatterns(topic, "%{A:a}", true, ["A=%{A}%{A}"])`,
+		"many groks":        calls(`ExtractGrokPatterns(topic, "%{IP:a}")`, 2000),
+		"XPath pattern":     calls(`XPath("matches(a, '(a{30}){30}')")`, 1000),
+		"query pattern":     calls(`JSONPath("$[?match(@, '(a{30}){30}')]")`, 1000),
+		"time zones":        calls(`ConvertZone(Now(),"CET","EET")`, 9000),
+		"wide constants":    `Keys({` + numbered(`"#":1`, ",", 30_000) + `})`,
 	}
 }
 

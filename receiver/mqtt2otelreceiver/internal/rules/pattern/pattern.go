@@ -11,7 +11,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
-// What compiling costs. It is done three times: to measure, to meter and to match.
+// What compiling costs. It is done three times: to find the cost, to meter and to match.
 const (
 	unitsPerPattern     = 1000
 	unitsPerByte        = 200
@@ -141,7 +141,31 @@ func ChargeProgram(source string, budget *value.Budget) (instructions, groups in
 	if err := budget.Allocate(classBytes); err != nil {
 		return 0, 0, err
 	}
-	return instructions, parsed.MaxCap(), budget.Spend(instructions * unitsPerInstruction)
+	if err := budget.Spend(instructions * unitsPerInstruction); err != nil {
+		return 0, 0, err
+	}
+	return instructions, parsed.MaxCap(), budget.Spend(onePassCost(parsed))
+}
+
+// onePassCost is for the analysis that package regexp makes of a short pattern that starts with ^.
+// For each branch, it merges the characters that may follow at every later branch.
+func onePassCost(re *syntax.Regexp) int {
+	const maxOnePass = 1000
+	program, err := syntax.Compile(re.Simplify())
+	if err != nil || len(program.Inst) >= maxOnePass || program.StartCond()&syntax.EmptyBeginText == 0 {
+		return 0
+	}
+	branches := 0
+	bounds := map[rune]bool{}
+	for _, inst := range program.Inst {
+		if inst.Op == syntax.InstAlt {
+			branches++
+		}
+		for _, bound := range inst.Rune {
+			bounds[bound] = true
+		}
+	}
+	return 2 * branches * branches * min(len(bounds), branches)
 }
 
 // measure bounds the instructions, and the bytes of their character classes, once repeats are written out.

@@ -38,7 +38,9 @@ func epochTime(whole int64, fraction string, unit time.Duration) (time.Time, err
 		return time.Time{}, ErrImplausible
 	}
 	nanos := whole * int64(unit)
-	for i, place := 0, int64(unit)/10; i < len(fraction) && place > 0; i, place = i+1, place/10 {
+	place := int64(unit)
+	for i := range len(fraction) {
+		place /= 10
 		nanos += int64(fraction[i]-'0') * place
 	}
 	return time.Unix(0, nanos), nil

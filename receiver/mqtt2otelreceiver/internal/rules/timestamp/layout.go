@@ -40,7 +40,9 @@ func newLayout(text string) *layout {
 		return found
 	})}
 	has := func(wanted string) bool { return strings.ContainsAny(letters.String(), wanted) }
-	l.hasOffset, l.hasZoneName, l.hasDayOfMonth = has("zs"), has("Z+"), has("de")
+	l.hasOffset = has("zs")
+	l.hasZoneName = has("Z+")
+	l.hasDayOfMonth = has("de")
 	switch {
 	case has("YyGgCFDxcv+s"):
 	case has("mbBhjUWV"):
@@ -83,12 +85,15 @@ func (l *layout) parse(text string, location *time.Location, arrival time.Time, 
 	year, month, day := arrival.In(location).Date()
 	// Two steps each way reach a leap year, and a month of 31 days.
 	for step := -2; step <= 2; step++ {
-		start, prefix := time.Date(year, month, day+step, 0, 0, 0, 0, time.UTC), "%F "
+		start := time.Date(year, month, day+step, 0, 0, 0, 0, time.UTC)
+		prefix := "%F "
 		switch l.gap {
 		case lacksYear:
-			start, prefix = time.Date(year+step, 1, 1, 0, 0, 0, 0, time.UTC), "%Y "
+			start = time.Date(year+step, 1, 1, 0, 0, 0, 0, time.UTC)
+			prefix = "%Y "
 		case lacksMonth:
-			start, prefix = time.Date(year, month+time.Month(step), 1, 0, 0, 0, 0, time.UTC), "%Y-%m "
+			start = time.Date(year, month+time.Month(step), 1, 0, 0, 0, 0, time.UTC)
+			prefix = "%Y-%m "
 		}
 		t, stepErr := l.parseAfter(timefmt.Format(start, prefix), prefix, text, location, arrival)
 		switch {

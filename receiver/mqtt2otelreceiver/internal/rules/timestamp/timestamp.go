@@ -151,9 +151,11 @@ func looksLikeDate(text string) bool {
 
 func (p *Parser) parseISO(text string, arrival time.Time) (time.Time, error) {
 	const dateLength = len("2006-01-02")
-	wall, offset := text, ""
+	wall := text
+	offset := ""
 	if i := strings.IndexAny(text[dateLength+1:], "Zz+- "); i >= 0 {
-		wall, offset = text[:dateLength+1+i], strings.TrimSpace(text[dateLength+1+i:])
+		wall = text[:dateLength+1+i]
+		offset = strings.TrimSpace(text[dateLength+1+i:])
 	}
 	if wall[dateLength] == ' ' || wall[dateLength] == 't' {
 		wall = wall[:dateLength] + "T" + wall[dateLength+1:]
@@ -175,7 +177,8 @@ func (p *Parser) parseISO(text string, arrival time.Time) (time.Time, error) {
 		if len(offset) == len("+01") {
 			offset += "00"
 		}
-		wall, layout = wall+offset, layout+"Z0700"
+		wall += offset
+		layout += "Z0700"
 	}
 	t, err := time.ParseInLocation(layout, wall, p.location)
 	switch {

@@ -17,14 +17,15 @@ const (
 	// fieldCost is the budget's units for one field.
 	fieldCost = 8
 	// deprecatedScopes is the field in which OTLP before 0.15 had a resource's scopes. pdata still reads it.
-	deprecatedScopes, scopes = 1000, 2
+	deprecatedScopes = 1000
+	scopes           = 2
 )
 
 // checker walks OTLP's wire format. pdata bounds neither depth nor memory, and lets text pass that a backend would refuse.
 type checker struct {
 	budget   *value.Budget
 	maxDepth int
-	// allocates is set if pdata is yet to be built of the bytes.
+	// allocates is true if pdata will be built from the bytes afterwards, so that its memory must be charged.
 	allocates bool
 }
 
@@ -41,7 +42,8 @@ func (c checker) check(raw []byte, schema protoreflect.MessageDescriptor, depth 
 		number, typ, n := protowire.ConsumeTag(raw)
 		if n < 0 {
 			return protowire.ParseError(n)
-		} else if typ == protowire.StartGroupType {
+		}
+		if typ == protowire.StartGroupType {
 			return errors.New("OTLP has no protobuf groups")
 		}
 		size := protowire.ConsumeFieldValue(number, typ, raw[n:])

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"regexp"
 	"strings"
 
 	"go.opentelemetry.io/collector/component"
@@ -28,6 +29,12 @@ const extensionCost = 16
 
 // firstTag starts OTLP as protobuf, whose first field is the list of resources.
 const firstTag = 0x0a
+
+// errWrongType stands in for the errors of pdata, which name its Go types and functions.
+var errWrongType = errors.New("a field does not have the type or the length that OTLP gives it")
+
+// faultPlace finds the part of the payload that pdata's JSON reader quotes in an error.
+var faultPlace = regexp.MustCompile(`(?s)bigger context \.\.\.\|(.*)\|\.\.\.$`)
 
 // Decoder turns a payload into OTLP as protobuf, with attributes added to each resource.
 // It returns the number of points, records or spans.
@@ -83,7 +90,8 @@ func (c *codec[T]) decoder(encoding string, extension component.Component, maxDe
 func explain(p *decode.Payload, encoding string, err error) error {
 	raw, _ := p.Bytes()
 	isJSON := strings.HasPrefix(strings.TrimSpace(raw), "{")
-	switch compressed := decode.CompressionHint(raw); {
+	compressed := decode.CompressionHint(raw)
+	switch {
 	case errors.Is(err, value.ErrBudget) || errors.Is(err, value.ErrTooDeep):
 	case encoding == Proto && compressed != nil:
 		return compressed
@@ -111,7 +119,11 @@ func (c *codec[T]) readProto(p *decode.Payload, maxDepth int) (T, error) {
 		if err := (checker{budget: p.Budget, maxDepth: maxDepth, allocates: true}).check(raw, c.schema, 0); err != nil {
 			return data, err
 		}
-		return c.fromProto(raw)
+		data, err = c.fromProto(raw)
+		if err != nil {
+			return data, errWrongType
+		}
+		return data, nil
 	})
 }
 
@@ -126,15 +138,22 @@ func (c *codec[T]) readJSON(p *decode.Payload) (data T, err error) {
 	has := func(key string) bool {
 		return document.Get([]value.Step{{Key: key}}, value.Exact).Kind() != value.Absent
 	}
-	if text := document.Raw(); document.Kind() != value.Map || !has(top.JSONName()) && !has(top.TextName()) && strings.Contains(text, ":") {
+	text := document.Raw()
+	if document.Kind() != value.Map || !has(top.JSONName()) && !has(top.TextName()) && strings.Contains(text, ":") {
 		return data, errors.New("the payload is no object with the key " + top.JSONName())
 	}
 	// A value in a list may be a message too, as null.
-	text := document.Raw()
 	if err := p.Budget.Allocate(len(text) + messageSize*(strings.Count(text, "{")+strings.Count(text, "null"))); err != nil {
 		return data, err
 	}
-	return c.fromJSON([]byte(text))
+	data, err = c.fromJSON([]byte(text))
+	if err == nil {
+		return data, nil
+	}
+	if place := faultPlace.FindStringSubmatch(err.Error()); place != nil {
+		return data, fmt.Errorf("%w, near %q", errWrongType, place[1])
+	}
+	return data, errWrongType
 }
 
 func (c *codec[T]) addToResources(data T, set attribute.Set, budget *value.Budget) error {

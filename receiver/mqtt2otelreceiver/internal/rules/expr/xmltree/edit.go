@@ -10,8 +10,8 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
-// Editor does the work of OTTL's converters that take XML and an XPath, which cannot be stopped once they run.
-// Its methods return XML text.
+// Editor does the work of OTTL's converters that take XML and an XPath. Its methods return XML text.
+// OTTL's own cannot be stopped once they run, and its GetXML never ends if a node matches twice, as with //b/.. on two b.
 type Editor struct {
 	Query    *Query
 	MaxDepth int
@@ -195,7 +195,8 @@ func (e *Editor) parse(text string) (*xmlquery.Node, error) {
 func copyChildren(from, to *xmlquery.Node) {
 	for child := from.FirstChild; child != nil; child = child.NextSibling {
 		duplicate := *child
-		duplicate.FirstChild, duplicate.LastChild = nil, nil
+		duplicate.FirstChild = nil
+		duplicate.LastChild = nil
 		copyChildren(child, &duplicate)
 		xmlquery.AddChild(to, &duplicate)
 	}
