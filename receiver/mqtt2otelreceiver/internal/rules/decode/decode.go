@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -27,6 +28,7 @@ var (
 )
 
 // Decoder holds the settings for reading payloads of one format. A Payload does the reading.
+// A Decoder is immutable, and any number of goroutines may share it.
 type Decoder struct {
 	format format
 	// charset and compression are nil unless configured.
@@ -50,6 +52,26 @@ type Settings struct {
 	Protocols []string
 	// RecordFormats are those that other packages implement.
 	RecordFormats []RecordFormat
+	// Locate, if set, is asked about every file and folder that a format reads.
+	Locate Locator
+}
+
+// Locator returns the path to open for one that the configuration or a schema names. It forbids the path by returning an error.
+type Locator func(path string) (string, error)
+
+func (s Settings) locate(path string) (string, error) {
+	if s.Locate == nil {
+		return path, nil
+	}
+	return s.Locate(path)
+}
+
+func (s Settings) readFile(path string) ([]byte, error) {
+	located, err := s.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(located)
 }
 
 // formats returns the formats of this package and those of the settings.
@@ -82,7 +104,8 @@ func New(cfg config.Decode, set Settings) (*Decoder, error) {
 	}
 	var err error
 	if cfg.Charset != "" {
-		if d.charset, err = htmlindex.Get(cfg.Charset); err != nil {
+		d.charset, err = htmlindex.Get(cfg.Charset)
+		if err != nil {
 			return nil, fmt.Errorf("charset: %q is not known; use a name such as windows-1252 or utf-16le", cfg.Charset)
 		}
 	}

@@ -23,8 +23,8 @@ const (
 	schemaFieldCost = 4
 )
 
-func newProtobuf(cfg config.Decode, _ Settings) (parser, error) {
-	root, err := protoschema.Load(cfg.Schema, cfg.Message, cfg.ImportPaths)
+func newProtobuf(cfg config.Decode, set Settings) (parser, error) {
+	root, err := protoschema.Load(cfg.Schema, cfg.Message, cfg.ImportPaths, set.readFile)
 	name := "the protobuf message " + cfg.Message
 	return func(p *Payload) (value.Value, error) {
 		content, err := p.Bytes()

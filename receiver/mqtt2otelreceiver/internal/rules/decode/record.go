@@ -1,6 +1,8 @@
 package decode
 
 import (
+	"fmt"
+
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
@@ -20,6 +22,13 @@ type RecordFormat struct {
 type RecordSplitter = func(payload string, budget *value.Budget, emit func(text string, data value.Value)) error
 
 func (f RecordFormat) newSplitter(cfg config.Decode, set Settings) (splitter, error) {
+	if cfg.Extensions != "" {
+		located, err := set.locate(cfg.Extensions)
+		if err != nil {
+			return nil, fmt.Errorf("extensions: %w", err)
+		}
+		cfg.Extensions = located
+	}
 	split, err := f.NewSplitter(cfg, set.Logger)
 	if err != nil {
 		return nil, err

@@ -21,6 +21,8 @@ type Settings struct {
 	Protocols []protocol.Protocol
 	// RecordFormats lists the formats that rules may read beside those of package decode.
 	RecordFormats []decode.RecordFormat
+	// Locate, if set, forbids or redirects the files that formats read.
+	Locate decode.Locator
 	// HasPipeline, if set, says which signals have one. Rules of the others are checked and left out.
 	HasPipeline func(pipeline.Signal) bool
 	// Subscriptions are the receiver's, if it does not derive them from the rules.

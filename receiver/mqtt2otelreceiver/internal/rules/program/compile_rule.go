@@ -133,6 +133,7 @@ func (s site) decoder(cfg config.Decode) (index int, ok bool) {
 		MaxSize:       s.config.Limits.PayloadSize,
 		Logger:        s.settings.Logger,
 		RecordFormats: s.settings.RecordFormats,
+		Locate:        s.settings.Locate,
 	}
 	for _, p := range s.protocols {
 		set.Protocols = append(set.Protocols, p.Format)

@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,12 +24,15 @@ import (
 // maxListed bounds the names that an error offers.
 const maxListed = 12
 
+// ReadFile returns the content of a file, as os.ReadFile does.
+type ReadFile func(path string) ([]byte, error)
+
 // Load returns the message with the given full name. An error starts with the decode key at fault.
-func Load(schema, name string, importPaths []string) (*Message, error) {
+func Load(schema, name string, importPaths []string, read ReadFile) (*Message, error) {
 	if schema == "" {
 		return nil, errors.New("schema: is required for the format protobuf; give a .proto file or a descriptor set")
 	}
-	files, err := compile(schema, importPaths)
+	files, err := compile(schema, importPaths, read)
 	if err != nil {
 		return nil, fmt.Errorf("schema: %w", err)
 	}
@@ -54,8 +56,8 @@ func Load(schema, name string, importPaths []string) (*Message, error) {
 	return nil, fmt.Errorf("message: %q is not the full name of a message in %s, which has %q", name, schema, listed)
 }
 
-func compile(schema string, importPaths []string) (files []protoreflect.FileDescriptor, err error) {
-	content, err := os.ReadFile(schema)
+func compile(schema string, importPaths []string, read ReadFile) (files []protoreflect.FileDescriptor, err error) {
+	content, err := read(schema)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +73,7 @@ func compile(schema string, importPaths []string) (files []protoreflect.FileDesc
 		}
 		names = slices.Sorted(maps.Keys(described))
 	}
-	sources := protocompile.SourceResolver{ImportPaths: append([]string{filepath.Dir(schema)}, importPaths...), Accessor: openText}
+	sources := protocompile.SourceResolver{ImportPaths: append([]string{filepath.Dir(schema)}, importPaths...), Accessor: read.openText}
 	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(protocompile.ResolverFunc(
 		func(path string) (protocompile.SearchResult, error) {
 			if file := described[path]; file != nil {
@@ -91,8 +93,8 @@ func compile(schema string, importPaths []string) (files []protoreflect.FileDesc
 }
 
 // openText also reads a file that an editor saved as UTF-16.
-func openText(path string) (io.ReadCloser, error) {
-	content, err := os.ReadFile(path)
+func (read ReadFile) openText(path string) (io.ReadCloser, error) {
+	content, err := read(path)
 	return io.NopCloser(transform.NewReader(bytes.NewReader(content), unicode.BOMOverride(transform.Nop))), err
 }
 

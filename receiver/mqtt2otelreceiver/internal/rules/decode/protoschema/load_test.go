@@ -30,7 +30,7 @@ func inFolderWith(t *testing.T, files map[string]string) {
 
 func requireMeter(t *testing.T, schema string, importPaths ...string) {
 	t.Helper()
-	m, err := Load(schema, "acme.Meter", importPaths)
+	m, err := Load(schema, "acme.Meter", importPaths, os.ReadFile)
 	require.NoError(t, err, schema)
 	require.Len(t, m.Fields, 2)
 	assert.True(t, m.Fields[0].Message.IsTimestamp)
@@ -42,7 +42,7 @@ func TestImportsAreFoundBesideTheSchemaOrUnderImportPaths(t *testing.T) {
 	requireMeter(t, "a/meter.proto")
 	requireMeter(t, "b/meter.proto", "absent", "a")
 	for _, name := range []string{".acme.Meter", "acme.Meter.Phase", "acme.Unit"} {
-		_, err := Load("a/meter.proto", name, nil)
+		_, err := Load("a/meter.proto", name, nil, os.ReadFile)
 		assert.NoError(t, err)
 	}
 }
@@ -57,7 +57,7 @@ func TestSchemasAsEditorsSaveThem(t *testing.T) {
 
 func TestDescriptorSets(t *testing.T) {
 	inFolderWith(t, map[string]string{"meter.proto": meter, "unit.proto": unit})
-	files, err := compile("meter.proto", nil)
+	files, err := compile("meter.proto", nil, os.ReadFile)
 	require.NoError(t, err)
 	set, err := proto.Marshal(&descriptorpb.FileDescriptorSet{File: []*descriptorpb.FileDescriptorProto{
 		protodesc.ToFileDescriptorProto(files[0].Imports().Get(0)), protodesc.ToFileDescriptorProto(files[0].Imports().Get(1)),
@@ -77,7 +77,7 @@ func TestPresenceFollowsTheSyntax(t *testing.T) {
 		`edition = "2023"; message M { int32 a = 1 [features.field_presence = IMPLICIT]; }`: false,
 	} {
 		inFolderWith(t, map[string]string{"m.proto": source})
-		m, err := Load("m.proto", "M", nil)
+		m, err := Load("m.proto", "M", nil, os.ReadFile)
 		require.NoError(t, err, source)
 		assert.Equal(t, want, m.Fields[0].HasPresence, source)
 	}
@@ -94,7 +94,7 @@ func TestErrorsNameTheKey(t *testing.T) {
 		{"lib/unit.proto", "Unit", `message: "Unit" is not the full name of a message in lib/unit.proto, which has ["acme.Unit"]`},
 		{"lib/unit.proto", "", `message: "" is not`},
 	} {
-		_, err := Load(test.schema, test.message, nil)
+		_, err := Load(test.schema, test.message, nil, os.ReadFile)
 		assert.ErrorContains(t, err, test.want)
 	}
 }
