@@ -1,4 +1,4 @@
-// Command mqtt2otel captures messages, suggests and tries rules, converts manifests and reads HiveMQ's drop lines.
+// Command mqtt2otel captures messages, suggests, tries and tests rules, converts manifests and reads HiveMQ's drop lines.
 package main
 
 import (
@@ -30,7 +30,8 @@ func newRootCommand() *cobra.Command {
 		Short:   "Companion of the mqtt2otel Collector receiver",
 		Version: version,
 	}
-	root.AddCommand(newCaptureCommand(), newSuggestCommand(), newTryCommand(time.Now), newConvertCommand(), newHiveMQCommand())
+	root.AddCommand(newCaptureCommand(), newSuggestCommand(), newTryCommand(time.Now), newTestCommand())
+	root.AddCommand(newConvertCommand(), newHiveMQCommand())
 	return root
 }
 

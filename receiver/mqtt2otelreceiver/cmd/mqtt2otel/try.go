@@ -19,6 +19,8 @@ import (
 // errRulesFailed only sets the exit status, since the report has said it all.
 var errRulesFailed = errors.New("not everything worked")
 
+var errNothingMatched = errors.New("no rule matched any message")
+
 type tryFlags struct {
 	configs    []string
 	message    message.Message
@@ -34,7 +36,7 @@ func newTryCommand(now func() time.Time) *cobra.Command {
 		Short: "Run rules on sample messages, with no broker",
 		Long: `Runs the rules of a Collector config on sample messages. For each message it shows
 the rules that matched, what each item gave, and why anything gave nothing.
-The exit status is 1 if anything failed.
+The exit status is 1 if anything failed, or if no rule matched any message.
 
 A file of messages is what "mqtt2otel capture" writes: one JSON object a line, with
 topic and payload. It may also be a JSON array of such objects, or what mosquitto_sub
@@ -85,10 +87,15 @@ func (f *tryFlags) run(cmd *cobra.Command, now func() time.Time) error {
 		return err
 	}
 	failures, err := t.Finish()
-	if err == nil && failures > 0 {
+	switch {
+	case err != nil:
+		return err
+	case failures > 0:
 		return errRulesFailed
+	case !t.Matched():
+		return errNothingMatched
 	}
-	return err
+	return nil
 }
 
 func (f *tryFlags) sendOne(t *try.Trial) error {

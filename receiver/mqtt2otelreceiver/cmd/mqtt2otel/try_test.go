@@ -31,8 +31,6 @@ func TestTryExplainsWhyNothingCame(t *testing.T) {
 		{"tele/a", strings.Repeat("1", 101), "limits.payload_size", true},
 		{"tele/a", "{\"Power\":\"\x1b[2J\"}", `\x1b[2J`, true},
 		{"tele/a", "{\"Power\":5,\"x\":\"\xfc\"}", "decode.charset", false},
-		{"/Tele/a", `1`, "tele/+ of rule plugs comes close", false},
-		{"stat/a", `1`, "the rules take tele/+", false},
 	} {
 		report, stderr, err := runTry("", "--config", plugRules, "--topic", test.topic, "--payload", test.payload)
 		assert.Contains(t, report, test.want)
@@ -40,6 +38,20 @@ func TestTryExplainsWhyNothingCame(t *testing.T) {
 		assert.Empty(t, stderr)
 		assert.Equal(t, test.fails, err != nil, report)
 	}
+}
+
+func TestTryFailsIfNoRuleMatchedAnyMessage(t *testing.T) {
+	const stray = `{"topic":"stat/a","payload":"1"}` + "\n"
+	report, stderr, err := runTry(stray, "--config", plugRules, "--messages", "-")
+	require.Error(t, err)
+	assert.Contains(t, report, "the rules take tele/+")
+	assert.Equal(t, "Error: no rule matched any message\n", stderr)
+
+	report, _, _ = runTry("", "--config", plugRules, "--topic", "/Tele/a", "--payload", "1")
+	assert.Contains(t, report, "tele/+ of rule plugs comes close")
+
+	_, _, err = runTry(stray+`{"topic":"tele/a","payload":{"Power":1}}`, "--config", plugRules, "--messages", "-")
+	assert.NoError(t, err)
 }
 
 func TestTryReadsMessagesAsPeopleSaveThem(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"go.uber.org/zap/zapcore"
 
@@ -15,19 +16,22 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
 )
 
 // recorder builds a report from what workers tell it. It implements worker.Observer.
 type recorder struct {
 	report *Report
+	// types lasts from one report to the next, since a held series also gives points between messages.
+	types map[string]*series.Type
 	// receiver is the ID of the one at work.
 	receiver string
 	// matched is true once a rule has matched, and readsBytes once one has taken the payload as bytes.
 	matched, readsBytes bool
 }
 
-func (r *recorder) begin(msg *message.Message) {
-	*r = recorder{report: &Report{Message: msg, Gave: map[string]int{}}}
+func (r *recorder) begin(msg *message.Message, arrival time.Time) {
+	*r = recorder{types: r.types, report: &Report{Message: msg, Gave: map[string]int{}, arrival: arrival, types: r.types}}
 }
 
 func (r *recorder) open(rule string) *Section {
@@ -51,6 +55,9 @@ func (r *recorder) section(rule string) *Section {
 
 func (r *recorder) step(step worker.Step) {
 	r.report.Gave[step.Signal.String()] += step.Gave
+	if step.Reading != nil {
+		r.types[step.Reading.Metric.Name] = step.Reading.Type
+	}
 	described := Step{Element: step.Element, order: step.Order}
 	switch {
 	case step.Gave > 0 || step.Part != nil:
@@ -95,7 +102,7 @@ func (r *recorder) fail(place worker.Place, f *outcome.Failure) {
 		Rule:    place.Rule,
 		Item:    place.Item,
 		Topic:   r.report.Message.Topic,
-		Cause:   f.Cause,
+		Cause:   f.Cause.String(),
 		Summary: f.Summary,
 	})
 }

@@ -2,9 +2,11 @@
 package explain
 
 import (
+	"time"
+
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
 )
 
 // Report is what became of one message, or what a shutdown sent.
@@ -24,6 +26,10 @@ type Report struct {
 	Gave map[string]int
 	// Output is what the pipelines would get.
 	Output output.Built
+
+	arrival time.Time
+	// types holds the type of the item that last gave each metric.
+	types map[string]*series.Type
 }
 
 // Section is what one rule did.
@@ -61,8 +67,11 @@ type Step struct {
 // Failure is a rule or an item that failed on a message.
 type Failure struct {
 	// Rule is empty if the message was too large for any rule to run.
-	Rule, Item, Topic string
-	Cause             outcome.Cause
+	Rule  string `json:"rule" yaml:"rule,omitempty"`
+	Item  string `json:"item,omitempty" yaml:"item,omitempty"`
+	Topic string `json:"topic" yaml:"topic"`
+	// Cause is the word that the self-metrics use, such as absent.
+	Cause string `json:"cause" yaml:"cause"`
 	// Summary says what happened, in words.
-	Summary string
+	Summary string `json:"summary,omitempty" yaml:"summary,omitempty"`
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
 )
 
 // Receiver is the compiled rules of one receiver in a config.
@@ -34,7 +35,7 @@ type running struct {
 
 // NewTrial returns a Trial that has seen no message.
 func NewTrial(receivers ...Receiver) *Trial {
-	t := &Trial{recorder: &recorder{}}
+	t := &Trial{recorder: &recorder{types: map[string]*series.Type{}}}
 	set := worker.Settings{Observer: t.recorder, Explain: t.recorder.step}
 	for _, r := range receivers {
 		w := worker.New(r.Program, state.New(r.Program.Limits, r.Program.Delta), set)
@@ -47,7 +48,7 @@ func NewTrial(receivers ...Receiver) *Trial {
 // Send runs the rules on a message, which must have its arrival time.
 func (t *Trial) Send(msg *message.Message) *Report {
 	t.last = msg.Received
-	t.recorder.begin(msg)
+	t.recorder.begin(msg, msg.Received)
 	for _, r := range t.receivers {
 		t.recorder.receiver = r.ID
 		if limit := r.Program.Limits.PayloadSize; len(msg.Payload) > limit {
@@ -62,9 +63,20 @@ func (t *Trial) Send(msg *message.Message) *Report {
 	return t.recorder.end(t.filters)
 }
 
+// waitFor lets the time pass until a message arrives, and reports what the receivers send by themselves meanwhile.
+func (t *Trial) waitFor(msg *message.Message) *Report {
+	t.recorder.begin(msg, msg.Received)
+	for _, r := range t.receivers {
+		t.recorder.receiver = r.ID
+		r.tick(msg.Received)
+		t.recorder.exported(output.Build(r.worker.Flush()))
+	}
+	return t.recorder.report
+}
+
 // Finish shuts the receivers down at the last message's time.
 func (t *Trial) Finish() *Report {
-	t.recorder.begin(nil)
+	t.recorder.begin(nil, t.last)
 	for _, r := range t.receivers {
 		t.recorder.receiver = r.ID
 		r.worker.Drain(t.last)

@@ -95,7 +95,7 @@ func TestReadKeysOfMosquitto(t *testing.T) {
 		`"2026-03-14T10:20:00.000000Z+0100"`: `[{"k":"1"},{"k":"2"}]`,
 		`1773480000`:                         `{"k":"1","k":"2"}`,
 	} {
-		got, err := parseObject([]byte(`{"tst":` + tst + `,"topic":"t","qos":1,"retain":1,"payloadlen":1,"properties":{"content-type":"text/plain",` +
+		got, err := Parse([]byte(`{"tst":` + tst + `,"topic":"t","qos":1,"retain":1,"payloadlen":1,"properties":{"content-type":"text/plain",` +
 			`"correlation-data":"c","user-properties":` + properties + `},"payload":"1"}`))
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
@@ -104,11 +104,11 @@ func TestReadKeysOfMosquitto(t *testing.T) {
 
 func TestReadArrivalTimesAsPeopleWriteThem(t *testing.T) {
 	for _, received := range []string{`"2026-03-14T09:20:00Z"`, `"2026-03-14 09:20:00+00:00"`, `"2026-03-14T10:20:00+0100"`, `1773480000`, `1773480000000`} {
-		got, err := parseObject([]byte(`{"topic":"t","payload":"1","received":` + received + `}`))
+		got, err := Parse([]byte(`{"topic":"t","payload":"1","received":` + received + `}`))
 		require.NoError(t, err, received)
 		assert.WithinDuration(t, time.Date(2026, 3, 14, 9, 20, 0, 0, time.UTC), got.Received, 0, received)
 	}
-	_, err := parseObject([]byte(`{"topic":"t","payload":"1","received":"03/04/2026"}`))
+	_, err := Parse([]byte(`{"topic":"t","payload":"1","received":"03/04/2026"}`))
 	assert.ErrorContains(t, err, `received: "03/04/2026" is not a time such as`)
 }
 

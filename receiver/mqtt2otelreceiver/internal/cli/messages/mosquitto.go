@@ -62,7 +62,7 @@ func (k *mosquittoKeys) addTo(msg *message.Message) error {
 // JSON or not and with its line breaks, so that only payloadlen tells where it ends.
 func parseLine(line string, lines *lineReader) (message.Message, error) {
 	// Lines that were copied out of an array keep their commas.
-	msg, err := parseObject([]byte(strings.TrimRight(line, ", \t\r")))
+	msg, err := Parse([]byte(strings.TrimRight(line, ", \t\r")))
 	if err == nil {
 		return msg, nil
 	}
@@ -84,7 +84,7 @@ func parseLine(line string, lines *lineReader) (message.Message, error) {
 	if !closed || len(payload) != length {
 		return msg, err
 	}
-	msg, err = parseObject([]byte(head[0] + "null}"))
+	msg, err = Parse([]byte(head[0] + "null}"))
 	msg.Payload = payload
 	return msg, err
 }

@@ -79,12 +79,18 @@ func (p *pair) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-func parseObject(text []byte) (message.Message, error) {
+// Parse reads a message from one JSON object.
+func Parse(text []byte) (message.Message, error) {
 	var o struct {
 		object
 		mosquittoKeys
 	}
-	if err := json.Unmarshal(text, &o); err != nil {
+	err := json.Unmarshal(text, &o)
+	if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrongType.Field != "" {
+		key := wrongType.Field[strings.LastIndex(wrongType.Field, ".")+1:]
+		return message.Message{}, fmt.Errorf("not a message: %s cannot be this %s", key, wrongType.Value)
+	}
+	if err != nil {
 		return message.Message{}, fmt.Errorf("not a message as one JSON object: %w", err)
 	}
 	if (o.Payload == nil) == (o.PayloadBase64 == nil) {

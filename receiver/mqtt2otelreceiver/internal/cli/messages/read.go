@@ -118,7 +118,7 @@ func readValues(input io.Reader, inArray bool, yield func(message.Message, error
 			return
 		}
 		limited.N = maxMessageSize
-		if msg, err := parseObject(text); !yield(msg, placed(err)) {
+		if msg, err := Parse(text); !yield(msg, placed(err)) {
 			return
 		}
 	}

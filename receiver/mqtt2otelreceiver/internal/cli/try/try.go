@@ -33,6 +33,7 @@ type Trial struct {
 
 	messages, failures int
 	gave               map[string]int
+	matched            bool
 }
 
 // New returns a Trial that has seen no message.
@@ -46,8 +47,13 @@ func (t *Trial) Send(msg message.Message) error {
 		msg.Received = t.settings.Now()
 	}
 	t.messages++
-	return t.write(t.trial.Send(&msg))
+	report := t.trial.Send(&msg)
+	t.matched = t.matched || report.Unmatched == ""
+	return t.write(report)
 }
+
+// Matched reports whether a rule has matched any message.
+func (t *Trial) Matched() bool { return t.matched }
 
 // Reject reports input that is no message, and counts it as a failure.
 func (t *Trial) Reject(cause error) error {
