@@ -18,15 +18,16 @@ import (
 // sessionSettings returns those settings of the connection that follow from the config.
 func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, rules *program.Program) (mqtt.Settings, error) {
 	session := mqtt.Settings{
-		ClientID:      cfg.ClientID,
-		KeepAlive:     cfg.KeepAlive,
-		SessionExpiry: cfg.SessionExpiry,
-		MaxInFlight:   uint16(cfg.MaxInFlight),
-		Filters:       planFilters(set.Logger, cfg, rules),
-		QoS:           byte(cfg.QoS),
-		PayloadLimit:  cfg.Rules.Limits.PayloadSize,
-		Logger:        set.Logger,
-		LogDetails:    cfg.logDetails(),
+		ClientID:        cfg.ClientID,
+		KeepAlive:       cfg.KeepAlive,
+		SessionExpiry:   cfg.SessionExpiry,
+		MaxInFlight:     uint16(cfg.MaxInFlight),
+		Filters:         planFilters(set.Logger, cfg, rules),
+		OptionalFilters: rules.OptionalSubscriptions(),
+		QoS:             byte(cfg.QoS),
+		PayloadLimit:    cfg.Rules.Limits.PayloadSize,
+		Logger:          set.Logger,
+		LogDetails:      cfg.logDetails(),
 	}
 	var err error
 	session.Broker, err = cfg.access().Load(ctx)

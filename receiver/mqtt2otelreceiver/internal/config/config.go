@@ -112,7 +112,7 @@ func Default() Rules {
 			SeriesIdle:        30 * 24 * time.Hour,
 			BlockedTopics:     10_000,
 			OpenSpans:         10_000,
-			SparkplugMemory:   64 << 20,
+			SparkplugMemory:   128 << 20,
 		},
 		Sparkplug: Sparkplug{RebirthInterval: time.Minute},
 	}

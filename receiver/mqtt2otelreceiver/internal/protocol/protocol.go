@@ -3,6 +3,8 @@
 package protocol
 
 import (
+	"time"
+
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
@@ -16,7 +18,7 @@ type Protocol interface {
 	// Defaults describes the rules that read the protocol.
 	Defaults() Defaults
 	// Plan checks the protocol's own keys. It is called once for a config in which some rule reads the protocol.
-	// Each error starts with the key at fault.
+	// Each error starts with the key at fault. The Plan is not nil, even with an error.
 	Plan(PlanSettings) (Plan, error)
 }
 
@@ -49,6 +51,10 @@ type PlanSettings struct {
 type Plan interface {
 	// Subscriptions lists the filters that the protocol needs beside those of its rules.
 	Subscriptions() []string
+	// OptionalSubscriptions lists further filters that help where a broker has them. They are not added to written subscriptions.
+	OptionalSubscriptions() []string
+	// TickInterval says how often the catalog needs a Tick. It is 0 if there is no need.
+	TickInterval() time.Duration
 	// Observes reports whether the catalog must see a topic's messages. They must not overtake each other.
 	Observes(topic string) bool
 	// Announces reports whether the catalog would be wrong if it missed a message on the topic.
@@ -68,6 +74,8 @@ type Catalog interface {
 	Lost(host Host, topic string)
 	// Items lists the options of the readings that the catalog gives to Host.Record. Their IDs name no rule.
 	Items() []*series.Options
+	// Tick does what is due at a time. It is called only while the receiver is connected.
+	Tick(host Host, now time.Time)
 }
 
 // Host is what a catalog may do to the receiver.
@@ -104,6 +112,8 @@ type Reading interface {
 	Value(budget *value.Budget) (value.Value, error)
 	// Leaf tells the readings of one device apart, and stays the same from one announcement to the next.
 	Leaf() string
+	// Name returns the reading's name, and whether Prometheus could not tell it from another of its announcement.
+	Name() (name string, isAmbiguous bool)
 	// Historical reports whether the reading is from the past, and so must not change a held value.
 	Historical() bool
 }

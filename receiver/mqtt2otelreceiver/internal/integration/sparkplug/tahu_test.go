@@ -20,7 +20,7 @@ var (
 	nodeData = []string{"dairy/gw-1 sparkplug.online = 1", "dairy/gw-1 Supply Voltage = 23.5 V"}
 	nodeDead = []string{"dairy/gw-1 sparkplug.online = 0", "dairy/gw-1 Supply Voltage = ended"}
 
-	deviceBorn = vat("1", "3.9 °C", "-87", "4000000000", "0", "0 rpm")
+	deviceBorn = vat("1", "3.9 Cel", "-87", "4000000000", "0", "0 rpm")
 	deviceData = vat("1", "ended", "-88", "4000000000", "1", "40 rpm")
 	deviceDead = vat("0", "ended", "ended", "ended", "ended", "ended")
 )

@@ -2,6 +2,7 @@ package sparkplug
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
@@ -55,6 +56,12 @@ func (c *Catalog) All(yield func(key string, record []byte)) { c.tracker.All(yie
 
 // Restore implements state.Part.
 func (c *Catalog) Restore(key string, record []byte) error { return c.tracker.Restore(key, record) }
+
+// Tick sends the rebirth requests whose turn has come.
+func (c *Catalog) Tick(host protocol.Host, now time.Time) {
+	c.host = host
+	c.tracker.SendRequests(now)
+}
 
 // Observe implements protocol.Catalog.
 func (c *Catalog) Observe(host protocol.Host, msg *message.Message) *protocol.Message {

@@ -30,8 +30,8 @@ type inherited struct {
 	isHistorical, isTransient bool
 }
 
-// Key returns a hash of the name and unit that the birth gave the metric. It stays the same from one birth to the next.
-func (e *Element) Key() uint64 { return e.table.key(e.definition) }
+// Leaf returns the name and unit that the birth gave the metric. It stays the same from one birth to the next.
+func (e *Element) Leaf() string { return e.table.leaf(e.definition) }
 
 // Name returns the metric's name, and whether Prometheus could not tell it from another of its birth.
 func (e *Element) Name() (name string, isAmbiguous bool) {

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/s2"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metricname"
@@ -46,6 +45,9 @@ func (t *table) payload() string {
 	payload, _ := s2.Decode(nil, t.compressed) // It was encoded by this process.
 	return string(payload)
 }
+
+// leafSeparator stands between a name and its unit.
+const leafSeparator = "\x00"
 
 // index is a position in a table's definitions.
 type index int32
@@ -90,14 +92,14 @@ func (t *table) unit(i index) string {
 	return t.text[at.start:at.end]
 }
 
-// key returns a hash of all that decides a metric's series. It is the same in every process.
-func (t *table) key(i index) uint64 {
-	const oddMultiplier = 31
-	key := xxhash.Sum64String(t.name(i))*oddMultiplier + xxhash.Sum64String(t.unit(i))
-	if t.definitions[i].isAmbiguous {
-		return ^key
+// leaf returns all that decides a metric's series. The unit follows the name in text, so this usually needs no copy.
+func (t *table) leaf(i index) string {
+	d := &t.definitions[i]
+	leaf := t.text[d.name.start:d.unit.end]
+	if d.isAmbiguous {
+		return leafSeparator + leaf
 	}
-	return key
+	return leaf
 }
 
 func (t *table) findName(name []byte) index {
@@ -151,11 +153,13 @@ type tableBuilder struct {
 func (b *tableBuilder) add(name string, m *metric, engUnit string, parent index) index {
 	i := index(len(b.definitions))
 	d := definition{name: appendSpan(&b.text, name), end: i + 1, datatype: m.datatype, isTransient: m.isTransient}
+	if engUnit != "" {
+		b.text = append(b.text, leafSeparator...)
+	}
+	d.unit = appendSpan(&b.text, engUnit)
 	if first, isShared := b.seen[string(m.properties)]; isShared {
-		d.unit = b.definitions[first].unit
 		d.properties = b.definitions[first].properties
 	} else {
-		d.unit = appendSpan(&b.text, engUnit)
 		d.properties = appendSpan(&b.properties, m.properties)
 		b.seen[string(m.properties)] = i
 	}

@@ -72,6 +72,7 @@ func (c *compiler) planProtocols() {
 			Subscriptions: c.settings.Subscriptions,
 		})
 		used.Plan = plan
+		p.TickInterval = sooner(p.TickInterval, plan.TickInterval())
 		c.errs = append(c.errs, err)
 		p.Protocols = append(p.Protocols, used)
 	}

@@ -72,6 +72,15 @@ func (p *Program) Subscriptions() []string {
 	return filters
 }
 
+// OptionalSubscriptions lists the filters that the protocols can do without.
+func (p *Program) OptionalSubscriptions() []string {
+	var filters []string
+	for _, used := range p.Protocols {
+		filters = append(filters, used.Plan.OptionalSubscriptions()...)
+	}
+	return filters
+}
+
 func (p *Program) ruleFilters() []string {
 	filters := make([]string, len(p.Routes))
 	for i, route := range p.Routes {

@@ -181,6 +181,7 @@ func (m *pointMaker) evaluateLeaf(s *subject, v value.Value, isText bool) *failu
 	r, it, leaf := m.run, m.walk.item, m.run.tally.at.leaf
 	d := m.newDraft(it)
 	d.Metric.Name = leaf.Text
+	d.hasMessageName = true
 	d.Leaf = leaf.Text
 	d.Value = v
 	d.isText = isText

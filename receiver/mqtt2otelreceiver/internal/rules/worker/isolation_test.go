@@ -137,7 +137,7 @@ func TestNamesAreNeverCutInsideACharacter(t *testing.T) {
 		h := start(t, oneRule(`decode: {format: xml}, items: [{flatten: data, name_only: true}]`))
 		name := strings.Repeat("é", length)
 		if points := h.send("d/a", `<t `+name+`="1"/>`); len(name) <= program.MaxNameLength {
-			assert.Equal(t, lines{name + " 1"}, points)
+			assert.Equal(t, lines{"metric." + name + "{mqtt.name=" + name + "} 1"}, points)
 		} else {
 			assert.Empty(t, points)
 			assert.True(t, utf8.ValidString(slices.Collect(h.Stats()[0].Blocks())[0].Leaf))

@@ -24,6 +24,7 @@ type pointMaker struct {
 	// written is the number of places in points that the last run has written to.
 	written int
 	sums    sumSet
+	names   nameCheck
 
 	frame frame
 	// frameWeight is that of the frame's attributes, if isWeighed.
@@ -44,6 +45,8 @@ type draft struct {
 	hasOwnAttributes bool
 	// isText is true for a leaf that is text, which only some types read.
 	isText bool
+	// hasMessageName is true if the name is not written in the rule. isAmbiguous is true if it is known to need mqtt.name.
+	hasMessageName, isAmbiguous bool
 }
 
 type stagedPoint struct {
@@ -66,6 +69,7 @@ func (m *pointMaker) discard() {
 	m.samples = m.samples[:0]
 	m.sampleSteps = m.sampleSteps[:0]
 	m.sums.reset()
+	m.names.reset()
 	written := 0
 	if m.draft != nil {
 		written = min(len(m.points)+1, cap(m.points))
@@ -163,8 +167,10 @@ func (m *pointMaker) stageValue(it *item, s *subject) *failure {
 	if err := d.readValue(r.env.Separators); err != nil {
 		return it.skipIfOptional(&r.tally, s, r.charged(newFailure(outcome.CauseNotNumeric, "value", err)))
 	}
+	m.checkName(d)
 	switch {
 	case d.Value.IsNil() && it.Options.Hold == 0:
+		m.names.addUnstaged(d)
 		r.tally.pass(s, outcome.SkipNoReading, nil)
 		return nil
 	case d.Value.IsNil():

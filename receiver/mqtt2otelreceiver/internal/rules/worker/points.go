@@ -26,6 +26,7 @@ func (w *Worker) newMetricEmitter(r *rule) *metricEmitter {
 	for _, compiled := range r.Items {
 		it := newItem(r, compiled)
 		m.items = append(m.items, it)
+		r.hasMessageNames = r.hasMessageNames || it.hasMessageNames()
 		if it.Options.Timeout > 0 && it.NeedsNoPayload {
 			m.presence = append(m.presence, it)
 		}
@@ -97,6 +98,7 @@ func (m *metricEmitter) commit(r *run) {
 			slices.SortStableFunc(points, byTime)
 		}
 	}
+	m.maker.separateNames()
 	store.Begin(r.arrival)
 	m.maker.commitSamples()
 	for i := range points {

@@ -18,6 +18,8 @@ type rule struct {
 	catalog *catalog
 	// literalOrigin is set at its first use if OriginIsLiteral.
 	literalOrigin telemetry.Origin
+	// hasMessageNames is true if a message can give the name of a metric.
+	hasMessageNames bool
 }
 
 func (w *Worker) newRule(compiled *program.Rule) *rule {

@@ -15,6 +15,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -36,6 +37,8 @@ type run struct {
 	// pairs is the memory of all attribute sets.
 	pairs []attribute.Pair
 	progress
+	// units saves the respelling of the units that messages give.
+	units unit.Cache
 }
 
 // progress is the part of a run that starts at zero each time.
@@ -48,6 +51,9 @@ type progress struct {
 	backfill bool
 	// readingLeaf names the protocol's reading at hand, and is empty for any other element.
 	readingLeaf string
+	// readingName and readingIsAmbiguous are what that reading's Name gives.
+	readingName        string
+	readingIsAmbiguous bool
 	// outputs and outputSize count towards the limits of one message.
 	outputs, outputSize int
 	hints               int

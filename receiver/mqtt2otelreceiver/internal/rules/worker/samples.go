@@ -3,6 +3,7 @@ package worker
 import (
 	"math"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metricname"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
@@ -18,6 +19,10 @@ type sampled struct {
 	// name is what the store knows the metric by, and size that of a point without attributes.
 	name series.Name
 	size int
+	// written is the name as the message or the rule has it. memo saves its lookup in the screen.
+	written        metricname.Metric
+	memo           metricname.Memo
+	hasMessageName bool
 }
 
 // sampleStep is what Explain needs to know of a sample.
@@ -51,6 +56,7 @@ func (m *pointMaker) stageSample(it *item, s *subject, name string, metric **sam
 	if m.run.state.Series.KeepsState((*metric).name) {
 		return false, nil
 	}
+	m.checkSampleName(*metric)
 	t := &m.run.tally
 	t.succeed(s)
 	m.samples = append(m.samples, output.Sample{Metric: &(*metric).Fixed, Value: telemetry.Double(v.Float())})
@@ -65,8 +71,17 @@ func (m *pointMaker) newSampled(it *item, name string) *sampled {
 	fixed := output.Fixed{Metric: it.template.Metric}
 	fixed.Origin = m.frame.origin
 	fixed.Name = name
+	if it.Flatten != nil {
+		fixed.Name = metricname.Exported(name)
+	}
 	fixed.Monotonic = false
-	return &sampled{Fixed: fixed, name: series.NameOf(name), size: fixed.Size() + telemetry.PointSize(0, 0)}
+	return &sampled{
+		Fixed:          fixed,
+		name:           series.NameOf(fixed.Name),
+		size:           fixed.Size() + telemetry.PointSize(0, 0),
+		written:        metricname.Metric{Name: name, Unit: fixed.Unit},
+		hasMessageName: it.Flatten != nil,
+	}
 }
 
 func (m *pointMaker) commitSamples() {
@@ -75,13 +90,19 @@ func (m *pointMaker) commitSamples() {
 	}
 	f, t := &m.frame, &m.run.tally
 	stamp := m.run.state.Series.Stamp(f.time, f.ownTime)
-	m.run.state.Output.AddSamples(m.samples, f.attributes, stamp, m.run.arrival.Time)
+	if m.names.ambiguous == nil {
+		m.run.state.Output.AddSamples(m.samples, f.attributes, stamp, m.run.arrival.Time)
+	} else {
+		for i := range m.samples {
+			m.run.state.Output.AddSamples(m.samples[i:i+1], m.sampleAttributes(i), stamp, m.run.arrival.Time)
+		}
+	}
 	for i, step := range m.sampleSteps {
 		t.at = step.at
 		t.explain(step.subject, Step{Gave: 1, Reading: &series.Reading{
 			Metric:     m.samples[i].Metric.Metric,
 			Type:       series.Gauge,
-			Attributes: f.attributes,
+			Attributes: m.sampleAttributes(i),
 			Value:      step.value,
 			Time:       f.time,
 			OwnTime:    f.ownTime,

@@ -25,6 +25,9 @@ func (d *draft) setValue(r *run, x *expr.Expression) *failure {
 
 func (d *draft) setName(r *run, name program.Text) *failure {
 	v, failed := r.readText(name, "name_from", &d.Metric.Name)
+	if name.From != nil || name.Literal != nil {
+		d.hasMessageName = name.From != nil
+	}
 	switch {
 	case v.IsContainer():
 		return r.charged(newFailure(outcome.CauseName, "name_from", nil))
@@ -77,6 +80,9 @@ func (d *draft) applyShape(r *run, s *program.Shape) *failure {
 	d.applyLiterals(s)
 	if _, failed := r.readText(s.Unit, "unit_from", &d.Metric.Unit); failed != nil {
 		return failed
+	}
+	if s.Unit.From != nil {
+		d.Metric.Unit = r.units.Respell(d.Metric.Unit)
 	}
 	if _, failed := r.readText(s.Description, "description_from", &d.Metric.Description); failed != nil {
 		return failed

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug"
 	spb "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug/sparkplugtest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
@@ -61,4 +62,29 @@ func TestSparkplugNodeIsOnlineWhileItsDataFlows(t *testing.T) {
 	assert.Equal(t, lines{"online 1"}, p.numbered("g/NDATA/n", 7, report(1, 2)))
 	assert.Equal(t, lines{"online 1"}, p.wait(48*time.Hour))
 	assert.Equal(t, lines{"online 0"}, p.publish("g/NDEATH/n", spb.BdSeq(6)))
+}
+
+func TestSparkplugTwoHundredNodesAreAskedAfterOneRound(t *testing.T) {
+	asked := map[string]int{}
+	publish := func(topic string, _ []byte) { asked[topic]++ }
+	p := plant{startWith(t, "sparkplug: {request_rebirth: true}\n"+plantRule(""), Settings{Publish: publish})}
+	for i := range 200 {
+		p.Process(&message.Message{Topic: fmt.Sprint("spBv1.0/g/NDATA/n", i), Payload: report(1, 1), Received: p.now})
+	}
+	p.now = p.now.Add(time.Second)
+	p.Tick(p.now, false)
+	assert.Len(t, asked, 10, "a request keeps its place while there is no connection")
+	for range 19 * time.Second / p.TickInterval() {
+		p.wait(p.TickInterval())
+	}
+	assert.Len(t, asked, 200)
+}
+
+func TestSparkplugNamesAreComparedOverTheWholeBirth(t *testing.T) {
+	p := startPlant(t, plantRule(""))
+	assert.Equal(t, lines{"a b 1", "online 1"}, p.publish("g/NBIRTH/n", declare("a b", 1, 1)))
+	assert.Equal(t,
+		lines{"a b ended", "a b{group=g,mqtt.name=a b,node=n} 1", "a-b{group=g,mqtt.name=a-b,node=n} 2", "online 1"},
+		p.publish("g/NBIRTH/n", declare("a b", 1, 1), declare("a-b", 2, 2)))
+	assert.Equal(t, lines{"a-b{group=g,mqtt.name=a-b,node=n} 3"}, p.publish("g/NDATA/n", report(2, 3)))
 }

@@ -141,6 +141,11 @@ func (w *Worker) Tick(now time.Time, connected bool) {
 	w.state.Output.CreditNone()
 	w.state.Series.Tick(at, connected)
 	w.state.Spans.Expire(at)
+	if connected {
+		for _, c := range w.catalogs {
+			c.Tick(c, now)
+		}
+	}
 }
 
 // TickInterval says how often to call Tick. It is 0 if there is no need.

@@ -60,6 +60,9 @@ type Reading struct {
 	Deferred bool
 }
 
+// IsMonotonicSum reports whether the reading is of a sum that only rises.
+func (r *Reading) IsMonotonicSum() bool { return r.Metric.Monotonic && r.Type.form == telemetry.Sum }
+
 // Points returns how many points the reading gives, and an upper bound of the bytes of each, given those of its attributes.
 func (r *Reading) Points(attributes int) (count, size int) {
 	count = 1

@@ -131,7 +131,7 @@ func (s *Store) Finish() {
 func (s *Store) Record(r *Reading) (Outcome, error) {
 	r.Metric.Form = r.Type.form
 	r.Metric.Delta = r.Type.Accumulates && s.settings.Delta
-	r.Metric.Monotonic = r.Metric.Monotonic && r.Type.form == telemetry.Sum
+	r.Metric.Monotonic = r.IsMonotonicSum()
 	r.Backfill = r.Backfill && !r.Type.Live
 	if r.Type.expand != nil {
 		return Outcome{}, r.Type.expand(s, r)
