@@ -9,6 +9,8 @@ import (
 	"go.opentelemetry.io/collector/confmap"
 )
 
+var errMapForText = errors.New("expected text but YAML read a map; put the value in single quotes")
+
 // Text is a string that may be typed as any YAML scalar, such as `unit: 1`.
 type Text string
 
@@ -29,13 +31,17 @@ func (t *Text) UnmarshalScalar(value confmap.ScalarValue) error {
 		*t = Text(strconv.FormatFloat(raw, 'f', -1, 64))
 	case []any:
 		return errors.New("expected text but YAML read a list; put the value in single quotes")
-	case map[string]any:
-		return errors.New("expected text but YAML read a map; put the value in single quotes")
 	default:
 		return errors.New("expected text; put the value in single quotes")
 	}
 	return nil
 }
+
+// Unmarshal implements confmap.Unmarshaler, which confmap calls for a map. Its own error would name Go types.
+func (*Text) Unmarshal(*confmap.Conf) error { return errMapForText }
+
+// Unmarshal implements confmap.Unmarshaler, as for Text.
+func (*Expression) Unmarshal(*confmap.Conf) error { return errMapForText }
 
 // UnmarshalScalar implements confmap.ScalarUnmarshaler.
 func (e *Expression) UnmarshalScalar(value confmap.ScalarValue) error {

@@ -95,7 +95,7 @@ func orEmpty(text Value) Value { return Coalesce(TextPath(text.text), Literal(""
 func (r *rewriter) topicPath(a []Value) Value {
 	level := 0
 	named := false
-	pattern := "^"
+	var pattern strings.Builder
 	for step := range strings.SplitSeq(r.fixed(a[0], "a topic path"), "/") {
 		if match := topicStep.FindStringSubmatch(strings.TrimSpace(step)); match != nil {
 			n, err := strconv.ParseUint(match[1], 10, 8)
@@ -103,15 +103,15 @@ func (r *rewriter) topicPath(a []Value) Value {
 				return r.fail("%s is past the end of any topic", step)
 			}
 			level += int(n)
-			pattern += fmt.Sprintf("(?:[^/]*/){%d}", n)
+			fmt.Fprintf(&pattern, "(?:[^/]*/){%d}", n)
 		} else if strings.TrimSpace(step) != "" {
 			named = true
-			pattern += "(?:[^/]*/)*?" + regexp.QuoteMeta(step) + "/"
+			pattern.WriteString("(?:[^/]*/)*?" + regexp.QuoteMeta(step) + "/")
 		}
 	}
 	switch {
 	case named:
-		return call(textKind, "Extract", Path("topic"), Literal(pattern+"([^/]*)"))
+		return call(textKind, "Extract", Path("topic"), Literal("^"+pattern.String()+"([^/]*)"))
 	case level < FixedLevels(r.Filter):
 		return TopicLevel(level)
 	}
