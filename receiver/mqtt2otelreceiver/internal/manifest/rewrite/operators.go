@@ -109,17 +109,11 @@ func subtract(a, b Value) Value {
 	return arithmetic(Number(a), "-", Number(b))
 }
 
-// divide never truncates, as OTTL would for two integers.
+// divide gives a double, since the receiver's / keeps the fraction of integers too.
 func divide(a, b Value) Value {
-	a, b = Number(a), Number(b)
-	if a.kind != doubleKind && b.kind != doubleKind {
-		if b.constant != nil {
-			b = double(b)
-		} else {
-			a = double(a)
-		}
-	}
-	return arithmetic(a, "/", b)
+	quotient := arithmetic(Number(a), "/", Number(b))
+	quotient.kind = doubleKind
+	return quotient
 }
 
 // timeArithmetic reads an operand that is neither a time nor a duration as a time.

@@ -193,7 +193,7 @@ func TestOutputIsPlain(t *testing.T) {
 	for source, want := range map[string]string{
 		"JsonPath('$.a.b')":           `data["a"]["b"]`,
 		"(JsonPath('a') - 32) * 5/9":  `(Number(data["a"]) - 32) * 5 / 9`,
-		"5/9":                         `5 / 9.0`,
+		"5/9":                         `5 / 9`,
 		"TopicPath('[1]') + '.power'": `Concat([topic_levels[1], ".power"], "")`,
 	} {
 		assert.Equal(t, want, newScope().Expression(text(source)).Expression())
