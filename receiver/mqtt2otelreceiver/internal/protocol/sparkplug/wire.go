@@ -46,6 +46,7 @@ const (
 var errMalformed = errors.New("the payload is not Sparkplug B")
 
 // reader steps through the fields of one protobuf message. It stops at the first error, which it keeps.
+// Generated code takes five times as long for a data message, because it allocates for every field.
 type reader struct {
 	rest []byte
 	err  error
