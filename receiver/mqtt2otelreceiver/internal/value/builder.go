@@ -3,6 +3,7 @@ package value
 import (
 	"encoding/base64"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/tidwall/gjson"
@@ -32,6 +33,9 @@ func (b *Builder) Reset() {
 	b.closers = b.closers[:0]
 	b.index = indexer{}
 }
+
+// Grow makes room for so many more bytes.
+func (b *Builder) Grow(bytes int) { b.json = slices.Grow(b.json, bytes) }
 
 // Begin opens a List or a Map, as the root or as the next member.
 func (b *Builder) Begin(kind Kind) {

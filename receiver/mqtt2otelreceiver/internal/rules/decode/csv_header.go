@@ -22,6 +22,9 @@ func checkHeader(header, firstRow []string, isDelimiterKnown bool) error {
 	if i := slices.IndexFunc(header, numberCell.MatchString); i >= 0 && isData(header, firstRow) {
 		return fmt.Errorf("the header holds the number %.40q; without a header, set decode.columns", header[i])
 	}
+	if isTitle(header, firstRow) {
+		return fmt.Errorf("%.40q looks like a title, and the next row like the header; set decode.skip_lines", strings.Join(header, ""))
+	}
 	for _, cell := range header {
 		if strings.Contains(strings.ReplaceAll(cell, "\r\n", ""), "\r") {
 			return errors.New("some lines end in a line feed and others in a bare carriage return")
@@ -57,6 +60,22 @@ func isData(header, firstRow []string) bool {
 	return hasFraction && slices.EqualFunc(header, firstRow, func(a, b string) bool {
 		return numberCell.MatchString(a) == numberCell.MatchString(b)
 	})
+}
+
+// isTitle reports whether a header names one column, and the row after it has several names and no number.
+// A spreadsheet saves a title so, with empty cells up to the width of the table.
+func isTitle(header, firstRow []string) bool {
+	return countFilled(header) == 1 && countFilled(firstRow) > 1 && !slices.ContainsFunc(firstRow, numberCell.MatchString)
+}
+
+func countFilled(cells []string) int {
+	count := 0
+	for _, cell := range cells {
+		if cell != "" {
+			count++
+		}
+	}
+	return count
 }
 
 func checkDistinct(columns []string) error {

@@ -31,3 +31,8 @@ func TestCSVWithAnotherDelimiterNamesTheKey(t *testing.T) {
 		"a;b\n1,5;2,5": key, "level, m;volume\n4,5;12": key, "1,5;2,5": key, "a\t\"b\"\n1\t2": key,
 	})
 }
+
+func TestCSVWithATitleNamesTheKey(t *testing.T) {
+	assertRefuses(t, as("csv"), map[string]string{"Report,,\n,,\nprobe,t,note\nnorth,4.5,a": "set decode.skip_lines"})
+	assertReads(t, as("csv"), map[string]string{",t\n0,4.5": `[{"t":"4.5"}]`})
+}

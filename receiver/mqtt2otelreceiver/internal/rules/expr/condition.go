@@ -93,6 +93,33 @@ func (c *comparison) eval(env *Env) (operand, error) {
 	return operandOf(value.NewBool(holds)), err
 }
 
+// textMatch is a comparison of a path that has fixed keys with a fixed text.
+type textMatch struct {
+	path     *path
+	relation relation
+	text     string
+}
+
+// asTextMatch returns nil for any other node.
+func asTextMatch(n node) *textMatch {
+	c, isComparison := n.(*comparison)
+	if !isComparison {
+		return nil
+	}
+	left, isPath := c.left.(*path)
+	right, isFixed := c.right.(*constant)
+	if !isPath || left.computed != nil || !isFixed || right.Kind() != value.Text {
+		return nil
+	}
+	return &textMatch{path: left, relation: c.relation, text: right.String()}
+}
+
+// eval decides only if the path gives text.
+func (m *textMatch) eval(env *Env) (holds, isText bool) {
+	v, err := m.path.follow(env, m.path.steps)
+	return m.relation.holdsFor(strings.Compare(v.Raw(), m.text)), err == nil && v.Kind() == value.Text
+}
+
 // junction is a and b, or a or b. It stops at the first part that decides it.
 type junction struct {
 	parts []node

@@ -13,9 +13,11 @@ import (
 )
 
 // Concat and IsInCIDR stand in for OTTL's, which take only a list that is written out.
+// Split stands in for OTTL's to write its list at once, and to pay for it first.
 var textConverters = map[string]converter{
 	"Concat":        {params: params("vals[]", "delimiter"), nils: nilInConditions, bind: always(concat)},
 	"IsInCIDR":      {params: params("target", "networks[]"), nils: nilInConditions, bind: bindIsInCIDR},
+	"Split":         {params: params("target", "delimiter"), nils: nilInConditions, bind: always(split)},
 	"Contains":      {params: params("text", "part"), nils: nilInConditions, bind: always(contains)},
 	"Replace":       {params: params("text", "old", "new"), nils: nilInConditions, bind: always(replace)},
 	"Format":        {params: params("format", "vals[]"), nils: nilInConditions, bind: bindFormat},
@@ -46,6 +48,24 @@ func concat(env *Env, args []operand) (operand, error) {
 		joined.WriteString(text)
 	}
 	return textResult(joined.String()), nil
+}
+
+func split(env *Env, args []operand) (operand, error) {
+	if err := requireText(args...); err != nil {
+		return operand{}, err
+	}
+	text := args[0].String()
+	delimiter := args[1].String()
+	if err := env.allocate(memberMemory*strings.Count(text, delimiter) + 2*len(text)); err != nil {
+		return operand{}, err
+	}
+	var parts value.Builder
+	parts.Grow(2*len(text) + len(`[""]`))
+	parts.Begin(value.List)
+	for part := range strings.SplitSeq(text, delimiter) {
+		parts.Add(value.NewText(part))
+	}
+	return operandOf(parts.Value()), nil
 }
 
 func bindIsInCIDR(site *callSite) (function, error) {

@@ -131,6 +131,7 @@ func TestStandInsAgreeWithOTTL(t *testing.T) {
 		`[IsList([]), IsList(0x01), IsList(Keys({})), IsMap(URL("a")), IsMap(String("{}")), IsMap(Now())]`,
 		`Double("1e-320")`, `Double("0x1p-2")`, `Double(String("1,5"))`, `URL("http://a:81/")["url.port"]`,
 		`Concat(["a", 1, 2.5, true, 0x01, ["b"], {"c": 1}, Len("a")], "-")`, `Concat([], "-")`,
+		`Split("a//é", "/")`, `Split("aé", "")`, `Split("", ",")`, `Split(Len("a"), ",")`,
 		`IsInCIDR("10.1.2.3", ["192.168.0.0/16", "10.0.0.0/8"])`, `IsInCIDR("::1", ["10.0.0.0/8"])`, `IsInCIDR("x", ["0.0.0.0/0"])`,
 		`ParseInt("-ff", 16)`, `ParseInt("0x1F", 0)`, `ParseInt("0b1", 16)`, `ParseInt("9", 8)`, `ParseInt("1", -1)`,
 		`ParseKeyValue("a=1  b=\"x y\" 'c d'='=' a=2 e=")`, `ParseKeyValue("a: 1; b : 2;", ":", ";")`, `ParseKeyValue("a=\"1")`,
