@@ -1,0 +1,72 @@
+//go:build integration
+
+package sparkplug
+
+import (
+	"fmt"
+	"net"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	spb "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug/sparkplugtest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
+)
+
+// natsConfig is for a Sparkplug-aware broker, which does not let the user limited read the certificates.
+const natsConfig = `
+server_name: test
+listen: "127.0.0.1:-1"
+jetstream: {store_dir: %q}
+mqtt: {listen: %q}
+authorization: {users: [
+  {user: full, password: pw}
+  {user: limited, password: pw, permissions: {subscribe: {deny: ["$sparkplug.>"]}}}
+]}
+`
+
+func TestCertificatesOfNATS(t *testing.T) {
+	t.Parallel()
+	addr := testenv.FreeAddr(t)
+	config := testenv.WriteFile(t, "nats.conf", fmt.Sprintf(natsConfig, t.TempDir(), addr))
+	nats := testenv.NewProcess(t, testenv.Path(t, "bin", "tools", "nats-server"), "-c", config)
+	nats.Start()
+	nats.WaitLog("Server is ready")
+
+	host, port, err := net.SplitHostPort(addr)
+	require.NoError(t, err)
+	publish := func(topic, payload string) {
+		pub := exec.Command("mosquitto_pub", "-h", host, "-p", port, "-V", "311", "-u", "full", "-P", "pw", "-q", "1", "-t", topic, "-s")
+		pub.Stdin = strings.NewReader(payload)
+		require.NoError(t, pub.Run())
+	}
+	collectAs := func(user string) *plant {
+		p := &plant{t: t, sink: testenv.StartSink(t)}
+		keys := []string{wholeRule, "endpoint: tcp://" + addr, "client_id: " + user, "username: " + user, "password: pw"}
+		p.collector = testenv.StartCollector(t, p.sink.Config(strings.Join(keys, "\n")))
+		return p
+	}
+
+	publish("spBv1.0/g/NBIRTH/n", numbered(0, spb.BdSeq(1), declare("temp", 1, 20)))
+	publish("spBv1.0/g/DBIRTH/n/d", numbered(1, declare("amps", 2, 3)))
+	full := collectAs("full")
+	limited := collectAs("limited")
+	publish("spBv1.0/g/NDATA/n", numbered(2, report(1, 21)))
+	publish("spBv1.0/g/DDATA/n/d", numbered(3, report(2, 4)))
+	full.await("g/n sparkplug.online = 1", "g/n temp = 21", "g/n/d sparkplug.online = 1", "g/n/d amps = 4")
+	limited.collector.WaitMetric(2, "skipped", "reason=no_birth")
+	assert.Len(t, limited.collector.LogLines("Going on without optional filters"), 1)
+	assert.Zero(t, limited.collector.Metric("subscriptions_refused"))
+
+	// Now the broker sends each birth twice: as it is, and as a certificate.
+	publish("spBv1.0/g/NBIRTH/n", numbered(0, spb.BdSeq(1), declare("temp", 2, 22)))
+	publish("spBv1.0/g/DBIRTH/n/d", numbered(1, declare("amps", 1, 5)))
+	publish("spBv1.0/g/NDATA/n", numbered(2, report(2, 23)))
+	for _, p := range []*plant{full, limited} {
+		p.await("g/n sparkplug.online = 1", "g/n temp = 23", "g/n/d sparkplug.online = 1", "g/n/d amps = 5")
+		assert.Zero(t, p.collector.Metric("sparkplug_sequence_gaps"))
+	}
+}
