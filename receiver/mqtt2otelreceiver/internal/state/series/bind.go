@@ -23,8 +23,9 @@ type itemLeaf struct {
 // Bind hands the series to the items of a program, by their IDs. It must follow Restore, and each change of the program.
 // The series of an item that is gone, or whose Shape has changed, get their end points and are removed.
 func (s *Store) Bind(items []*Options, now pcommon.Timestamp) {
+	all := s.inOrder(anySeries)
 	if s.binding.restored != nil {
-		s.resume(now)
+		s.resume(all, now)
 	}
 	s.Begin(Arrival{Time: now})
 	// A new worker counts its messages from the start.
@@ -34,25 +35,26 @@ func (s *Store) Bind(items []*Options, now pcommon.Timestamp) {
 	for _, item := range items {
 		byID[item.ID] = item
 	}
-	isGone := func(state *series) bool {
-		item := byID[state.item.ID]
-		id := state.identity.Value()
-		return item == nil || item.Shape != state.item.Shape || id.typ.Accumulates && id.Delta != s.settings.Delta
-	}
-	for _, state := range s.inOrder(isGone) {
-		s.end(state)
-	}
-	for _, state := range s.series {
-		item := byID[state.item.ID]
-		if item.Naming != state.item.Naming {
-			s.setOutdated(state, true)
-		}
-		state.item = item
-	}
-	for h := range ofAll.each(s.holds.all) {
-		s.bindHold(h, now)
+	for _, state := range all {
+		s.bindSeries(state, byID[state.item.ID], now)
 	}
 	s.shrinkToLimit()
+}
+
+// bindSeries takes a nil item for one that is gone.
+func (s *Store) bindSeries(state *series, item *Options, now instant) {
+	id := state.identity.Value()
+	if item == nil || item.Shape != state.item.Shape || id.typ.Accumulates && id.Delta != s.settings.Delta {
+		s.end(state)
+		return
+	}
+	if item.Naming != state.item.Naming {
+		s.setOutdated(state, true)
+	}
+	state.item = item
+	if state.hold != nil {
+		s.bindHold(state.hold, now)
+	}
 }
 
 // bindHold keeps a hold within the times of its new item.

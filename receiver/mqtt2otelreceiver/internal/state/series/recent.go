@@ -13,7 +13,9 @@ const maxRecent = 1 << 14
 type recent[V any] struct {
 	// When young is full it becomes old, and what was old is forgotten. No key is in both.
 	young, old map[string]*recentEntry[V]
-	unsaved    record.Changed[string]
+	// spare holds forgotten entries, so that a fleet larger than the table does not allocate one for each message.
+	spare   []*recentEntry[V]
+	unsaved record.Changed[string]
 }
 
 type recentEntry[V any] struct {
@@ -44,13 +46,16 @@ func (r *recent[V]) use(key string) *recentEntry[V] {
 func (r *recent[V]) promote(key string) *recentEntry[V] {
 	entry := r.old[key]
 	if entry == nil {
-		entry = &recentEntry[V]{key: strings.Clone(key)}
+		entry = r.newEntry()
+		entry.key = strings.Clone(key)
 	} else {
 		delete(r.old, key)
 	}
 	if len(r.young) == maxRecent {
-		for forgotten := range r.old {
-			r.unsaved.Note(forgotten)
+		for _, forgotten := range r.old {
+			r.unsaved.Note(forgotten.key)
+			*forgotten = recentEntry[V]{}
+			r.spare = append(r.spare, forgotten)
 		}
 		clear(r.old)
 		r.young, r.old = r.old, r.young
@@ -59,6 +64,15 @@ func (r *recent[V]) promote(key string) *recentEntry[V] {
 		r.young = map[string]*recentEntry[V]{}
 	}
 	r.young[entry.key] = entry
+	return entry
+}
+
+func (r *recent[V]) newEntry() *recentEntry[V] {
+	if len(r.spare) == 0 {
+		return &recentEntry[V]{}
+	}
+	entry := r.spare[len(r.spare)-1]
+	r.spare = r.spare[:len(r.spare)-1]
 	return entry
 }
 

@@ -196,15 +196,15 @@ func (r *restored) itemOf(saved savedItem) *Options {
 	return item
 }
 
-// resume puts the restored series in order, and leaves the time since they were saved out of their presence timeouts.
-func (s *Store) resume(now instant) {
+// resume starts the holds of the restored series, and leaves the time since they were saved out of their presence timeouts.
+func (s *Store) resume(all []*series, now instant) {
 	hasClock := s.binding.restored.hasClock
 	s.binding.restored = nil
 	if hasClock {
 		s.ExcuseSilence(s.clock.latest, now)
 	}
 	s.clock.lastTick = now
-	for _, state := range s.inOrder(anySeries) {
+	for _, state := range all {
 		s.serial = max(s.serial, state.serial)
 		if state.hold != nil {
 			s.holds.add(state.hold)

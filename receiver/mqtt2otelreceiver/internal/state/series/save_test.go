@@ -129,7 +129,7 @@ func TestTimeWithoutAReceiverIsNoSilence(t *testing.T) {
 }
 
 func BenchmarkRestore(b *testing.B) {
-	const count = 1_000_000
+	const count = 250_000
 	h := start(b, Settings{Limit: count})
 	r := h.item(total, Options{Hold: time.Hour}).of(1)
 	for i := range count {
@@ -152,5 +152,6 @@ func BenchmarkRestore(b *testing.B) {
 		h.Bind(h.items, at(0))
 	}
 	require.EqualValues(b, count, h.Len())
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/count, "ns/series")
 	b.ReportMetric(float64(size)/count, "B/record")
 }

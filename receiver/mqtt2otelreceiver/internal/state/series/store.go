@@ -289,13 +289,22 @@ func (s *Store) remove(state *series) {
 
 // inOrder returns the chosen series, the oldest first, so that work on all of them is the same in every run.
 func (s *Store) inOrder(chosen func(*series) bool) []*series {
-	var list []*series
+	// Sorting by a copy of the serial spares each comparison two reads of distant memory.
+	type ranked struct {
+		serial uint64
+		series *series
+	}
+	var ranking []ranked
 	for _, state := range s.series {
 		if chosen(state) {
-			list = append(list, state)
+			ranking = append(ranking, ranked{state.serial, state})
 		}
 	}
-	slices.SortFunc(list, func(a, b *series) int { return cmp.Compare(a.serial, b.serial) })
+	slices.SortFunc(ranking, func(a, b ranked) int { return cmp.Compare(a.serial, b.serial) })
+	list := make([]*series, len(ranking))
+	for i := range ranking {
+		list[i] = ranking[i].series
+	}
 	return list
 }
 
