@@ -105,10 +105,13 @@ func TestSizeIsEstimatedFromAboveAndBoundsEachBatch(t *testing.T) {
 	for i := range 30 {
 		origin := originOf(long[i:])
 		j.Metrics.Add(&telemetry.Metric{Origin: origin, Name: "h", Form: telemetry.Histogram}, &telemetry.Point{
-			Attributes: attributes, Stamp: telemetry.Stamp{Time: 1}, Value: telemetry.Double(1), Distribution: &telemetry.Distribution{Bounds: &bounds, Counts: []uint64{1, 2, 3}},
+			Attributes: attributes, Stamp: telemetry.Stamp{Time: 1}, Value: telemetry.Double(1),
+			Distribution: &telemetry.Distribution{Bounds: &bounds, Counts: []uint64{1, 2, 3}},
 		})
 		j.Logs.Add(&Record{Origin: origin, Attributes: attributes, Body: value.NewText(long), Time: 1, Observed: 1})
-		j.Spans.Add(&telemetry.Span{Origin: origin, Attributes: attributes, Events: []telemetry.Event{{Attributes: attributes}}, Links: []telemetry.SpanContext{{}}})
+		j.Spans.Add(&telemetry.Span{
+			Origin: origin, Attributes: attributes, Events: []telemetry.Event{{Attributes: attributes}}, Links: []telemetry.SpanContext{{}},
+		})
 	}
 	assert.True(t, j.Full(0))
 	batches := j.Take(nil)

@@ -82,7 +82,8 @@ func TestPlainGaugeWithAWrongClockCostsNoBystander(t *testing.T) {
 
 func TestTimesPastTheirBoundsGiveWayToTheArrival(t *testing.T) {
 	eachRoute(t, func(t *testing.T, r route) {
-		s := startSite(t, r, `timestamp: {value: 'data["t"]', unit: ms, max_ahead: 1m, max_behind: 1m}, items: [{name: level, value: 'data["v"]'}]`)
+		s := startSite(t, r, `timestamp: {value: 'data["t"]', unit: ms, max_ahead: 1m, max_behind: 1m},
+        items: [{name: level, value: 'data["v"]'}]`)
 		for value, offset := range []time.Duration{0, 3 * time.Hour, -3 * time.Hour, 0} {
 			s.send(reading(float64(value), time.Now().Add(offset)))
 			s.await("level", float64(value))

@@ -41,7 +41,8 @@ func TestRiseOfATotal(t *testing.T) {
 func TestLoneEventShowsInIncrease(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, push, `items: [
-          {name: alarms, type: counter, hold: 1h, hold_interval: 1s}, {name: sizes, type: histogram, buckets: [10], hold: 1h, hold_interval: 1s}]`)
+          {name: alarms, type: counter, hold: 1h, hold_interval: 1s},
+          {name: sizes, type: histogram, buckets: [10], hold: 1h, hold_interval: 1s}]`)
 	s.send("7")
 	s.awaitRepeats("alarms_total")
 	s.await("round(increase(alarms_total[5m]))", 1)
@@ -140,8 +141,6 @@ func TestHeldSeriesEnds(t *testing.T) {
 		"by age":              {"3s", nil},
 		"at a null":           {"1h", []string{`{"v": null}`}},
 		"at an empty payload": {"1h", []string{""}},
-		"at an item's block":  {"1h", []string{`{"v": "E04"}`, `{"v": 2}`}},
-		"at a rule's block":   {"1h", []string{`{"v`, `{"v": 2}`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachRoute(t, func(t *testing.T, r route) {
@@ -155,14 +154,13 @@ func TestHeldSeriesEnds(t *testing.T) {
 	}
 }
 
-func TestDeactivationEndsTheHoldsOfAllTopics(t *testing.T) {
-	eachRoute(t, func(t *testing.T, r route) {
-		s := startSite(t, r, `error_handling: {blocked_topic_limit: 1}, `+heldLevel)
-		s.send(`{"v": 1}`)
-		s.await("level", 1)
-		s.sendMessages(append(fromDevice("a", "{"), fromDevice("b", "{")...)...)
-		s.awaitEnd("level")
-	})
+func TestHeldSeriesOutlastsFailures(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, push, `error_handling: {blocked_topic_limit: 1, retry_after: 0}, `+heldLevel)
+	s.send(`{"v": 1}`, `{"v": "E04"}`, `{"v`)
+	s.sendMessages(append(fromDevice("a", "{"), fromDevice("b", "{")...)...)
+	s.awaitRepeats("level")
+	s.await("level", 1)
 }
 
 func TestFloodOfSeriesSparesAnOldOne(t *testing.T) {

@@ -41,6 +41,7 @@ func TestStateFollowsTheItemThroughAnEdit(t *testing.T) {
 		{name: added}, {flatten: data, name: leaves, type: counter}, {name: events, type: counter, hold: 1h},
 		{name: energy, type: total, unit: kWh, hold: 1h}, {name: sizes, type: histogram, buckets: [9]}]`)
 	eachEdit(t, before, func(t *testing.T, h *harness, edit func(string)) {
+		t.Helper()
 		h.send("d/a", "5000")
 		edit(after)
 		assert.Equal(t, lines{"gone ended", "energy ended Wh"}, h.output())
@@ -54,6 +55,7 @@ func TestDeviceThatMovesInALookupLeavesItsOldSeries(t *testing.T) {
 			oneRule(`attributes: [{key: site, value: 'Lookup("sites", captures["device"])'}], items: [{name: g, hold: 1h}]`)
 	}
 	eachEdit(t, rules("north"), func(t *testing.T, h *harness, edit func(string)) {
+		t.Helper()
 		h.send("d/a", "1")
 		edit(rules("south"))
 		assert.Empty(t, h.output())
@@ -66,6 +68,7 @@ func TestEditOfOtherKeysEndsNoSeriesOfATopic(t *testing.T) {
 		return oneRule(`attributes: [{key: id, value: data}], items: [{name: g, hold: ` + hold + `}]`)
 	}
 	eachEdit(t, rules("1h"), func(t *testing.T, h *harness, edit func(string)) {
+		t.Helper()
 		h.send("d/a", "1")
 		edit(rules("2h"))
 		assert.Equal(t, lines{"g{id=2} 2"}, h.send("d/a", "2"))

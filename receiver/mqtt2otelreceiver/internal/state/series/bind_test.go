@@ -39,6 +39,7 @@ func eachChange(t *testing.T, test func(t *testing.T, h *harness, change func(..
 
 func TestItemThatIsGoneOrReshapedStartsAnew(t *testing.T) {
 	eachChange(t, func(t *testing.T, h *harness, change func(...item)) {
+		t.Helper()
 		gone := h.item(Gauge, Options{Hold: time.Hour})
 		reshaped := h.item(total, Options{Hold: time.Hour, Shape: "Wh"})
 		events := h.item(counter, Options{})
@@ -55,6 +56,7 @@ func TestItemThatIsGoneOrReshapedStartsAnew(t *testing.T) {
 
 func TestHoldFollowsItsNewTimes(t *testing.T) {
 	eachChange(t, func(t *testing.T, h *harness, change func(...item)) {
+		t.Helper()
 		dropped := h.item(Gauge, Options{Hold: time.Hour})
 		shortened := h.item(Gauge, Options{Hold: time.Hour})
 		h.send(dropped.of(1).keyed("dropped"), shortened.of(1).keyed("shortened"))
@@ -66,6 +68,7 @@ func TestHoldFollowsItsNewTimes(t *testing.T) {
 
 func TestSeriesFromBeforeNewAttributesEndsWhenItsTopicGivesAnother(t *testing.T) {
 	eachChange(t, func(t *testing.T, h *harness, change func(...item)) {
+		t.Helper()
 		level := h.item(Gauge, Options{Hold: time.Hour})
 		otherLeaf := level.of(1).keyed("other leaf")
 		otherLeaf.Leaf = "other"
@@ -94,6 +97,7 @@ func TestChangedTableOutdatesTheSeriesThatReadIt(t *testing.T) {
 
 func TestForgottenCountsOpenWithZeroAgain(t *testing.T) {
 	eachChange(t, func(t *testing.T, h *harness, change func(...item)) {
+		t.Helper()
 		events := h.item(counter, Options{})
 		rain := h.item(total, Options{WrapsAt: 128})
 		h.send(events.of(5), rain.of(127).keyed("rain"))

@@ -30,12 +30,14 @@ func TestCurrentReadingMovesPastARepeat(t *testing.T) {
 
 func TestOnlyTheNewestReadingOfAMessageMoves(t *testing.T) {
 	h, level := startRepeating(t)
-	assert.Equal(t, lines{"3 30m0.001s", "out of order 2 28m0s"}, h.send(level.of(2).stamped(28*time.Minute), level.of(3).stamped(29*time.Minute)))
+	assert.Equal(t, lines{"3 30m0.001s", "out of order 2 28m0s"},
+		h.send(level.of(2).stamped(28*time.Minute), level.of(3).stamped(29*time.Minute)))
 }
 
 func TestBacklogKeepsItsTimeAndARepeatFollows(t *testing.T) {
 	h, level := startRepeating(t)
-	assert.Equal(t, lines{"3 30m1s", "out of order 2 10m0s", "out of order 3 20m0s"}, h.send(level.of(2).stamped(10*time.Minute), level.of(3).stamped(20*time.Minute)))
+	assert.Equal(t, lines{"3 30m1s", "out of order 2 10m0s", "out of order 3 20m0s"},
+		h.send(level.of(2).stamped(10*time.Minute), level.of(3).stamped(20*time.Minute)))
 }
 
 func TestOvertakenReadingIsNotHeld(t *testing.T) {

@@ -86,7 +86,8 @@ func (it item) of(number float64) reading { return it.with(value.NewDouble(numbe
 func (it item) null() reading { return it.with(value.FromJSON("null")) }
 
 func (it item) with(v value.Value) reading {
-	return reading{Metric: telemetry.Metric{Origin: origin, Name: "m", Monotonic: true}, Type: it.typ, Options: it.options, Value: v, Buckets: &bounds}
+	metric := telemetry.Metric{Origin: origin, Name: "m", Monotonic: true}
+	return reading{Metric: metric, Type: it.typ, Options: it.options, Value: v, Buckets: &bounds}
 }
 
 // stamped gives the reading a time of the device's.
