@@ -120,5 +120,10 @@ func (s *Store) endOutdated() {
 			s.endHold(h.series)
 		}
 	}
-	s.binding.given = nil
+	// Clearing a map takes as long as its largest size, so one that a large message has blown up is dropped.
+	const maxReused = 256
+	if len(s.binding.given) > maxReused {
+		s.binding.given = nil
+	}
+	clear(s.binding.given)
 }
