@@ -282,6 +282,28 @@ func TestAViewAllocatesOnlyForItsRows(t *testing.T) {
 	}
 }
 
+func TestAnItemThatNeverGivesAPointIsNamed(t *testing.T) {
+	r := newRig(t, `metrics: [{name: plugs, topics: "#", items: [
+  {name: power, value: 'data["power"]'}, {name: energy, type: total, value: 'data["energy"]'},
+  {name: volts, value: 'data["vlots"]', optional: true}, {flatten: 'data["extra"]'}]}]
+logs: [{name: all, topics: "#", body: data}]`)
+	r.send("kiln", `{"power": 1, "energy": 2, "volts": 230, "extra": {"text": "only"}}`)
+	page := r.open("")
+	assert.Equal(t, "The receiver is working, but 2 items have no data yet", page.first("h1").text())
+	assert.Equal(t, []string{"note Rule plugs has matched 1 message, but 2 items have never given a point"}, page.headlines())
+
+	r.send("kiln", `{"power": 1, "energy": 2, "extra": {"number": 1}}`)
+	assert.Equal(t, []string{"note Rule plugs has matched 2 messages, but item volts has never given a point"}, r.open("").headlines())
+	assert.Equal(t, []string{"volts"}, r.status().Rules[0].ItemsWithoutData)
+
+	r.send("kiln", `{"power": 1, "energy": 2, "vlots": 230, "extra": {}}`)
+	assert.Equal(t, "The receiver is working", r.open("").first("h1").text())
+
+	r = newRig(t, `metrics: [{name: plugs, topics: "#", where: 'data["kind"] == "plug"', items: [{name: power, value: 'data["power"]'}]}]`)
+	r.send("kiln", `{"kind": "Plug", "power": 1}`)
+	assert.Equal(t, "Messages arrive, but no item has given a point", r.open("").first("h1").text())
+}
+
 func TestThePageSaysWhenABlockIsTriedAgain(t *testing.T) {
 	for keys, want := range map[string][2]string{
 		"":                                  {"Tries the next message", "Later messages are still tried"},

@@ -28,6 +28,9 @@ type view struct {
 	Deactivations   []deactivation
 	Unmatched       unmatchedList
 	SubscribesToAll bool
+
+	// anyPoint is true if any item has given a point.
+	anyPoint bool
 }
 
 // deactivation is a rule or an item that is off for all topics under its rule's filters.
@@ -94,6 +97,7 @@ func (v *view) addRule(rule *state.RuleStats) []problem {
 		v.Blocks.add(rule, &b)
 	}
 	v.Rules = append(v.Rules, row)
+	v.anyPoint = v.anyPoint || slices.ContainsFunc(rule.Items, func(item *state.ItemStats) bool { return item.GavePoint.Load() })
 	problems := slices.Concat(groups.problems(rule), failureProblems(rule), skipProblems(rule))
 	return append(problems, noDataProblems(rule)...)
 }
@@ -144,7 +148,7 @@ type verdict struct {
 	Text, Tone string
 }
 
-// Verdict says that the receiver is working only if nothing on the page suggests otherwise.
+// Verdict is the page's headline.
 func (v *view) Verdict() verdict {
 	serious := 0
 	for _, p := range v.Problems {
@@ -164,8 +168,11 @@ func (v *view) Verdict() verdict {
 		return verdict{Text: text, Tone: v.Problems[0].Level.String()}
 	case messages == 0:
 		return verdict{Text: "Waiting for the first message", Tone: "idle"}
+	case withoutData > 0 && !v.anyPoint:
+		return verdict{Text: "Messages arrive, but no item has given a point", Tone: "idle"}
 	case withoutData > 0:
-		return verdict{Text: count(withoutData, "item") + agree(withoutData, " has", " have") + " given no data yet", Tone: "idle"}
+		text := "The receiver is working, but " + count(withoutData, "item") + agree(withoutData, " has", " have") + " no data yet"
+		return verdict{Text: text, Tone: "idle"}
 	default:
 		return verdict{Text: "The receiver is working", Tone: "good"}
 	}

@@ -57,7 +57,7 @@ func (m *pointMaker) flatten(it *item) *failure {
 	if it.Flatten.NameOnly {
 		m.walk.staged = map[uint64]int{}
 	}
-	t.succeed(it.subject)
+	t.works(it.subject)
 	failed := m.visit(r.env.Payload.NodeOf(root), len(prefix), 0)
 	t.at.leaf = blocking.Name{}
 	return failed

@@ -32,6 +32,9 @@ func (w *Worker) newRule(compiled *program.Rule) *rule {
 	for i, kept := range stats.Subjects {
 		r.subjects[i].Subject = kept
 	}
+	for _, it := range compiled.Items {
+		r.subjects[it.Subject].Stats.MakesPoints.Store(true)
+	}
 	switch {
 	case r.Encoded != nil:
 		r.emitter = &encodedEmitter{Encoded: r.Encoded, journal: w.encodedJournal(r.Signal)}

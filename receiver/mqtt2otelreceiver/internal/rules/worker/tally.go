@@ -105,7 +105,17 @@ func (t *tally) ranCleanly(item *subject, leaf string) bool {
 	return isClean(t.rule.whole()) && isClean(item) && isClean(t.leaves[leafKey{item, blocking.NameOf(leaf).Hash}])
 }
 
-func (*tally) succeed(s *subject) { s.succeeded = true }
+// works records a success that may give nothing.
+func (*tally) works(s *subject) { s.succeeded = true }
+
+// succeed records that an item has given a point.
+func (*tally) succeed(s *subject) {
+	s.succeeded = true
+	// A load costs far less than a store, and this runs for every point.
+	if !s.Stats.GavePoint.Load() {
+		s.Stats.GavePoint.Store(true)
+	}
+}
 
 // fail counts a failure, which may be nil, against a subject. A failure that ends the rule is returned instead.
 func (t *tally) fail(s *subject, f *failure) *failure {
