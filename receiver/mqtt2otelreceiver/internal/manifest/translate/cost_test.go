@@ -109,8 +109,12 @@ func TestHostileManifestsStopAtTheLimit(t *testing.T) {
 	for name, text := range hostileManifests() {
 		t.Run(name, func(t *testing.T) {
 			want := `m.yaml:\d+: .*the manifest is too large`
-			if name == "dense YAML in the limit" {
+			switch name {
+			case "dense YAML in the limit":
 				want = "Response: "
+			case "costly grok patterns":
+				// The first pattern alone is past the limit for one expression.
+				want = `m.yaml:\d+: .*too large to compile`
 			}
 			err := translation(t, text)()
 			require.Error(t, err)
