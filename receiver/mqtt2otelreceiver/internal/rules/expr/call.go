@@ -78,7 +78,12 @@ func (c *call) run(env *Env, base int) (operand, error) {
 
 // isEndedBy reports whether an argument is the result of the call, since it is absent or null.
 func (c *call) isEndedBy(env *Env, arg operand) bool {
-	return arg.IsNil() && (c.nils != nilInConditions || !env.inCondition)
+	switch c.nils {
+	case nilIsResult, nilMembersSkipped:
+		return arg.IsNil()
+	default:
+		return env.ends(arg)
+	}
 }
 
 // pushMembers pushes the members of the list parameter. If one of them ends the call, it returns that.

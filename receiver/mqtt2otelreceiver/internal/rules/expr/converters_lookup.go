@@ -63,7 +63,8 @@ func compileLookup(site *callSite) (evalFunc, error) {
 			return operandOf(to), nil
 		}
 		if defaultNode == nil {
-			return env.absent(miss), nil
+			env.noteMiss(miss)
+			return operand{}, nil
 		}
 		return defaultNode.eval(env)
 	}, nil

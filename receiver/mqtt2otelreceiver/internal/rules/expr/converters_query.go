@@ -40,7 +40,8 @@ func bindXPath(site *callSite) (function, error) {
 		}
 		result, err := query.Evaluate(document, env.budget())
 		if err == nil && result.Kind() == value.Absent {
-			return env.absent(miss), nil
+			env.noteMiss(miss)
+			return operand{}, nil
 		}
 		return operandOf(result), err
 	}, err
@@ -77,7 +78,8 @@ func bindJSONPath(isAlwaysList bool) func(*callSite) (function, error) {
 			case isAlwaysList || count > 1:
 				return operandOf(matches.Value()), nil
 			case count == 0:
-				return env.absent(miss), nil
+				env.noteMiss(miss)
+				return operand{}, nil
 			}
 			return operandOf(last), nil
 		}, err

@@ -95,11 +95,8 @@ func (e *Env) note(v operand) operand {
 	return v
 }
 
-// absent is the result of a converter that found nothing. The description must hold no text from the message.
-func (e *Env) absent(description string) operand {
-	e.miss = Miss{what: description}
-	return operand{}
-}
+// noteMiss records that a converter found nothing. The description must hold no text from the message.
+func (e *Env) noteMiss(description string) { e.miss = Miss{what: description} }
 
 // evalIsolated evaluates n as an expression of its own, even inside a condition.
 // If it fails after reading a value such as "nan", the result is null.
