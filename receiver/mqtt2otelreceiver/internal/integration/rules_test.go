@@ -101,8 +101,10 @@ service:
 		publisher.Publish("meter", "120")
 		awaitScrape(t, address, "energy_total 120", "readings_total 2")
 		publisher.Publish("meter", "5")
-		awaitScrape(t, address, "energy_total 5", "readings_total 3", "sizes_count 3", "sizes_sum 215",
-			`sizes_bucket le="10" 1`, `sizes_bucket le="100" 2`, `sizes_bucket le="+Inf" 3`)
+		awaitScrape(t, address, "energy_total 120", "readings_total 3")
+		publisher.Publish("meter", "6")
+		awaitScrape(t, address, "energy_total 6", "readings_total 4", "sizes_count 4", "sizes_sum 221",
+			`sizes_bucket le="10" 2`, `sizes_bucket le="100" 3`, `sizes_bucket le="+Inf" 4`)
 	}
 }
 

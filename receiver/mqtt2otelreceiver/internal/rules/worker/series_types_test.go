@@ -20,6 +20,22 @@ func TestWrappingTotal(t *testing.T) {
 	assert.Subset(t, h.counts(), counts{"failures r/tips/not_numeric": 1, "skipped r/optional": 2})
 }
 
+func TestRareEventsAddUpByDefault(t *testing.T) {
+	h := start(t, oneRule(`items: [{name: events, type: counter}, {name: tips, type: total, wraps_at: 128}]`))
+	assert.Equal(t, lines{"events 0", "events 1", "tips 0"}, h.send("d/a", "126"))
+	h.after(2 * time.Hour)
+	assert.ElementsMatch(t, lines{"events 2", "tips 1"}, h.send("d/a", "127"))
+	h.after(29 * 24 * time.Hour)
+	assert.ElementsMatch(t, lines{"events 3", "tips 4"}, h.send("d/a", "2"))
+}
+
+func TestResetToleranceOfZeroAllowsNoDip(t *testing.T) {
+	h := start(t, oneRule(`items: [{name: usual, type: total}, {name: strict, type: total, reset_tolerance: 0}]`))
+	h.send("d/a", "100")
+	h.send("d/a", "98")
+	assert.Equal(t, lines{"usual 100", "strict 99"}, h.send("d/a", "99"))
+}
+
 func TestRedeliveredTotalIsNoReset(t *testing.T) {
 	h := start(t, oneRule(`items: [{name: e, type: total}]`))
 	h.send("d/a", "500")
