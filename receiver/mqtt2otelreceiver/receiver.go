@@ -96,7 +96,7 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 
 	r.delivery = delivery.Start(delivery.Settings{
 		Buffer: buffer, Drops: drops, Engine: engine, Connected: broker.Connected,
-		Next: next, MakesMetrics: next.Metrics != nil && len(cfg.Rules.Metrics) > 0, Retry: cfg.ErrorBackOff, Report: report,
+		Next: next, MakesMetrics: next.Metrics != nil && rules.MakesMetrics(), Retry: cfg.ErrorBackOff, Report: report,
 		Logger: set.Logger, Limit: r.limit, LogDetails: cfg.logDetails(),
 	})
 	// The context of Start ends with the call.

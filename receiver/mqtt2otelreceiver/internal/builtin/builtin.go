@@ -6,6 +6,8 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/hivemq"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/homeassistant"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/homie"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
@@ -13,7 +15,7 @@ import (
 
 // Compile is program.Compile with all that is built in.
 func Compile(cfg config.Rules, set program.Settings) (*program.Program, error) {
-	set.Protocols = []protocol.Protocol{sparkplug.Protocol{}}
+	set.Protocols = []protocol.Protocol{sparkplug.Protocol{}, homeassistant.Protocol, homie.Protocol}
 	set.RecordFormats = []decode.RecordFormat{{Name: hivemq.FormatName, Keys: []string{"extensions"}, NewSplitter: hivemq.NewSplitter}}
 	return program.Compile(cfg, set)
 }

@@ -25,6 +25,7 @@ type Rules struct {
 	Metrics       []MetricRule             `mapstructure:"metrics"`
 	Logs          []LogRule                `mapstructure:"logs"`
 	Traces        []TraceRule              `mapstructure:"traces,omitempty"`
+	Discovery     Discovery                `mapstructure:"discovery,omitempty"`
 	Sparkplug     Sparkplug                `mapstructure:"sparkplug"`
 }
 
@@ -93,6 +94,7 @@ type Limits struct {
 	BlockedTopics     int           `mapstructure:"blocked_topics"`
 	OpenSpans         int           `mapstructure:"open_spans"`
 	SparkplugMemory   int           `mapstructure:"sparkplug_memory"`
+	DiscoveryMemory   int           `mapstructure:"discovery_memory"`
 }
 
 // maxPayloadDepth keeps recursive parsers far from the end of the stack.
@@ -113,6 +115,7 @@ func Default() Rules {
 			BlockedTopics:     10_000,
 			OpenSpans:         10_000,
 			SparkplugMemory:   128 << 20,
+			DiscoveryMemory:   128 << 20,
 		},
 		Sparkplug: Sparkplug{RebirthInterval: time.Minute},
 	}

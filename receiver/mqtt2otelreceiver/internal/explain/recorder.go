@@ -98,10 +98,12 @@ func detailOf(step *worker.Step) string {
 }
 
 func (r *recorder) fail(place worker.Place, f *outcome.Failure) {
+	// A shutdown has no message of its own.
+	msg := cmp.Or(place.Message, r.report.Message)
 	r.report.Failures = append(r.report.Failures, Failure{
 		Rule:    place.Rule,
 		Item:    place.Item,
-		Topic:   r.report.Message.Topic,
+		Topic:   msg.Topic,
 		Cause:   f.Cause.String(),
 		Summary: f.Summary,
 	})

@@ -88,6 +88,8 @@ type Host interface {
 	Record(Device, *series.Reading)
 	// Unblock lifts the blocks of the protocol's rules on a topic.
 	Unblock(topic string)
+	// Claim says that an announced entity now reads a topic. The rules that yield end the values that they hold for it.
+	Claim(topic string)
 	// Warn tells the operator something about the message at hand. The text must hold nothing from it.
 	Warn(text string)
 	// Publish sends a message at QoS 0, if the receiver is connected.
@@ -99,17 +101,25 @@ type Device struct {
 	// Source stands for the device in the held series. It must differ from every topic.
 	Source string
 	// Owner is charged for the device's series when the store is full. Several devices may share one.
+	// All readings of one owner must be run by the same replica.
 	Owner string
 	// Online is true if the protocol will tell when the device goes away. Its values are then held until it does.
 	Online bool
+	// Hold, if set, takes the place of the item's.
+	Hold time.Duration
 }
 
-// Reading is one value of a message, with what the catalog knows of it. Rules read it as element.value.
-type Reading interface {
+// Record is what rules read as element.value.
+type Record interface {
 	// Get returns the value of a key, which is absent if there is no such key.
 	Get(key string, budget *value.Budget) (value.Value, error)
 	// Value returns the map of all keys.
 	Value(budget *value.Budget) (value.Value, error)
+}
+
+// Reading is one value of a message, with what the catalog knows of it.
+type Reading interface {
+	Record
 	// Leaf tells the readings of one device apart, and stays the same from one announcement to the next.
 	Leaf() string
 	// Name returns the reading's name, and whether Prometheus could not tell it from another of its announcement.
@@ -131,6 +141,8 @@ type Message struct {
 	Skip outcome.Reason
 	// Err is set if the payload does not decode.
 	Err error
+	// Note says what a message with no readings of its own was, for try to show.
+	Note string
 
 	Device     Device
 	Attributes []Attribute

@@ -69,9 +69,7 @@ func Compile(cfg config.Rules, set Settings) (*Program, error) {
 		lookupDigests: map[string]string{},
 		errs:          []error{cfg.Limits.Check(), err},
 	}
-	for _, p := range set.Protocols {
-		c.protocols = append(c.protocols, &Protocol{Defaults: p.Defaults()})
-	}
+	c.addProtocols()
 	top := site{compiler: c}
 	c.program.Delta = top.choice("temporality", cfg.Temporality, "cumulative", "delta") == "delta"
 	c.policy = top.errorHandling(cfg.ErrorHandling, config.DefaultPolicy())

@@ -12,10 +12,10 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
 )
 
-// protocolOf returns nil for a format that is no protocol's.
-func (c *compiler) protocolOf(format string) *Protocol {
+// protocolOf returns nil for a rule that reads no protocol.
+func (c *compiler) protocolOf(cfg *config.Rule) *Protocol {
 	for _, p := range c.protocols {
-		if p.Format == format {
+		if p.isOn && p.Format == cfg.Name || !p.IsStandalone && p.Format == cfg.Decode.Format {
 			return p
 		}
 	}

@@ -42,7 +42,7 @@ func (s site) rule(cfg config.Rule, signal pipeline.Signal, index int) (*Rule, [
 		Name:         cfg.Name,
 		Signal:       signal,
 		Labels:       []string{WholeRule: ""},
-		Protocol:     s.protocolOf(cfg.Decode.Format),
+		Protocol:     s.protocolOf(&cfg),
 		ReservedKeys: messagingKeys,
 	}
 	policy := s.policy
@@ -136,7 +136,9 @@ func (s site) decoder(cfg config.Decode) (index int, ok bool) {
 		Locate:        s.settings.Locate,
 	}
 	for _, p := range s.protocols {
-		set.Protocols = append(set.Protocols, p.Format)
+		if !p.IsStandalone {
+			set.Protocols = append(set.Protocols, p.Format)
+		}
 	}
 	decoder, err := decode.New(cfg, set)
 	if err != nil {

@@ -39,6 +39,10 @@ func (s site) seriesOptions(r *Rule, it *Item, cfg *config.Item) {
 		HoldInterval:   cmp.Or(cfg.HoldInterval, config.DefaultHoldInterval),
 		FollowsUnit:    r.Protocol != nil,
 	}
+	if r.IsStandalone() {
+		// Its devices say for themselves when they are away.
+		it.Options.Scope = "\x00" + r.Name
+	}
 	for _, t := range it.types() {
 		it.Options.Hold = cmp.Or(it.Options.Hold, t.Hold)
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/collector/pipeline"
+
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
@@ -45,6 +47,8 @@ type Protocol struct {
 	Plan protocol.Plan
 	// Route is the first of its rules. It is charged for the messages that only the catalog reads.
 	Route int
+	// IsStandalone is true for a protocol.Standalone, and isOn if the config turns that on.
+	IsStandalone, isOn bool
 }
 
 // RuleFilter is a rule and one of its filters.
@@ -87,6 +91,11 @@ func (p *Program) ruleFilters() []string {
 		filters[i] = route.Pattern.Filter
 	}
 	return filters
+}
+
+// MakesMetrics reports whether any rule does.
+func (p *Program) MakesMetrics() bool {
+	return slices.ContainsFunc(p.Rules, func(r *Rule) bool { return r.Signal == pipeline.SignalMetrics })
 }
 
 // Match returns the indexes of the routes that match a topic, in rising order. It uses the memory of buf.

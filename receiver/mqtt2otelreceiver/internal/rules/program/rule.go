@@ -46,6 +46,8 @@ type Rule struct {
 	Protocol *Protocol
 	// WalksReadings is true if the first loop is over the protocol's readings.
 	WalksReadings bool
+	// Yields is true if the rule leaves a topic to an announced entity that reads it.
+	Yields bool
 
 	// Loops are the levels of for_each, the outermost first.
 	Loops []*expr.Expression
@@ -118,6 +120,9 @@ type Encoded struct {
 	// Decode is nil for an extension, if there is no running Collector to provide it.
 	Decode otlp.Decoder
 }
+
+// IsStandalone reports whether the rule is the one that a protocol acts as.
+func (r *Rule) IsStandalone() bool { return r.Protocol != nil && r.Protocol.IsStandalone }
 
 func (r *Rule) newSubject(label string) Subject {
 	r.Labels = append(r.Labels, label)

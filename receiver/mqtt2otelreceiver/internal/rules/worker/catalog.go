@@ -14,6 +14,8 @@ import (
 // catalog connects a protocol's catalog to the rules that read it. It implements protocol.Host.
 type catalog struct {
 	protocol.Catalog
+	// points is the same catalog, if its protocol acts as a rule.
+	points protocol.PointCatalog
 	worker *Worker
 	rules  []*rule
 	// metricRule is the first of rules that makes metrics, or nil. It is charged for the catalog's own series.
@@ -30,12 +32,15 @@ func (w *Worker) newCatalog(used *program.Protocol) *catalog {
 		w.state.Catalogs[used.Format] = used.Plan.NewCatalog()
 	}
 	c := &catalog{Catalog: w.state.Catalogs[used.Format], worker: w}
+	c.points, _ = c.Catalog.(protocol.PointCatalog)
 	for _, r := range w.rules {
 		if r.Protocol != used {
 			continue
 		}
 		r.catalog = c
-		r.payload.Decoder = r.payload.Decoder.WithDocument(c.document)
+		if !used.IsStandalone {
+			r.payload.Decoder = r.payload.Decoder.WithDocument(c.document)
+		}
 		c.rules = append(c.rules, r)
 		if c.metricRule == nil && r.Signal == pipeline.SignalMetrics {
 			c.metricRule = r
@@ -87,6 +92,7 @@ func (c *catalog) arrivalFrom(device protocol.Device) series.Arrival {
 	arrival.Source = device.Source
 	arrival.Owner = device.Owner
 	arrival.Ageless = device.Online
+	arrival.Hold = device.Hold
 	return arrival
 }
 

@@ -26,7 +26,7 @@ func newItem(r *rule, compiled *program.Item) *item {
 		subject:   &r.subjects[compiled.Subject],
 		isLiteral: len(compiled.Overrides) == 0 && compiled.Shape.IsLiteral(),
 	}
-	it.template.Reading = series.Reading{Options: &it.Options}
+	it.template.Reading = series.Reading{Options: &it.Options, States: it.Options.States}
 	if name := it.Shape.Name.Literal; name != nil {
 		it.template.Metric.Name = *name
 	}

@@ -27,6 +27,9 @@ func (r *run) evaluateDocument() *failure {
 			t.skip(rule.whole(), outcome.SkipUnknownMetric, nil)
 		}
 	}
+	if rule.IsStandalone() {
+		return r.walkPoints()
+	}
 	if len(rule.Loops) == 0 {
 		return r.evaluateElement()
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
@@ -41,6 +42,8 @@ type draft struct {
 	// miss says why Value is absent, if it is.
 	miss    expr.Miss
 	dropped bool
+	// device is set if the point is not of the message's own source.
+	device *protocol.Device
 	// hasOwnAttributes is true if they are not just the frame's.
 	hasOwnAttributes bool
 	// isText is true for a leaf that is text, which only some types read.
@@ -89,6 +92,9 @@ func (m *pointMaker) evaluate(it *item) *failure {
 		return m.flatten(it)
 	}
 	r := m.run
+	if r.point != nil {
+		return m.evaluatePoint(it)
+	}
 	if holds, failed := r.holds(it.Where, it.subject); !holds {
 		return failed
 	}
@@ -217,12 +223,16 @@ func (m *pointMaker) sharedWeight() weight {
 // readValue makes the value what the type takes, or null for no reading.
 func (d *draft) readValue(separators value.Separators) (err error) {
 	if d.Type.ReadsText {
-		if d.Value.IsNoReading() && d.Options.State(d.Value) < 0 {
+		if d.Value.IsNoReading() && d.State() < 0 {
 			d.Value = value.NewNull()
 		}
 		return nil
 	}
-	d.Value, err = separators.Number(d.Value)
+	if d.Type.Parse != nil {
+		d.Value, err = d.Type.Parse(d.Value)
+	} else {
+		d.Value, err = separators.Number(d.Value)
+	}
 	if err != nil || !d.AsInt || d.Value.Kind() != value.Double {
 		return err
 	}

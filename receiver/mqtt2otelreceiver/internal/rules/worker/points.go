@@ -104,6 +104,10 @@ func (m *metricEmitter) commit(r *run) {
 	for i := range points {
 		p := &points[i]
 		t.at = p.at
+		if p.device != nil {
+			store.Finish()
+			store.Begin(r.rule.catalog.arrivalFrom(*p.device))
+		}
 		result, err := store.Record(&p.Reading)
 		switch {
 		case err != nil:

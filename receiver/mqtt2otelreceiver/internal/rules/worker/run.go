@@ -9,6 +9,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
@@ -54,6 +55,8 @@ type progress struct {
 	// readingName and readingIsAmbiguous are what that reading's Name gives.
 	readingName        string
 	readingIsAmbiguous bool
+	// point is the one at hand of a protocol that acts as a rule.
+	point *protocol.Point
 	// outputs and outputSize count towards the limits of one message.
 	outputs, outputSize int
 	hints               int
@@ -69,6 +72,7 @@ func (r *run) next(msg *message.Message) {
 		Message:   r.arrival.Message + 1,
 		Time:      pcommon.NewTimestampFromTime(msg.Received),
 		Duplicate: msg.Duplicate,
+		Retained:  msg.Retained,
 	}
 }
 
@@ -78,6 +82,10 @@ func (r *run) apply(rule *rule, route *program.Route) {
 	r.arrival.Source = msg.Topic
 	r.arrival.Owner = ""
 	r.arrival.Ageless = false
+	if rule.IsStandalone() {
+		r.applyStandalone(route)
+		return
+	}
 	t.begin(rule)
 	if rule.catalog != nil && !rule.catalog.selects(r) {
 		return

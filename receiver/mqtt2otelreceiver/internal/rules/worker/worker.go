@@ -13,6 +13,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
@@ -39,6 +40,8 @@ type Worker struct {
 	payloads    []*payload
 	catalogs    []*catalog
 	rulesByName map[string]*rule
+	// yielding holds the items of the rules that yield to announced entities.
+	yielding map[*series.Options]bool
 
 	run     run
 	points  pointMaker
@@ -73,6 +76,7 @@ func New(p *program.Program, st *state.State, set Settings) *Worker {
 		r := w.newRule(compiled)
 		w.rules = append(w.rules, r)
 		w.rulesByName[r.Name] = r
+		w.noteYielding(compiled)
 	}
 	for _, used := range p.Protocols {
 		w.catalogs = append(w.catalogs, w.newCatalog(used))
@@ -103,12 +107,13 @@ func (w *Worker) Process(msg *message.Message) {
 		// A rule runs once, even if several of its topics match.
 		if route := &w.program.Routes[index]; route.Rule != previous {
 			previous = route.Rule
-			w.run.apply(w.rules[route.Rule], route)
+			w.applyUnlessClaimed(w.rules[route.Rule], route)
 		}
 	}
 	for _, c := range w.catalogs {
 		c.finish()
 	}
+	w.state.Series.ApplyAvailability()
 	// The spans that this message has completed were kept until now, so that its other rules could find them.
 	w.state.Spans.Expire(w.run.arrival.Time)
 }
@@ -139,6 +144,7 @@ func (w *Worker) Flush() []output.Batch {
 func (w *Worker) Tick(now time.Time, connected bool) {
 	at := pcommon.NewTimestampFromTime(now)
 	w.state.Output.CreditNone()
+	w.runDue(now, false)
 	w.state.Series.Tick(at, connected)
 	w.state.Spans.Expire(at)
 	if connected {
@@ -151,9 +157,10 @@ func (w *Worker) Tick(now time.Time, connected bool) {
 // TickInterval says how often to call Tick. It is 0 if there is no need.
 func (w *Worker) TickInterval() time.Duration { return w.program.TickInterval }
 
-// Drain cuts the open spans for a shutdown. They wait for Flush.
+// Drain cuts the open spans for a shutdown, and reads the values that wait for their announcement to settle. They wait for Flush.
 func (w *Worker) Drain(now time.Time) {
 	w.state.Output.CreditNone()
+	w.runDue(now, true)
 	w.state.Spans.Drain(pcommon.NewTimestampFromTime(now))
 }
 

@@ -6,7 +6,10 @@ import (
 )
 
 // Gauge is the type of a plain reading.
-var Gauge = &Type{Name: "gauge", Keys: []string{"value"}, Stateless: true, Notation: "%s = %s", start: startGauge, restore: restoreGauge}
+var Gauge = &Type{
+	Name: "gauge", Keys: []string{"value"}, Stateless: true, Notation: "%s = %s",
+	isMeasured: true, start: startGauge, restore: restoreGauge,
+}
 
 type gauge struct{}
 

@@ -87,7 +87,7 @@ func (it item) null() reading { return it.with(value.FromJSON("null")) }
 
 func (it item) with(v value.Value) reading {
 	metric := telemetry.Metric{Origin: origin, Name: "m", Monotonic: true}
-	return reading{Metric: metric, Type: it.typ, Options: it.options, Value: v, Buckets: &bounds}
+	return reading{Metric: metric, Type: it.typ, Options: it.options, Value: v, Buckets: &bounds, States: it.options.States}
 }
 
 // stamped gives the reading a time of the device's.

@@ -1,6 +1,7 @@
 package series
 
 import (
+	"cmp"
 	"iter"
 	"math"
 	"strings"
@@ -42,16 +43,19 @@ func (h *hold) held() Held {
 type holds struct {
 	all      *hold
 	bySource map[string]*hold
+	devices  devices
 }
 
 func (l *holds) add(h *hold) {
 	l.all = ofAll.add(l.all, h)
 	l.joinSource(h)
+	l.joinDevice(h)
 }
 
 func (l *holds) remove(h *hold) {
 	l.all = ofAll.remove(l.all, h)
 	l.leaveSource(h)
+	l.leaveDevice(h)
 }
 
 func (l *holds) joinSource(h *hold) { l.bySource[h.source] = ofSource.add(l.bySource[h.source], h) }
@@ -83,6 +87,7 @@ func (s *Store) renewHold(state *series, r *Reading) {
 		h.nextRepeat = s.arrival.Time + instant(r.Options.HoldInterval)
 	}
 	h.extend(&s.arrival)
+	s.noteForAvailability(h)
 }
 
 // keepSource needs no copy for a source that is the series' owner, as most are.
@@ -105,7 +110,7 @@ func (h *hold) setLeaf(leaf string) {
 }
 
 func (h *hold) extend(from *Arrival) {
-	h.end = from.Time + instant(h.series.item.Hold)
+	h.end = from.Time + instant(cmp.Or(from.Hold, h.series.item.Hold))
 	if from.Ageless {
 		h.end = never
 	}

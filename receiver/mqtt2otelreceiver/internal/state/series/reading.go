@@ -27,6 +27,8 @@ type Options struct {
 	Shape string
 	// Naming is a digest of the keys that say which series a message gives, such as attributes.
 	Naming string
+	// Scope is shared by the items whose held values one availability can end.
+	Scope string
 
 	// ResetTolerance is nil if the key is not written.
 	ResetTolerance              *float64
@@ -47,6 +49,8 @@ type Reading struct {
 	Value   value.Value
 	Time    pcommon.Timestamp
 	Buckets *[]float64
+	// States are those of the type state.
+	States  []string
 	Options *Options
 	// Leaf tells the held series of one item apart, for EndHolds. It names a flattened leaf, or one reading of a protocol's message.
 	Leaf string
@@ -71,10 +75,10 @@ func (r *Reading) Points(attributes int) (count, size int) {
 	case r.Type.form == telemetry.Histogram:
 		return count, size + telemetry.PointSize(attributes, len(*r.Buckets)+1)
 	case r.Type == states:
-		for _, state := range r.Options.States {
+		for _, state := range r.States {
 			attributes += attribute.Framing + len(StateKey) + len(state)
 		}
-		count = len(r.Options.States)
+		count = len(r.States)
 	}
 	return count, size + telemetry.PointSize(attributes, 0)
 }
@@ -103,6 +107,10 @@ type Arrival struct {
 	Duplicate bool
 	// Ageless holds last until they are ended.
 	Ageless bool
+	// Hold, if set, takes the place of the item's.
+	Hold time.Duration
+	// Retained is true for a message that the broker had stored.
+	Retained bool
 }
 
 func (a *Arrival) owner() string { return cmp.Or(record.Shorten(a.Owner), a.Source) }

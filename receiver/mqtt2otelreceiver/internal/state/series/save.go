@@ -151,7 +151,7 @@ func (s *Store) restoreSeries(key, r *record.Reader) error {
 	id.Name = key.Text()
 	state.attributes = attribute.Key(strings.Clone(key.Text()))
 	id.Origin = key.Origin()
-	id.typ = typeNamed(r.Text())
+	id.typ = TypeNamed(r.Text())
 	if id.typ == nil {
 		return record.ErrDamaged
 	}

@@ -18,16 +18,16 @@ var ErrUnknownState = errors.New("the value is none of the listed states")
 
 var states = &Type{
 	Name: "state", Keys: []string{"value", "states"}, Required: []string{"states"}, ReadsText: true, Stateless: true,
-	Notation: "%s is %s", expand: expandStates, start: startGauge, restore: restoreGauge,
+	Notation: "%s is %s", isMeasured: true, expand: expandStates, start: startGauge, restore: restoreGauge,
 }
 
 func expandStates(s *Store, r *Reading) (err error) {
-	current := r.Options.State(r.Value)
+	current := r.State()
 	one := &s.expanded
 	attributes := append(telemetry.Reused(one.Attributes), r.Attributes...)
 	*one = *r
 	one.Attributes = attributes
-	for i, state := range r.Options.States {
+	for i, state := range r.States {
 		one.Attributes = one.Attributes.Put(StateKey, value.NewText(state))
 		if !r.Value.IsNil() {
 			one.Value = r.zeroOrOne(i == current)
@@ -41,8 +41,8 @@ func expandStates(s *Store, r *Reading) (err error) {
 	return err
 }
 
-// State returns the index of a value in States, or -1.
-func (o *Options) State(v value.Value) int {
-	text := strings.TrimSpace(v.String())
-	return slices.IndexFunc(o.States, func(state string) bool { return strings.EqualFold(state, text) })
+// State returns the index of the value in States, or -1.
+func (r *Reading) State() int {
+	text := strings.TrimSpace(r.Value.String())
+	return slices.IndexFunc(r.States, func(state string) bool { return strings.EqualFold(state, text) })
 }

@@ -21,7 +21,7 @@ const (
 
 var total = &Type{
 	Name: "total", Keys: []string{"value", "monotonic", "reset_tolerance", "wraps_at"}, Notation: "%s = %s (total)",
-	form: telemetry.Sum, start: startTotal, restore: restoreTotal,
+	form: telemetry.Sum, isMeasured: true, start: startTotal, restore: restoreTotal,
 }
 
 func startTotal(r *Reading) behavior {

@@ -5,10 +5,11 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // Types lists the series types, the default first.
-var Types = []*Type{Gauge, total, counter, histogram, states, info, presence}
+var Types = []*Type{Gauge, total, counter, histogram, states, info, presence, availability}
 
 // Type is all that sets one series type apart. Each has a file.
 type Type struct {
@@ -21,6 +22,8 @@ type Type struct {
 	Hold time.Duration
 	// ReadsText is set if the value need not be a number.
 	ReadsText bool
+	// Parse, if set, reads a value in place of the usual reading of numbers.
+	Parse func(value.Value) (value.Value, error)
 	// Live is set if the type is about what happens now. It takes no retained message and no device's time.
 	Live bool
 	// Accumulates is set if values are added up, and so follow the receiver's temporality.
@@ -33,6 +36,8 @@ type Type struct {
 	Notation string
 
 	form telemetry.Form
+	// isMeasured is set if an availability of 0 ends a held series. Counts and descriptions stay true while a device is away.
+	isMeasured bool
 	// expand, if set, records the readings that one stands for.
 	expand func(*Store, *Reading) error
 	// start returns the behavior of a new series.
@@ -50,8 +55,8 @@ type behavior interface {
 	save(*record.Writer)
 }
 
-// typeNamed returns nil for a name that no type has.
-func typeNamed(name string) *Type {
+// TypeNamed returns nil for a name that no type has.
+func TypeNamed(name string) *Type {
 	for _, t := range Types {
 		if t.Name == name {
 			return t

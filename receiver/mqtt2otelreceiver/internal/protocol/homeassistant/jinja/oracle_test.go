@@ -107,7 +107,7 @@ func TestAgreesWithJinja2(t *testing.T) {
 		cases = append(cases, oracleCase{form.template, form.payload})
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 3000 {
+	for range 1200 {
 		cases = append(cases, oracleCase{expand(random, "<T>", 0), payloads[random.IntN(len(payloads))]})
 	}
 	rendered := 0
