@@ -33,6 +33,14 @@ linters:
             - {pkg: github.com/eclipse, desc: rules know nothing of MQTT clients}
             - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt, desc: rules know nothing of connections}
             - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/manifest, desc: rules know nothing of manifests}
+        expressions:
+          files: ["**/internal/rules/expr/**", "!$test"]
+          deny:
+            - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode, desc: expressions read payloads through an interface}
+        ottl:
+          files: ["!**/internal/rules/expr/ottl*.go"]
+          deny:
+            - {pkg: github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl, desc: only the adapter in expr imports OTTL}
         protocols:
           files: ["**/internal/{rules,state,delivery}/**", "!$test"]
           deny:

@@ -110,6 +110,13 @@ telemetry:
       unit: "{span}"
       gauge: {value_type: int, async: true}
       attributes: [receiver]
+    receiver_mqtt2otel_rule_files_failing:
+      enabled: true
+      stability: alpha
+      description: Rule files and tables whose latest version is wrong, and so is not in use.
+      unit: "{file}"
+      gauge: {value_type: int, async: true}
+      attributes: [receiver]
     receiver_mqtt2otel_series:
       enabled: true
       stability: alpha

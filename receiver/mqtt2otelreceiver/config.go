@@ -1,10 +1,12 @@
 package mqtt2otelreceiver
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -20,6 +22,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rulefile"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
@@ -85,13 +88,29 @@ func createDefaultConfig() component.Config {
 
 // Validate reports every error that can be found without a broker, those of the rules included.
 func (c *Config) Validate() error {
-	rules, err := builtin.Compile(c.Rules, program.Settings{Subscriptions: c.Subscriptions})
-	var consumers []program.RuleFilter
-	if err == nil {
-		consumers, err = rules.Filters(), rules.CheckSharing(c.SharedGroup)
-	}
+	err := errors.Join(c.checkEndpoint(), c.checkSession(), c.checkBackOff(), c.checkStatusPage(), c.checkSubscriptions(), c.checkRules())
 	// The errors quote the config, which a manifest or a suggestion may have filled from elsewhere.
-	return safelog.Error(errors.Join(c.checkEndpoint(), c.checkSession(), c.checkBackOff(), c.checkStatusPage(), c.checkSubscriptions(consumers), err))
+	return safelog.Error(err)
+}
+
+func (c *Config) checkRules() error {
+	// The storage may have the last good version of a wrong file, and only Start can open it. Start then makes the same checks.
+	// The Collector calls Validate alike before it starts and for its validate command, so only the arguments tell those apart.
+	namesFiles := len(c.Rules.RuleFiles)+len(c.Rules.Tables) > 0
+	if c.Storage != nil && namesFiles && !slices.Contains(os.Args[1:], "validate") {
+		return nil
+	}
+	_, err := c.loadRules(context.Background(), program.Settings{}, nil)
+	return err
+}
+
+// loadRules compiles the rules, and checks that they fit the connection's keys. backup may be nil.
+func (c *Config) loadRules(ctx context.Context, set program.Settings, backup rulefile.Storage) (*rulefile.Loader, error) {
+	set.Subscriptions = c.Subscriptions
+	fits := func(compiled *program.Program) error {
+		return errors.Join(compiled.CheckSharing(c.SharedGroup), c.checkReach(compiled.Filters()))
+	}
+	return builtin.Load(ctx, c.Rules, builtin.LoadSettings{Program: set, Check: fits, Storage: backup})
 }
 
 func (c *Config) checkEndpoint() error {
@@ -99,9 +118,12 @@ func (c *Config) checkEndpoint() error {
 	if err != nil {
 		return err
 	}
+	// The start would fail on a certificate that cannot be read, and a reload would then end the Collector.
+	_, loadErr := c.access().Load(context.Background())
 	endpoint := endpoints[0]
 	const needsTLS = "the scheme of endpoint has no TLS; use tls:// or wss://, or remove this key"
 	return errors.Join(
+		loadErr,
 		check(endpoint.TLS() || reflect.DeepEqual(c.TLS, configtls.NewDefaultClientConfig()), "tls", needsTLS),
 		check(endpoint.TLS() || len(c.ALPN) == 0, "alpn", needsTLS),
 		check(!endpoint.TLS() || !c.TLS.Insecure, "tls.insecure",
@@ -146,7 +168,7 @@ func (c *Config) checkBackOff() error {
 	)
 }
 
-func (c *Config) checkSubscriptions(consumers []program.RuleFilter) error {
+func (c *Config) checkSubscriptions() error {
 	errs := []error{check(isMQTTText(c.SharedGroup) && !strings.ContainsAny(c.SharedGroup, "/+#"), "shared_group", "must be a name without /, + or #")}
 	for i, filter := range c.Subscriptions {
 		key := fmt.Sprintf("subscriptions[%d]", i)
@@ -155,9 +177,15 @@ func (c *Config) checkSubscriptions(consumers []program.RuleFilter) error {
 		}
 		errs = append(errs, check(slices.Index(c.Subscriptions, filter) == i, key, "is listed twice"))
 	}
+	return errors.Join(errs...)
+}
+
+// checkReach refuses written subscriptions that bring none of a rule's topics.
+func (c *Config) checkReach(consumers []program.RuleFilter) error {
 	if len(c.Subscriptions) == 0 {
-		return errors.Join(errs...)
+		return nil
 	}
+	var errs []error
 	reached := map[string]bool{}
 	for _, consumer := range consumers {
 		reached[consumer.Rule] = reached[consumer.Rule] ||
@@ -172,13 +200,9 @@ func (c *Config) checkSubscriptions(consumers []program.RuleFilter) error {
 }
 
 // logDetails is false if any rule withholds message details, as a batch mixes the data of all rules.
-func (c *Config) logDetails() bool {
-	policy := c.Rules.ErrorHandling.Over(config.DefaultPolicy())
-	allowed := policy.LogMessageDetails
-	for _, rule := range c.Rules.All() {
-		allowed = allowed && rule.ErrorHandling.Over(policy).LogMessageDetails
-	}
-	return allowed
+func (c *Config) logDetails(compiled *program.Program) bool {
+	withholds := func(r *program.Rule) bool { return !r.Policy.LogMessageDetails }
+	return config.Or(c.Rules.ErrorHandling.LogMessageDetails, false) && !slices.ContainsFunc(compiled.Rules, withholds)
 }
 
 func check(ok bool, key, problem string) error {

@@ -6,6 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/confmap"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 )
 
 const someRules = `
@@ -96,6 +98,8 @@ func TestOneRuleWithoutDetailsWithholdsThemAll(t *testing.T) {
 	} {
 		cfg, err := loadConfig(t, yaml)
 		require.NoError(t, err)
-		assert.Equal(t, want, cfg.logDetails(), yaml)
+		files, err := cfg.loadRules(t.Context(), program.Settings{}, nil)
+		require.NoError(t, err)
+		assert.Equal(t, want, cfg.logDetails(files.Program()), yaml)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/receiver"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
+	"go.uber.org/zap"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
@@ -20,8 +20,8 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/statuspage"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rulefile"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 )
@@ -31,89 +31,120 @@ const drainTimeout = 10 * time.Second
 
 // mqttReceiver is one run of the receiver. A reload makes a new one, with nothing blocked and every count at 0.
 type mqttReceiver struct {
+	config *Config
+	logger *zap.Logger
+	limit  *safelog.Limiter
+	store  storage.Client
+
+	files *rulefile.Loader
+	rules currentRules
+	state *state.State
+
+	broker   *mqtt.Connection
+	delivery *delivery.Loop
+
 	status    health.Status
-	limit     *safelog.Limiter
-	store     storage.Client
+	observer  *diagnostics.Observer
 	telemetry *diagnostics.Telemetry
-	delivery  *delivery.Loop
 	page      *statusPage
 
-	stopWorkers context.CancelFunc
-	workers     sync.WaitGroup
+	stopTasks context.CancelFunc
+	tasks     sync.WaitGroup
 }
 
 func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host component.Host, next output.Consumers) (*mqttReceiver, error) {
-	r := &mqttReceiver{limit: safelog.NewLimiter(set.Logger)}
+	r := &mqttReceiver{config: cfg, logger: set.Logger, limit: safelog.NewLimiter(set.Logger)}
 	r.page = newStatusPage(cfg, r.limit)
-	rules, err := builtin.Compile(cfg.Rules, program.Settings{
-		Subscriptions: cfg.Subscriptions,
-		Extensions:    host.GetExtensions,
-		HasPipeline:   next.Has,
-		Logger:        set.Logger,
-	})
+	r.observer = diagnostics.NewObserver(set.Logger, r.limit, func(err error) { r.status.Set(health.Rules, err) })
+	var err error
+	r.telemetry, err = diagnostics.NewTelemetry(set)
 	if err != nil {
 		return nil, err
 	}
-	var broker *mqtt.Connection // It needs the filters of the rules.
-	known := state.New(rules.Limits, rules.Delta)
-	engine := worker.New(rules, known, worker.Settings{
-		// Nothing waits for a rebirth request that cannot go out: the node is asked again.
-		Publish:  func(topic string, payload []byte) { broker.Publish(topic, payload) },
-		Observer: diagnostics.NewObserver(set.Logger, r.limit, func(err error) { r.status.Set(health.Rules, err) }),
-	})
-	session, err := sessionSettings(ctx, set, cfg, rules)
+	r.store, err = openStorage(ctx, host, cfg.Storage, set.ID)
 	if err != nil {
 		return nil, err
 	}
-	report, err := receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{
-		ReceiverID: set.ID, Transport: "mqtt", LongLivedCtx: true, ReceiverCreateSettings: set,
-	})
-	if err != nil {
-		return nil, err
-	}
-	if r.telemetry, err = diagnostics.NewTelemetry(set); err != nil {
-		return nil, err
-	}
-	if r.store, err = openStorage(ctx, host, cfg.Storage, set.ID); err != nil {
-		return nil, err
-	}
-
-	var names []string
-	for _, consumer := range rules.Filters() {
-		names = append(names, consumer.String())
-	}
-	drops := intake.NewDrops(names, set.Logger, r.limit)
-	buffer := intake.NewBuffer(cfg.Rules.Limits, r.page.sampling(rules.Route), drops)
-	buffer.KeepOrder(intake.Order{Keeps: rules.IsOrdered, Matters: rules.IsAnnouncement})
-	session.Receive, session.Status = buffer.Put, &r.status
-	session.Ledger = mqtt.NewLedger(set.ID, session.ClientID, r.store)
-	broker = mqtt.New(session)
-	err = errors.Join(r.telemetry.WatchRules(engine.Stats()), r.telemetry.WatchState(known), r.registerMetrics(broker, buffer, drops))
+	pipeline, err := r.assemble(ctx, set, host, next)
 	if err != nil {
 		r.telemetry.Shutdown()
 		return nil, errors.Join(err, r.store.Close(ctx))
 	}
 
-	r.delivery = delivery.Start(delivery.Settings{
-		Buffer: buffer, Drops: drops, Engine: engine, Connected: broker.Connected,
-		Next: next, MakesMetrics: next.Metrics != nil && rules.MakesMetrics(), Retry: cfg.ErrorBackOff, Report: report,
-		Logger: set.Logger, Limit: r.limit, LogDetails: cfg.logDetails(),
-	})
+	r.delivery = delivery.Start(pipeline)
 	// The context of Start ends with the call.
 	running, stop := context.WithCancel(context.Background())
-	r.stopWorkers = stop
-	source := statuspage.Source{
-		Connection: broker.State, Health: &r.status, Rules: engine.Stats, Consumers: buffer.Consumers, Stall: r.delivery.Stall,
-	}
-	if plant, ok := known.Catalogs[sparkplug.Format].(*sparkplug.Catalog); ok {
-		source.UnbornNodes = plant.UnbornNodes
-	}
-	if err := r.page.start(ctx, set, host, source); err != nil {
+	r.stopTasks = stop
+	if err := r.page.start(ctx, set, host, r.statusSource(pipeline.Buffer)); err != nil {
 		return nil, errors.Join(err, r.shutdown(ctx))
 	}
-	r.workers.Go(func() { broker.Run(running) })
-	r.workers.Go(func() { r.summarize(running) })
+	r.tasks.Go(func() { r.broker.Run(running) })
+	r.tasks.Go(func() { r.summarize(running) })
+	if r.files.Watches() {
+		r.tasks.Go(func() { r.watchFiles(running) })
+	}
 	return r, nil
+}
+
+// assemble builds the path from the broker to the pipelines, and starts none of it.
+func (r *mqttReceiver) assemble(ctx context.Context, set receiver.Settings, host component.Host, next output.Consumers) (delivery.Settings, error) {
+	var backup rulefile.Storage
+	if r.config.Storage != nil {
+		backup = r.store
+	}
+	var err error
+	r.files, err = r.config.loadRules(ctx, program.Settings{Extensions: host.GetExtensions, HasPipeline: next.Has, Logger: r.logger}, backup)
+	if err != nil {
+		return delivery.Settings{}, safelog.Error(err)
+	}
+	compiled := r.files.Program()
+	session, err := sessionSettings(ctx, set, r.config, compiled)
+	if err != nil {
+		return delivery.Settings{}, err
+	}
+	report, err := receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{
+		ReceiverID:             set.ID,
+		Transport:              "mqtt",
+		LongLivedCtx:           true,
+		ReceiverCreateSettings: set,
+	})
+	if err != nil {
+		return delivery.Settings{}, err
+	}
+
+	drops := intake.NewDrops(nil, r.logger, r.limit)
+	buffer := intake.NewBuffer(compiled.Limits, nil, drops)
+	session.Receive = buffer.Put
+	session.Status = &r.status
+	session.Ledger = mqtt.NewLedger(set.ID, session.ClientID, r.store)
+	r.broker = mqtt.New(session)
+
+	r.state = state.New(compiled.Limits, compiled.Delta)
+	r.startWorker(compiled)
+	pipeline := delivery.Settings{
+		Buffer:    buffer,
+		Drops:     drops,
+		Connected: r.broker.Connected,
+		Next:      next,
+		Retry:     r.config.ErrorBackOff,
+		Report:    report,
+		Logger:    r.logger,
+		Limit:     r.limit,
+	}
+	r.route(&pipeline)
+	return pipeline, r.registerMetrics(buffer, drops)
+}
+
+func (r *mqttReceiver) statusSource(buffer *intake.Buffer) statuspage.Source {
+	return statuspage.Source{
+		Connection:  r.broker.State,
+		Health:      &r.status,
+		Rules:       r.rules.stats,
+		Files:       r.files.Failures,
+		Consumers:   buffer.Consumers,
+		Stall:       r.delivery.Stall,
+		UnbornNodes: r.rules.ofPlant((*sparkplug.Catalog).UnbornNodes),
+	}
 }
 
 // shutdown drains before it disconnects, so that the last acknowledgements reach the broker.
@@ -122,8 +153,8 @@ func (r *mqttReceiver) shutdown(ctx context.Context) error {
 	draining, cancel := context.WithTimeout(ctx, drainTimeout)
 	defer cancel()
 	r.delivery.Stop(draining)
-	r.stopWorkers()
-	r.workers.Wait()
+	r.stopTasks()
+	r.tasks.Wait()
 	r.limit.Summarize()
 	r.telemetry.Shutdown()
 	return errors.Join(r.page.stop(), r.store.Close(ctx))
@@ -140,18 +171,27 @@ func (r *mqttReceiver) summarize(ctx context.Context) {
 	}
 }
 
-func (r *mqttReceiver) registerMetrics(broker *mqtt.Connection, buffer *intake.Buffer, drops *intake.Drops) error {
+func (r *mqttReceiver) registerMetrics(buffer *intake.Buffer, drops *intake.Drops) error {
+	connected := func() int64 {
+		if r.broker.Connected() {
+			return 1
+		}
+		return 0
+	}
+	refused := func() int64 { return int64(len(r.broker.State().RefusedFilters)) }
+	failingFiles := func() int64 { return int64(len(r.files.Failures())) }
+	gaps := r.rules.ofPlant((*sparkplug.Catalog).SequenceGaps)
+	t := r.telemetry
 	return errors.Join(
-		r.telemetry.RegisterReceiverMqtt2otelConnectedCallback(diagnostics.Reading(func() int64 {
-			if broker.Connected() {
-				return 1
-			}
-			return 0
-		})),
-		r.telemetry.RegisterReceiverMqtt2otelSubscriptionsRefusedCallback(diagnostics.Reading(func() int64 { return int64(len(broker.State().RefusedFilters)) })),
-		r.telemetry.RegisterReceiverMqtt2otelMessagesReceivedCallback(diagnostics.Reading(buffer.Received)),
-		r.telemetry.RegisterReceiverMqtt2otelMessagesUnmatchedCallback(diagnostics.Reading(buffer.Unmatched)),
-		r.telemetry.RegisterReceiverMqtt2otelBufferBytesCallback(diagnostics.Reading(buffer.Bytes)),
-		r.telemetry.RegisterReceiverMqtt2otelMessagesDroppedCallback(drops.Observe),
+		t.WatchRules(r.rules.stats()),
+		t.WatchState(r.state),
+		t.RegisterReceiverMqtt2otelConnectedCallback(diagnostics.Reading(connected)),
+		t.RegisterReceiverMqtt2otelSubscriptionsRefusedCallback(diagnostics.Reading(refused)),
+		t.RegisterReceiverMqtt2otelRuleFilesFailingCallback(diagnostics.Reading(failingFiles)),
+		t.RegisterReceiverMqtt2otelSparkplugSequenceGapsCallback(diagnostics.Reading(gaps)),
+		t.RegisterReceiverMqtt2otelMessagesReceivedCallback(diagnostics.Reading(buffer.Received)),
+		t.RegisterReceiverMqtt2otelMessagesUnmatchedCallback(diagnostics.Reading(buffer.Unmatched)),
+		t.RegisterReceiverMqtt2otelBufferBytesCallback(diagnostics.Reading(buffer.Bytes)),
+		t.RegisterReceiverMqtt2otelMessagesDroppedCallback(drops.Observe),
 	)
 }

@@ -27,7 +27,7 @@ func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, ru
 		QoS:             byte(cfg.QoS),
 		PayloadLimit:    cfg.Rules.Limits.PayloadSize,
 		Logger:          set.Logger,
-		LogDetails:      cfg.logDetails(),
+		LogDetails:      cfg.logDetails(rules),
 	}
 	var err error
 	session.Broker, err = cfg.access().Load(ctx)

@@ -35,14 +35,14 @@ func loadReceivers(ctx context.Context, uris []string, logger *zap.Logger) ([]ex
 	}
 	var receivers []explain.Receiver
 	for _, r := range configured {
-		compiled, err := builtin.Compile(r.config.Rules, program.Settings{Logger: logger})
-		if err == nil {
-			err = compiled.CheckSharing(r.config.SharedGroup)
-		}
+		files, err := builtin.Load(ctx, r.config.Rules, builtin.LoadSettings{
+			Program: program.Settings{Logger: logger},
+			Check:   func(compiled *program.Program) error { return compiled.CheckSharing(r.config.SharedGroup) },
+		})
 		if err != nil {
 			return nil, fmt.Errorf("receiver %s: %w", r.id, err)
 		}
-		receivers = append(receivers, explain.Receiver{ID: r.id, Program: compiled})
+		receivers = append(receivers, explain.Receiver{ID: r.id, Program: files.Program()})
 	}
 	return receivers, nil
 }

@@ -6,20 +6,20 @@ package config
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"reflect"
 	"strings"
 	"time"
-
-	"go.opentelemetry.io/collector/pipeline"
 )
 
 // Rules is the part of the receiver's configuration that needs no broker.
 type Rules struct {
 	// Temporality of counters and histograms: cumulative or delta.
 	Temporality string `mapstructure:"temporality"`
-	// Lookups are the tables of the Lookup converter, by name.
+	// RuleFiles lists the paths and globs of files with further rules.
+	RuleFiles List[string] `mapstructure:"rule_files"`
+	// Lookups and Tables are the tables of the Lookup converter, by name.
 	Lookups       map[string][]LookupEntry `mapstructure:"lookups"`
+	Tables        map[string]Table         `mapstructure:"tables"`
 	Limits        Limits                   `mapstructure:"limits"`
 	ErrorHandling ErrorHandling            `mapstructure:"error_handling"`
 	Metrics       []MetricRule             `mapstructure:"metrics"`
@@ -27,30 +27,6 @@ type Rules struct {
 	Traces        []TraceRule              `mapstructure:"traces,omitempty"`
 	Discovery     Discovery                `mapstructure:"discovery,omitempty"`
 	Sparkplug     Sparkplug                `mapstructure:"sparkplug"`
-}
-
-// All yields the shared keys of every rule, with its signal.
-func (r *Rules) All() iter.Seq2[pipeline.Signal, *Rule] {
-	return func(yield func(pipeline.Signal, *Rule) bool) {
-		more := true
-		for i := range r.Metrics {
-			more = more && yield(pipeline.SignalMetrics, &r.Metrics[i].Rule)
-		}
-		for i := range r.Traces {
-			more = more && yield(pipeline.SignalTraces, &r.Traces[i].Rule)
-		}
-		for i := range r.Logs {
-			more = more && yield(pipeline.SignalLogs, &r.Logs[i].Rule)
-		}
-	}
-}
-
-// KeysOf lists the keys that are set in the rule at an index of a signal's list.
-func (r *Rules) KeysOf(signal pipeline.Signal, index int) []string {
-	lists := map[pipeline.Signal]reflect.Value{
-		pipeline.SignalMetrics: reflect.ValueOf(r.Metrics), pipeline.SignalTraces: reflect.ValueOf(r.Traces), pipeline.SignalLogs: reflect.ValueOf(r.Logs),
-	}
-	return setKeys(lists[signal].Index(index))
 }
 
 // SetKeys lists the keys that have a value.
@@ -93,6 +69,7 @@ type Limits struct {
 	SeriesIdle        time.Duration `mapstructure:"series_idle"`
 	BlockedTopics     int           `mapstructure:"blocked_topics"`
 	OpenSpans         int           `mapstructure:"open_spans"`
+	TableMemory       int           `mapstructure:"table_memory"`
 	SparkplugMemory   int           `mapstructure:"sparkplug_memory"`
 	DiscoveryMemory   int           `mapstructure:"discovery_memory"`
 }
@@ -114,6 +91,7 @@ func Default() Rules {
 			SeriesIdle:        30 * 24 * time.Hour,
 			BlockedTopics:     10_000,
 			OpenSpans:         10_000,
+			TableMemory:       64 << 20,
 			SparkplugMemory:   128 << 20,
 			DiscoveryMemory:   128 << 20,
 		},

@@ -104,6 +104,8 @@ func describeOutput(step *worker.Step, msg *message.Message) (text, detail strin
 		return describeRecord(step.Record), describeAttributes(step.Record.Attributes)
 	case step.Part != nil:
 		return describePart(step.Part), ""
+	case step.Row != nil:
+		return fmt.Sprintf("the row %q is %s", step.Row.Key, cmp.Or(step.Row.Row, "removed")), ""
 	case step.Span != nil:
 		return describeSpan(step.Span)
 	}

@@ -60,7 +60,7 @@ func (r *recorder) step(step worker.Step) {
 	}
 	described := Step{Element: step.Element, order: step.Order}
 	switch {
-	case step.Gave > 0 || step.Part != nil:
+	case step.Gave > 0 || step.Part != nil || step.Row != nil:
 		described.Text, described.Detail = describeOutput(&step, r.report.Message)
 	case step.Skip != outcome.NotSkipped:
 		described.Result = Skipped

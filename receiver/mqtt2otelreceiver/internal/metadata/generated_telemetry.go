@@ -38,6 +38,7 @@ type TelemetryBuilder struct {
 	ReceiverMqtt2otelMessagesReceived      metric.Int64ObservableCounter
 	ReceiverMqtt2otelMessagesUnmatched     metric.Int64ObservableCounter
 	ReceiverMqtt2otelOpenSpans             metric.Int64ObservableGauge
+	ReceiverMqtt2otelRuleFilesFailing      metric.Int64ObservableGauge
 	ReceiverMqtt2otelSeries                metric.Int64ObservableGauge
 	ReceiverMqtt2otelSkipped               metric.Int64ObservableCounter
 	ReceiverMqtt2otelSparkplugSequenceGaps metric.Int64ObservableCounter
@@ -205,6 +206,21 @@ func (builder *TelemetryBuilder) RegisterReceiverMqtt2otelOpenSpansCallback(cb m
 	return nil
 }
 
+// RegisterReceiverMqtt2otelRuleFilesFailingCallback sets callback for observable ReceiverMqtt2otelRuleFilesFailing metric.
+func (builder *TelemetryBuilder) RegisterReceiverMqtt2otelRuleFilesFailingCallback(cb metric.Int64Callback) error {
+	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		cb(ctx, &observerInt64{inst: builder.ReceiverMqtt2otelRuleFilesFailing, obs: o})
+		return nil
+	}, builder.ReceiverMqtt2otelRuleFilesFailing)
+	if err != nil {
+		return err
+	}
+	builder.mu.Lock()
+	defer builder.mu.Unlock()
+	builder.registrations = append(builder.registrations, reg)
+	return nil
+}
+
 // RegisterReceiverMqtt2otelSeriesCallback sets callback for observable ReceiverMqtt2otelSeries metric.
 func (builder *TelemetryBuilder) RegisterReceiverMqtt2otelSeriesCallback(cb metric.Int64Callback) error {
 	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
@@ -351,6 +367,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		"otelcol_receiver_mqtt2otel_open_spans",
 		metric.WithDescription("Spans that have started and not yet ended, with the parts that wait for theirs. [Alpha]"),
 		metric.WithUnit("{span}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ReceiverMqtt2otelRuleFilesFailing, err = builder.meter.Int64ObservableGauge(
+		"otelcol_receiver_mqtt2otel_rule_files_failing",
+		metric.WithDescription("Rule files and tables whose latest version is wrong, and so is not in use. [Alpha]"),
+		metric.WithUnit("{file}"),
 	)
 	errs = errors.Join(errs, err)
 	builder.ReceiverMqtt2otelSeries, err = builder.meter.Int64ObservableGauge(

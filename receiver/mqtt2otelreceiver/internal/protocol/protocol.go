@@ -78,6 +78,12 @@ type Catalog interface {
 	Tick(host Host, now time.Time)
 }
 
+// Follower is a Catalog whose plan depends on rules, which may change while it runs.
+type Follower interface {
+	// Follow has the catalog go on under the plan of a changed config.
+	Follow(Host, Plan)
+}
+
 // Host is what a catalog may do to the receiver.
 type Host interface {
 	// Series returns the store, ready to end or extend the held series of a device.

@@ -28,6 +28,8 @@ func (s *State) part(name string) Part {
 		return s.Series
 	case "spans":
 		return s.Spans
+	case "tables":
+		return s.Tables
 	case "utc":
 		return s.UTCTopics
 	}
@@ -36,7 +38,7 @@ func (s *State) part(name string) Part {
 }
 
 func (s *State) save(records func(Part, func(string, []byte)), yield func(key string, record []byte)) {
-	for _, name := range slices.AppendSeq([]string{"series", "spans", "utc"}, maps.Keys(s.Catalogs)) {
+	for _, name := range slices.AppendSeq([]string{"series", "spans", "tables", "utc"}, maps.Keys(s.Catalogs)) {
 		if part := s.part(name); part != nil {
 			records(part, func(key string, record []byte) { yield(name+"/"+key, record) })
 		}

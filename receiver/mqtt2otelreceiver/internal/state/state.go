@@ -17,6 +17,7 @@ type State struct {
 	Series    *series.Store
 	Spans     *spans.Store
 	UTCTopics *UTCTopics
+	Tables    *Tables
 	// Catalogs is keyed by the protocol's format.
 	Catalogs map[string]protocol.Catalog
 
@@ -34,6 +35,7 @@ type State struct {
 func New(limits config.Limits, delta bool) *State {
 	s := &State{
 		UTCTopics: newUTCTopics(limits.Series),
+		Tables:    newTables(limits.TableMemory),
 		Catalogs:  map[string]protocol.Catalog{},
 		Rules:     map[string]*RuleStats{},
 		Debts:     blocking.NewDebts(limits.BlockedTopics),

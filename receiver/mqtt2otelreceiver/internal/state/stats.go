@@ -13,9 +13,11 @@ import (
 
 // RuleStats say how a rule has fared. Any goroutine may read the counters and call Blocks.
 type RuleStats struct {
-	Rule   string
-	Signal pipeline.Signal
-	Policy config.Policy
+	Rule string
+	// Version is that of the rule's file. An edit of the file gives the rule new stats.
+	Version string
+	Signal  pipeline.Signal
+	Policy  config.Policy
 	// Messages counts those on the rule's topics. LastMessage is the arrival of the last in epoch nanoseconds, or 0.
 	Messages, LastMessage atomic.Int64
 	Skipped               [outcome.ReasonCount]atomic.Int64
@@ -60,6 +62,9 @@ func NewRuleStats(rule string, signal pipeline.Signal, policy config.Policy, lab
 
 // Blocks yields the blocks of the rule and its items, the oldest first.
 func (s *RuleStats) Blocks() iter.Seq[blocking.Block] { return s.table.Blocks() }
+
+// Reset lifts all blocks and deactivations of the rule and its items. Only the worker's goroutine may call it.
+func (s *RuleStats) Reset() { s.table.Reset() }
 
 // Unblock lifts the blocks of the rule and its items on a topic. Only the worker's goroutine may call it.
 func (s *RuleStats) Unblock(topic string) { s.table.Unblock(blocking.NameOf(topic)) }

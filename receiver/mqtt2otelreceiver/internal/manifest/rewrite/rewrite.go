@@ -138,10 +138,8 @@ func (r *rewriter) checked(v Value) Value {
 		return v
 	}
 	// A compiler keeps all that it has compiled, so each call gets its own.
-	compiler, err := expr.NewCompiler(config.Default())
-	if err == nil {
-		_, err = compiler.Expression(config.Expression(v.text), expr.Scope{})
-	}
+	compiler := expr.NewCompiler(expr.NoTables, config.Default().Limits.PayloadDepth)
+	_, err := compiler.Expression(config.Expression(v.text), expr.Scope{})
 	r.Cache.compiled[v.text] = err == nil
 	if err != nil {
 		r.fail("%v", err)

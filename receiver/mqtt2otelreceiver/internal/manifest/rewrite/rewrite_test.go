@@ -44,20 +44,19 @@ type evaluation struct {
 func newEvaluation(t *testing.T, scope Scope, payload string) *evaluation {
 	t.Helper()
 	require.NoError(t, scope.Report.Err())
-	rules := config.Default()
-	rules.Lookups = map[string][]config.LookupEntry{"rooms": {{From: "b", To: "bath"}}}
-	compiler, err := expr.NewCompiler(rules)
-	require.NoError(t, err)
+	rooms := func(string) (expr.Table, error) { return expr.NewLookup([]config.LookupEntry{{From: "b", To: "bath"}}) }
+	compiler := expr.NewCompiler(rooms, 64)
 	decoder, err := decode.New(config.Decode{Format: "json5"}, decode.Settings{MaxDepth: 64})
 	require.NoError(t, err)
+	decoded := &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)}
 	e := &evaluation{Compiler: compiler, env: expr.Env{
-		Payload: &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)}, Vars: scope.Uses.Vars,
+		Payload: decoded, Budget: decoded.Budget, Vars: scope.Uses.Vars,
 		Message: &message.Message{
 			Topic: "a/b/c/d", Received: time.Date(2026, 7, 1, 12, 0, 0, 0, time.UTC),
 			UserProperties: []message.UserProperty{{Key: "k", Value: "first"}, {Key: "k", Value: "second"}},
 		},
 	}}
-	e.env.Payload.Reset(&message.Message{Payload: payload})
+	decoded.Reset(&message.Message{Payload: payload})
 	for name := range scope.Uses.Vars {
 		e.scope.Vars = append(e.scope.Vars, name)
 	}

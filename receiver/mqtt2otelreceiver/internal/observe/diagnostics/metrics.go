@@ -11,7 +11,6 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 )
 
@@ -24,15 +23,9 @@ const (
 
 // WatchState has the sizes of the state read whenever self-metrics are collected.
 func (t *Telemetry) WatchState(known *state.State) error {
-	gaps := func() int64 { return 0 }
-	plant, ok := known.Catalogs[sparkplug.Format].(*sparkplug.Catalog)
-	if ok {
-		gaps = plant.SequenceGaps
-	}
 	return errors.Join(
 		t.RegisterReceiverMqtt2otelSeriesCallback(Reading(known.Series.Len)),
 		t.RegisterReceiverMqtt2otelOpenSpansCallback(Reading(known.Spans.Len)),
-		t.RegisterReceiverMqtt2otelSparkplugSequenceGapsCallback(Reading(gaps)),
 	)
 }
 

@@ -34,7 +34,8 @@ var dropTexts = map[outcome.Reason]string{
 	outcome.SkipTooCostly:   "A message was skipped, because its topic keeps sending small messages that take much work and give little",
 }
 
-type observer struct {
+// Observer implements worker.Observer.
+type Observer struct {
 	logger *zap.Logger
 	limit  *safelog.Limiter
 	flaps  flaps
@@ -47,16 +48,17 @@ type observer struct {
 
 // NewObserver returns an observer that logs through limit. It calls status with
 // an error while something is deactivated, and with nil once nothing is.
-func NewObserver(logger *zap.Logger, limit *safelog.Limiter, status func(error)) worker.Observer {
+func NewObserver(logger *zap.Logger, limit *safelog.Limiter, status func(error)) *Observer {
 	// The Collector adds a stack trace to errors, which says nothing about a bad message.
 	logger = logger.WithOptions(zap.AddStacktrace(zapcore.DPanicLevel))
-	return &observer{
+	return &Observer{
 		logger: logger, limit: limit, flaps: flaps{}, status: status,
 		deactivated: map[*blocking.Gauges]string{}, withLeaves: map[*blocking.Gauges]bool{},
 	}
 }
 
-func (o *observer) Settled(place worker.Place, verdict worker.Verdict) {
+// Settled implements worker.Observer.
+func (o *Observer) Settled(place worker.Place, verdict worker.Verdict) {
 	if o.flaps.allow(place, verdict.Change) {
 		o.log(place, verdict)
 	}
@@ -69,12 +71,17 @@ func (o *observer) Settled(place worker.Place, verdict worker.Verdict) {
 	}
 	o.forgetIfActive(verdict.Gauges)
 	// A full table also ends the deactivation of a leaf, with no verdict of its own.
+	o.Review()
+}
+
+// Review brings the status up to date after blocks were lifted with no message.
+func (o *Observer) Review() {
 	for gauges := range o.withLeaves {
 		o.forgetIfActive(gauges)
 	}
 }
 
-func (o *observer) forgetIfActive(gauges *blocking.Gauges) {
+func (o *Observer) forgetIfActive(gauges *blocking.Gauges) {
 	if gauges.Deactivated.Load() == 0 && o.deactivated[gauges] != "" {
 		delete(o.deactivated, gauges)
 		delete(o.withLeaves, gauges)
@@ -82,7 +89,7 @@ func (o *observer) forgetIfActive(gauges *blocking.Gauges) {
 	}
 }
 
-func (o *observer) log(place worker.Place, verdict worker.Verdict) {
+func (o *Observer) log(place worker.Place, verdict worker.Verdict) {
 	now := place.Message.Received
 	who := "Item"
 	if place.Item == "" {
@@ -112,7 +119,8 @@ func (o *observer) log(place worker.Place, verdict worker.Verdict) {
 	}
 }
 
-func (o *observer) Noted(place worker.Place, level zapcore.Level, text string) {
+// Noted implements worker.Observer.
+func (o *Observer) Noted(place worker.Place, level zapcore.Level, text string) {
 	if o.logger.Core().Enabled(level) && o.limit.Allow(place.Message.Received) {
 		fields := placeFields(place)
 		if place.Policy.LogMessageDetails {
@@ -122,19 +130,21 @@ func (o *observer) Noted(place worker.Place, level zapcore.Level, text string) {
 	}
 }
 
-func (o *observer) Dropped(place worker.Place, reason outcome.Reason) {
+// Dropped implements worker.Observer.
+func (o *Observer) Dropped(place worker.Place, reason outcome.Reason) {
 	if o.limit.AllowAbout(subject(place, reason.String()), place.Message.Received) {
 		o.logger.Warn(dropTexts[reason], placeFields(place)...)
 	}
 }
 
-func (o *observer) Warned(msg *message.Message, text string) {
+// Warned implements worker.Observer.
+func (o *Observer) Warned(msg *message.Message, text string) {
 	if o.limit.Allow(msg.Received) {
 		o.logger.Warn(text, zap.String("topic", safelog.Text(msg.Topic)))
 	}
 }
 
-func (o *observer) reportStatus() {
+func (o *Observer) reportStatus() {
 	if len(o.deactivated) == 0 {
 		o.status(nil)
 		return

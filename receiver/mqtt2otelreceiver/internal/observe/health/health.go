@@ -17,6 +17,7 @@ const (
 	Connection Part = iota
 	Subscriptions
 	Rules
+	Files
 	parts
 )
 

@@ -11,10 +11,16 @@ import (
 
 // apiStatus is the answer to GET /api/status, but for its list "rules". No list of the answer is null.
 type apiStatus struct {
-	Started    *time.Time    `json:"started"`
-	Connection apiConnection `json:"connection"`
-	Consumers  []apiConsumer `json:"consumers"`
-	Unmatched  []topicCount  `json:"unmatched"`
+	Started      *time.Time    `json:"started"`
+	Connection   apiConnection `json:"connection"`
+	Consumers    []apiConsumer `json:"consumers"`
+	Unmatched    []topicCount  `json:"unmatched"`
+	FailingFiles []apiFile     `json:"failing_files"`
+}
+
+type apiFile struct {
+	File  string `json:"file"`
+	Error string `json:"error"`
 }
 
 type apiConnection struct {
@@ -76,12 +82,16 @@ func newAPIStatus(source *Source) apiStatus {
 			Endpoint:       connection.Endpoint,
 			RefusedFilters: append([]string{}, connection.RefusedFilters...),
 		},
-		Consumers: []apiConsumer{},
-		Unmatched: source.Unmatched.list(newSearch("").fits).Newest,
+		Consumers:    []apiConsumer{},
+		FailingFiles: []apiFile{},
+		Unmatched:    source.Unmatched.list(newSearch("").fits).Newest,
 	}
 	for _, consumer := range source.Consumers() {
 		row := apiConsumer{Consumer: consumer.Name, BufferBytes: consumer.Bytes, Dropped: consumer.Dropped}
 		status.Consumers = append(status.Consumers, row)
+	}
+	for _, failure := range source.failingFiles() {
+		status.FailingFiles = append(status.FailingFiles, apiFile{File: failure.File, Error: errorText(failure.Err)})
 	}
 	return status
 }

@@ -94,6 +94,19 @@ func deliveryProblems(source *Source) (problems []problem) {
 	return problems
 }
 
+func fileProblems(source *Source) (problems []problem) {
+	for _, failure := range source.failingFiles() {
+		problems = append(problems, problem{
+			Level:    warning,
+			Title:    fmt.Sprintf("The file `%s` is wrong", failure.File),
+			Evidence: errorText(failure.Err),
+			Advice:   "Correct the file. `otelcol-mqtt validate` checks it too.",
+			Then:     "Its last good version, if there is one, stays in use until then.",
+		})
+	}
+	return problems
+}
+
 // birthProblems lasts only until the births come, unlike the note on what was skipped.
 func birthProblems(source *Source) []problem {
 	if source.UnbornNodes == nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rulefile"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 )
@@ -23,6 +24,8 @@ type Source struct {
 	Consumers  func() []intake.ConsumerState
 	Stall      func() delivery.Stall
 	Unmatched  *Unmatched
+	// Files, if set, lists the rule files and tables whose latest version is wrong.
+	Files func() []rulefile.Failure
 	// UnbornNodes, if set, counts the Sparkplug nodes that send data, but whose birth was missed.
 	UnbornNodes func() int64
 	// SubscribesToAll is set if the broker sends every topic, so that a new one is sure to be listed.
@@ -30,6 +33,13 @@ type Source struct {
 	// Started is when this run of the receiver began. The page takes a change of it for a reload.
 	Started time.Time
 	Now     func() time.Time
+}
+
+func (s *Source) failingFiles() []rulefile.Failure {
+	if s.Files == nil {
+		return nil
+	}
+	return s.Files()
 }
 
 // An exporter's error may quote its URL, with a secret in the login or the query.

@@ -64,7 +64,7 @@ func newView(source *Source, selected selection) *view {
 		Unmatched:       source.Unmatched.list(wanted.fits),
 		SubscribesToAll: source.SubscribesToAll,
 	}
-	v.Problems = slices.Concat(connectionProblems(source), deliveryProblems(source), birthProblems(source))
+	v.Problems = slices.Concat(connectionProblems(source), deliveryProblems(source), fileProblems(source), birthProblems(source))
 	// Without a broker or a pipeline, silence needs no further explanation.
 	flowing := !slices.ContainsFunc(v.Problems, func(p problem) bool { return p.Level == outage })
 

@@ -143,6 +143,13 @@ func (c *Catalog) Finish(host protocol.Host, msg *protocol.Message) {
 // Items implements protocol.Catalog.
 func (c *Catalog) Items() []*series.Options { return []*series.Options{&c.online.options} }
 
+// Follow implements protocol.Follower.
+func (c *Catalog) Follow(host protocol.Host, changed protocol.Plan) {
+	c.host = host
+	tracking := changed.(*plan).tracking
+	c.tracker.SetFilters(tracking.Wanted, tracking.Subscribed)
+}
+
 // Lost implements protocol.Catalog.
 func (c *Catalog) Lost(host protocol.Host, topic string) {
 	c.host = host

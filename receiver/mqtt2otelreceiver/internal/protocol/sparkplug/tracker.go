@@ -103,6 +103,24 @@ func NewTracker(settings Settings) *Tracker {
 	}
 }
 
+// SetFilters replaces those of Settings. The tables that no rule needs any more go, since their next births would be missed.
+func (t *Tracker) SetFilters(wanted, subscribed []string) {
+	t.needed = newFilterSet(slices.Concat(wanted, Filters(wanted)))
+	t.subscribed = newFilterSet(subscribed)
+	for _, n := range t.registry.nodes {
+		countsGaps := t.subscribed.coversSequence(n.id)
+		if countsGaps && !n.countsGaps {
+			n.sequence = sequence{}
+		}
+		n.countsGaps = countsGaps
+		for _, id := range append(n.deviceIDs(), n.id) {
+			if !t.isNeeded(id) {
+				t.forget(n, id)
+			}
+		}
+	}
+}
+
 // Observe decodes a message, and applies it if it is a birth or a death. It must see
 // every message that ParseTopic accepts, once, before any rule, and each node's in order.
 func (t *Tracker) Observe(msg *message.Message, topic Topic) Outcome {

@@ -18,7 +18,7 @@ func TestEveryConverterPaysForWhatItAllocates(t *testing.T) {
 		for kind, payload := range payloads {
 			env := newEnv(t, payload)
 			_, _ = x.Eval(env) // This decodes the payload, and fills the pools of the libraries.
-			budget := env.Payload.Budget
+			budget := env.Budget
 			budget.Renew()
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)

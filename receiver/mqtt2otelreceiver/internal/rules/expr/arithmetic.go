@@ -50,6 +50,9 @@ func (x *arithmetic) eval(env *Env) (operand, error) {
 			return result, env.spend(timeCost)
 		}
 	}
+	if env.hasReadCells {
+		a, b = cellAsNumber(a), cellAsNumber(b)
+	}
 	if !a.IsNumber() || !b.IsNumber() {
 		return operand{}, env.fail(errNoArithmetic(a, x.operator, b))
 	}
@@ -62,6 +65,18 @@ func (x *arithmetic) eval(env *Env) (operand, error) {
 		result.exact = explicitDouble{}
 	}
 	return result, nil
+}
+
+// cellAsNumber reads text as a number if it is one, since a table has no other way to hold numbers.
+func cellAsNumber(cell operand) operand {
+	if cell.Kind() != value.Text {
+		return cell
+	}
+	number, err := value.Separators{}.Number(cell.Value)
+	if err != nil || !number.IsNumber() {
+		return cell
+	}
+	return operandOf(number)
 }
 
 func errNoArithmetic(a operand, operator byte, b operand) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 )
 
 // cpuTime includes the garbage collector, and not the time that other processes take.
@@ -35,8 +36,8 @@ func BenchmarkConverters(b *testing.B) {
 				env, spent := newEnv(b, payload), 0
 				runtime.GC()
 				start := cpuTime(b)
-				for ; spent < b.N*unitsPerRun; spent += env.Payload.Budget.Spent() {
-					env.Payload.Budget.Renew()
+				for ; spent < b.N*unitsPerRun; spent += env.Budget.Spent() {
+					env.Budget.Renew()
 					_, _ = x.Eval(env)
 				}
 				if perUnit := float64(cpuTime(b)-start) / float64(spent); perUnit > worst {
@@ -56,8 +57,8 @@ func BenchmarkHostile(b *testing.B) {
 			debug.FreeOSMemory()
 			peak, start := watchHeap(), cpuTime(b)
 			for b.Loop() {
-				env.Payload.Budget.Renew()
-				env.Payload.Reset(env.Message)
+				env.Budget.Renew()
+				env.Payload.(*decode.Payload).Reset(env.Message)
 				_, _ = w.run(x, env)
 			}
 			b.ReportMetric((cpuTime(b)-start).Seconds()/float64(b.N), "cpu-s")

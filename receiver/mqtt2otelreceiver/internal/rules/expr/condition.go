@@ -50,7 +50,7 @@ func (e *Env) compare(a operand, r relation, b operand) (bool, error) {
 	case a.Kind() != b.Kind() || a.IsNumber():
 		return r.holdsUnordered(false), nil
 	case a.IsContainer():
-		areEqual, err := value.Equal(a.Value, b.Value, e.budget())
+		areEqual, err := value.Equal(a.Value, b.Value, e.Budget)
 		return r.holdsUnordered(areEqual), err
 	case a.Kind() == value.Time:
 		timeA, _ := a.time()

@@ -11,25 +11,52 @@ var lookupConverters = map[string]converter{
 	"Lookup": {params: params("table", "key", "default?"), compile: compileLookup},
 }
 
-type lookupTables map[string]map[string]value.Value
+// Table is what the Lookup converter reads.
+type Table struct {
+	// Find returns the value of a key. It is nil for a table that messages fill, which Env.Tables has under ID.
+	Find func(key string) (value.Value, bool)
+	ID   string
+	// HasCells is true if the values are rows, whose texts arithmetic reads as numbers.
+	HasCells bool
+}
 
-func newLookupTables(cfg map[string][]config.LookupEntry) (lookupTables, error) {
-	tables := lookupTables{}
-	for name, entries := range cfg {
-		table := make(map[string]value.Value, len(entries))
-		for i, entry := range entries {
-			to, err := Literal(entry.To)
-			if err != nil {
-				return nil, fmt.Errorf("lookups.%s[%d].to: %w", name, i, err)
-			}
-			if _, taken := table[entry.From]; taken {
-				return nil, fmt.Errorf("lookups.%s[%d].from: %q appears twice", name, i, entry.From)
-			}
-			table[entry.From] = to
+// FindTable returns the table of a name, or says why there is none.
+type FindTable func(name string) (Table, error)
+
+// NoTables is the FindTable of a config that has none.
+func NoTables(name string) (Table, error) {
+	return Table{}, fmt.Errorf("neither lookups nor tables has %q", name)
+}
+
+// FilledTables holds the rows of the tables that messages fill.
+type FilledTables interface {
+	Find(id, key string) (value.Value, bool)
+}
+
+// NewLookup returns an entry of lookups as a table. An error starts with the index at fault.
+func NewLookup(entries []config.LookupEntry) (Table, error) {
+	values := make(map[string]value.Value, len(entries))
+	for i, entry := range entries {
+		to, err := Literal(entry.To)
+		if err != nil {
+			return Table{}, fmt.Errorf("[%d].to: %w", i, err)
 		}
-		tables[name] = table
+		if _, taken := values[entry.From]; taken {
+			return Table{}, fmt.Errorf("[%d].from: %q appears twice", i, entry.From)
+		}
+		values[entry.From] = to
 	}
-	return tables, nil
+	return Table{Find: func(key string) (value.Value, bool) {
+		to, found := values[key]
+		return to, found
+	}}, nil
+}
+
+func (t *Table) find(env *Env, key string) (value.Value, bool) {
+	if t.Find != nil {
+		return t.Find(key)
+	}
+	return env.Tables.Find(t.ID, key)
 }
 
 // Literal reads a scalar from the config.
@@ -44,9 +71,9 @@ func Literal(raw any) (value.Value, error) {
 // compileLookup evaluates the default only if the key is not in the table.
 func compileLookup(site *callSite) (evalFunc, error) {
 	name := site.text(0)
-	table, isKnown := site.lookups[name]
-	if !isKnown {
-		return nil, fmt.Errorf("lookups has no table %q", name)
+	table, err := site.findTable(name)
+	if err != nil {
+		return nil, err
 	}
 	miss := fmt.Sprintf("the key is absent from the lookup table %q", name)
 	keyNode := site.args[1]
@@ -59,8 +86,9 @@ func compileLookup(site *callSite) (evalFunc, error) {
 		if err := env.spend(keyCost + key.ReadCost()); err != nil {
 			return operand{}, err
 		}
-		if to, found := table[key.String()]; found {
-			return operandOf(to), nil
+		if to, found := table.find(env, key.String()); found {
+			env.hasReadCells = env.hasReadCells || table.HasCells
+			return operandOf(to), env.spend(to.Len())
 		}
 		if defaultNode == nil {
 			env.noteMiss(miss)

@@ -32,7 +32,7 @@ func bindExtract(site *callSite) (function, error) {
 	}
 	group := min(len(p.Names())-1, 1)
 	return onFirst(func(env *Env, v value.Value) (value.Value, error) {
-		match, err := p.Find(v.String(), env.budget())
+		match, err := p.Find(v.String(), env.Budget)
 		if match == nil {
 			return value.NewText(""), err
 		}
@@ -68,7 +68,7 @@ func withRegexp(site *callSite, apply func(*Env, *pattern.Regexp, operand) (oper
 		if err := requireText(args[1]); err != nil {
 			return operand{}, err
 		}
-		p, err := env.patterns.Get(args[1].String(), env.budget())
+		p, err := env.patterns.Get(args[1].String(), env.Budget)
 		if err != nil {
 			return operand{}, err
 		}
@@ -82,7 +82,7 @@ func bindIsMatch(site *callSite) (function, error) {
 		if err != nil || target.IsNil() {
 			return boolResult(false), err
 		}
-		matches, err := p.Match(text, env.budget())
+		matches, err := p.Match(text, env.Budget)
 		return boolResult(matches), err
 	})
 }
@@ -95,7 +95,7 @@ func bindExtractPatterns(site *callSite) (function, error) {
 		if err := requireText(target); err != nil {
 			return operand{}, err
 		}
-		match, err := p.Find(target.String(), env.budget())
+		match, err := p.Find(target.String(), env.Budget)
 		var groups orderedMap
 		for i, part := range match {
 			if name := p.Names()[i]; name != "" && env.allocate(len(part)) == nil {
@@ -122,7 +122,7 @@ func bindExtractGrok(site *callSite) (function, error) {
 		err := requireText(args[:2]...)
 		p := fixed
 		if err == nil && p == nil {
-			p, err = library.Compile(args[1].String(), env.budget())
+			p, err = library.Compile(args[1].String(), env.Budget)
 		}
 		if err != nil {
 			return operand{}, err
@@ -132,7 +132,7 @@ func bindExtractGrok(site *callSite) (function, error) {
 }
 
 func extractGrok(env *Env, p *pattern.Grok, text string) (operand, error) {
-	captures, err := p.Find(text, env.budget())
+	captures, err := p.Find(text, env.Budget)
 	if err != nil {
 		return operand{}, err
 	}

@@ -38,7 +38,7 @@ func bindXPath(site *callSite) (function, error) {
 		if err != nil {
 			return operand{}, env.failPayload(err)
 		}
-		result, err := query.Evaluate(document, env.budget())
+		result, err := query.Evaluate(document, env.Budget)
 		if err == nil && result.Kind() == value.Absent {
 			env.noteMiss(miss)
 			return operand{}, nil
@@ -65,7 +65,7 @@ func bindJSONPath(isAlwaysList bool) func(*callSite) (function, error) {
 			var last value.Value
 			count := 0
 			matches.Begin(value.List)
-			err = query.Select(data, env.budget(), &env.patterns, func(match value.Value) {
+			err = query.Select(data, env.Budget, &env.patterns, func(match value.Value) {
 				if env.allocate(2*match.Len()) == nil {
 					matches.Add(match)
 					last = match

@@ -17,16 +17,16 @@ import (
 // outcome gives an expression's result on a JSON payload as text: the value, its kind if it is nil, or the error.
 func outcome(t *testing.T, source, payload string) string {
 	t.Helper()
-	compiler, err := expr.NewCompiler(config.Default())
-	require.NoError(t, err)
+	compiler := expr.NewCompiler(expr.NoTables, 64)
 	compiled, err := compiler.Expression(config.Expression(source), expr.Scope{})
 	if err != nil {
 		return "refused: " + err.Error()
 	}
 	decoder, err := decode.New(config.Decode{Format: "json"}, decode.Settings{MaxDepth: 64})
 	require.NoError(t, err)
-	env := expr.Env{Payload: &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)}, Message: &message.Message{Received: time.Date(2026, 7, 1, 23, 0, 0, 0, time.UTC)}}
-	env.Payload.Reset(&message.Message{Payload: payload})
+	decoded := &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)}
+	env := expr.Env{Payload: decoded, Budget: decoded.Budget, Message: &message.Message{Received: time.Date(2026, 7, 1, 23, 0, 0, 0, time.UTC)}}
+	decoded.Reset(&message.Message{Payload: payload})
 	switch v, err := compiled.Eval(&env); {
 	case err != nil:
 		return "failed: " + err.Error()

@@ -35,7 +35,7 @@ func xmlEditor(defaultQuery string, params []string, edit func(xmltree.Editor, [
 			if err := requireText(args[0]); err != nil {
 				return operand{}, err
 			}
-			edited, err := edit(xmltree.Editor{Query: query, MaxDepth: maxDepth, Budget: env.budget()}, args)
+			edited, err := edit(xmltree.Editor{Query: query, MaxDepth: maxDepth, Budget: env.Budget}, args)
 			return textResult(edited), err
 		}, err
 	}

@@ -20,11 +20,7 @@ import (
 
 func newCompiler(tb testing.TB) *Compiler {
 	tb.Helper()
-	cfg := config.Default()
-	cfg.Lookups = map[string][]config.LookupEntry{"a": nil}
-	compiler, err := NewCompiler(cfg)
-	require.NoError(tb, err)
-	return compiler
+	return NewCompiler(func(string) (Table, error) { return NewLookup(nil) }, 64)
 }
 
 func mustCompile(tb testing.TB, source string) *Expression {
@@ -38,11 +34,12 @@ func newEnv(tb testing.TB, payload string) *Env {
 	tb.Helper()
 	decoder, err := decode.New(config.Decode{Format: "json"}, decode.Settings{MaxDepth: 64})
 	require.NoError(tb, err)
+	decoded := &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)}
 	env := &Env{
-		Payload: &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)},
+		Payload: decoded, Budget: decoded.Budget,
 		Message: &message.Message{Payload: payload, Received: time.Unix(1773480400, 0)},
 	}
-	env.Payload.Reset(env.Message)
+	decoded.Reset(env.Message)
 	return env
 }
 
@@ -119,7 +116,7 @@ func TestEveryConverterPaysBeforeItReadsAnArgument(t *testing.T) {
 		env, spent := newEnv(t, "{}"), 0
 		env.Elements = []Element{{Record: probe{spent: &spent}}}
 		_, _ = x.Eval(env)
-		assert.Greater(t, cmp.Or(spent, env.Payload.Budget.Spent()), x.cost, name)
+		assert.Greater(t, cmp.Or(spent, env.Budget.Spent()), x.cost, name)
 	})
 }
 

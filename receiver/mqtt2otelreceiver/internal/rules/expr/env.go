@@ -4,8 +4,9 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/antchfx/xmlquery"
+
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/pattern"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
@@ -21,11 +22,14 @@ const (
 // Env is what expressions read: the message at hand, as one rule sees it.
 // It also holds all the scratch of an evaluation, so each goroutine needs its own.
 type Env struct {
-	Message    *message.Message
-	Payload    *decode.Payload
+	Message *message.Message
+	Payload Payload
+	// Budget is charged for all that an expression does. The Payload must charge the same one.
+	Budget     *value.Budget
 	Captures   []topic.Capture
 	Vars       map[string]string
 	Separators value.Separators
+	Tables     FilledTables
 
 	// Elements has one entry for each level of for_each, the outermost first.
 	Elements  []Element
@@ -38,6 +42,16 @@ type Env struct {
 	// stack holds the arguments of the calls that are under way.
 	stack []operand
 	evaluation
+}
+
+// Payload is the payload of the message, in each form that an expression can read. Each is made when first asked for.
+type Payload interface {
+	// Get follows a path into the decoded payload.
+	Get(path []value.Step) (value.Value, error)
+	Text() (string, error)
+	Bytes() (string, error)
+	XML() (*xmlquery.Node, error)
+	Dialect() value.Dialect
 }
 
 // Element is a member of what for_each walks.
@@ -57,6 +71,8 @@ type Record interface {
 
 // evaluation is the state of one run of an expression.
 type evaluation struct {
+	// hasReadCells is true once a row of a table has been looked up.
+	hasReadCells bool
 	// inCondition is true while absent and null are values like any other. Elsewhere they end the expression.
 	inCondition bool
 	// sawNoReading is true once a value such as null or "nan" has been read. An error after that counts as no reading too.
@@ -167,10 +183,8 @@ func (e *Env) failPayload(err error) error {
 	return e.payloadErr
 }
 
-func (e *Env) budget() *value.Budget { return e.Payload.Budget }
-
 func (e *Env) spend(units int) error {
-	if err := e.budget().Spend(units); err != nil {
+	if err := e.Budget.Spend(units); err != nil {
 		return e.failPayload(err)
 	}
 	return nil
@@ -178,7 +192,7 @@ func (e *Env) spend(units int) error {
 
 // allocate charges for memory that is in use until the evaluation ends.
 func (e *Env) allocate(bytes int) error {
-	if err := e.budget().Allocate(bytes); err != nil {
+	if err := e.Budget.Allocate(bytes); err != nil {
 		return e.failPayload(err)
 	}
 	e.allocated += bytes

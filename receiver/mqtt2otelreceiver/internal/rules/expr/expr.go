@@ -25,8 +25,8 @@ type Compiler struct {
 
 // settings is what converters need of the configuration.
 type settings struct {
-	lookups  lookupTables
-	maxDepth int
+	findTable FindTable
+	maxDepth  int
 }
 
 // Scope says which paths exist where an expression stands.
@@ -37,15 +37,13 @@ type Scope struct {
 	HasItem bool
 }
 
-// NewCompiler returns a Compiler that knows the lookup tables and the depth limit of cfg.
-// It is usable even with an error, so that a bad table hides no other fault.
-func NewCompiler(cfg config.Rules) (*Compiler, error) {
-	lookups, err := newLookupTables(cfg.Lookups)
+// NewCompiler returns a Compiler for expressions that read the given tables. maxDepth is limits.payload_depth.
+func NewCompiler(findTable FindTable, maxDepth int) *Compiler {
 	return &Compiler{
-		settings:    settings{lookups: lookups, maxDepth: cfg.Limits.PayloadDepth},
+		settings:    settings{findTable: findTable, maxDepth: maxDepth},
 		expressions: map[config.Expression]*Expression{},
 		conditions:  map[config.Expression]*Condition{},
-	}, err
+	}
 }
 
 // tree is a parsed expression or condition.
@@ -143,7 +141,7 @@ func (x *Expression) Eval(env *Env) (value.Value, error) {
 		return value.Value{}, err
 	}
 	result, err := env.evalIsolated(x.root)
-	env.budget().Free(max(env.allocated-result.Len(), 0))
+	env.Budget.Free(max(env.allocated-result.Len(), 0))
 	switch {
 	case env.hasFailed():
 		return value.Value{}, env.payloadErr
@@ -168,7 +166,7 @@ func (c *Condition) Eval(env *Env) (bool, error) {
 		return false, err
 	}
 	holds, err := env.test(c.root)
-	env.budget().Free(env.allocated)
+	env.Budget.Free(env.allocated)
 	switch {
 	case env.hasFailed():
 		return false, env.payloadErr

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configtest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
@@ -24,21 +23,26 @@ var sampleScope = expr.Scope{Captures: []string{"device"}, Vars: []string{"site"
 
 func setUp(t *testing.T, payload string) (*expr.Compiler, *expr.Env) {
 	t.Helper()
-	compiler, err := expr.NewCompiler(configtest.Rules(t, `lookups: {modes: [{from: heat, to: 1}, {from: "1", to: one}]}`))
-	require.NoError(t, err)
+	compiler := expr.NewCompiler(func(name string) (expr.Table, error) {
+		if name != "modes" {
+			return expr.NoTables(name)
+		}
+		return expr.NewLookup([]config.LookupEntry{{From: "heat", To: 1}, {From: "1", To: "one"}})
+	}, 64)
 	decoder, err := decode.New(config.Decode{Format: "json"}, decode.Settings{MaxDepth: 64})
 	require.NoError(t, err)
 	pattern, err := topic.ParsePattern("tele/{device}/#")
 	require.NoError(t, err)
+	decoded := &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)}
 	env := &expr.Env{
 		Message: &message.Message{
 			Topic: "tele/plug/SENSOR", Payload: payload, QoS: 1, ContentType: "text/plain", Received: time.Unix(1773480400, 0),
 			UserProperties: []message.UserProperty{{Key: "a", Value: "1"}, {Key: "a", Value: "2"}},
 		},
-		Payload: &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)}, Captures: pattern.Captures,
+		Payload: decoded, Budget: decoded.Budget, Captures: pattern.Captures,
 		Vars: map[string]string{"site": "north"}, Separators: value.Separators{Decimal: ','},
 	}
-	env.Payload.Reset(&message.Message{Payload: payload})
+	decoded.Reset(&message.Message{Payload: payload})
 	return compiler, env
 }
 
@@ -237,7 +241,7 @@ func TestAHintLeavesTheBudgetToTheRule(t *testing.T) {
 		assert.Less(t, len(env.Miss().Hint(env)), 200)
 	}
 	assert.Empty(t, env.Miss().Hint(env))
-	assert.Greater(t, env.Payload.Budget.Left(), value.NewBudget(0).Left()/4)
+	assert.Greater(t, env.Budget.Left(), value.NewBudget(0).Left()/4)
 }
 
 func TestHints(t *testing.T) {

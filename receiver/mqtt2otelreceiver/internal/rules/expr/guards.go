@@ -70,7 +70,7 @@ func guardXML(cost func(xmltree.Measure) (units, memory int)) guard {
 	return func(site *callSite, standard function) function {
 		maxDepth := site.maxDepth
 		return func(env *Env, args []operand) (operand, error) {
-			measure, err := xmltree.Charge(args[0].Raw(), maxDepth, env.budget())
+			measure, err := xmltree.Charge(args[0].Raw(), maxDepth, env.Budget)
 			if err != nil {
 				return operand{}, err
 			}

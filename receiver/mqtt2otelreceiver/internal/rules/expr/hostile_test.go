@@ -100,7 +100,7 @@ func TestHostileMessagesSpendTheBudget(t *testing.T) {
 			_, err := w.run(x, env)
 			require.ErrorIs(t, err, value.ErrBudget)
 			assert.ErrorAs(t, err, new(*PayloadError))
-			assert.Zero(t, env.Payload.Budget.Left())
+			assert.Zero(t, env.Budget.Left())
 		})
 	}
 }

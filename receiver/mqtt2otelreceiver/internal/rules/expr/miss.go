@@ -40,7 +40,7 @@ func (m Miss) Hint(env *Env) string {
 		parent := path{root: m.path.root, steps: m.path.steps[:known]}
 		v, err := m.path.root.get(env, parent.steps)
 		cost := 2 * v.Len()
-		if err != nil || cost > env.budget().Left()/hintShare {
+		if err != nil || cost > env.Budget.Left()/hintShare {
 			return ""
 		}
 		_ = env.spend(cost) // The check above shows that this much is left.

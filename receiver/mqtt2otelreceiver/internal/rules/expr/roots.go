@@ -87,11 +87,11 @@ func readElement(e *Env, level int, steps []value.Step) (value.Value, error) {
 		v := index.Get(steps, e.Payload.Dialect())
 		return v, e.spend(index.Effort)
 	case len(steps) == 0:
-		return element.Record.Value(e.budget())
+		return element.Record.Value(e.Budget)
 	case steps[0].IsIndex:
 		return value.Value{}, nil
 	}
-	v, err := element.Record.Get(steps[0].Key, e.budget())
+	v, err := element.Record.Get(steps[0].Key, e.Budget)
 	if err != nil {
 		return v, err
 	}

@@ -3,6 +3,8 @@ package program
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -17,6 +19,10 @@ import (
 
 // Settings is what the compiler needs beside the rules.
 type Settings struct {
+	// Files have rules beside the inline ones.
+	Files []File
+	// OpenTable, if set, reads the files that tables name.
+	OpenTable OpenTable
 	// Protocols lists those that rules may read.
 	Protocols []protocol.Protocol
 	// RecordFormats lists the formats that rules may read beside those of package decode.
@@ -39,18 +45,19 @@ func (s *Settings) serves(signal pipeline.Signal) bool {
 
 // compiler holds what the rules of one configuration share.
 type compiler struct {
-	settings    Settings
-	config      *config.Rules
-	program     *Program
-	expressions *expr.Compiler
-	policy      config.Policy
+	settings Settings
+	config   *config.Rules
+	program  *Program
+	// units starts with the inline rules.
+	units  []*unit
+	policy config.Policy
 	// protocols has an entry for each of settings.Protocols.
 	protocols []*Protocol
 	// decoders maps decode settings to an index of Program.Decoders.
-	decoders      map[string]int
-	ruleNames     map[string]bool
-	lookupDigests map[string]string
-	errs          []error
+	decoders map[string]int
+	// ruleNames holds the unit of each rule.
+	ruleNames map[string]*unit
+	errs      []error
 }
 
 // Compile compiles rules. Its error lists every fault, each with its rule, item and key.
@@ -58,38 +65,59 @@ func Compile(cfg config.Rules, set Settings) (*Program, error) {
 	if set.Logger == nil {
 		set.Logger = zap.NewNop()
 	}
-	expressions, err := expr.NewCompiler(cfg)
 	c := &compiler{
-		settings:      set,
-		config:        &cfg,
-		program:       &Program{Limits: cfg.Limits},
-		expressions:   expressions,
-		decoders:      map[string]int{},
-		ruleNames:     map[string]bool{},
-		lookupDigests: map[string]string{},
-		errs:          []error{cfg.Limits.Check(), err},
+		settings:  set,
+		config:    &cfg,
+		program:   &Program{Limits: cfg.Limits},
+		decoders:  map[string]int{},
+		ruleNames: map[string]*unit{},
+		errs:      []error{cfg.Limits.Check()},
 	}
 	c.addProtocols()
-	top := site{compiler: c}
+	for _, file := range slices.Concat([]File{{Rules: cfg.Inline()}}, set.Files) {
+		c.units = append(c.units, c.newUnit(file))
+	}
+	top := site{compiler: c, unit: c.units[0]}
 	c.program.Delta = top.choice("temporality", cfg.Temporality, "cumulative", "delta") == "delta"
 	c.policy = top.errorHandling(cfg.ErrorHandling, config.DefaultPolicy())
-	counts := map[pipeline.Signal]int{}
-	for signal, rule := range cfg.All() {
-		c.add(top.rule(*rule, signal, counts[signal]))
-		counts[signal]++
+	for _, u := range c.units {
+		site{compiler: c, unit: u}.defineTables()
+	}
+	for _, u := range c.units {
+		site{compiler: c, unit: u}.rules()
 	}
 	c.planProtocols()
 	if err := errors.Join(c.errs...); err != nil {
 		return nil, err
 	}
 	if len(c.ruleNames) == 0 {
-		set.Logger.Warn("The receiver has no rules, and subscribes to nothing; add some under metrics, logs or traces")
+		set.Logger.Warn("The receiver has no rules, and subscribes to nothing; add some under metrics, logs, traces or rule_files")
 	}
 	return c.program, nil
 }
 
+func (c *compiler) newUnit(file File) *unit {
+	u := &unit{File: file}
+	u.expressions = expr.NewCompiler(func(name string) (expr.Table, error) {
+		found, err := c.findTable(u, name)
+		if err != nil {
+			return expr.Table{}, err
+		}
+		return found.Table, nil
+	}, c.config.Limits.PayloadDepth)
+	return u
+}
+
+func (s site) rules() {
+	counts := map[pipeline.Signal]int{}
+	for signal, rule := range s.Rules.All() {
+		s.add(s.rule(*rule, signal, counts[signal]))
+		counts[signal]++
+	}
+}
+
 func (c *compiler) add(r *Rule, routes []Route) {
-	if !c.settings.serves(r.Signal) {
+	if r.Feed == nil && !c.settings.serves(r.Signal) {
 		c.settings.Logger.Warn("Rule is not subscribed, because the receiver is in no pipeline of its signal",
 			zap.String("rule", r.Name), zap.Stringer("signal", r.Signal))
 		return
@@ -126,15 +154,24 @@ func (s site) errorHandling(cfg config.ErrorHandling, base config.Policy) config
 
 // ruleSite returns the place of a rule, and checks that its name is its own.
 func (s site) ruleSite(name string, signal pipeline.Signal, index int) site {
+	path := []string{signal.String(), strconv.Itoa(index)}
 	if name == "" {
-		s = s.within(fmt.Sprintf("%s[%d]: ", signal, index))
+		s = s.entry(fmt.Sprintf("%s[%d]", signal, index), path...)
 		s.fault("name", "is required")
-	} else {
-		s = s.within(fmt.Sprintf("rule %q: ", name))
-		if s.ruleNames[name] {
-			s.fault("name", "is used by another rule")
-		}
+		return s
 	}
-	s.ruleNames[name] = true
+	s = s.entry(fmt.Sprintf("rule %q", name), path...)
+	s.claimRuleName(name)
 	return s
+}
+
+func (s site) claimRuleName(name string) {
+	switch owner := s.ruleNames[name]; owner {
+	case nil:
+		s.ruleNames[name] = s.unit
+	case s.unit:
+		s.fault("name", "is used by another rule")
+	default:
+		s.fault("name", "is used by another rule, in %s", owner.describe())
+	}
 }

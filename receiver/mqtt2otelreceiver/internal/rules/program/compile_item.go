@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"go.uber.org/zap/zapcore"
 
@@ -30,7 +31,7 @@ func (s site) items(r *Rule, cfg *config.MetricRule) {
 		it := s.item(r, i, &configs[i])
 		it.Options.ID = itemID(r.Name, &configs[i], names)
 		it.Options.Shape = shapeDigest(it, &configs[i])
-		it.Options.Naming = s.namingDigest(&cfg.Rule, &configs[i])
+		it.Options.Naming = s.namingDigest(it, &cfg.Rule, &configs[i])
 		r.Items = append(r.Items, it)
 		r.tickInterval = sooner(r.tickInterval, it.tickInterval(s.config.Limits.SeriesIdle))
 		if r.unshareable == "" {
@@ -41,7 +42,7 @@ func (s site) items(r *Rule, cfg *config.MetricRule) {
 
 func (s site) item(r *Rule, index int, cfg *config.Item) *Item {
 	label := cmp.Or(cfg.Shape.Name, fmt.Sprintf("items[%d]", index))
-	s = s.within(fmt.Sprintf("item %q: ", label))
+	s = s.entry(fmt.Sprintf("item %q", label), "items", strconv.Itoa(index))
 	it := &Item{Subject: r.newSubject(label), Optional: cfg.Optional}
 	if cfg.Default != nil {
 		it.Default = value.NewDouble(*cfg.Default)

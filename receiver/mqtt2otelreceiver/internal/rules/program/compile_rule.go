@@ -38,13 +38,9 @@ func (s site) rule(cfg config.Rule, signal pipeline.Signal, index int) (*Rule, [
 	}
 	cfg.Decode.Format = cmp.Or(cfg.Decode.Format, defaults.format)
 
-	r := &Rule{
-		Name:         cfg.Name,
-		Signal:       signal,
-		Labels:       []string{WholeRule: ""},
-		Protocol:     s.protocolOf(&cfg),
-		ReservedKeys: messagingKeys,
-	}
+	r := s.newRule(cfg.Name)
+	r.Signal = signal
+	r.Protocol = s.protocolOf(&cfg)
 	policy := s.policy
 	if r.Protocol != nil {
 		policy = s.protocolDefaults(r, &cfg)
@@ -61,18 +57,22 @@ func (s site) rule(cfg config.Rule, signal pipeline.Signal, index int) (*Rule, [
 
 	switch {
 	case cfg.Encoding != "":
-		s.encoded(r, cfg.Encoding, s.config.KeysOf(signal, index))
+		s.encoded(r, cfg.Encoding, s.Rules.KeysOf(signal, index))
 	case signal == pipeline.SignalMetrics:
-		s.items(r, &s.config.Metrics[index])
+		s.items(r, &s.Rules.Metrics[index])
 	case signal == pipeline.SignalLogs:
-		s.log(r, &s.config.Logs[index])
+		s.log(r, &s.Rules.Logs[index])
 	default:
-		s.trace(r, &s.config.Traces[index])
+		s.trace(r, &s.Rules.Traces[index])
 	}
 	if s.expressions.BytesReads > bytesReads {
 		r.ReadsBytes = true
 	}
 	return r, routes
+}
+
+func (s site) newRule(name string) *Rule {
+	return &Rule{Name: name, File: s.Name, Version: s.Version, Labels: []string{WholeRule: ""}, ReservedKeys: messagingKeys}
 }
 
 func (s site) routes(topics []config.Topic) []Route {

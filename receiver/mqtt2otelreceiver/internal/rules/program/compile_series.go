@@ -38,6 +38,7 @@ func (s site) seriesOptions(r *Rule, it *Item, cfg *config.Item) {
 		Hold:           cfg.Hold,
 		HoldInterval:   cmp.Or(cfg.HoldInterval, config.DefaultHoldInterval),
 		FollowsUnit:    r.Protocol != nil,
+		Scope:          r.File,
 	}
 	if r.IsStandalone() {
 		// Its devices say for themselves when they are away.

@@ -110,7 +110,7 @@ func (s site) checkSpanKeys(cfg *config.TraceRule) {
 // checkSpanGroup refuses a group in which no span could ever be found.
 func (s site) checkSpanGroup(group string) {
 	opensSpans := func(t config.TraceRule) bool { return t.Span != "" && cmp.Or(t.SpanGroup, t.Rule.Name) == group }
-	if !slices.ContainsFunc(s.config.Traces, opensSpans) {
+	if !slices.ContainsFunc(s.units, func(u *unit) bool { return slices.ContainsFunc(u.Rules.Traces, opensSpans) }) {
 		s.fault("span_group", "no trace rule with span is in the group %q; set span_group to the name or the group of such a rule", group)
 	}
 }

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
-	"slices"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -25,6 +24,9 @@ func itemID(rule string, cfg *config.Item, seen map[string]int) series.ItemID {
 	}
 	return series.ItemID{Rule: rule, Item: name}
 }
+
+// tableName finds the table of each Lookup.
+var tableName = regexp.MustCompile(`Lookup\s*\(\s*(?:table\s*=\s*)?"([^"]*)"`)
 
 // keyText gathers the values of some keys, for a digest.
 type keyText struct{ strings.Builder }
@@ -61,8 +63,9 @@ func shapeDigest(it *Item, cfg *config.Item) string {
 	return k.digest()
 }
 
-// namingDigest covers the keys that say which series an item gives and how they are described, and the lookups that those read.
-func (c *compiler) namingDigest(rule *config.Rule, cfg *config.Item) string {
+// namingDigest covers the keys that say which series an item gives and how they are described, and the tables that those read.
+// It notes the tables from topics in the item, since they change with no new program.
+func (s site) namingDigest(it *Item, rule *config.Rule, cfg *config.Item) string {
 	var k keyText
 	for _, topic := range rule.Topics {
 		// A topic with neither captures nor variables names nothing.
@@ -81,11 +84,14 @@ func (c *compiler) namingDigest(rule *config.Rule, cfg *config.Item) string {
 		k.add(o.Where, o.ClearAttributes, o.RemoveAttributes)
 		k.addNaming(&o.Shape)
 	}
-	if text := k.String(); strings.Contains(text, "Lookup") {
-		for _, name := range slices.Sorted(maps.Keys(c.config.Lookups)) {
-			if strings.Contains(text, strconv.Quote(name)) {
-				k.add(c.lookupDigest(name))
-			}
+	for _, match := range tableName.FindAllStringSubmatch(k.String(), -1) {
+		table, err := s.findTable(s.unit, match[1])
+		if err != nil {
+			continue // The expression reports it.
+		}
+		k.add(table.digest)
+		if table.ID != "" {
+			it.TopicTables = append(it.TopicTables, table.ID)
 		}
 	}
 	return k.digest()
@@ -94,14 +100,4 @@ func (c *compiler) namingDigest(rule *config.Rule, cfg *config.Item) string {
 func (k *keyText) addNaming(shape *config.Shape) {
 	k.add(shape.Name, shape.NameFrom, config.Or(shape.Description, ""), shape.DescriptionFrom)
 	k.addAttributes(shape.Attributes)
-}
-
-// lookupDigest reads each lookup once, however many items use it.
-func (c *compiler) lookupDigest(name string) string {
-	if c.lookupDigests[name] == "" {
-		var k keyText
-		k.add(c.config.Lookups[name])
-		c.lookupDigests[name] = k.digest()
-	}
-	return c.lookupDigests[name]
 }

@@ -28,6 +28,8 @@ type Item struct {
 	Options series.Options
 	// NeedsNoPayload is true if the topic alone says which series the item gives.
 	NeedsNoPayload bool
+	// TopicTables lists the IDs of the tables from topics that have a say in that.
+	TopicTables []string
 }
 
 // Shape says what a point is like. In an override, whatever is unset stays as it was.

@@ -67,6 +67,15 @@ func (p *Program) Filters() []RuleFilter {
 	return filters
 }
 
+// FiltersAddedTo lists the Filters that an older program lacks.
+func (p *Program) FiltersAddedTo(older *Program) []RuleFilter {
+	had := map[RuleFilter]bool{}
+	for _, filter := range older.Filters() {
+		had[filter] = true
+	}
+	return slices.DeleteFunc(p.Filters(), func(filter RuleFilter) bool { return had[filter] })
+}
+
 // Subscriptions lists the filters of all messages that the program needs. They may overlap.
 func (p *Program) Subscriptions() []string {
 	filters := p.ruleFilters()

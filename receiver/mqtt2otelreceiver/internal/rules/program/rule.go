@@ -27,7 +27,10 @@ const WholeRule Subject = 0
 
 // Rule is one compiled rule.
 type Rule struct {
-	Name            string
+	Name string
+	// File and Version are those of the rule's File. They are empty for an inline rule.
+	File, Version string
+	// Signal is the zero value for a rule that fills a table.
 	Signal          pipeline.Signal
 	Policy          config.Policy
 	AcceptsRetained bool
@@ -68,6 +71,7 @@ type Rule struct {
 	Log     *Log
 	Trace   *Trace
 	Encoded *Encoded
+	Feed    *TableFeed
 
 	// tickInterval is 0 for a rule that keeps no state.
 	tickInterval time.Duration

@@ -12,25 +12,46 @@ import (
 // site is a place in the config. Its methods note faults and go on, so that one run finds them all.
 type site struct {
 	*compiler
-	// path is put before the key in errors.
-	path  string
-	scope expr.Scope
+	*unit
+	// entryName names the rule and the item in errors, and entryPath leads to them in the YAML.
+	entryName string
+	entryPath []string
+	// keyPrefix stands before each key.
+	keyPrefix string
+	scope     expr.Scope
 }
 
-func (s site) within(path string) site {
-	s.path += path
+// entry returns the place of a rule or an item.
+func (s site) entry(name string, path ...string) site {
+	s.entryName += name + ": "
+	s.entryPath = slices.Concat(s.entryPath, path)
+	return s
+}
+
+func (s site) within(keyPrefix string) site {
+	s.keyPrefix += keyPrefix
 	return s
 }
 
 func (s site) fault(key, format string, args ...any) {
-	s.errs = append(s.errs, fmt.Errorf("%s%s: %w", s.path, key, fmt.Errorf(format, args...)))
+	s.check(fmt.Errorf("%s: %w", key, fmt.Errorf(format, args...)))
 }
 
 // check notes an error that starts with its key.
 func (s site) check(err error) {
-	if err != nil {
-		s.errs = append(s.errs, fmt.Errorf("%s%w", s.path, err))
+	if err == nil {
+		return
 	}
+	key, _, _ := strings.Cut(s.keyPrefix+err.Error(), ": ")
+	err = fmt.Errorf("%s%s%w", s.entryName, s.keyPrefix, err)
+	switch {
+	case s.Line != nil:
+		steps := strings.FieldsFunc(key, func(r rune) bool { return strings.ContainsRune(".[] ", r) })
+		err = &Fault{File: s.Name, Line: s.Line(slices.Concat(s.entryPath, steps)), Err: err}
+	case s.Name != "":
+		err = fmt.Errorf("%s: %w", s.Name, err)
+	}
+	s.errs = append(s.errs, err)
 }
 
 // choice returns a value that is one of choices, of which the first is the default.

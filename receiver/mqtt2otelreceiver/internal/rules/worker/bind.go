@@ -1,10 +1,13 @@
 package worker
 
 import (
+	"maps"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/spans"
 )
@@ -14,7 +17,11 @@ import (
 func (w *Worker) Bind(now time.Time) {
 	var items []*series.Options
 	var traces []*spans.Rule
+	tables := map[string]bool{}
 	for _, r := range w.program.Rules {
+		if r.Feed != nil {
+			tables[r.Feed.ID] = true
+		}
 		for _, it := range r.Items {
 			items = append(items, &it.Options)
 		}
@@ -31,4 +38,32 @@ func (w *Worker) Bind(now time.Time) {
 	w.state.Output.CreditNone()
 	w.state.Series.Bind(items, at)
 	w.state.Spans.Bind(traces, at)
+	w.bindCatalogs(at)
+	w.state.Tables.Keep(func(id string) bool { return tables[id] })
+	for name, stats := range w.state.Rules {
+		if w.rulesByName[name] == nil {
+			stats.Reset()
+			delete(w.state.Rules, name)
+		}
+	}
+}
+
+// bindCatalogs removes those that no rule reads any more, since they would miss announcements.
+func (w *Worker) bindCatalogs(now pcommon.Timestamp) {
+	w.run.arrival.Time = now
+	read := map[string]bool{}
+	for i, used := range w.program.Protocols {
+		read[used.Format] = true
+		if follower, ok := w.catalogs[i].Catalog.(protocol.Follower); ok {
+			follower.Follow(w.catalogs[i], used.Plan)
+		}
+	}
+	maps.DeleteFunc(w.state.Catalogs, func(format string, _ protocol.Catalog) bool { return !read[format] })
+}
+
+// ExpectReplay names the rules that have a new filter. They alone take the retained messages that are replayed for it.
+func (w *Worker) ExpectReplay(added []program.RuleFilter) {
+	for _, filter := range added {
+		w.rulesByName[filter.Rule].expectsReplay = true
+	}
 }

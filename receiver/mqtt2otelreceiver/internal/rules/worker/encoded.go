@@ -39,7 +39,7 @@ func (e *encodedEmitter) stage(r *run) *failure {
 		return failed
 	}
 	var err error
-	e.staged, e.count, err = e.Decode(r.env.Payload, resource)
+	e.staged, e.count, err = e.Decode(&r.rule.payload.Payload, resource)
 	if err != nil {
 		return payloadFailure("encoding", err)
 	}

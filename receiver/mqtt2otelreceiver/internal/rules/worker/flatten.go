@@ -58,7 +58,7 @@ func (m *pointMaker) flatten(it *item) *failure {
 		m.walk.staged = map[uint64]int{}
 	}
 	t.works(it.subject)
-	failed := m.visit(r.env.Payload.NodeOf(root), len(prefix), 0)
+	failed := m.visit(r.rule.payload.NodeOf(root), len(prefix), 0)
 	t.at.leaf = blocking.Name{}
 	return failed
 }
@@ -91,7 +91,7 @@ func (m *pointMaker) visit(node value.Node, last, depth int) *failure {
 		} else if key != value.TextKey {
 			w.separate()
 			memberLast = len(w.path)
-			if w.item.Flatten.NameOnly && r.env.Payload.Decoder.Dialect() == value.Markup && strings.HasPrefix(key, "@") {
+			if w.item.Flatten.NameOnly && r.rule.payload.Decoder.Dialect() == value.Markup && strings.HasPrefix(key, "@") {
 				// The mark of an XML attribute is no part of its bare name.
 				memberLast++
 			}
@@ -133,7 +133,7 @@ func (w *walk) leaf(last int) *leaf {
 func (m *pointMaker) visitLeaf(v value.Value, last int) *failure {
 	r, t, it := m.run, &m.run.tally, m.walk.item
 	isText := v.Kind() == value.Text || v.Kind() == value.Time
-	mayBeNumber := it.Flatten.NumericText || r.env.Payload.Decoder.Untyped()
+	mayBeNumber := it.Flatten.NumericText || r.rule.payload.Decoder.Untyped()
 	if v.Kind() == value.Bytes || isText && !mayBeNumber && !it.Flatten.KeepsText {
 		if t.explaining() {
 			t.at.leaf = m.walk.leaf(last).name

@@ -25,7 +25,7 @@ func (r *run) endHolds(withPresence bool) {
 
 // endHoldsIfNoReading is for a payload such as "unavailable". The device has no values, but it is still there.
 func (r *run) endHoldsIfNoReading() {
-	if r.point == nil && r.env.Payload.IsNoReading() {
+	if r.point == nil && r.rule.payload.IsNoReading() {
 		r.endHolds(exceptPresence)
 	}
 }

@@ -88,14 +88,14 @@ func (l *logEmitter) setBody(r *run, record *output.Record) *failure {
 
 // defaultBody is the payload as text or, in a binary format, the element or what the payload decodes to.
 func defaultBody(r *run) (value.Value, error) {
-	if r.env.Payload.Decoder.HasText() {
-		text, err := r.env.Payload.Text()
+	if r.rule.payload.Decoder.HasText() {
+		text, err := r.rule.payload.Text()
 		return value.NewText(text), err
 	}
 	var data value.Value
 	var err error
 	if loops := len(r.env.Elements); loops == 0 {
-		data, err = r.env.Payload.Get(nil)
+		data, err = r.rule.payload.Get(nil)
 	} else if element := r.env.Elements[loops-1]; element.Record != nil {
 		data, err = element.Record.Value(r.budget)
 	} else {

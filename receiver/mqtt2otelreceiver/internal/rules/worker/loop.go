@@ -77,7 +77,7 @@ func (r *run) loop() (value.Value, *failure) {
 
 // hasMembers reports whether for_each takes a value apart. In XML a map is one element that was not repeated.
 func (r *run) hasMembers(collection value.Value) bool {
-	return collection.Kind() == value.List || collection.Kind() == value.Map && r.env.Payload.Decoder.Dialect() != value.Markup
+	return collection.Kind() == value.List || collection.Kind() == value.Map && r.rule.payload.Decoder.Dialect() != value.Markup
 }
 
 // elementsOf yields the members of a list or a map, nothing for an empty value, and any other value as the only element.

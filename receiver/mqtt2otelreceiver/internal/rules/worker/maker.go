@@ -204,7 +204,7 @@ func (m *pointMaker) reserveDraft(it *item) *failure {
 	if d.hasOwnAttributes {
 		attributes = weighSet(d.Attributes)
 	}
-	mayRepeat := d.Type.Accumulates && (len(r.rule.Loops) > 0 || it.Flatten != nil || r.env.Payload.Splits())
+	mayRepeat := d.Type.Accumulates && (len(r.rule.Loops) > 0 || it.Flatten != nil || r.rule.payload.Splits())
 	if mayRepeat && !m.sums.add(&d.Reading) {
 		return r.spend("value", observationCost+attributes.size)
 	}

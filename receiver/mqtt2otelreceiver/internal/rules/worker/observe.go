@@ -61,6 +61,7 @@ type Step struct {
 	Reading *series.Reading
 	Record  *output.Record
 	Part    *PartStep
+	Row     *RowStep
 	Span    *telemetry.Span
 	// Outcome is what Reading did to its series.
 	Outcome series.Outcome
@@ -72,6 +73,13 @@ type Step struct {
 	Advice string
 	// ReadsBytes comes with a match, and is true for a rule that needs no text.
 	ReadsBytes bool
+}
+
+// RowStep is a row that a table has taken.
+type RowStep struct {
+	Key string
+	// Row is a JSON object, or empty if the row is removed.
+	Row string
 }
 
 // PartStep is a part of a span that was taken.

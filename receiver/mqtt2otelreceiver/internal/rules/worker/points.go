@@ -18,6 +18,7 @@ type metricEmitter struct {
 	isExclusive bool
 	// presence lists the presence items that can be recorded for a message that fails.
 	presence []*item
+	tables   tableFollower
 	maker    *pointMaker
 }
 
@@ -37,6 +38,9 @@ func (w *Worker) newMetricEmitter(r *rule) *metricEmitter {
 			m.held = map[*series.Options]*item{}
 		}
 		m.held[&it.Options] = it
+		if len(it.TopicTables) > 0 {
+			m.tables.items = append(m.tables.items, it)
+		}
 		if it.MayBe(func(t *series.Type) bool { return t.Exclusive }) {
 			m.isExclusive = true
 		}
@@ -100,6 +104,9 @@ func (m *metricEmitter) commit(r *run) {
 	}
 	m.maker.separateNames()
 	store.Begin(r.arrival)
+	if len(m.tables.items) > 0 {
+		m.tables.follow(r)
+	}
 	m.maker.commitSamples()
 	for i := range points {
 		p := &points[i]

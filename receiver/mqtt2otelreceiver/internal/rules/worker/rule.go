@@ -16,6 +16,8 @@ type rule struct {
 	payload  *payload
 	// catalog is nil unless the rule reads a protocol.
 	catalog *catalog
+	// expectsReplay is true if the retained messages of some of the rule's topics are yet to come.
+	expectsReplay bool
 	// literalOrigin is set at its first use if OriginIsLiteral.
 	literalOrigin telemetry.Origin
 	// hasMessageNames is true if a message can give the name of a metric.
@@ -24,8 +26,12 @@ type rule struct {
 
 func (w *Worker) newRule(compiled *program.Rule) *rule {
 	stats := w.state.Rules[compiled.Name]
-	if stats == nil {
+	if stats == nil || stats.Version != compiled.Version {
+		if stats != nil {
+			stats.Reset()
+		}
 		stats = state.NewRuleStats(compiled.Name, compiled.Signal, compiled.Policy, compiled.Labels, w.program.Limits.BlockedTopics)
+		stats.Version = compiled.Version
 		w.state.Rules[compiled.Name] = stats
 	}
 	r := &rule{Rule: compiled, stats: stats, subjects: make([]subject, len(stats.Subjects)), payload: w.payloads[compiled.Decoder]}
@@ -38,6 +44,8 @@ func (w *Worker) newRule(compiled *program.Rule) *rule {
 	switch {
 	case r.Encoded != nil:
 		r.emitter = &encodedEmitter{Encoded: r.Encoded, journal: w.encodedJournal(r.Signal)}
+	case r.Feed != nil:
+		r.emitter = &feedEmitter{TableFeed: r.Feed}
 	case r.Log != nil:
 		r.emitter = &logEmitter{Log: r.Log}
 	case r.Trace != nil:

@@ -78,6 +78,9 @@ func (r *run) next(msg *message.Message) {
 
 func (r *run) apply(rule *rule, route *program.Route) {
 	t, msg := &r.tally, r.env.Message
+	if msg.Replayed && !rule.expectsReplay && rule.catalog == nil {
+		return
+	}
 	r.rule = rule
 	r.arrival.Source = msg.Topic
 	r.arrival.Owner = ""
@@ -92,9 +95,7 @@ func (r *run) apply(rule *rule, route *program.Route) {
 	}
 	switch {
 	case msg.Payload == "" || !rule.ReadsBytes && decode.IsEmpty(msg.Payload):
-		// An empty payload is how a publisher says that the device is gone.
-		r.endHolds(alsoPresence)
-		t.skip(rule.whole(), outcome.SkipNoReading, nil)
+		r.takeEmptyPayload()
 	case msg.Retained && !rule.AcceptsRetained:
 		t.skip(rule.whole(), outcome.SkipRetained, nil)
 	case !t.admit(rule.whole()):
@@ -104,6 +105,16 @@ func (r *run) apply(rule *rule, route *program.Route) {
 			r.recordPresence(route)
 		}
 	}
+}
+
+// takeEmptyPayload is for the message by which a publisher says that a device or a row is gone.
+func (r *run) takeEmptyPayload() {
+	if feed, isFeed := r.rule.emitter.(*feedEmitter); isFeed {
+		_ = feed.put(r, "") // Removing a row cannot fail.
+		return
+	}
+	r.endHolds(alsoPresence)
+	r.tally.skip(r.rule.whole(), outcome.SkipNoReading, nil)
 }
 
 // evaluate runs an admitted rule, and reports whether it ran to its end.
@@ -138,6 +149,7 @@ func (r *run) bind(route *program.Route) {
 		payload.Reset(r.env.Message)
 	}
 	r.env.Payload = &payload.Payload
+	r.env.Budget = r.budget
 	r.env.Separators = r.rule.Separators
 	r.env.Captures = route.Pattern.Captures
 	r.env.Vars = route.Vars
@@ -157,7 +169,7 @@ func (r *run) release() {
 // evaluateSafely returns a failure only if it ends the rule.
 func (r *run) evaluateSafely() (failed *failure) {
 	defer r.recoverAs(&failed)
-	payload := r.env.Payload
+	payload := r.rule.payload
 	if !payload.Splits() {
 		return r.evaluateDocument()
 	}

@@ -66,6 +66,7 @@ func New(p *program.Program, st *state.State, set Settings) *Worker {
 		limits: &p.Limits,
 		budget: value.NewBudget(p.Limits.PayloadSize),
 	}
+	w.run.env.Tables = st.Tables
 	w.run.fullBudget = w.run.budget.Limit()
 	w.points = pointMaker{run: &w.run}
 	for _, decoder := range p.Decoders {

@@ -102,6 +102,20 @@ func (t *Table) Unblock(topic Name) {
 	}
 }
 
+// Reset lifts every block and deactivation.
+func (t *Table) Reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for t.entries.Len() > 0 {
+		oldest := t.entries.Front().Value.(*entry)
+		oldest.subject.forget(oldest.topic.Hash)
+	}
+	for _, s := range t.subjects {
+		s.inARow = 0
+		s.setDeactivated(false)
+	}
+}
+
 // entry is a topic on which a subject has failed since its last success there.
 type entry struct {
 	subject *Subject

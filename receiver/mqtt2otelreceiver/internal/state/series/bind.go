@@ -71,11 +71,12 @@ func (s *Store) bindHold(h *hold, now instant) {
 	}
 }
 
-// Outdate says that the chosen items may now give other attributes than before, as after a change of a table that they read.
-func (s *Store) Outdate(chosen func(*Options) bool) {
-	for _, state := range s.series {
-		if chosen(state.item) {
-			s.setOutdated(state, true)
+// Outdate says that an item may give other attributes since a time, as after a change of a table that it reads.
+// It concerns the held series of the arrival's source.
+func (s *Store) Outdate(item *Options, since pcommon.Timestamp) {
+	for h := range s.heldBySource() {
+		if h.series.item == item && h.series.seen < since {
+			s.setOutdated(h.series, true)
 		}
 	}
 }

@@ -90,7 +90,8 @@ func TestChangedTableOutdatesTheSeriesThatReadIt(t *testing.T) {
 	h := start(t, Settings{})
 	level := h.item(Gauge, Options{Hold: time.Hour})
 	h.send(level.of(1).keyed("north"))
-	h.Outdate(func(o *Options) bool { return o == level.options })
+	h.Begin(h.arrival("a"))
+	h.Outdate(level.options, at(time.Second))
 	assert.Equal(t, lines{"{south} 2 1s", "{north} ended 1s"}, h.sendAt(time.Second, level.of(2).keyed("south")))
 	assert.Zero(t, h.binding.outdated)
 }

@@ -1,0 +1,113 @@
+// Package rulefile reads rule files and the tables that rules name, and follows their changes.
+package rulefile
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"go.opentelemetry.io/collector/confmap"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
+)
+
+// MaxSize bounds a rule file, at some 100,000 rules.
+const MaxSize = 32 << 20
+
+// yamlLine starts the YAML library's errors.
+var yamlLine = regexp.MustCompile(`^(?:yaml: )?(?:unmarshal errors:\s+)?line (\d+): `)
+
+// Parse reads a rule file. Paths in it become relative to the folder of name. Its errors are made of *program.Fault.
+func Parse(name, content string) (program.File, error) {
+	root, err := parseYAML(name, content)
+	if err != nil {
+		return program.File{}, err
+	}
+	rules, err := decode(root)
+	if err != nil {
+		return program.File{}, locateFault(name, root, err)
+	}
+	resolvePaths(&rules, filepath.Dir(name))
+	return program.File{
+		Name:    name,
+		Version: fmt.Sprintf("%x", sha256.Sum256([]byte(content))),
+		Rules:   rules,
+		Line:    func(path []string) int { return lineOf(root, path) },
+	}, nil
+}
+
+func parseYAML(name, content string) (*yaml.Node, error) {
+	var document, second yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(content))
+	err := decoder.Decode(&document)
+	if err == nil {
+		err = decoder.Decode(&second)
+	}
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, yamlFault(name, err)
+	case !isEmpty(&second):
+		return nil, fault(name, second.Line, "a second YAML document starts here; put it in a file of its own")
+	case isEmpty(&document):
+		return nil, fault(name, 1, "the file is empty; to take its rules away, remove it or write metrics: []")
+	case document.Content[0].Kind != yaml.MappingNode:
+		return nil, fault(name, document.Content[0].Line, "a rule file is a map with any of metrics, logs, traces, lookups and tables")
+	}
+	return document.Content[0], nil
+}
+
+func isEmpty(document *yaml.Node) bool {
+	return len(document.Content) == 0 || document.Content[0].Tag == "!!null"
+}
+
+func fault(name string, line int, text string) error {
+	return &program.Fault{File: name, Line: line, Err: errors.New(text)}
+}
+
+func yamlFault(name string, err error) error {
+	text := err.Error()
+	line := 1
+	if match := yamlLine.FindStringSubmatch(text); match != nil {
+		_, _ = fmt.Sscan(match[1], &line) // The pattern allows only digits.
+		text = text[len(match[0]):]
+	}
+	return fault(name, line, strings.TrimPrefix(text, "yaml: "))
+}
+
+// decode reads rules as the Collector reads inline ones, except that it expands no variables.
+func decode(root *yaml.Node) (config.RuleFile, error) {
+	var rules config.RuleFile
+	var raw map[string]any
+	if err := root.Decode(&raw); err != nil {
+		return rules, err
+	}
+	err := confmap.NewFromStringMap(raw).Unmarshal(&rules)
+	return rules, err
+}
+
+func resolvePaths(rules *config.RuleFile, folder string) {
+	resolve := func(path string) string {
+		if path == "" || filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(folder, path)
+	}
+	for name, table := range rules.Tables {
+		table.File = resolve(table.File)
+		rules.Tables[name] = table
+	}
+	for _, rule := range rules.All() {
+		decode := &rule.Decode
+		decode.Schema = resolve(decode.Schema)
+		decode.Extensions = resolve(decode.Extensions)
+		for i, path := range decode.ImportPaths {
+			decode.ImportPaths[i] = resolve(path)
+		}
+	}
+}
