@@ -7,6 +7,8 @@ receivers:
     status_page:
       # Port 0 takes a free one. The Collector logs the address.
       endpoint: 127.0.0.1:0
+    discovery:
+      home_assistant: {}
     metrics:
       - name: plugs
         topics: ["tele/{device}/SENSOR"]

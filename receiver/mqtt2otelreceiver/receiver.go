@@ -117,6 +117,9 @@ func (r *mqttReceiver) assemble(ctx context.Context, set receiver.Settings, host
 	session.Receive = buffer.Put
 	session.Status = &r.status
 	session.Ledger = mqtt.NewLedger(set.ID, session.ClientID, r.store)
+	if r.config.subscribesForDiscovery() {
+		session.Narrower = r.rules.narrower()
+	}
 	r.broker = mqtt.New(session)
 
 	r.state = state.New(compiled.Limits, compiled.Delta)
@@ -137,13 +140,14 @@ func (r *mqttReceiver) assemble(ctx context.Context, set receiver.Settings, host
 
 func (r *mqttReceiver) statusSource(buffer *intake.Buffer) statuspage.Source {
 	return statuspage.Source{
-		Connection:  r.broker.State,
-		Health:      &r.status,
-		Rules:       r.rules.stats,
-		Files:       r.files.Failures,
-		Consumers:   buffer.Consumers,
-		Stall:       r.delivery.Stall,
-		UnbornNodes: r.rules.ofPlant((*sparkplug.Catalog).UnbornNodes),
+		Connection:    r.broker.State,
+		Health:        &r.status,
+		Rules:         r.rules.stats,
+		Files:         r.files.Failures,
+		Announcements: r.rules.unusableAnnouncements,
+		Consumers:     buffer.Consumers,
+		Stall:         r.delivery.Stall,
+		UnbornNodes:   r.rules.ofPlant((*sparkplug.Catalog).UnbornNodes),
 	}
 }
 

@@ -53,6 +53,7 @@ func (r *mqttReceiver) startWorker(compiled *program.Program) *worker.Worker {
 		// Nothing waits for a message that cannot go out, since a protocol asks again.
 		Publish:  func(topic string, payload []byte) { r.broker.Publish(topic, payload) },
 		Observer: r.observer,
+		Unread:   r.page.unread(),
 	})
 	r.rules.Store(&runningRules{program: compiled, worker: w, stats: w.Stats(), catalogs: maps.Clone(r.state.Catalogs)})
 	return w

@@ -77,7 +77,7 @@ func newStatusPage(cfg *Config, limit *safelog.Limiter) *statusPage {
 	page := cfg.StatusPage
 	return &statusPage{
 		config:          page.Get(),
-		subscribesToAll: slices.Contains(cfg.Subscriptions, "#"),
+		subscribesToAll: slices.Contains(cfg.Subscriptions, "#") || cfg.subscribesForDiscovery(),
 		unmatched:       statuspage.NewUnmatched(),
 		limit:           limit,
 		served:          make(chan struct{}),
@@ -96,6 +96,14 @@ func (p *statusPage) sampling(route func(topic string) (int, bool)) func(string)
 		}
 		return consumer, ok
 	}
+}
+
+// unread returns what notes a topic that came only for discovery, or nil if there is no page.
+func (p *statusPage) unread() func(topic string) {
+	if p.config == nil {
+		return nil
+	}
+	return p.unmatched.Add
 }
 
 func (p *statusPage) start(ctx context.Context, set receiver.Settings, host component.Host, source statuspage.Source) error {

@@ -56,6 +56,7 @@ func turns(round int) [][]publication {
 		{{"tele/toaster/SENSOR", `{"ENERGY":{"Pow`}},
 		{{"zigbee2mqtt/bridge/logging", `{"level":"warning","message":"lamp-porch gave no answer"}`}},
 		{edgeNodeMessage(round)},
+		leakSensorMessages(round),
 	}
 }
 

@@ -64,7 +64,7 @@ func (d display) showMetrics(batch pmetric.Metrics) {
 
 func (d display) showMetric(metric pmetric.Metric) {
 	show := func(value string, attributes pcommon.Map) {
-		d.print("metric", "%-17s %-12s %s", metric.Name(), value+" "+metric.Unit(), spell(attributes))
+		d.print("metric", "%-22s %-12s %s", metric.Name(), value+" "+metric.Unit(), spell(attributes))
 	}
 	if metric.Type() == pmetric.MetricTypeHistogram {
 		for _, point := range metric.Histogram().DataPoints().All() {
@@ -87,7 +87,7 @@ func (d display) showLogs(batch plog.Logs) {
 	for _, resource := range batch.ResourceLogs().All() {
 		for _, scope := range resource.ScopeLogs().All() {
 			for _, record := range scope.LogRecords().All() {
-				d.print("log", "%-17s %s", strings.ToUpper(record.SeverityNumber().String()), record.Body().AsString())
+				d.print("log", "%-22s %s", strings.ToUpper(record.SeverityNumber().String()), record.Body().AsString())
 			}
 		}
 	}

@@ -33,6 +33,7 @@ Five devices publish. The toaster sends garbage: its topic is blocked, and the o
 Now and then the gateway of four rooms fails. Their rule is deactivated, and recovers by itself.
 The Collector logs that only the first time, but the status page shows it each time.
 The Sparkplug B node gw-1 is born, reports its supply voltage by alias, and dies now and then.
+After some seconds a leak sensor joins. It has no rule: it announces itself, as it would to Home Assistant.
 
 Publish a message of your own from another terminal:
 

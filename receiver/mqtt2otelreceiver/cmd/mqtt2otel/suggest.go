@@ -30,8 +30,8 @@ func newSuggestCommand() *cobra.Command {
 		Use:   "suggest (--endpoint URL | --config URI | --messages FILE) [--topic FILTER]... [--duration 60s]",
 		Short: "Write a Collector config for the devices on a broker",
 		Long: `Listens to a broker, or reads a file of messages, and writes a whole Collector config to
-standard output. It uses Home Assistant discovery, knows the common device families and
-Sparkplug B, and otherwise infers devices, readings, units and totals from the traffic.
+standard output. It turns on discovery for devices that announce themselves, knows the common
+device families and Sparkplug B, and otherwise infers devices, readings, units and totals.
 Comments mark each guess and list what was left out. No secret is written.
 Ctrl-C ends the listening early, and the config is written from what has come.`,
 		Example: `  mqtt2otel suggest --endpoint tcp://localhost:1883 > config.yaml

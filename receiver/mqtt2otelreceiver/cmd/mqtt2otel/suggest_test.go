@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -124,9 +125,17 @@ func TestSuggestedConfigsGiveTheRightSeries(t *testing.T) {
 		assert.Equal(t, config, again)
 		assert.Contains(t, seriesOf(t, config, all), "house.humidity [%] {device=pantry} 46.6")
 		assert.LessOrEqual(t, strings.Count(config, "      - name: "), 40)
+		assert.Contains(t, config, "discovery:")
+		assert.NotContains(t, config, "subscriptions:", "an announcement may name any topic")
+
+		config, _ = suggestFrom(t, withoutAnnouncements(all))
+		assert.NotContains(t, config, "discovery:")
 		assert.Contains(t, config, "subscriptions:", "the filters would be merged into #")
-		assert.Contains(t, config, "Announced but silent: Well.")
 	})
+}
+
+func withoutAnnouncements(capture string) string {
+	return regexp.MustCompile(`(?m)^.*(homeassistant|homie)/.*\n`).ReplaceAllString(capture, "")
 }
 
 func TestSuggestReadsSparkplug(t *testing.T) {
@@ -153,7 +162,8 @@ func TestSuggestWritesNoSecret(t *testing.T) {
 	)
 	for _, flags := range [][]string{nil, {"--all"}} {
 		config, stderr := suggestFrom(t, capture+`{"topic":"broken","password":"SECRET-7"`+"\n", flags...)
-		series := seriesOf(t, config, capture)
+		// What a device announces as a sensor is its own choice. This is about the rules that suggest writes.
+		series := seriesOf(t, config, withoutAnnouncements(capture))
 		assert.Contains(t, series, "beds.temp [Cel] {device=b} 2")
 		assert.Contains(t, stderr, "first at line 12")
 		assert.NotRegexp(t, "SECRET|91000", config+stderr+series)
@@ -197,13 +207,15 @@ func TestSuggestWithAllKeepsNoiseButNoCommands(t *testing.T) {
 func TestSuggestTakesOnlyTheGivenTopicsAndPrefix(t *testing.T) {
 	capture := captureOf(t, "ha/sensor/x/config", `{"name":"Depth","stat_t":"well/a/d","unit_of_meas":"cm"}`, "well/a/d", "7", "other/a/level", "8")
 	config, _ := suggestFrom(t, capture, "--discovery-prefix", "ha", "--topic", "ha/#", "--topic", "well/#")
-	assert.Equal(t, "well.depth [cm] {device=a} 7\n", seriesOf(t, config, capture))
+	assert.Equal(t, "sensor.x.cm [cm] {device=x device_id=x entity=x} 7\n", seriesOf(t, config, capture))
 }
 
-func TestSuggestKnowsZigbee2MQTTByItsDiscovery(t *testing.T) {
-	config, _ := suggestFrom(t, captureOf(t, "home/zb/Loft/Bath", `{"humidity":50}`, "homeassistant/sensor/0x01/humidity/config",
-		`{"stat_t":"home/zb/Loft/Bath","val_tpl":"{{ value_json.humidity }}","unit_of_meas":"%","dev":{"ids":["zigbee2mqtt_0x01"],"name":"Loft/Bath"}}`))
-	assert.Equal(t, "zigbee.humidity [%] {device=Porch} 60\n", seriesOf(t, config, captureOf(t, "home/zb/Porch", `{"humidity":60}`)))
+func TestSuggestInfersRulesOnlyForWhatIsNotAnnounced(t *testing.T) {
+	capture := captureOf(t, "shed/a/level", "7", "homie/pond/water/depth/$datatype", "float", "homie/pond/water/depth", "2")
+	config, _ := suggestFrom(t, capture)
+	assert.Equal(t, 1, strings.Count(config, "      - name: "))
+	assert.NotContains(t, config, "home_assistant")
+	assert.Equal(t, "homie.depth [] {device=pond device_id=pond entity=water/depth} 2\nshed.level [] {device=a} 7\n", seriesOf(t, config, capture))
 }
 
 func TestSuggestHoldsWhatSeldomComes(t *testing.T) {
@@ -211,7 +223,6 @@ func TestSuggestHoldsWhatSeldomComes(t *testing.T) {
 		"optional: true}":            `{"topic":"a/b/level","payload":"1","received":"2026-03-14T10:00:00Z"}` + "\n" + `{"topic":"a/b/level","payload":"5","received":"2026-03-14T10:00:10Z"}`,
 		"optional: true, hold: 3h}":  `{"topic":"a/b/level","payload":"1","received":"2026-03-14T10:00:00Z"}` + "\n" + `{"topic":"a/b/level","payload":"5","received":"2026-03-14T11:00:00Z"}`,
 		"optional: true, hold: 24h}": `{"topic":"a/b/level","payload":"1","retain":true}`,
-		"optional: true, hold: 10m}": captureOf(t, "homeassistant/sensor/x/config", `{"stat_t":"a/b/level","exp_aft":600}`, "a/b/level", "1"),
 	} {
 		config, _ := suggestFrom(t, lines)
 		assert.Contains(t, config, want)

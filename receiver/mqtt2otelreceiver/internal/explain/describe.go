@@ -208,6 +208,10 @@ func unmatchedHint(missed string, routes []program.RuleFilter) string {
 	loosely := func(text string) string { return strings.ToLower(strings.Trim(text, "/ ")) }
 	var filters []string
 	for _, route := range routes {
+		if route.Filter == "#" && !strings.HasPrefix(missed, "$") {
+			// Only a protocol's own rule can pass over a topic that fits its filter.
+			return "no announcement so far names it; if one comes within five minutes, this message is still read"
+		}
 		var trie topic.Trie
 		trie.Add(loosely(route.Filter), 0)
 		if len(trie.Match(loosely(missed), nil)) > 0 {

@@ -44,6 +44,7 @@ func TestDemo(t *testing.T) {
 	demo.WaitLog("tele/toaster/SENSOR")
 	demo.WaitLog("log", "WARN", "lamp-porch gave no answer")
 	demo.WaitLogCount(2, "plug.power", "device=kettle")
+	demo.WaitLog("binary_sensor.moisture", "device=Cellar drain")
 	demo.WaitLog("sparkplug.online", "node=gw-1")
 	demo.WaitLogCount(2, "Supply Voltage", " V ", "node=gw-1")
 

@@ -20,6 +20,11 @@ type Filters struct {
 func (c *Connection) SetFilters(wanted Filters) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.setChange(wanted)
+}
+
+// setChange needs the lock.
+func (c *Connection) setChange(wanted Filters) {
 	if c.change != nil {
 		wanted.Replay = slices.Concat(c.change.Replay, wanted.Replay)
 	}
@@ -37,6 +42,7 @@ func (c *Connection) takeChange() *Filters {
 	wanted := c.change
 	c.change = nil
 	if wanted != nil {
+		wanted.Required = c.narrowed(wanted.Required)
 		c.set.Filters = wanted.Required
 		c.set.OptionalFilters = wanted.Optional
 	}

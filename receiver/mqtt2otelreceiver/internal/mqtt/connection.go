@@ -50,8 +50,10 @@ type Settings struct {
 	Filters []string
 	// OptionalFilters are asked for after Filters, and are given up if the broker does not grant them.
 	OptionalFilters []string
-	QoS             byte
-	Ledger          *Ledger
+	// Narrower, if set, returns the filters to have in place of Filters if the broker refuses #.
+	Narrower func() []string
+	QoS      byte
+	Ledger   *Ledger
 
 	// PayloadLimit and Receive are those of wire.Settings.
 	PayloadLimit int
@@ -90,6 +92,8 @@ type Connection struct {
 	subscribedBefore bool
 	// grantedOptional holds the optional filters that the session has.
 	grantedOptional []string
+	// wide holds the configured filters once # is given up, and is nil before.
+	wide []string
 	// hadMessage is true if an earlier connection brought a message.
 	hadMessage bool
 	// expiry is the session expiry that was last granted.

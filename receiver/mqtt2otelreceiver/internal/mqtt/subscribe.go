@@ -33,17 +33,25 @@ func (c *Connection) subscribe(ctx context.Context, l *link) error {
 	c.subscribedBefore = true
 	c.logGranted(l, len(c.set.Filters), refused)
 	retry := newRetry()
+	var askAgain <-chan time.Time
 	for err == nil {
-		var askAgain <-chan time.Time
-		if len(refused) > 0 {
+		if len(refused) > 0 && askAgain == nil {
 			askAgain = time.After(time.Second + retry.NextBackOff())
+		}
+		var lookAgain <-chan time.Time
+		if c.wide != nil {
+			lookAgain = time.After(narrowInterval)
 		}
 		select {
 		case <-ctx.Done():
 			return nil
+		case <-lookAgain:
+			c.followNarrower()
 		case <-c.changed:
+			askAgain = nil
 			refused, err = c.applyChange(ctx, l, refused)
 		case <-askAgain:
+			askAgain = nil
 			refused, err = c.askAgain(ctx, l, refused)
 		}
 	}
@@ -51,7 +59,7 @@ func (c *Connection) subscribe(ctx context.Context, l *link) error {
 }
 
 func (c *Connection) askAgain(ctx context.Context, l *link, asked []string) ([]string, error) {
-	refused, err := c.obtain(ctx, l, subscription{filters: asked, replay: true})
+	refused, err := c.obtain(ctx, l, subscription{filters: asked, replay: true}, nil)
 	if err == nil {
 		c.logGranted(l, len(asked), refused)
 	}
@@ -76,7 +84,7 @@ func (c *Connection) exchange(ctx context.Context, l *link, change exchange) ([]
 		l.overlap.Store(o)
 		request.id = o.id
 	}
-	refused, err := c.obtain(ctx, l, request)
+	refused, err := c.obtain(ctx, l, request, change.stale)
 	if err == nil && change.optional {
 		err = c.obtainOptional(ctx, l, change.stale)
 	}
@@ -86,7 +94,7 @@ func (c *Connection) exchange(ctx context.Context, l *link, change exchange) ([]
 	if request.id != 0 {
 		sleep(ctx, overlapTime)
 	}
-	return refused, c.remove(ctx, l, change.stale)
+	return refused, c.remove(ctx, l, without(change.stale, c.set.Filters))
 }
 
 // logGranted lists the filters that the session has now, unless the broker refused all that were asked for.
@@ -99,9 +107,18 @@ func (c *Connection) logGranted(l *link, asked int, refused []string) {
 }
 
 // obtain requests filters, reports how that went, and returns those that were refused.
-func (c *Connection) obtain(ctx context.Context, l *link, wanted subscription) ([]string, error) {
+func (c *Connection) obtain(ctx context.Context, l *link, wanted subscription, stale []string) ([]string, error) {
 	refused, err := c.request(ctx, l, wanted)
+	if err == nil && c.narrow(l, refused.filters()) {
+		c.recordFilters(ctx, l, stale)
+		wanted.filters = c.set.Filters
+		refused, err = c.request(ctx, l, wanted)
+	}
 	if err != nil {
+		if !c.subscribedBefore {
+			// Some brokers hang up on a filter that they do not allow.
+			c.narrow(l, l.asked)
+		}
 		return nil, err
 	}
 	problem := refused.explain("list filters that it allows under subscriptions")

@@ -5,29 +5,18 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/discovery"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
 )
 
-// declaration is what a device says of one of its fields, by discovery or beside the value.
+// declaration is what a device says of one of its fields, beside the value.
 type declaration struct {
 	unit string
 	// unitTest is the condition that a key beside the value gives this unit.
 	unitTest string
-	// value and compares are those of a template.
-	value          string
-	compares       bool
-	isDescribed    bool
-	isMeasurement  bool
-	total, mayFall bool
-	expiry         time.Duration
-	noise          lexicon.Noise
-	// device is set where the topic does not tell which device the field belongs to.
-	device string
+	noise    lexicon.Noise
 }
 
 // column is one field over those topics of a shape that declare it alike.
@@ -38,8 +27,6 @@ type column struct {
 	min, max float64
 	count    int
 	topics   []*traffic.Topic
-	// entityName is empty unless all of the column's entities have the same, less the name of their device.
-	entityName, class string
 	// label is that of one of the fields; see traffic.Field.Label.
 	label string
 }
@@ -51,9 +38,6 @@ func (c *column) add(other *column) {
 		c.min, c.max = other.min, other.max
 	case other.traits.Has(numeric):
 		c.min, c.max = min(c.min, other.min), max(c.max, other.max)
-	}
-	if other.isDescribed && other.entityName != c.entityName {
-		c.entityName = ""
 	}
 	c.traits |= other.traits
 	c.count += other.count
@@ -83,7 +67,7 @@ func (a *analysis) columns(s *shape) []*column {
 			if _, isKnown := loops[f.Path]; !isKnown {
 				loops[f.Path] = a.withLoops(f.Path, s.loopDepth)
 			}
-			if one.value == "" && loops[f.Path] != nil {
+			if loops[f.Path] != nil {
 				one.path = loops[f.Path]
 			}
 			if c := byKey[key{one.path, one.declaration}]; c != nil {
@@ -124,24 +108,10 @@ func (a *analysis) withLoops(path *traffic.Path, depth int) *traffic.Path {
 
 // declare fills in what the device says of the column's one field.
 func (a *analysis) declare(c *column, s *shape, t *traffic.Topic) {
-	if claims := a.claims[t]; claims != nil {
-		if claim, ok := claims.byPath[c.path]; ok {
-			e := claim.entity
-			c.declaration = declaration{
-				unit: e.Unit, value: claim.value, compares: claim.compares, isDescribed: true, isMeasurement: e.Measurement,
-				total: e.Total, mayFall: e.MayFall, expiry: e.Expiry, noise: claim.noise,
-			}
-			c.entityName, c.class = ownName(e), e.Class
-			if claims.isShared || s.family == &noFamily && !s.hasDeviceLevel {
-				c.device = e.Device
-			}
-			return
-		}
-	}
 	switch {
 	case c.traits.Has(traffic.Quantity):
 		c.unit = unit.UCUM(c.label)
-	case s.family == &homie:
+	case s.family == &homieFamily:
 		if c.unit = unit.UCUM(a.homieAttribute(t, "$unit")); a.homieAttribute(t, "$settable") == "true" {
 			c.noise = lexicon.Setting
 		}
@@ -150,15 +120,6 @@ func (a *analysis) declare(c *column, s *shape, t *traffic.Topic) {
 			c.unit, c.unitTest = unit.UCUM(f.Label()), expression(f.Path)+" == "+strconv.Quote(f.Label())
 		}
 	}
-}
-
-// ownName returns an entity's name without that of its device.
-func ownName(e *discovery.Entity) string {
-	words := lexicon.Split(e.Name)
-	for _, device := range []string{e.Device, e.DeviceIDs[0], e.DeviceIDs[1]} {
-		words = words.Without(lexicon.Split(device))
-	}
-	return words.String()
 }
 
 // unitField returns the field beside a value that holds its unit, or nil. With atTop it may also be a top-level key.

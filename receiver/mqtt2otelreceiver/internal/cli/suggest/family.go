@@ -38,7 +38,7 @@ type fact struct {
 }
 
 // families are asked in this order.
-var families = []*family{&sparkplug, &zigbee2MQTT, &homie, &victron, &tasmota, &shellyGen1, &shellyGen2, &openDTU, &espHome}
+var families = []*family{&sparkplug, &zigbee2MQTT, &homieFamily, &victron, &tasmota, &shellyGen1, &shellyGen2, &openDTU, &espHome}
 
 // noFamily is that of the topics which no family claims.
 var noFamily = family{}

@@ -182,13 +182,11 @@ func placeESPHome(s *site) (placement, bool) {
 	}
 	p := s.at(rest[0], stem)
 	p.naming, p.devices, p.openKey = rest[1:2], []string{s.levels[n-1]}, rest[0]
-	if c := s.claims[s.topic]; c != nil {
-		p.devices = append(p.devices, c.first.Device)
-	}
 	return p, espHomeReadings[rest[0]]
 }
 
-var homie = family{name: "homie", title: "Homie", hold: 24 * time.Hour, place: placeHomie, recognize: func(levels []string) int {
+// homieFamily is for the properties that discovery does not read, as under another prefix.
+var homieFamily = family{name: "homie", title: "Homie", hold: 24 * time.Hour, place: placeHomie, recognize: func(levels []string) int {
 	if back(levels, 0) == "$homie" && len(levels) > 2 {
 		return len(levels) - 1
 	}

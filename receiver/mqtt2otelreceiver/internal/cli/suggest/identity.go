@@ -28,7 +28,7 @@ func identities(s *shape, columns []*column) []*column {
 		if hasUnique && c.path.Name == "id" && c.path.Loop() == nil && !c.traits.Has(traffic.Recurred) {
 			continue
 		}
-		if !c.path.IsIdentity() || c.isDescribed || c.traits.Has(traffic.Link) || !c.traits.Has(traffic.Number|traffic.Text) || isMessageID(s, c) {
+		if !c.path.IsIdentity() || c.traits.Has(traffic.Link) || !c.traits.Has(traffic.Number|traffic.Text) || isMessageID(s, c) {
 			continue
 		}
 		found = append(found, c)

@@ -34,8 +34,6 @@ type stemGroup struct {
 	values [][]string
 	topics []*traffic.Topic
 	roles  [][]role
-	// announced is the level that discovery knows as the device's name, or -1.
-	announced int
 }
 
 // placeUnknown infers which levels name the device and which the reading.
@@ -62,7 +60,6 @@ func (a *analysis) placeUnknown(topics []*traffic.Topic, add func(*traffic.Topic
 		g := groups[key]
 		if g == nil {
 			g = &stemGroup{levels: stem, values: make([][]string, len(stem))}
-			g.announced = slices.IndexFunc(texts[:len(stem)], a.claims[t].namesDevice)
 			groups[key] = g
 		}
 		for i, values := range g.values {
@@ -99,12 +96,9 @@ func (g *stemGroup) settle(id string) *layout {
 	}
 	// In cars/1 and cars/2 the number is the device, and no channel.
 	if device >= 0 && device+1 < len(g.values) && len(g.values[device]) == 1 && plural.MatchString(g.values[device][0]) &&
-		g.levels[device+1].capture != "" && g.announced < 0 {
+		g.levels[device+1].capture != "" {
 		g.levels[device] = level{text: g.values[device][0]}
 		device++
-	}
-	if g.announced >= 0 && g.levels[g.announced].capture != "" {
-		device = g.announced
 	}
 	taken := map[string]bool{}
 	for i, values := range g.values {
@@ -117,7 +111,7 @@ func (g *stemGroup) settle(id string) *layout {
 			continue
 		}
 		// With one device there is no telling which level names it, so each is kept.
-		isInDoubt := g.announced < 0 && len(g.values[max(device, 0)]) == 1
+		isInDoubt := len(g.values[max(device, 0)]) == 1
 		if g.levels[i] = (level{text: values[0]}); i == device || isInDoubt || lexicon.IsNumbered(values[0]) {
 			l.attributes = append(l.attributes, config.Attribute{Key: key, Literal: values[0]})
 		}

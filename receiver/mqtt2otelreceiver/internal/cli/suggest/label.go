@@ -26,10 +26,8 @@ type label struct {
 	// attributes hold the channels, phases and serial numbers that were among the names.
 	attributes []config.Attribute
 	tag        *traffic.Path
-	// announced is the name that discovery gives, where the key is too short to tell anything.
-	announced string
-	longName  string
-	devices   []string
+	longName   string
+	devices    []string
 }
 
 func newLabel(s *shape, c *column) label {
@@ -67,8 +65,6 @@ func newLabel(s *shape, c *column) label {
 		case i < s.loopDepth-1:
 		case step.Kind == traffic.Tag:
 			l.tag, l.segments = step, append(l.segments, words)
-		case step.Kind == traffic.Index && c.isDescribed && s.family == &noFamily && c.entityName != "":
-			// The entity's name tells it from the others in the list.
 		case step.Kind == traffic.Index && s.family == &tasmota:
 			attribute("phase", "L"+string(step.Name[0]+1))
 		case step.Kind == traffic.Index:
@@ -90,12 +86,6 @@ func newLabel(s *shape, c *column) label {
 	}
 	l.longName = metricWord(lexicon.Split(strings.Join(long, " ")))
 	l.cutUnit()
-	if c.isDescribed && s.family == &noFamily && (len(l.all().Quantities()) == 0 || c.device != "" || c.path.Kind == traffic.Index) {
-		l.announced = cmp.Or(c.entityName, c.class)
-	}
-	if c.device != "" {
-		l.devices = append(slices.Clone(l.devices), c.device)
-	}
 	return l
 }
 
@@ -179,10 +169,7 @@ const unnamed = "value"
 // name returns the metric's name below its namespace.
 func (l *label) name() string {
 	segments := l.unitless
-	switch {
-	case l.announced != "":
-		segments = []lexicon.Words{lexicon.Split(l.announced)}
-	case l.tag != nil:
+	if l.tag != nil {
 		// A tag's name often holds that of its machine, and is an attribute anyway.
 		if segments = l.unitless[len(l.unitless)-1:]; !segments[0].IsOnlyReading() {
 			segments = []lexicon.Words{l.bare().Quantities()}

@@ -22,7 +22,6 @@ const (
 	repeated       lexicon.Noise = "Readings that also come in another form"
 	unknownSetting lexicon.Noise = "Numbers that never changed, and may be settings"
 	longList       lexicon.Noise = "Long lists of numbers"
-	untranslated   lexicon.Noise = "Home Assistant templates that have no simple translation"
 	unmatchable    lexicon.Noise = "Topics that no pattern can match"
 	pastLimit      lexicon.Noise = "Past the limits of suggest"
 )

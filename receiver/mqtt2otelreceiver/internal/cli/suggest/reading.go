@@ -28,7 +28,7 @@ type reading struct {
 	guess string
 	// tag is the step that picks the reading out of a tag list, if any.
 	tag *traffic.Path
-	// isSteady says that its number never changed, and isDescribed that discovery or the family knows it.
+	// isSteady says that its number never changed, and isDescribed that the family knows it.
 	isSteady, isDescribed bool
 	// isValue says that its key is a word such as "value", and isSeen that a message held it.
 	isValue, isSeen bool
@@ -82,27 +82,20 @@ func (a *analysis) judge(s *shape, c *column, byDevice bool) reading {
 	l := newLabel(s, c)
 	r := reading{
 		shape: s, path: c.path, tag: l.tag, attributes: l.attributes, name: l.name(), longName: l.longName,
-		value: cmp.Or(c.value, expression(c.path)), hold: holdOf(s, c), series: len(c.topics),
-		isSteady: c.traits.Has(traffic.Number) && c.count > 0 && !seen.Rose && !seen.Fell, isDescribed: c.isDescribed,
-		isValue: c.traits.Has(traffic.Value), isSeen: c.count > 0 && c.traits.Has(traffic.Number|traffic.Quantity|traffic.Switch|traffic.Text),
+		value: expression(c.path), hold: holdOf(s, c), series: len(c.topics),
+		isSteady: c.traits.Has(traffic.Number) && c.count > 0 && !seen.Rose && !seen.Fell,
+		isValue:  c.traits.Has(traffic.Value), isSeen: c.count > 0 && c.traits.Has(traffic.Number|traffic.Quantity|traffic.Switch|traffic.Text),
 	}
-	if c.traits.Has(traffic.Quantity) && c.value == "" {
+	if c.traits.Has(traffic.Quantity) {
 		r.value = "Quantity(" + r.value + `)["value"]`
-	}
-	if c.compares {
-		r.conditions = []string{expression(c.path) + " != nil"}
-	}
-	if c.device != "" {
-		r.attributes = append(r.attributes, config.Attribute{Key: "device", Literal: c.device})
 	}
 	known, isKnown := s.family.facts[l.all().String()]
 	if isKnown {
 		r.name, r.isDescribed = cmp.Or(known.name, r.name), true
 	}
 	r.noise = a.noiseOf(c, l, seen, known, isKnown)
-	r.total, r.mayFall = c.total, c.mayFall
 	switch r.unit = c.unit; {
-	case c.isDescribed && (c.isMeasurement || c.value != ""), c.traits.Has(traffic.Switch|traffic.Text) && !c.traits.Has(traffic.Number|traffic.Quantity):
+	case c.traits.Has(traffic.Switch|traffic.Text) && !c.traits.Has(traffic.Number|traffic.Quantity):
 	case isKnown:
 		r.unit, r.total = cmp.Or(r.unit, known.unit), known.total
 	default:
@@ -135,13 +128,11 @@ func (r *reading) infer(l label, seen lexicon.Range) {
 func (a *analysis) noiseOf(c *column, l label, seen lexicon.Range, known fact, isKnown bool) lexicon.Noise {
 	const numeric = traffic.Number | traffic.Quantity
 	byName := l.noise(seen)
-	switch isTranslated := c.value != "" || c.isMeasurement && !c.traits.Has(traffic.Text); {
+	switch {
 	case c.path.Secret || slices.ContainsFunc(c.path.Steps(), func(p *traffic.Path) bool { return a.survey.IsSecret(p.Name) }):
 		return lexicon.Secret
 	case c.noise != "":
 		return c.noise
-	case isTranslated || c.isMeasurement && c.traits.Has(numeric):
-		return ""
 	case c.traits.Has(traffic.Text) && !c.traits.Has(numeric|traffic.Switch):
 		return freeText
 	case !c.traits.Has(numeric|traffic.Switch) && !l.all().NamesReading():
@@ -161,7 +152,7 @@ func (a *analysis) noiseOf(c *column, l label, seen lexicon.Range, known fact, i
 // noiseByBehavior judges a number whose name says nothing by how it changed, once each topic has sent it a few times.
 func noiseByBehavior(c *column, l label, seen lexicon.Range) lexicon.Noise {
 	const enough = 3
-	isNameless := c.unit == "" && !c.isDescribed && !l.all().NamesReading() && !l.isTotal("", seen)
+	isNameless := c.unit == "" && !l.all().NamesReading() && !l.isTotal("", seen)
 	switch {
 	case c.count < enough*len(c.topics):
 	case seen.Rose && !seen.Leapt && (isNameless || plainCounters[l.own()]):
@@ -189,8 +180,6 @@ func holdOf(s *shape, c *column) time.Duration {
 		gap, isRetained = max(gap, t.Gap), isRetained || t.Retained
 	}
 	switch {
-	case c.expiry > 0:
-		return c.expiry
 	case c.traits.Has(traffic.Switch) && s.format == traffic.PlainText, isRetained && s.family == &noFamily:
 		return max(onChange, s.family.hold)
 	case gap > often || c.count <= len(c.topics) || isRetained:

@@ -98,7 +98,7 @@ func (a *analysis) roles(t *traffic.Topic, texts []string, isRootAlike bool) []r
 		switch {
 		case i == 0 && isService(text), words[i].IsStructure():
 			continue
-		case isChannel, lexicon.IsSerial(text) && !words[i].IsOnlyReading(), a.claims[t].namesDevice(text):
+		case isChannel, lexicon.IsSerial(text) && !words[i].IsOnlyReading():
 			roles[i] = variable
 		case words[i].IsOnlyReading() && (i > 0 || words[i].IsQuantity()):
 			roles[i] = naming
@@ -109,13 +109,13 @@ func (a *analysis) roles(t *traffic.Topic, texts []string, isRootAlike bool) []r
 			last = i
 		}
 	}
-	if !isSingleValue(t) || a.claims[t].namesDevice(texts[last]) {
+	if !isSingleValue(t) {
 		return roles
 	}
 	// The last level above a bare value names it, unless an earlier one has done so and this one adds nothing to that.
 	isNamed := slices.ContainsFunc(words[:last], lexicon.Words.IsQuantity)
 	isOneOfMany := lexicon.IsNumbered(texts[last]) || last == 1 && plural.MatchString(texts[0])
-	isDevice := (isNamed || isOneOfMany && a.claims[t] == nil) && words[last].OfKey(nil, lexicon.Range{}) == "" ||
+	isDevice := (isNamed || isOneOfMany) && words[last].OfKey(nil, lexicon.Range{}) == "" ||
 		last == 0 && len(texts) > 1 || lexicon.IsSerial(texts[last]) && !slices.Contains(roles[:last], variable)
 	if !isDevice || words[last].NamesReading() {
 		roles[last] = naming

@@ -99,7 +99,7 @@ func (a *analysis) distribute(s *shape, ruleFor func(*shape, *traffic.Path) *rul
 	qualities := qualityTests(columns)
 	byDevice := len(identities) > 0 || len(qualities) > 0
 	judged := slices.DeleteFunc(slices.Clone(columns), func(c *column) bool {
-		return slices.Contains(identities, c) && !a.settings.All || c.traits.Has(traffic.Quality) && !c.isDescribed || c.path.IsUnit() && !c.traits.Has(traffic.Number)
+		return slices.Contains(identities, c) && !a.settings.All || c.traits.Has(traffic.Quality) || c.path.IsUnit() && !c.traits.Has(traffic.Number)
 	})
 	for _, reading := range a.readings(s, judged, byDevice) {
 		r := ruleFor(s, reading.path.Loop())

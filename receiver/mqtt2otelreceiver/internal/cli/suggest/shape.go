@@ -156,7 +156,7 @@ func (a *analysis) shapes() []*shape {
 }
 
 // noiseOfLevels returns why a level rules a topic out, and which level that is. A family knows which of its levels
-// name the device, and discovery knows better than any word but that of a secret.
+// name the device.
 func (a *analysis) noiseOfLevels(t *traffic.Topic, levels []string, p placement) (reason lexicon.Noise, at int) {
 	for i, text := range levels {
 		isDevice := p.noise == "" && p.namesDevice(i)
@@ -173,15 +173,12 @@ func (a *analysis) noiseOfLevels(t *traffic.Topic, levels []string, p placement)
 			return unmatchable, i
 		case t.Name == a.settings.DiscoveryPrefix+"/status":
 			reason, at = lexicon.Metadata, i
-		case isDevice || a.claims[t] != nil || reason == lexicon.Command:
+		case isDevice || reason == lexicon.Command:
 		case text == "rpc" && i == len(levels)-1 && (i == 0 || levels[i-1] != "events"):
 			reason, at = lexicon.Command, i
 		case found == lexicon.Command, found != "" && reason == "" && p.noise == "":
 			reason, at = found, i
 		}
-	}
-	if reason == "" && a.commands[t.Name] && a.claims[t] == nil {
-		return lexicon.Command, len(levels) - 1
 	}
 	return reason, at
 }

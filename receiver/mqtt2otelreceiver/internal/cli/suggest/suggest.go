@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/discovery"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
@@ -34,9 +33,9 @@ type Settings struct {
 
 // Suggester takes messages, and then writes a config once.
 type Suggester struct {
-	settings Settings
-	survey   *traffic.Survey
-	catalog  *discovery.Catalog
+	settings  Settings
+	survey    *traffic.Survey
+	announced *announcements
 }
 
 // Suggestion is a config, and what its user should know beside it.
@@ -49,17 +48,18 @@ type Suggestion struct {
 // New returns a Suggester that has seen nothing.
 func New(set Settings) (*Suggester, error) {
 	survey, err := traffic.NewSurvey()
-	return &Suggester{settings: set, survey: survey, catalog: discovery.NewCatalog(set.DiscoveryPrefix)}, err
+	if err != nil {
+		return nil, err
+	}
+	announced, err := newAnnouncements(set.DiscoveryPrefix)
+	return &Suggester{settings: set, survey: survey, announced: announced}, err
 }
 
 // Add takes note of a message, and keeps no reference to it.
 func (s *Suggester) Add(msg message.Message) {
-	if s.catalog.Owns(msg.Topic) {
-		s.catalog.Add(msg.Topic, msg.Payload)
-		if !s.settings.All {
-			s.survey.Count(&msg)
-			return
-		}
+	if s.announced.add(&msg) {
+		s.survey.Count(&msg)
+		return
 	}
 	s.survey.Add(&msg)
 }
@@ -68,14 +68,11 @@ func (s *Suggester) Add(msg message.Message) {
 type analysis struct {
 	*Suggester
 	topics []*traffic.Topic
+	// covered lists the topics that are left to discovery, and are not among topics.
+	covered []string
 	// marks holds the starts of topics that a family has recognized as its own.
-	marks map[mark]bool
-	// claims holds what discovery says of the fields of each topic.
-	claims map[*traffic.Topic]*claims
-	// commands holds the topics on which discovery says that a device takes commands.
-	commands map[string]bool
-	lookups  map[string][]config.LookupEntry
-	leftOut  leftOut
+	marks   map[mark]bool
+	leftOut leftOut
 	// silent holds the devices that are announced but sent nothing.
 	silent map[string]bool
 }
@@ -85,20 +82,26 @@ func (s *Suggester) Suggest() (Suggestion, error) {
 	if s.survey.Messages == 0 {
 		return Suggestion{}, errNoMessages
 	}
-	a := &analysis{
-		Suggester: s, marks: map[mark]bool{}, claims: map[*traffic.Topic]*claims{}, commands: map[string]bool{},
-		lookups: map[string][]config.LookupEntry{}, leftOut: leftOut{}, silent: map[string]bool{},
+	a := &analysis{Suggester: s, marks: map[mark]bool{}, leftOut: leftOut{}, silent: map[string]bool{}}
+	for _, t := range s.survey.Topics() {
+		if s.announced.covers(t) {
+			a.covered = append(a.covered, t.Name)
+		} else {
+			a.topics = append(a.topics, t)
+		}
 	}
-	a.applyDiscovery()
-	a.topics = s.survey.Topics()
+	isAnnounced := s.announced.found() != config.Discovery{}
 	rules := a.gather(a.shapes())
-	if !slices.ContainsFunc(rules, (*rule).hasSeenReading) {
+	if !isAnnounced && !slices.ContainsFunc(rules, (*rule).hasSeenReading) {
 		return Suggestion{}, fmt.Errorf("found no readings in %s. %s\n%s", a.evidence(), listenLonger, a.footer())
 	}
 	nameMetrics(rules)
 	a.guard(rules)
 	text, err := a.collector(rules).Render()
 	summary := fmt.Sprintf("Wrote %s from %s.", count(len(rules), "rule"), a.evidence())
+	if isAnnounced {
+		summary += " The devices that announce themselves need no rule, and are read by the key discovery."
+	}
 	return Suggestion{YAML: text, Summary: summary, Warnings: a.warnings()}, err
 }
 
@@ -119,7 +122,7 @@ func (a *analysis) evidence() string {
 
 func (a *analysis) warnings() []string {
 	var warnings []string
-	if n := a.survey.PassedOver + a.catalog.PassedOver; n > 0 {
+	if n := a.survey.PassedOver; n > 0 {
 		warnings = append(warnings, fmt.Sprintf("passed over %s, as there are too many topics or their names are too long. "+
 			"The rules may cover them all the same. To be sure, look at one part at a time with --topic.", count(n, "message")))
 	}

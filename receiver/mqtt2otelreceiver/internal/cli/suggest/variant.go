@@ -16,13 +16,6 @@ type variant struct {
 
 func (v variant) isUndeclared() bool { return v.column.declaration == declaration{} }
 
-// speaksForOthers reports whether devices without discovery may be taken to mean the same.
-// That does not hold for temperatures, whose unit is the owner's choice.
-func (v variant) speaksForOthers() bool {
-	return v.column.isDescribed && v.column.device == "" && v.reading.noise != untranslated &&
-		v.reading.unit != "Cel" && v.reading.unit != "[degF]"
-}
-
 func (v *variant) absorb(other variant) {
 	v.column.add(other.column)
 	v.reading.series += other.reading.series
@@ -47,11 +40,6 @@ func (a *analysis) variants(s *shape, columns []*column, byDevice bool) []readin
 	slices.SortStableFunc(variants, func(a, b variant) int {
 		return cmp.Or(compareBools(b.isUndeclared(), a.isUndeclared()), len(b.column.topics)-len(a.column.topics))
 	})
-	if len(variants) == 2 && variants[0].isUndeclared() && variants[1].speaksForOthers() {
-		variants[1].absorb(variants[0])
-		variants[1].reading.guess = "that devices without discovery mean the same as those with it"
-		variants = variants[1:]
-	}
 	readings := make([]reading, len(variants))
 	for i, v := range variants {
 		if readings[i] = v.reading; len(variants) > 1 {
@@ -63,8 +51,7 @@ func (a *analysis) variants(s *shape, columns []*column, byDevice bool) []readin
 
 func (a *analysis) agree(v, other variant) bool {
 	x, y := v.reading, other.reading
-	return x.unit == y.unit && x.total == y.total && x.value == y.value && a.keeps(x.noise) == a.keeps(y.noise) &&
-		v.column.device == other.column.device
+	return x.unit == y.unit && x.total == y.total && x.value == y.value && a.keeps(x.noise) == a.keeps(y.noise)
 }
 
 // condition returns the test for one of several variants: of the unit that its payloads give, or else of its topics.

@@ -51,10 +51,11 @@ func (a *analysis) collector(rules []*rule) configyaml.Collector {
 
 func (a *analysis) receiver(rules []*rule) configyaml.Keys {
 	settings := config.Default()
-	settings.Lookups = map[string][]config.LookupEntry{}
+	settings.Discovery = a.announced.found()
 	a.raiseLimits(&settings.Limits, rules)
 	var filters []string
-	names := map[string]bool{}
+	// Each protocol of discovery acts as a rule.
+	names := map[string]bool{"home_assistant": settings.Discovery.HomeAssistant != nil, "homie": settings.Discovery.Homie != nil}
 	joined := joinEqual(rules)
 	for _, w := range joined {
 		tail := metricWord(lexicon.Split(strings.Join(w.rules[0].tails().before, " ")))
@@ -62,18 +63,14 @@ func (a *analysis) receiver(rules []*rule) configyaml.Keys {
 			w.Rule.Name += "_" + tail
 		}
 		w.Rule.Name = unique(w.Rule.Name, names)
+		a.leaveToDiscovery(w)
 		settings.Metrics = append(settings.Metrics, w.MetricRule)
 		filters = append(filters, w.filters...)
-		for name, rows := range a.lookups {
-			if slices.ContainsFunc(w.Items, func(item config.Item) bool { return strings.Contains(string(item.Shape.Value), name) }) {
-				settings.Lookups[name] = rows
-			}
-		}
 	}
 
 	keys := configyaml.NewKeys()
 	keys.Append(a.settings.Connection)
-	if written := subscriptions(filters); len(written) > 0 {
+	if written := subscriptions(filters); len(written) > 0 && settings.Discovery == (config.Discovery{}) {
 		keys.Set("subscriptions", written)
 	}
 	keys.Append(configyaml.Changed(settings, config.Default()))
@@ -85,6 +82,23 @@ func (a *analysis) receiver(rules []*rule) configyaml.Keys {
 		}
 	}
 	return keys
+}
+
+// leaveToDiscovery keeps a rule off the announced topics that its filters also fit, whose readings would otherwise come twice.
+func (a *analysis) leaveToDiscovery(w *written) {
+	var fits topic.Trie
+	for _, filter := range w.filters {
+		fits.Add(filter, 0)
+	}
+	var announced []string
+	for _, name := range a.covered {
+		if len(fits.Match(name, nil)) > 0 {
+			announced = append(announced, name)
+		}
+	}
+	if len(announced) > 0 {
+		w.Rule.Where = allOf([]string{noneOf("topic", announced), string(w.Rule.Where)})
+	}
 }
 
 // joinEqual writes the rules. Those that differ only in their topics become one.
@@ -169,22 +183,16 @@ func isAwkward(level string) bool {
 // describe gives the evidence for a rule.
 func (a *analysis) describe(rules []*rule) string {
 	var topics, messages int
-	var isAnnounced bool
 	for _, r := range rules {
 		for _, s := range r.shapes {
 			for _, t := range s.topics {
-				topics, messages, isAnnounced = topics+1, messages+t.Messages, isAnnounced || a.claims[t] != nil
+				topics++
+				messages += t.Messages
 			}
 		}
 	}
 	first := rules[0]
 	source := first.family.title
-	switch {
-	case isAnnounced && source != "":
-		source += ", with Home Assistant discovery"
-	case isAnnounced:
-		source = "Home Assistant discovery"
-	}
 	text := fmt.Sprintf("%s: %s on %s.", cmp.Or(source, "Inferred from the traffic"), count(messages, "message"), count(topics, "topic"))
 	if first.family == &noFamily && slices.Contains(first.shapes[0].stem, level{capture: "device"}) {
 		text += "\nGuess: {device} names the device, as in " + listed(first.devices[:min(len(first.devices), 3)]) + "."

@@ -149,7 +149,8 @@ func changedMembers(v, defaults reflect.Value) (members []member) {
 		default:
 			node = valueNode(value)
 		}
-		if node.Kind == yaml.ScalarNode || len(node.Content) > 0 {
+		// A pointer to an empty struct turns something on.
+		if node.Kind == yaml.ScalarNode || len(node.Content) > 0 || value.Kind() == reflect.Pointer {
 			members = append(members, member{key, styled(key, node)})
 		}
 	}

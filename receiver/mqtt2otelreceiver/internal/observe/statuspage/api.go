@@ -11,11 +11,12 @@ import (
 
 // apiStatus is the answer to GET /api/status, but for its list "rules". No list of the answer is null.
 type apiStatus struct {
-	Started      *time.Time    `json:"started"`
-	Connection   apiConnection `json:"connection"`
-	Consumers    []apiConsumer `json:"consumers"`
-	Unmatched    []topicCount  `json:"unmatched"`
-	FailingFiles []apiFile     `json:"failing_files"`
+	Started       *time.Time    `json:"started"`
+	Connection    apiConnection `json:"connection"`
+	Consumers     []apiConsumer `json:"consumers"`
+	Unmatched     []topicCount  `json:"unmatched"`
+	FailingFiles  []apiFile     `json:"failing_files"`
+	Announcements []unusable    `json:"unusable_announcements"`
 }
 
 type apiFile struct {
@@ -76,7 +77,8 @@ func writeStatus(out io.Writer, source *Source) {
 func newAPIStatus(source *Source) apiStatus {
 	connection := source.Connection()
 	status := apiStatus{
-		Started: apiTime(source.Started),
+		Started:       apiTime(source.Started),
+		Announcements: unusableAnnouncements(source),
 		Connection: apiConnection{
 			Connected:      connection.Connected,
 			Endpoint:       connection.Endpoint,

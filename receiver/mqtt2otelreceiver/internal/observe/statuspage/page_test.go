@@ -43,6 +43,7 @@ logs: [{name: events, topics: "log/+", decode: {format: json}, body: 'data["text
 	   "blocked": [{"topic": "log/door", "item": "", "cause": "decode", "reason": "the payload does not decode",
 	                "since": "2026-03-14T10:20:00Z", "retry_at": "2026-03-14T10:21:00Z"}]}],
 	"consumers": [{"consumer": "plugs|tele/+", "buffer_bytes": 7, "dropped": 2}],
+	"failing_files": [], "unusable_announcements": [],
 	"unmatched": [{"topic": "other", "messages": 1}]}`, r.get("api/status"))
 }
 

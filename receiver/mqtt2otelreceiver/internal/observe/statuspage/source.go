@@ -9,6 +9,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rulefile"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
@@ -28,6 +29,8 @@ type Source struct {
 	Files func() []rulefile.Failure
 	// UnbornNodes, if set, counts the Sparkplug nodes that send data, but whose birth was missed.
 	UnbornNodes func() int64
+	// Announcements, if set, lists those of discovery that cannot be used.
+	Announcements func() []protocol.Problem
 	// SubscribesToAll is set if the broker sends every topic, so that a new one is sure to be listed.
 	SubscribesToAll bool
 	// Started is when this run of the receiver began. The page takes a change of it for a reload.

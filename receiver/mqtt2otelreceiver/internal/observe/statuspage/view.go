@@ -18,9 +18,10 @@ type view struct {
 	Started, Now time.Time
 	Connection   mqtt.State
 	// Problems has the worst first.
-	Problems  []problem
-	Rules     []ruleRow
-	Consumers []intake.ConsumerState
+	Problems      []problem
+	Rules         []ruleRow
+	Consumers     []intake.ConsumerState
+	Announcements []unusable
 
 	Selection selection
 	Blocks    *blockList
@@ -59,6 +60,7 @@ func newView(source *Source, selected selection) *view {
 		Now:             source.Now(),
 		Connection:      source.Connection(),
 		Consumers:       source.Consumers(),
+		Announcements:   unusableAnnouncements(source),
 		Selection:       selected,
 		Blocks:          &blockList{selection: selected, search: wanted},
 		Unmatched:       source.Unmatched.list(wanted.fits),

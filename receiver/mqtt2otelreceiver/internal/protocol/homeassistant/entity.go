@@ -18,7 +18,7 @@ func readDevice(root settings, nodeID, objectID string) discovery.Device {
 	s := newSettings(root["device"], deviceAbbreviations)
 	id := s.deviceID()
 	if id == "" {
-		return discovery.Device{ID: nameOf(cmp.Or(nodeID, objectID)), IsImplied: true}
+		return discovery.Device{ID: nameOf(cmp.Or(nodeID, objectID)), Name: s.name("name"), IsImplied: true}
 	}
 	return discovery.Device{
 		ID:           id,

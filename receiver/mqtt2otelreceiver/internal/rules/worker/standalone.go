@@ -95,6 +95,19 @@ func (w *Worker) runDue(now time.Time, isLast bool) {
 	}
 }
 
+func (w *Worker) reportIfUnread(topic string) {
+	if w.settings.Unread == nil || len(w.matches) == 0 {
+		return
+	}
+	for _, index := range w.matches {
+		r := w.rules[w.program.Routes[index].Rule]
+		if !r.IsStandalone() || r.catalog.message != nil {
+			return
+		}
+	}
+	w.settings.Unread(topic)
+}
+
 func (w *Worker) noteYielding(r *program.Rule) {
 	if !r.Yields {
 		return

@@ -26,6 +26,8 @@ type Settings struct {
 	Explain func(Step)
 	// Publish sends a message that a protocol asks for. It must not block.
 	Publish func(topic string, payload []byte)
+	// Unread hears of a topic that came only for a protocol that takes all topics, and that the protocol has no use for.
+	Unread func(topic string)
 }
 
 // Worker holds the scratch memory for running a program. All that outlasts a message is in its state,
@@ -111,6 +113,7 @@ func (w *Worker) Process(msg *message.Message) {
 			w.applyUnlessClaimed(w.rules[route.Rule], route)
 		}
 	}
+	w.reportIfUnread(msg.Topic)
 	for _, c := range w.catalogs {
 		c.finish()
 	}

@@ -199,15 +199,6 @@ func (s *Survey) Topic(name string) *Topic {
 	return topic
 }
 
-// Expect adds a field that is announced, whether or not it was seen. It reports false past a limit.
-func (s *Survey) Expect(topic *Topic, path *Path, format Format) bool {
-	if topic.Format == "" {
-		topic.Format = format
-	}
-	s.walk.topic = topic
-	return s.walk.field(path) != nil
-}
-
 // Root returns the path of the whole payload.
 func (s *Survey) Root() *Path { return s.root }
 

@@ -1,0 +1,34 @@
+//go:build integration
+
+package integration
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
+)
+
+func TestDiscoveryOnABrokerThatRefusesEveryTopic(t *testing.T) {
+	t.Parallel()
+	broker := testenv.StartEmbedded(t, &testenv.Guard{Forbidden: "#"})
+	sink := testenv.StartSink(t)
+	addr := testenv.FreeAddr(t)
+	publisher := testenv.NewPublisher(t, broker.Addr)
+	publisher.Send(message.Message{Topic: "tank/level", Payload: "71", QoS: 1, Retained: true})
+	collector := testenv.StartCollector(t, sinkConfig(sink, broker.Endpoint, "status_page: {endpoint: "+addr+"}", "discovery: {home_assistant: }"))
+	collector.WaitLog("did not grant #")
+
+	publisher.Publish("homeassistant/sensor/level/config", `{"stat_t":"tank/level"}`)
+	publisher.Publish("homeassistant/sensor/loop/config", `{"stat_t":"tank/level","val_tpl":"{% for <b> %}"}`)
+	testenv.Wait(t, "the retained value of the announced topic", func() bool {
+		return slices.ContainsFunc(testenv.Points(sink.Metrics()), func(p testenv.Point) bool { return p.Name == "sensor.level" && p.Value == 71 })
+	})
+	page := newStatusReader(t, "http://"+addr, nil)
+	page.wait("/api/status", `"unusable_announcements":[{"topic":"homeassistant/sensor/loop/config","entity":"loop"`)
+	assert.Contains(t, page.get("/api/status"), `"refused_filters":[]`)
+	assert.Contains(t, page.get("/"), "Announcements that cannot be used")
+}

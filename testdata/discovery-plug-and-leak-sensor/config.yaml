@@ -1,0 +1,5 @@
+receivers:
+  mqtt2otel:
+    discovery:
+      home_assistant: {}
+      homie: {}
