@@ -18,6 +18,12 @@ type Outputs struct {
 // Run sends messages through a new Trial, and shuts it down. Each message must have its arrival time.
 // No list of the result is nil.
 func Run(receivers []Receiver, messages []message.Message) Outputs {
+	return NewTrial(receivers...).Run(messages, func(*Report) {})
+}
+
+// Run sends messages and shuts the Trial down. It passes the report of each message to seen.
+// If the Trial stops at its limit, the result is incomplete.
+func (t *Trial) Run(messages []message.Message, seen func(*Report)) Outputs {
 	outputs := Outputs{Points: []Point{}, Logs: []Log{}, Spans: []Span{}, Failures: []Failure{}}
 	lastValues := map[string]string{}
 	add := func(report *Report, mayRepeat bool) {
@@ -32,12 +38,16 @@ func Run(receivers []Receiver, messages []message.Message) Outputs {
 		outputs.Spans = append(outputs.Spans, report.Spans()...)
 		outputs.Failures = append(outputs.Failures, report.Failures...)
 	}
-	trial := NewTrial(receivers...)
 	for i := range messages {
-		add(trial.waitFor(&messages[i]), true)
-		add(trial.Send(&messages[i]), false)
+		add(t.waitFor(&messages[i]), true)
+		report := t.Send(&messages[i])
+		if t.Stopped() {
+			return outputs
+		}
+		seen(report)
+		add(report, false)
 	}
-	add(trial.Finish(), true)
+	add(t.Finish(), true)
 	return outputs
 }
 

@@ -80,7 +80,7 @@ func (r *Report) Points() []Point {
 		for _, resource := range batch.ResourceMetrics().All() {
 			for _, scope := range resource.ScopeMetrics().All() {
 				for _, metric := range scope.Metrics().All() {
-					points = append(points, r.pointsOf(metric, plainMap(resource.Resource().Attributes()))...)
+					points = append(points, r.pointsOf(metric, PlainMap(resource.Resource().Attributes()))...)
 				}
 			}
 		}
@@ -111,7 +111,7 @@ func (r *Report) pointsOf(metric pmetric.Metric, resource Attributes) []Point {
 			Unit:        metric.Unit(),
 			Type:        strings.ToLower(metric.Type().String()),
 			Description: metric.Description(),
-			Attributes:  plainMap(data.Attributes()),
+			Attributes:  PlainMap(data.Attributes()),
 			Resource:    resource,
 			Time:        data.Timestamp().AsTime(),
 			arrival:     r.arrival,
@@ -137,12 +137,12 @@ func (p *Point) setValue(data dataPoint) (isZero bool) {
 	switch data := data.(type) {
 	case distribution:
 		p.Count = new(data.Count())
-		p.Sum = plain(pcommon.NewValueDouble(data.Sum()))
+		p.Sum = Plain(pcommon.NewValueDouble(data.Sum()))
 		return data.Count() == 0
 	case pmetric.NumberDataPoint:
 		p.Value = data.IntValue()
 		if data.ValueType() == pmetric.NumberDataPointValueTypeDouble {
-			p.Value = plain(pcommon.NewValueDouble(data.DoubleValue()))
+			p.Value = Plain(pcommon.NewValueDouble(data.DoubleValue()))
 		}
 		return data.IntValue() == 0 && data.DoubleValue() == 0
 	}
@@ -200,9 +200,9 @@ func (r *Report) Logs() []Log {
 
 func (r *Report) logOf(record plog.LogRecord, resource pcommon.Resource) Log {
 	log := Log{
-		Body:       plain(record.Body()),
-		Attributes: plainMap(record.Attributes()),
-		Resource:   plainMap(resource.Attributes()),
+		Body:       Plain(record.Body()),
+		Attributes: PlainMap(record.Attributes()),
+		Resource:   PlainMap(resource.Attributes()),
 		Time:       cmp.Or(record.Timestamp(), record.ObservedTimestamp()).AsTime(),
 		TraceID:    record.TraceID().String(),
 		SpanID:     record.SpanID().String(),
@@ -236,8 +236,8 @@ func spanOf(data ptrace.Span, resource pcommon.Resource) Span {
 		Kind:         strings.ToLower(data.Kind().String()),
 		Status:       strings.ToLower(data.Status().Code().String()),
 		Duration:     data.EndTimestamp().AsTime().Sub(start).String(),
-		Attributes:   plainMap(data.Attributes()),
-		Resource:     plainMap(resource.Attributes()),
+		Attributes:   PlainMap(data.Attributes()),
+		Resource:     PlainMap(resource.Attributes()),
 		Time:         start,
 		TraceID:      data.TraceID().String(),
 		SpanID:       data.SpanID().String(),
@@ -249,15 +249,15 @@ func spanOf(data ptrace.Span, resource pcommon.Resource) Span {
 	return span
 }
 
-// plain gives what both JSON and YAML can hold. So bytes, NaN and infinities become text.
-func plain(v pcommon.Value) any {
+// Plain gives what both JSON and YAML can hold. So bytes, NaN and infinities become text.
+func Plain(v pcommon.Value) any {
 	switch v.Type() {
 	case pcommon.ValueTypeMap:
-		return plainMap(v.Map())
+		return PlainMap(v.Map())
 	case pcommon.ValueTypeSlice:
 		list := make([]any, 0, v.Slice().Len())
 		for _, entry := range v.Slice().All() {
-			list = append(list, plain(entry))
+			list = append(list, Plain(entry))
 		}
 		return list
 	case pcommon.ValueTypeBytes:
@@ -270,10 +270,11 @@ func plain(v pcommon.Value) any {
 	return v.AsRaw()
 }
 
-func plainMap(m pcommon.Map) Attributes {
+// PlainMap is Plain for attributes.
+func PlainMap(m pcommon.Map) Attributes {
 	attributes := make(Attributes, m.Len())
 	for key, v := range m.All() {
-		attributes[key] = plain(v)
+		attributes[key] = Plain(v)
 	}
 	return attributes
 }

@@ -24,7 +24,8 @@ type Trial struct {
 	recorder  *recorder
 	filters   []program.RuleFilter
 	// last is the arrival of the last message.
-	last time.Time
+	last  time.Time
+	usage usage
 }
 
 type running struct {
@@ -36,7 +37,7 @@ type running struct {
 // NewTrial returns a Trial that has seen no message.
 func NewTrial(receivers ...Receiver) *Trial {
 	t := &Trial{recorder: &recorder{types: map[string]*series.Type{}}}
-	set := worker.Settings{Observer: t.recorder, Explain: t.recorder.step}
+	set := worker.Settings{Observer: t.recorder, Explain: t.step}
 	for _, r := range receivers {
 		w := worker.New(r.Program, state.New(r.Program.Limits, r.Program.Delta), set)
 		t.receivers = append(t.receivers, &running{Receiver: r, worker: w})
@@ -58,7 +59,7 @@ func (t *Trial) Send(msg *message.Message) *Report {
 			r.tick(msg.Received)
 			r.worker.Process(msg)
 		}
-		t.recorder.exported(output.Build(r.worker.Flush()))
+		t.flush(r)
 	}
 	return t.recorder.end(t.filters)
 }
@@ -69,7 +70,7 @@ func (t *Trial) waitFor(msg *message.Message) *Report {
 	for _, r := range t.receivers {
 		t.recorder.receiver = r.ID
 		r.tick(msg.Received)
-		t.recorder.exported(output.Build(r.worker.Flush()))
+		t.flush(r)
 	}
 	return t.recorder.report
 }
@@ -80,9 +81,20 @@ func (t *Trial) Finish() *Report {
 	for _, r := range t.receivers {
 		t.recorder.receiver = r.ID
 		r.worker.Drain(t.last)
-		t.recorder.exported(output.Build(r.worker.Flush()))
+		t.flush(r)
 	}
 	return t.recorder.report
+}
+
+func (t *Trial) flush(r *running) {
+	batches := r.worker.Flush()
+	for _, batch := range batches {
+		t.usage.outputs += batch.Len()
+		t.usage.bytes += batch.Size()
+	}
+	if !t.usage.check() {
+		t.recorder.exported(output.Build(batches))
+	}
 }
 
 // tick advances the worker's clock, at most as often as the receiver would.

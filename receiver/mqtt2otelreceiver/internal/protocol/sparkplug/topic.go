@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	namespace = "spBv1.0"
+	// Namespace is the first level of all Sparkplug B topics.
+	Namespace = "spBv1.0"
 	// certificatePrefix comes before the topic of a birth that a Sparkplug-aware broker has retained.
 	certificatePrefix = "$sparkplug/certificates/"
 )
@@ -44,7 +45,7 @@ func (e Entity) clone() Entity {
 
 // topic returns where e's messages of a type are published.
 func (e Entity) topic(typ MessageType) string {
-	name := namespace + "/" + e.Group + "/" + string(typ) + "/" + e.Node
+	name := Namespace + "/" + e.Group + "/" + string(typ) + "/" + e.Node
 	if slices.Contains(deviceTypes, typ) {
 		name += "/" + e.Device
 	}
@@ -65,7 +66,7 @@ func withoutCertificatePrefix(name string) string { return strings.TrimPrefix(na
 // ParseTopic reports false for commands, STATE and all that is not Sparkplug B. It does not allocate.
 func ParseTopic(name string) (Topic, bool) {
 	name, isCertificate := strings.CutPrefix(name, certificatePrefix)
-	rest, ok := strings.CutPrefix(name, namespace+"/")
+	rest, ok := strings.CutPrefix(name, Namespace+"/")
 	if !ok {
 		return Topic{}, false
 	}

@@ -30,6 +30,7 @@ func bindXPath(site *callSite) (function, error) {
 	miss := fmt.Sprintf("XPath(%q) matches nothing (names have no namespace prefix here)", source)
 	query, err := compileXPath(site, source)
 	return func(env *Env, _ []operand) (operand, error) {
+		env.noteQuery()
 		text, err := env.Payload.Text()
 		if err == nil && value.NewText(text).IsNoReading() {
 			return operandOf(value.NewNull()), nil
@@ -57,6 +58,7 @@ func bindJSONPath(isAlwaysList bool) func(*callSite) (function, error) {
 		miss := fmt.Sprintf("JSONPath(%q) matches nothing", source)
 		query, err := jsonquery.Parse(source, site.budget)
 		return func(env *Env, _ []operand) (operand, error) {
+			env.noteQuery()
 			data, err := readData(env, nil)
 			if err != nil || data.IsNil() {
 				return operandOf(data), err

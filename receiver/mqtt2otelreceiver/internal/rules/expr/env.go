@@ -30,6 +30,8 @@ type Env struct {
 	Vars       map[string]string
 	Separators value.Separators
 	Tables     FilledTables
+	// Reads, if set, collects what expressions read of the payload.
+	Reads *Reads
 
 	// Elements has one entry for each level of for_each, the outermost first.
 	Elements  []Element

@@ -104,6 +104,9 @@ func (p *path) eval(env *Env) (operand, error) {
 }
 
 func (p *path) follow(env *Env, steps []value.Step) (value.Value, error) {
+	if env.Reads != nil {
+		env.Reads.addPath(env, p.root, steps)
+	}
 	v, err := p.root.get(env, steps)
 	if spent := env.spend(pathCost + v.Len()); spent != nil {
 		return value.Value{}, spent

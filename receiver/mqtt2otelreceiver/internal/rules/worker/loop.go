@@ -53,7 +53,7 @@ func (r *run) loop() (value.Value, *failure) {
 	if level == 0 && r.rule.WalksReadings {
 		return value.NewNull(), r.walkReadings()
 	}
-	collection, err := r.rule.Loops[level].Eval(&r.env)
+	collection, err := r.rule.Loops[level].EvalLoop(&r.env)
 	if err != nil && level > 0 {
 		// This costs only the element of the level above.
 		return collection, r.tally.element(r.failure("for_each", err))
