@@ -63,6 +63,11 @@ func NewRuleStats(rule string, signal pipeline.Signal, policy config.Policy, lab
 // Blocks yields the blocks of the rule and its items, the oldest first.
 func (s *RuleStats) Blocks() iter.Seq[blocking.Block] { return s.table.Blocks() }
 
+// IsBlocked reports whether an item, or with an empty label the rule, is blocked on a topic. Any goroutine may call it.
+func (s *RuleStats) IsBlocked(label, topic string) bool {
+	return s.table.IsBlocked(label, blocking.NameOf(topic))
+}
+
 // Reset lifts all blocks and deactivations of the rule and its items. Only the worker's goroutine may call it.
 func (s *RuleStats) Reset() { s.table.Reset() }
 

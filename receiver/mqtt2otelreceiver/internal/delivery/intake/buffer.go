@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
 
 // takeBytes is how much Take hands over at once, give or take a message for each lane.
@@ -19,6 +20,9 @@ const takeBytes = 1 << 20
 // that must be acknowledged, since acknowledgements go out in order.
 // One goroutine puts, and one takes.
 type Buffer struct {
+	// Unrouted, if set before the first Put, hears of each message that no rule matches or that has a fault.
+	Unrouted func(*message.Incoming)
+
 	limits config.Limits
 	drops  *Drops
 

@@ -46,6 +46,9 @@ func (b *Buffer) admit(in *message.Incoming) int {
 		return NoConsumer
 	}
 	consumer, ok := b.route(in.Message.Topic)
+	if b.Unrouted != nil && (!ok || in.Fault != message.NoFault) {
+		b.Unrouted(in)
+	}
 	if !ok {
 		b.unmatched.Add(1)
 		return NoConsumer

@@ -39,6 +39,15 @@ func newSearch(text string) *search {
 	return s
 }
 
+// Search returns a test for the topics that fit what a reader has typed or pasted. One goroutine uses it.
+func Search(text string) func(topic string) bool { return newSearch(strings.TrimSpace(text)).fits }
+
+// ShownAs returns a test for the topics that the page shows as text, which may be cut and have escapes.
+func ShownAs(text string) func(topic string) bool {
+	start, wasCut := strings.CutSuffix(unescape(text), cutMark)
+	return func(topic string) bool { return topic == start || wasCut && strings.HasPrefix(topic, start) }
+}
+
 func unescape(text string) string {
 	return shownEscape.ReplaceAllStringFunc(text, func(escape string) string {
 		char, err := strconv.Unquote(`"` + escape + `"`)

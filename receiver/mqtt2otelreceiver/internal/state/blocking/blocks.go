@@ -3,6 +3,7 @@ package blocking
 import (
 	"container/list"
 	"iter"
+	"slices"
 	"time"
 )
 
@@ -37,6 +38,25 @@ func (t *Table) Blocks() iter.Seq[Block] {
 			}
 		}
 	}
+}
+
+// IsBlocked reports whether a subject with the label, or one of its leaves, is blocked on a topic. Any goroutine may call it.
+func (t *Table) IsBlocked(label string, topic Name) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.ContainsFunc(t.subjects, func(s *Subject) bool { return s.label == label && s.isBlockedOn(topic.Hash) })
+}
+
+func (s *Subject) isBlockedOn(topic uint64) bool {
+	if e := s.topics[topic]; e != nil && e.blocked() {
+		return true
+	}
+	for _, leaf := range s.leaves {
+		if leaf.isBlockedOn(topic) {
+			return true
+		}
+	}
+	return false
 }
 
 // cursor is a reader's place in a table.
