@@ -58,16 +58,21 @@ func (c Collector) Render() ([]byte, error) {
 	if c.Compact {
 		compact(root.node)
 	}
-	var out strings.Builder
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	err := encoder.Encode(&yaml.Node{
+	text, err := render(&yaml.Node{
 		Kind:        yaml.DocumentNode,
 		Content:     []*yaml.Node{root.node},
 		HeadComment: comment(c.Header),
 		FootComment: comment(c.Footer),
 	})
-	return []byte(escapeUnprintable(out.String())), err
+	return []byte(text), err
+}
+
+func render(node *yaml.Node) (string, error) {
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := encoder.Encode(node)
+	return escapeUnprintable(out.String()), err
 }
 
 // comment makes each line of text a comment. It escapes the other line breaks of YAML, which would end the comment.
