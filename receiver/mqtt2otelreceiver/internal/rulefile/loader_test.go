@@ -269,7 +269,7 @@ func TestCellsAreNumbersWhereOneIsNeeded(t *testing.T) {
 		`data * Lookup("t", topic)["scale"]`:                 "v = 1",
 		`Lookup("t", topic)["scale"]`:                        "v = 0.5",
 		`Round(Lookup("t", topic)["limit"])`:                 "v = 10",
-		`If(Lookup("t", topic)["limit"] > data, 1, 0)`:       "v = 1",
+		`Compare(Lookup("t", topic)["limit"], ">", data)`:    "v = 1",
 		`data + Coalesce([Lookup("t", topic)["none"], 3.0])`: "v = 5",
 	} {
 		f := newFolder(t, map[string]string{"t.csv": "id,scale,limit,none\na,0.5,10,\n"})
