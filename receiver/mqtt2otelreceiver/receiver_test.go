@@ -146,10 +146,17 @@ func TestProblemsBecomeTheStatusOfBothSignals(t *testing.T) {
 	})
 }
 
+func TestValidateNamesAFileThatIsMissing(t *testing.T) {
+	for _, keys := range []string{"endpoint: tls://127.0.0.1:1\ntls: {ca_file: absent}", "rule_files: [absent]"} {
+		_, err := loadConfig(t, keys+someRules)
+		assert.ErrorContains(t, err, "absent: no such file")
+	}
+}
+
 func TestStartNamesWhatIsMissing(t *testing.T) {
 	for keys, want := range map[string]string{
-		"endpoint: tcp://127.0.0.1:1\nstorage: file_storage":      `storage: "file_storage" is not a storage extension`,
-		"endpoint: tls://127.0.0.1:1\ntls: {ca_file: absent.pem}": "absent.pem",
+		"endpoint: tcp://127.0.0.1:1\nstorage: file_storage":                            `storage: "file_storage" is not a storage extension`,
+		"endpoint: tcp://127.0.0.1:1\nstorage: file_storage\nrule_files: [absent.yaml]": "file_storage",
 	} {
 		cfg, err := loadConfig(t, keys+someRules)
 		require.NoError(t, err)

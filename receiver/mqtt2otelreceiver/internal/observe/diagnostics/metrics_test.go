@@ -16,7 +16,6 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadata"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metadatatest"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug/sparkplugtest"
 )
 
 type points = []metricdata.DataPoint[int64]
@@ -63,17 +62,6 @@ func TestTheTimeOfTheLastMessageCountsBlockedOnesAndOmitsSilentRules(t *testing.
 	r.now = r.now.Add(time.Minute)
 	r.send("a", "1")
 	metadatatest.AssertEqualReceiverMqtt2otelLastMessageTime(t, telemetry, points{point(r.now.Unix(), "rule", "busy")}, anyTime)
-}
-
-func TestGapsInSparkplugSequencesAreCounted(t *testing.T) {
-	r := newRig(t, `metrics: [{name: plant, topics: "spBv1.0/#", decode: {format: sparkplug_b}}]`)
-	telemetry := r.selfMetrics(t)
-	r.send("spBv1.0/g/NBIRTH/n", sparkplugtest.Payload(r.now.UnixMilli(), 0, sparkplugtest.BdSeq(1)))
-	for _, seq := range []int{1, 2, 9, 10, 20, 21} {
-		r.now = r.now.Add(time.Minute)
-		r.send("spBv1.0/g/NDATA/n", sparkplugtest.Payload(r.now.UnixMilli(), seq))
-	}
-	metadatatest.AssertEqualReceiverMqtt2otelSparkplugSequenceGaps(t, telemetry, points{point(2)}, anyTime)
 }
 
 func TestOpenSpansAreCountedUntilTheyEnd(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rulefile"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
@@ -36,6 +37,7 @@ type rig struct {
 	unmatched  *Unmatched
 	health     health.Status
 	connection mqtt.State
+	files      []rulefile.Failure
 	consumers  []intake.ConsumerState
 	stall      delivery.Stall
 	now        time.Time
@@ -52,6 +54,7 @@ func newRig(tb testing.TB, rules string) *rig {
 	r.engine = worker.New(compiled, state.New(compiled.Limits, compiled.Delta), worker.Settings{})
 	r.handler = NewHandler(Source{
 		Receiver: "mqtt2otel", Rules: r.engine.Stats, Health: &r.health, Unmatched: r.unmatched, Started: r.now,
+		Files:      func() []rulefile.Failure { return r.files },
 		Connection: func() mqtt.State { return r.connection }, Consumers: func() []intake.ConsumerState { return r.consumers },
 		Stall: func() delivery.Stall { return r.stall }, Now: func() time.Time { return r.now },
 	})

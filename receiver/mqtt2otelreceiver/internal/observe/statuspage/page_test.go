@@ -18,6 +18,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery/intake"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rulefile"
 )
 
 func TestTheAPI(t *testing.T) {
@@ -45,6 +46,13 @@ logs: [{name: events, topics: "log/+", decode: {format: json}, body: 'data["text
 	"consumers": [{"consumer": "plugs|tele/+", "buffer_bytes": 7, "dropped": 2}],
 	"failing_files": [], "unusable_announcements": [],
 	"unmatched": [{"topic": "other", "messages": 1}]}`, r.get("api/status"))
+}
+
+func TestAWrongRuleFileIsShown(t *testing.T) {
+	r := newRig(t, plugs)
+	r.files = []rulefile.Failure{{File: "rules/a.yaml", Err: errors.New("rules/a.yaml:3: topix: is not a known key here")}}
+	assert.Contains(t, r.open("").first("article").text(), "rules/a.yaml:3: topix")
+	assert.Contains(t, r.get("api/status"), `"failing_files":[{"file":"rules/a.yaml","error":"rules/a.yaml:3: topix`)
 }
 
 func TestWhatIsWrongComesFirst(t *testing.T) {

@@ -40,7 +40,7 @@ metrics:
   - {name: lenient, topics: "#", decode: {optional: true}, items: [{name: x}]}
   - {name: blind, topics: "#", items: [{name: messages, type: counter}]}
 `)
-	assert.Equal(t, lines{"messages 1"}, h.send("t", `{"x":`))
+	assert.Equal(t, lines{"messages 0", "messages 1"}, h.send("t", `{"x":`))
 	assert.Equal(t, counts{
 		"failures first//decode": 1, "blocked first/": 1, "failures second//decode": 1, "blocked second/": 1, "skipped lenient/format_mismatch": 1,
 	}, h.counts())
@@ -80,16 +80,16 @@ func TestBadElementCostsOnlyItself(t *testing.T) {
 
 func TestFlattenedLeavesAreBlockedOneByOne(t *testing.T) {
 	h := start(t, "error_handling: {retry_after: 1m}\n"+oneRule(`items: [{flatten: data, type: counter}]`))
-	assert.Equal(t, lines{"y 1"}, h.send("d/a", `{"x":-1,"y":1}`))
+	assert.Equal(t, lines{"y 0", "y 1"}, h.send("d/a", `{"x":-1,"y":1}`))
 	assert.Equal(t, lines{"y 2"}, h.send("d/a", `{"x":1,"y":1}`))
 	for i := range 3 {
 		h.send(fmt.Sprint("d/", i), `{"x":-1}`)
 	}
-	assert.Equal(t, lines{"y{device=new} 1"}, h.send("d/new", `{"x":1,"y":1}`))
+	assert.Equal(t, lines{"y{device=new} 0", "y{device=new} 1"}, h.send("d/new", `{"x":1,"y":1}`))
 	assert.Subset(t, h.counts(), counts{"failures r/items[0]/negative": 4, "blocked r/items[0]": 4, "deactivated r/items[0]": 1})
 
 	h.after(time.Minute)
-	assert.Equal(t, lines{"x 1"}, h.send("d/a", `{"x":1}`))
+	assert.Equal(t, lines{"x 0", "x 1"}, h.send("d/a", `{"x":1}`))
 	assert.NotContains(t, h.counts(), "blocked r/items[0]")
 }
 

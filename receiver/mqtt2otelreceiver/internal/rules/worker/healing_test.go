@@ -158,6 +158,19 @@ func TestMessageThatFailsCountsForPresence(t *testing.T) {
 	}
 }
 
+func TestMessageThatFailsRenewsTheOnlyPresenceOfItsTopic(t *testing.T) {
+	h := start(t, strict+oneRule(`attributes: [{key: id, value: 'data["id"]'}], items: [{name: present, type: presence, timeout: 10s}]`))
+	h.send("d/a", `{"id":1}`)
+	h.send("d/gateway", `{"id":2}`)
+	h.send("d/gateway", `{"id":3}`)
+	assert.Empty(t, h.after(9*time.Second))
+	h.send("d/a", `{}`)
+	h.send("d/gateway", torn)
+	assert.Equal(t, lines{"present{device=gateway,id=2} 0", "present{device=gateway,id=3} 0"}, h.after(9*time.Second))
+	assert.Equal(t, lines{"present{id=1} 0"}, h.after(time.Second))
+	assert.Equal(t, lines{"present{id=1} 1"}, h.send("d/a", torn))
+}
+
 func TestBodyThatGivesNothingNeverFallsBackToThePayload(t *testing.T) {
 	h := start(t, strict+`logs: [{name: r, topics: "d/+", decode: {format: json}, body: 'data["msg"]'}]`)
 	assert.Equal(t, lines{"Unspecified "}, h.send("d/null", `{"msg":null,"password":"secret"}`))

@@ -50,7 +50,16 @@ func (m *metricEmitter) endSuperseded(r *run) {
 // Even such a message shows that its device is alive.
 func (r *run) recordPresence(route *program.Route) {
 	m, isMetric := r.rule.emitter.(*metricEmitter)
-	if !isMetric || len(m.presence) == 0 {
+	if !isMetric || r.env.Message.Retained {
+		return
+	}
+	if whole := r.rule.whole(); !whole.admitted || whole.failures > 0 {
+		for _, it := range m.payloadPresence {
+			r.state.Series.Begin(r.arrival)
+			r.state.Series.RenewPresence(&it.Options)
+		}
+	}
+	if len(m.topicPresence) == 0 {
 		return
 	}
 	r.bind(route)
@@ -65,7 +74,7 @@ func (m *metricEmitter) stagePresence(r *run) (failed *failure) {
 	if holds, failed := r.holds(r.rule.Where, r.rule.whole()); !holds {
 		return failed
 	}
-	for _, it := range m.presence {
+	for _, it := range m.topicPresence {
 		r.tally.admit(it.subject)
 	}
 	f := m.maker.newFrame()
@@ -73,5 +82,5 @@ func (m *metricEmitter) stagePresence(r *run) (failed *failure) {
 	if failed := r.fillIdentity(f); failed != nil {
 		return failed
 	}
-	return m.stageItems(r, m.presence)
+	return m.stageItems(r, m.topicPresence)
 }

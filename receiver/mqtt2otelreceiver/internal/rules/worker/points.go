@@ -16,10 +16,10 @@ type metricEmitter struct {
 	held map[*series.Options]*item
 	// isExclusive is true if a message can end held series by not giving them again.
 	isExclusive bool
-	// presence lists the presence items that can be recorded for a message that fails.
-	presence []*item
-	tables   tableFollower
-	maker    *pointMaker
+	// topicPresence lists the presence items whose series follow from the topic alone, and payloadPresence the others.
+	topicPresence, payloadPresence []*item
+	tables                         tableFollower
+	maker                          *pointMaker
 }
 
 func (w *Worker) newMetricEmitter(r *rule) *metricEmitter {
@@ -29,7 +29,9 @@ func (w *Worker) newMetricEmitter(r *rule) *metricEmitter {
 		m.items = append(m.items, it)
 		r.hasMessageNames = r.hasMessageNames || it.hasMessageNames()
 		if it.Options.Timeout > 0 && it.NeedsNoPayload {
-			m.presence = append(m.presence, it)
+			m.topicPresence = append(m.topicPresence, it)
+		} else if it.Options.Timeout > 0 {
+			m.payloadPresence = append(m.payloadPresence, it)
 		}
 		if it.Options.Hold == 0 {
 			continue

@@ -117,7 +117,7 @@ func (r *run) takeEmptyPayload() {
 	r.tally.skip(r.rule.whole(), outcome.SkipNoReading, nil)
 }
 
-// evaluate runs an admitted rule, and reports whether it ran to its end.
+// evaluate runs an admitted rule, and reports whether its items had their turn.
 func (r *run) evaluate(route *program.Route) bool {
 	t, rule := &r.tally, r.rule
 	for _, part := range rule.Parts {
@@ -138,7 +138,7 @@ func (r *run) evaluate(route *program.Route) bool {
 	}
 	r.chargeWork(failed == nil)
 	r.release()
-	return failed == nil
+	return failed == nil && (rule.whole().succeeded || rule.whole().failures == 0)
 }
 
 // bind has expressions read the message at hand through a route.

@@ -32,6 +32,32 @@ func (p *signOfLife) record(s *Store, state *series, r *Reading) Outcome {
 
 func (p *signOfLife) save(w *record.Writer) { w.Time(p.heard) }
 
+// RenewPresence takes a message that could not be read for a sign of life of the item's series from the arrival's source.
+// If there are several, as behind a gateway, nobody can tell whose message it was, and nothing changes.
+func (s *Store) RenewPresence(item *Options) {
+	var only *series
+	for h := range s.heldBySource() {
+		if _, isPresence := h.series.behavior.(*signOfLife); !isPresence || h.series.item != item {
+			continue
+		}
+		if only != nil {
+			return
+		}
+		only = h.series
+	}
+	if only == nil || s.arrival.Time < only.seen {
+		return
+	}
+	only.behavior.(*signOfLife).heard = s.clock.listening(s.arrival.Time)
+	only.seen = s.arrival.Time
+	only.hold.extend(&s.arrival)
+	if only.value.Float() == 0 {
+		only.value = only.value.Like(1)
+		s.export(only, s.arrival.Time)
+	}
+	s.unsaved.Note(only)
+}
+
 // hasTimedOut reports whether a series is a presence that must now turn 0.
 func (s *Store) hasTimedOut(state *series, now instant) bool {
 	p, isPresence := state.behavior.(*signOfLife)
