@@ -73,7 +73,7 @@ func TestAReloadEmptiesTheStatusAndFreesItsPort(t *testing.T) {
 		  {"name": "records", "signal": "logs", "messages": 0, "last_message": null,
 		   "deactivated": false, "items_without_data": [], "deactivated_items": [], "blocked": []}],
 		"consumers": [{"consumer": "gauges|m/+", "buffer_bytes": 0, "dropped": 0}, {"consumer": "records|l/#", "buffer_bytes": 0, "dropped": 0}],
-		"failing_files": [],
+		"failing_files": [], "unusable_announcements": [],
 		"unmatched": [` + unmatched + `]}`
 	}
 

@@ -54,9 +54,49 @@ func (p *plant) outcome(t *testing.T) []string {
 	return points
 }
 
-func TestBlockingDeactivationAndReload(t *testing.T) {
+const plugRule = `
+metrics: [{name: plugs, topics: ["plug/{device}"], items: [{name: x, value: 'data["x"]'}]}]`
+
+func TestFleetWithFaultyDevicesDeliversEveryHealthyReading(t *testing.T) {
+	t.Parallel()
+	const devices, rounds = 1000, 10
+	p := startPlant(t, plugRule)
+	healthy := 0
+	p.publisher.SendEach(devices*rounds, func(i int) message.Message {
+		device := i % devices
+		msg := message.Message{Topic: fmt.Sprint("plug/", device), Payload: `{"x":1}`, QoS: 1}
+		switch {
+		case device%100 == 99, device >= 500 && device < 530:
+			msg.Payload = `{"error":5}`
+		case i%997 == 0:
+			msg.Payload = `{"x":`
+		default:
+			healthy++
+		}
+		return msg
+	})
+	assert.Len(t, p.outcome(t), healthy)
+	assert.Zero(t, p.collector.Metric("deactivated"))
+}
+
+func TestRetainedJunkDeactivatesNothing(t *testing.T) {
+	t.Parallel()
+	p := startPlant(t, plugRule)
+	for i := range 10 {
+		p.publisher.Send(message.Message{Topic: fmt.Sprint("plug/gone", i), Payload: "gone!", QoS: 1, Retained: true})
+	}
+	p.outcome(t)
+	p.collector.Reload()
+	p.collector.WaitMetric(10, "blocked_topics")
+	assert.Zero(t, p.collector.Metric("deactivated"))
+	p.publisher.Publish("plug/kiln", `{"x":1}`)
+	assert.Equal(t, []string{"x kiln"}, p.outcome(t))
+}
+
+func TestStrictBlockingDeactivationAndReload(t *testing.T) {
 	t.Parallel()
 	p := startPlant(t, `
+error_handling: {retry_after: 0}
 metrics:
   - name: plugs
     topics: ["plug/{device}"]
@@ -113,13 +153,15 @@ metrics: [{name: plugs, topics: ["plug/{device}"], items: [{name: x}]}]`)
 			if i%2 == 0 {
 				return message.Message{Topic: "plug/broken", Payload: `{"x":`, QoS: 1}
 			}
-			// In such a burst on one topic, newer points would replace older ones.
-			return message.Message{Topic: fmt.Sprint("plug/healthy", i%1000), Payload: "1", QoS: 1}
+			return message.Message{Topic: "plug/healthy", Payload: "1", QoS: 1}
 		})
 		assert.Len(t, p.outcome(t), 10_000)
 		lines := p.collector.LogLines("plug/broken")
 		assert.NotEmpty(t, lines)
 		assert.LessOrEqual(t, len(lines), 5)
+		if blockTopics == "true" {
+			assert.Greater(t, p.collector.Metric("skipped", "reason=blocked"), 9850.0, "the rule is hardly run")
+		}
 	}
 }
 
@@ -127,7 +169,6 @@ func TestMarkerStaysOutOfTheDebugLog(t *testing.T) {
 	t.Parallel()
 	const marker = "s3cret"
 	p := startPlant(t, `
-error_handling: {log_message_details: false}
 limits: {payload_size: 4096, records_per_message: 3, series: 1}
 metrics:
   - {name: json, topics: [json], items: [{name: i}]}
