@@ -16,28 +16,38 @@ type Merge struct {
 // Plan returns filters that match all that the given ones do, and of which no
 // two match the same topic. Some brokers send a message once for each match.
 func Plan(filters []string) (plan []string, merges []Merge) {
+	var planned Set
 	// Covered filters go first, or they could be merged for nothing.
-	for _, filter := range filters {
-		if !slices.ContainsFunc(plan, func(kept string) bool { return Covers(kept, filter) }) {
-			plan = append(slices.DeleteFunc(plan, func(kept string) bool { return Covers(filter, kept) }), filter)
-		}
-	}
-	filters, plan = plan, nil
-	for _, filter := range filters {
-		for {
-			i := slices.IndexFunc(plan, func(kept string) bool { return Overlap(kept, filter) })
-			if i < 0 {
-				break
+	for _, filter := range withoutCovered(filters) {
+		for others := planned.Overlapping(filter); len(others) > 0; others = planned.Overlapping(filter) {
+			other := others[0]
+			wider := merge(other, filter)
+			if wider != filter && wider != other {
+				merges = append(merges, Merge{First: other, Second: filter, Into: wider})
 			}
-			wider := merge(plan[i], filter)
-			if wider != filter && wider != plan[i] {
-				merges = append(merges, Merge{First: plan[i], Second: filter, Into: wider})
-			}
-			plan, filter = slices.Delete(plan, i, i+1), wider
+			planned.Remove(other)
+			filter = wider
 		}
-		plan = append(plan, filter)
+		planned.Add(filter)
 	}
-	return plan, merges
+	return planned.All(), merges
+}
+
+func withoutCovered(filters []string) []string {
+	var kept Set
+	for _, filter := range filters {
+		others := kept.Overlapping(filter)
+		if slices.ContainsFunc(others, func(other string) bool { return Covers(other, filter) }) {
+			continue
+		}
+		for _, other := range others {
+			if Covers(filter, other) {
+				kept.Remove(other)
+			}
+		}
+		kept.Add(filter)
+	}
+	return kept.All()
 }
 
 // Shared returns the filters as a member of group subscribes to them. Without a group they stay as they are.

@@ -2,6 +2,7 @@ package topic
 
 import (
 	"flag"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -57,6 +58,38 @@ func TestPlanBringsEachWantedTopicOnce(t *testing.T) {
 		}
 		require.Equal(t, overlap, Overlap(filters[0], filters[1]))
 	})
+}
+
+func TestSetFindsWhatALookAtEachFilterWould(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
+	filter := rapid.StringMatching(`#|(a|b|\+|\$s)(/(a|b|\+|)){0,3}(/#)?`)
+	rapid.Check(t, func(t *rapid.T) {
+		filters := rapid.SliceOfNDistinct(filter, 1, 20, rapid.ID).Draw(t, "filters")
+		wanted := filter.Draw(t, "wanted")
+		set := NewSet(filters)
+		set.Remove(filters[0])
+		var overlapping []string
+		for _, other := range filters[1:] {
+			if Overlap(other, wanted) {
+				overlapping = append(overlapping, other)
+			}
+		}
+		require.Equal(t, overlapping, set.Overlapping(wanted))
+	})
+}
+
+func BenchmarkPlan(b *testing.B) {
+	for _, count := range []int{1000, 10_000} {
+		b.Run(strconv.Itoa(count), func(b *testing.B) {
+			filters := make([]string, count)
+			for i := range filters {
+				filters[i] = "tele/+/" + strconv.Itoa(i)
+			}
+			for b.Loop() {
+				Plan(filters)
+			}
+		})
+	}
 }
 
 func TestIntersect(t *testing.T) {

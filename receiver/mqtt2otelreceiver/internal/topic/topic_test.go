@@ -53,6 +53,11 @@ func TestMatch(t *testing.T) {
 		"$other":             nil,
 	} {
 		assert.Equal(t, want, trie.Match(topic, nil), topic)
+		first, found := trie.First(topic)
+		require.Equal(t, len(want) > 0, found, topic)
+		if found {
+			assert.Equal(t, want[0], first, topic)
+		}
 	}
 }
 
