@@ -34,7 +34,8 @@ func deliver(t *testing.T, to *sink, encoded []byte) {
 }
 
 func TestSinkAcceptsOnlyTheWorkload(t *testing.T) {
-	work := newWorkload(load{messages: 3, topics: 2, qos: 1})
+	small := load{messages: 3, topics: 2, qos: 1}
+	work := newWorkload(small)
 	a, b, c := work.packets[0], work.packets[1], work.packets[2]
 	for name, test := range map[string]struct {
 		packets [][]byte
@@ -47,43 +48,59 @@ func TestSinkAcceptsOnlyTheWorkload(t *testing.T) {
 		"the wrong device":       {[][]byte{a, b, publishPacket("dev1", 2, 1)}, "not those that were sent"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			counter := newSink(len(work.packets))
+			counter := newSink(small)
 			for _, packet := range test.packets {
 				deliver(t, counter, packet)
 			}
 			if test.err == "" {
-				assert.NoError(t, counter.verify(work))
+				assert.NoError(t, counter.verify(work, 1))
 			} else {
-				assert.ErrorContains(t, counter.verify(work), test.err)
+				assert.ErrorContains(t, counter.verify(work, 1), test.err)
 			}
 		})
 	}
 }
 
-func TestReportDividesMediansAndJudgesThem(t *testing.T) {
-	rows, err := selectRows("qos0, memory,latency", "flatten")
-	require.NoError(t, err)
-	measured := results{
-		{qos0Load, telegraf}:   {{cpu: 90, memory: 50}, {cpu: 60, memory: 50}, {cpu: 10, memory: 50}},
-		{qos0Load, flatten}:    {{cpu: 7, memory: 80, atRest: 20}, {cpu: 9, memory: 80, atRest: 20}},
-		{qos1Load, telegraf}:   {{memory: 50}},
-		{qos1Load, flatten}:    {{memory: 75, atRest: 25}},
-		{latencyLoad, flatten}: {{latency: 10}},
-	}
+func printed(t *testing.T, measured results, rows []row) string {
+	t.Helper()
 	assert.Len(t, trialsOf(rows), len(measured))
 	var out strings.Builder
 	require.NoError(t, measured.print(&out, rows))
-	text := strings.Join(strings.Fields(out.String()), " ")
-	assert.Contains(t, text, "qos0-telegraf 60.0 µs 10.0 to 90.0")
-	assert.Contains(t, text, "flatten 60.0 / 8.0 µs 7.50 at least 7 met")
-	assert.Contains(t, text, "flatten 60.0 / 50.0 MiB 1.20 at most 1 MISSED")
-	assert.Contains(t, text, "flatten 50.0 / 50.0 MiB 1.00 at most 1 met")
-	assert.Contains(t, text, "flatten 10.0 ms 10.00 under 10 MISSED")
+	return strings.Join(strings.Fields(out.String()), " ")
+}
+
+func TestReportDividesMedians(t *testing.T) {
+	rows, err := selectRows("qos0, latency", nil)
+	require.NoError(t, err)
+	text := printed(t, results{
+		{qos0Load, telegraf}: {{cpu: 90, peak: 50}, {cpu: 60, peak: 50}, {cpu: 10, peak: 50}},
+		{qos0Load, ours}:     {{cpu: 7, peak: 80, atRest: 20}, {cpu: 9, peak: 80, atRest: 20}},
+		{qos0Load, baseline}: {{cpu: 10}},
+		{latencyLoad, ours}:  {{latency: 10}},
+	}, rows)
+	assert.Contains(t, text, "qos0-telegraf 60.0 µs 0 a second 0 MiB 50 MiB 0.00 s 10.0 to 90.0")
+	assert.Contains(t, text, "Telegraf over ours 60.0 µs / 8.0 µs 7.50")
+	assert.Contains(t, text, "ours over the baseline 8.0 µs / 10.0 µs 0.80")
+	assert.Contains(t, text, "ours over Telegraf 60.0 MiB / 50.0 MiB 1.20")
+	assert.Contains(t, text, "99th percentile 10.0 ms")
+}
+
+func TestOurFiguresStandAloneWithoutABaseline(t *testing.T) {
+	rows, err := selectRows("qos0,slow", []subject{baseline})
+	require.NoError(t, err)
+	text := printed(t, results{
+		{qos0Load, telegraf}: {{cpu: 60}},
+		{qos0Load, ours}:     {{cpu: 8}},
+		{slowLoad, ours}:     {{rate: 50_000}},
+	}, rows)
+	assert.Contains(t, text, "Rate of slow-ours 50000 a second")
+	assert.NotContains(t, text, "baseline")
+	assert.NotContains(t, text, "CPU of qos0-ours")
 }
 
 func TestUnknownScenarioIsNamed(t *testing.T) {
-	_, err := selectRows("qos0,qos2", "flatten")
-	assert.EqualError(t, err, `-scenarios: "qos2" is not one of qos0, qos1, paced, state, memory, latency, rules, topics`)
+	_, err := selectRows("qos0,qos2", nil)
+	assert.ErrorContains(t, err, `-scenarios: "qos2" is not one of qos0, qos1, paced, `)
 }
 
 func TestPercentile(t *testing.T) {

@@ -54,11 +54,11 @@ func (r rig) collectorConfig(s *scope, t trial) []byte {
 		"pipelines": object{"metrics": object{"receivers": []string{"mqtt2otel"}, "exporters": []string{"otlp_grpc"}}},
 	}
 	config := object{
-		"receivers": object{"mqtt2otel": object{"endpoint": r.broker, "qos": t.load.qos, "metrics": rules(t)}},
+		"receivers": object{"mqtt2otel": r.receiver(s, t.load)},
 		"exporters": object{"otlp_grpc": exporter},
 		"service":   service,
 	}
-	if r.profile {
+	if r.profile && t.subject == ours {
 		config["extensions"] = object{"pprof": object{"endpoint": "127.0.0.1:0", "save_to_file": filepath.Join(r.dir, "cpu.pprof")}}
 		service["extensions"] = []string{"pprof"}
 	}
@@ -87,37 +87,20 @@ func (r rig) exporter() (object, error) {
 	return exporter, nil
 }
 
-// rules gives the one rule that matches, after idle ones that differ from it in the last topic level only.
-func rules(t trial) []object {
-	var items []object
-	if t.subject == flatten {
-		items = []object{{"flatten": "data"}}
-	} else {
-		for _, path := range fields {
-			items = append(items, object{"name": path[0] + "." + path[1], "value": fmt.Sprintf("data[%q][%q]", path[0], path[1])})
-		}
+// receiver has the receiver's defaults, but for a limit that the held values would pass.
+func (r rig) receiver(s *scope, l load) object {
+	receiver := object{"endpoint": r.broker, "qos": l.qos}
+	if l.rules == repeated {
+		receiver["limits"] = object{"series": 2 * l.topics * len(fields)}
 	}
-	if t.load.keepsState {
-		holdAndTotal(t.subject, items)
+	if !l.inFile {
+		receiver["metrics"] = rulesFor(l)
+		return receiver
 	}
-	rule := func(level string) object {
-		return object{"name": level, "topics": []string{"tele/{device}/" + level}, "items": items}
-	}
-	var all []object
-	for n := range t.load.idleRules {
-		all = append(all, rule(fmt.Sprint("IDLE", n)))
-	}
-	return append(all, rule("SENSOR"))
-}
-
-// holdAndTotal holds every reading, and makes a total of the first.
-func holdAndTotal(form subject, items []object) {
-	for _, item := range items {
-		item["hold"] = "15m"
-	}
-	if form == flatten {
-		items[0]["overrides"] = []object{{"where": `item.name == "ENERGY.Total"`, "type": "total"}}
-	} else {
-		items[0]["type"] = "total"
-	}
+	text, err := yaml.Marshal(object{"metrics": rulesFor(l)})
+	s.check(err)
+	path := filepath.Join(r.dir, "rules.yaml")
+	s.check(os.WriteFile(path, text, 0o644))
+	receiver["rule_files"] = []string{path}
+	return receiver
 }

@@ -1,4 +1,4 @@
-// Command bench compares the Collector with Telegraf, and with itself under other loads.
+// Command bench compares the Collector with Telegraf, with another build, and with itself under other loads.
 // It needs Linux and mosquitto, and uses loopback only. `make bench` runs it.
 package main
 
@@ -15,23 +15,24 @@ import (
 )
 
 type options struct {
-	collector, telegraf string
-	example             string
-	scenarios, items    string
-	runs                int
-	scale               float64
-	keep                string
-	profile             bool
+	collector, baseline, telegraf string
+	example                       string
+	scenarios                     string
+	runs                          int
+	scale                         float64
+	keep                          string
+	profile                       bool
 }
 
 func main() {
 	var o options
 	flag.StringVar(&o.collector, "collector", "bin/otelcol-mqtt", "the Collector's `binary`")
-	flag.StringVar(&o.telegraf, "telegraf", "bin/tools/telegraf", "Telegraf's `binary`")
+	flag.StringVar(&o.telegraf, "telegraf", "bin/tools/telegraf", "Telegraf's `binary`; if empty, it is left out")
+	flag.StringVar(&o.baseline, "baseline", "", "the `binary` of another build of the Collector, to compare with")
 	flag.StringVar(&o.example, "example", "examples/tasmota.yaml", "the config `file` whose otlp_grpc exporter the trials use")
-	flag.StringVar(&o.scenarios, "scenarios", strings.Join(scenarioNames(), ","), "the scenarios to run")
-	flag.StringVar(&o.items, "items", "explicit,flatten", "the forms of the rule to run")
-	flag.IntVar(&o.runs, "runs", 5, "runs of each trial")
+	flag.StringVar(&o.scenarios, "scenarios", strings.Join(scenarioNames(false), ","),
+		"the scenarios to run, of "+strings.Join(scenarioNames(true), ", "))
+	flag.IntVar(&o.runs, "runs", 3, "runs of each trial")
 	flag.Float64Var(&o.scale, "scale", 1, "the share of each trial's messages to send; under 1 only to try the harness")
 	flag.StringVar(&o.keep, "keep", "", "keep each run's config and log in this `folder`")
 	flag.BoolVar(&o.profile, "profile", false, "write cpu.pprof for each run; needs -keep, and a Collector with the pprof extension")
@@ -50,6 +51,8 @@ func (o options) check() error {
 	switch {
 	case flag.NArg() > 0:
 		return fmt.Errorf("unexpected argument %q", flag.Arg(0))
+	case o.collector == "":
+		return errors.New("-collector must name a binary")
 	case o.runs < 1:
 		return errors.New("-runs must be at least 1")
 	case !(o.scale >= 0.01 && o.scale <= 1):
@@ -60,11 +63,24 @@ func (o options) check() error {
 	return nil
 }
 
+func (o options) programs() map[subject]string {
+	return map[subject]string{ours: o.collector, baseline: o.baseline, telegraf: o.telegraf}
+}
+
+func (o options) absent() (subjects []subject) {
+	for s, program := range o.programs() {
+		if program == "" {
+			subjects = append(subjects, s)
+		}
+	}
+	return subjects
+}
+
 func run(ctx context.Context, o options) error {
 	if err := o.check(); err != nil {
 		return err
 	}
-	rows, err := selectRows(o.scenarios, o.items)
+	rows, err := selectRows(o.scenarios, o.absent())
 	if err != nil {
 		return err
 	}
@@ -73,10 +89,11 @@ func run(ctx context.Context, o options) error {
 	for round := 1; round <= o.runs; round++ {
 		for _, t := range trials {
 			var r result
-			if err := inScope(func(s *scope) { r = measure(ctx, s, o, t, round) }); err != nil {
+			err := inScope(func(s *scope) { r = runTrial(ctx, s, o, t, round) })
+			if err != nil {
 				return fmt.Errorf("%s: %w", t, err)
 			}
-			fmt.Fprintf(os.Stderr, "%d/%d %-24s %6.1f µs %6.1f MiB %7.0f/s\n", round, o.runs, t, r.cpu, r.memory, r.rate)
+			fmt.Fprintf(os.Stderr, "%d/%d %-24s %6.1f µs %6.1f MiB %7.0f/s\n", round, o.runs, t, r.cpu, r.peak, r.rate)
 			measured[t] = append(measured[t], r)
 		}
 		// No trial always runs first, so a drift in the machine's speed favours none.

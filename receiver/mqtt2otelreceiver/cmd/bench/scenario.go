@@ -4,37 +4,77 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
-// A subject is what subscribes: Telegraf, or the Collector with one form of the rule.
+// A subject is the program that subscribes.
 type subject string
 
 const (
 	telegraf subject = "telegraf"
-	explicit subject = "explicit"
-	flatten  subject = "flatten"
+	ours     subject = "ours"
+	// baseline is another build of the Collector.
+	baseline subject = "baseline"
 )
 
-// A load is what the publisher sends, and how the Collector is set up to take it.
+// A ruleSet is the form of the Collector's rules.
+type ruleSet int
+
+const (
+	// tenItems is one rule with an item for each number.
+	tenItems ruleSet = iota
+	// flattened is one rule with one flatten item.
+	flattened
+	// withState is tenItems with one item as a total, and all of them held.
+	withState
+	// repeated is tenItems with all of them held, and repeated soon.
+	repeated
+	// ownFilters is many rules of one item, each with a filter of its own. One of them matches.
+	ownFilters
+	// oneFilter is many rules of one item on the same filter, each with a where that picks one device.
+	oneFilter
+)
+
+// A load is what the publisher sends, and how the Collector and the sink are set up to take it.
 type load struct {
 	name             string
 	messages, topics int
 	qos              byte
 	// rate is in messages a second; 0 is as fast as they go.
 	rate int
-	// idleRules stand beside the one rule that matches.
-	idleRules int
-	// keepsState makes one item a total, and holds all.
-	keepsState bool
+	// sinkDelay is how long the sink takes to answer.
+	sinkDelay time.Duration
+	// noDelay turns Nagle's algorithm off in the broker.
+	noDelay bool
+
+	rules ruleSet
+	// ruleCount is for ownFilters and oneFilter.
+	ruleCount int
+	// inFile puts the rules in a rule file.
+	inFile bool
+}
+
+// pointsPerMessage is how many of the payload's numbers the rules read, from the first on.
+func (l load) pointsPerMessage() int {
+	if l.ruleCount > 0 {
+		return 1
+	}
+	return len(fields)
 }
 
 var (
 	qos0Load    = load{name: "qos0", messages: 100_000, topics: 1000}
 	qos1Load    = load{name: "qos1", messages: 100_000, topics: 1000, qos: 1}
-	pacedLoad   = load{name: "paced", messages: 100_000, topics: 1000, rate: 5000}
-	latencyLoad = load{name: "latency", messages: 10_000, topics: 1000, qos: 1, rate: 1000}
-	stateLoad   = load{name: "state", messages: 100_000, topics: 1000, keepsState: true}
-	rulesLoad   = load{name: "rules", messages: 100_000, topics: 1000, idleRules: 999}
+	pacedLoad   = load{name: "paced", messages: 40_000, topics: 1000, rate: 5000}
+	slowLoad    = load{name: "slow", messages: 100_000, topics: 1000, qos: 1, sinkDelay: 5 * time.Millisecond}
+	latencyLoad = load{name: "latency", messages: 5000, topics: 1000, qos: 1, rate: 1000, noDelay: true}
+	fewLoad     = load{name: "filter1000", messages: 5000, topics: 1000, rules: oneFilter, ruleCount: 1000}
+	manyLoad    = load{name: "filter10000", messages: 1000, topics: 1000, rules: oneFilter, ruleCount: 10_000}
+	inlineLoad  = load{name: "inline", messages: 1000, topics: 1000, rules: ownFilters, ruleCount: 10_000}
+	fileLoad    = load{name: "file", messages: 1000, topics: 1000, rules: ownFilters, ruleCount: 10_000, inFile: true}
+	repeatLoad  = load{name: "repeat", messages: 100_000, topics: 100_000, rules: repeated}
+	flattenLoad = load{name: "flatten", messages: 100_000, topics: 1000, rules: flattened}
+	stateLoad   = load{name: "state", messages: 100_000, topics: 1000, rules: withState}
 	topicsLoad  = load{name: "topics", messages: 1_000_000, topics: 100_000}
 )
 
@@ -46,97 +86,117 @@ type trial struct {
 
 func (t trial) String() string { return t.load.name + "-" + string(t.subject) }
 
-// A figure is one number of a run.
+// A figure is one number of a trial, the median of its runs.
 type figure struct {
-	unit string
-	of   func(result) float64
+	trial   trial
+	measure *measure
 }
 
-var (
-	cpu     = figure{"µs", func(r result) float64 { return r.cpu }}
-	memory  = figure{"MiB", func(r result) float64 { return r.memory }}
-	atRest  = figure{"MiB", func(r result) float64 { return r.atRest }}
-	growth  = figure{"MiB", func(r result) float64 { return r.memory - r.atRest }}
-	rate    = figure{"a second", func(r result) float64 { return r.rate }}
-	latency = figure{"ms", func(r result) float64 { return r.latency }}
-)
-
-// A row holds a figure of one trial, divided by that of another if there is one, against a target.
+// A row shows a figure, divided by another if there is one.
 type row struct {
-	scenario, title string
-	figure          figure
-	trial, over     trial
-	target          target
+	title        string
+	figure, over figure
 }
 
-// rowsFor lists every comparison for one form of the rule.
-func rowsFor(ours subject) []row {
+// A scenario is a group of rows that is asked for by name.
+type scenario struct {
+	name string
+	rows []row
+	// isExtra leaves it out of a plain run.
+	isExtra bool
+}
+
+var scenarios = []scenario{
+	{name: "qos0", rows: besidePeers("QoS 0", qos0Load)},
+	{name: "qos1", rows: besidePeers("QoS 1", qos1Load)},
+	{name: "paced", rows: besidePeers("5,000 a second", pacedLoad)},
+	{name: "slow", rows: []row{
+		compare("Rate at QoS 1 with a backend of 5 ms, ours over the baseline", rate, trial{slowLoad, ours}, trial{slowLoad, baseline}),
+	}},
+	{name: "latency", rows: []row{
+		{title: "Publish to backend at 1,000 a second, 99th percentile", figure: figure{trial{latencyLoad, ours}, latency}},
+	}},
+	{name: "filter", rows: []row{
+		compare("CPU with 10,000 rules on one filter over 1,000", cpu, trial{manyLoad, ours}, trial{fewLoad, ours}),
+	}},
+	{name: "start", rows: []row{
+		compare("Start with 10,000 inline rules, ours over the baseline", startCPU, trial{inlineLoad, ours}, trial{inlineLoad, baseline}),
+		compare("The same from a rule file, over the baseline's inline", startCPU, trial{fileLoad, ours}, trial{inlineLoad, baseline}),
+	}},
+	{name: "repeat", rows: []row{{
+		title:  "Peak memory after a repeat of 1,000,000 values over that before",
+		figure: figure{trial{repeatLoad, ours}, peakAfterRepeat},
+		over:   figure{trial{repeatLoad, ours}, peak},
+	}}},
+	{name: "flatten", isExtra: true, rows: []row{
+		compare("CPU with flatten over ten items", cpu, trial{flattenLoad, ours}, trial{qos0Load, ours}),
+	}},
+	{name: "state", isExtra: true, rows: []row{
+		compare("CPU with a total and holds over plain gauges", cpu, trial{stateLoad, ours}, trial{qos0Load, ours}),
+	}},
+	{name: "topics", isExtra: true, rows: []row{
+		compare("CPU with 100,000 topics over 1,000", cpu, trial{topicsLoad, ours}, trial{qos0Load, ours}),
+	}},
+}
+
+func compare(title string, m *measure, t, over trial) row {
+	return row{title: title, figure: figure{t, m}, over: figure{over, m}}
+}
+
+func besidePeers(name string, l load) []row {
 	return []row{
-		{"qos0", "CPU at QoS 0, Telegraf over ours", cpu, trial{qos0Load, telegraf}, trial{qos0Load, ours}, target{atLeast, 7}},
-		{"qos1", "CPU at QoS 1, Telegraf over ours", cpu, trial{qos1Load, telegraf}, trial{qos1Load, ours}, target{atLeast, 6}},
-		{"paced", "CPU at 5,000/s, Telegraf over ours", cpu, trial{pacedLoad, telegraf}, trial{pacedLoad, ours}, target{atLeast, 4}},
-		{"state", "CPU with a total and holds, Telegraf without over ours", cpu, trial{qos0Load, telegraf}, trial{stateLoad, ours}, target{atLeast, 4}},
-		{"memory", "Memory above rest at QoS 0, ours over Telegraf", growth, trial{qos0Load, ours}, trial{qos0Load, telegraf}, target{atMost, 1}},
-		{"memory", "Memory above rest at QoS 1, ours over Telegraf", growth, trial{qos1Load, ours}, trial{qos1Load, telegraf}, target{atMost, 1}},
-		{"latency", "Publish to sink at 1,000/s, 99th percentile", latency, trial{latencyLoad, ours}, trial{}, target{under, 10}},
-		{"rules", "CPU, 1,000 rules over 1", cpu, trial{rulesLoad, ours}, trial{qos0Load, ours}, target{atMost, 1.2}},
-		{"rules", "Peak memory, 1,000 rules over 1", memory, trial{rulesLoad, ours}, trial{qos0Load, ours}, target{atMost, 1.3}},
-		{"topics", "CPU, 100,000 topics over 1,000", cpu, trial{topicsLoad, ours}, trial{qos0Load, ours}, target{atMost, 1.2}},
+		compare("CPU at "+name+", Telegraf over ours", cpu, trial{l, telegraf}, trial{l, ours}),
+		compare("CPU at "+name+", ours over the baseline", cpu, trial{l, ours}, trial{l, baseline}),
+		compare("Growth in memory at "+name+", ours over Telegraf", growth, trial{l, ours}, trial{l, telegraf}),
 	}
 }
 
-// form is the form of the rule that the row is about.
-func (r row) form() subject {
-	if r.trial.subject == telegraf {
-		return r.over.subject
+func scenarioNames(withExtras bool) (names []string) {
+	for _, s := range scenarios {
+		if withExtras || !s.isExtra {
+			names = append(names, s.name)
+		}
 	}
-	return r.trial.subject
+	return names
 }
 
-func scenarioNames() []string {
-	var names []string
-	for _, r := range rowsFor(explicit) {
-		names = append(names, r.scenario)
-	}
-	return slices.Compact(names)
-}
-
-// selectRows takes the values of -scenarios and -items.
-func selectRows(scenarios, items string) ([]row, error) {
-	chosen, err := choose("-scenarios", scenarios, scenarioNames())
-	if err != nil {
-		return nil, err
-	}
-	forms, err := choose("-items", items, []string{string(explicit), string(flatten)})
-	if err != nil {
-		return nil, err
-	}
+// selectRows takes the value of -scenarios. A row that needs an absent subject keeps only our own figure, unless another row has that.
+func selectRows(list string, absent []subject) ([]row, error) {
 	var rows []row
-	for i, r := range rowsFor(explicit) {
-		if slices.Contains(chosen, r.scenario) {
-			for _, form := range forms {
-				rows = append(rows, rowsFor(subject(form))[i])
+	for name := range strings.SplitSeq(strings.ReplaceAll(list, " ", ""), ",") {
+		at := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
+		if at < 0 {
+			return nil, fmt.Errorf("-scenarios: %q is not one of %s", name, strings.Join(scenarioNames(true), ", "))
+		}
+		for _, r := range scenarios[at].rows {
+			r = r.without(absent)
+			isShown := slices.ContainsFunc(rows, func(other row) bool { return r.figure == other.figure || r.figure == other.over })
+			if r.divides() || !isShown {
+				rows = append(rows, r)
 			}
 		}
 	}
 	return rows, nil
 }
 
-func choose(flagName, list string, known []string) ([]string, error) {
-	names := strings.Split(strings.ReplaceAll(list, " ", ""), ",")
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("%s: %q is not one of %s", flagName, name, strings.Join(known, ", "))
-		}
+func (r row) divides() bool { return r.over != figure{} }
+
+func (r row) without(absent []subject) row {
+	left := r.figure
+	switch {
+	case slices.Contains(absent, r.figure.trial.subject):
+		left = r.over
+	case !slices.Contains(absent, r.over.trial.subject):
+		return r
 	}
-	return names, nil
+	return row{title: fmt.Sprintf("%s of %s", left.measure.name, left.trial), figure: left}
 }
 
 // trialsOf lists each trial that the rows need, once.
 func trialsOf(rows []row) []trial {
 	var trials []trial
 	for _, r := range rows {
-		for _, t := range []trial{r.trial, r.over} {
+		for _, t := range []trial{r.figure.trial, r.over.trial} {
 			if t != (trial{}) && !slices.Contains(trials, t) {
 				trials = append(trials, t)
 			}

@@ -23,6 +23,7 @@ const patience = 30 * time.Second
 // A sink is an OTLP/gRPC server that counts and checks the points of one run.
 type sink struct {
 	pmetricotlp.UnimplementedGRPCServer
+	load     load
 	probed   atomic.Bool
 	points   atomic.Int64
 	progress chan struct{}
@@ -34,8 +35,8 @@ type sink struct {
 	last    time.Time
 }
 
-func newSink(messages int) *sink {
-	return &sink{progress: make(chan struct{}, 1), arrived: make([]time.Time, messages)}
+func newSink(l load) *sink {
+	return &sink{load: l, progress: make(chan struct{}, 1), arrived: make([]time.Time, l.messages)}
 }
 
 // serve listens until the run ends, and returns the address.
@@ -51,6 +52,7 @@ func (s *sink) serve(run *scope) string {
 
 // Export implements pmetricotlp.GRPCServer.
 func (s *sink) Export(_ context.Context, request pmetricotlp.ExportRequest) (pmetricotlp.ExportResponse, error) {
+	time.Sleep(s.load.sinkDelay)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.last = time.Now()
@@ -74,7 +76,8 @@ func (s *sink) count(metric pmetric.Metric) {
 			s.probed.Store(true)
 		default:
 			s.checksum += fingerprint(device.Str(), point.DoubleValue())
-			if n := messageNumber(point.DoubleValue()); isTotal && n >= 0 && n < len(s.arrived) {
+			n := messageNumber(point.DoubleValue())
+			if isTotal && n >= 0 && n < len(s.arrived) {
 				s.arrived[n] = s.last
 			}
 			s.points.Add(1)
@@ -84,7 +87,7 @@ func (s *sink) count(metric pmetric.Metric) {
 
 // await returns when the points of that many messages have arrived.
 func (s *sink) await(ctx context.Context, messages int) error {
-	want := int64(messages * len(fields))
+	want := int64(messages * s.load.pointsPerMessage())
 	for ctx.Err() == nil && s.points.Load() < want {
 		select {
 		case <-s.progress:
@@ -96,14 +99,16 @@ func (s *sink) await(ctx context.Context, messages int) error {
 	return ctx.Err()
 }
 
-// verify reports whether exactly the workload's points arrived.
-func (s *sink) verify(w workload) error {
+// verify reports whether exactly the workload's points arrived, each that many times.
+func (s *sink) verify(w workload, times int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if got, want := s.points.Load(), int64(len(w.packets)*len(fields)); got != want {
+	got := s.points.Load()
+	want := int64(times * len(w.packets) * s.load.pointsPerMessage())
+	if got != want {
 		return fmt.Errorf("%d points arrived, and %d were sent", got, want)
 	}
-	if s.checksum != w.checksum {
+	if s.checksum != uint64(times)*w.checksum {
 		return errors.New("the points that arrived are not those that were sent")
 	}
 	return nil

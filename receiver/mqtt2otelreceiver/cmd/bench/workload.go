@@ -39,6 +39,8 @@ func readings(n int) [len(fields)]float64 {
 	}
 }
 
+func deviceName(n int) string { return "dev" + strconv.Itoa(n) }
+
 func messageNumber(total float64) int { return int(math.Round(total * 1000)) }
 
 var seed = maphash.MakeSeed()
@@ -61,9 +63,10 @@ type workload struct {
 func newWorkload(l load) workload {
 	w := workload{packets: make([][]byte, l.messages)}
 	for n := range w.packets {
-		device := "dev" + strconv.Itoa(n%l.topics)
+		device := deviceName(n % l.topics)
 		w.packets[n] = publishPacket(device, n, l.qos)
-		for _, value := range readings(n) {
+		values := readings(n)
+		for _, value := range values[:l.pointsPerMessage()] {
 			w.checksum += fingerprint(device, value)
 		}
 	}
