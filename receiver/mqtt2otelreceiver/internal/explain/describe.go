@@ -95,7 +95,7 @@ func describeFailure(failure *outcome.Failure, item string) string {
 	return failure.Key + ": " + failure.Summary
 }
 
-// describeOutput puts a step that gave something into words. msg is nil at a shutdown, which gives only spans.
+// describeOutput puts a step that gave something into words. msg is nil for a span that a shutdown sends.
 func describeOutput(step *worker.Step, msg *message.Message) (text, detail string) {
 	switch {
 	case step.Reading != nil:

@@ -61,7 +61,7 @@ func (r *recorder) step(step worker.Step) {
 	described := Step{Element: step.Element, order: step.Order}
 	switch {
 	case step.Gave > 0 || step.Part != nil || step.Row != nil:
-		described.Text, described.Detail = describeOutput(&step, r.report.Message)
+		described.Text, described.Detail = describeOutput(&step, cmp.Or(step.Message, r.report.Message))
 	case step.Skip != outcome.NotSkipped:
 		described.Result = Skipped
 		described.Text = label(step.Place) + describeSkip(step.Skip, step.Failure)

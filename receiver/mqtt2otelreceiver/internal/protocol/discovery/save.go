@@ -21,6 +21,8 @@ type saved struct {
 	Announcement Announcement
 	// Device is what all announcements say of it together.
 	Device Device
+	// SettlesAt is set while the announcement waits for further parts.
+	SettlesAt time.Time `json:",omitzero"`
 	// Signals has an entry for each beacon of each entity, and OffAt one for each channel.
 	Signals []signal    `json:",omitzero"`
 	OffAt   []time.Time `json:",omitzero"`
@@ -57,7 +59,7 @@ func (c *Catalog) record(key string) []byte {
 		group, name, _ := strings.Cut(fact, "\x00")
 		text = c.facts[group][name]
 	} else if a := c.announcements[strings.TrimPrefix(key, announcementPrefix)]; a != nil {
-		text = a.encode()
+		text = c.encode(a)
 	}
 	if text == "" {
 		return nil
@@ -67,8 +69,8 @@ func (c *Catalog) record(key string) []byte {
 	return w.Seal(key)
 }
 
-func (a *announcement) encode() string {
-	s := saved{Announcement: a.Announcement, Device: a.device.Device}
+func (c *Catalog) encode(a *announcement) string {
+	s := saved{Announcement: a.Announcement, Device: a.device.Device, SettlesAt: c.settling[a]}
 	for _, e := range a.entities {
 		for _, b := range e.beacons {
 			s.Signals = append(s.Signals, b.signal)
@@ -117,8 +119,12 @@ func (c *Catalog) restore(topic string, s *saved) {
 		c.unwanted = append(c.unwanted, a.topic)
 	}
 	a.device.Device = s.Device
-	a.device.isSettled = !s.Device.IsImplied
-	a.device.hasInfo = true
+	if !s.SettlesAt.IsZero() {
+		c.unsettle(a, s.SettlesAt)
+	} else if !a.Device.IsImplied {
+		a.device.isSettled = true
+		a.device.hasInfo = true
+	}
 	for i := range a.entities {
 		e := &a.entities[i]
 		c.reportUnreadable(e)

@@ -95,7 +95,7 @@ func (c *Catalog) Put(topic string, announced Announcement) error {
 	c.mergeDevice(a.device, announced.Device)
 	c.takeUp(a)
 	if announced.MayGrow {
-		c.settling[a] = c.now.Add(settleTime)
+		c.unsettle(a, c.now.Add(settleTime))
 	} else {
 		c.settle(a)
 	}
@@ -232,9 +232,18 @@ func (c *Catalog) takeUp(a *announcement) {
 	}
 }
 
+// unsettle has an announcement wait for its further parts.
+func (c *Catalog) unsettle(a *announcement, until time.Time) {
+	c.settling[a] = until
+	if !a.Device.IsImplied {
+		a.device.isSettled = false
+	}
+}
+
 // settle reads the values that have waited for an announcement, and describes its device.
 func (c *Catalog) settle(a *announcement) {
 	delete(c.settling, a)
+	c.unsaved.Note(announcementPrefix + a.topic)
 	if !a.Device.IsImplied {
 		a.device.isSettled = true
 	}

@@ -78,7 +78,8 @@ func (s settings) availability() []discovery.Source {
 		}
 	}
 	add(s, "availability_topic", "availability_template")
-	for _, entry := range listOf(s["availability"]) {
+	entries := listOf(s["availability"])
+	for _, entry := range entries[:min(len(entries), maxAvailabilities)] {
 		add(newSettings(entry, abbreviations), "topic", "value_template")
 	}
 	return sources

@@ -18,7 +18,7 @@ const (
 	// maxDepth is far above the nesting of any announcement.
 	maxDepth = 32
 	// maxComponents bounds the entities of one announcement of a whole device.
-	maxComponents = 10_000
+	maxComponents = 2000
 )
 
 // Protocol is that of the key discovery.home_assistant.

@@ -14,8 +14,9 @@ const (
 	maxNameLength = 255
 	// maxSharedLength bounds a setting that each component of a device gets a copy of.
 	maxSharedLength = 4 << 10
-	// maxListLength bounds the lists of options and of availability topics.
-	maxListLength = 256
+	// maxListLength bounds a list, such as that of options, and maxAvailabilities that of availability topics.
+	maxListLength     = 256
+	maxAvailabilities = 16
 )
 
 // abbreviations has the short forms of the keys that are read. Home Assistant defines them.
