@@ -1,5 +1,5 @@
-// Package delivery runs waiting messages through the rules and into the
-// pipeline, and acknowledges them once the pipeline has accepted what they gave.
+// Package delivery runs waiting messages through the rules and into the pipeline.
+// Each batch is processed, committed, exported and acknowledged, in that order.
 package delivery
 
 import (
@@ -27,14 +27,36 @@ type Engine interface {
 	Flush() []output.Batch
 	Tick(now time.Time, connected bool)
 	TickInterval() time.Duration
+	Excuse(from, to time.Time)
 	Drain(now time.Time)
 }
+
+// Store is what a Loop needs of persist.Store, which makes the engine's state outlast the receiver.
+type Store interface {
+	NoteMessage(msg *message.Message)
+	NoteReceipt(receipt message.Receipt)
+	NoteTick(now time.Time, connected bool)
+	NoteChange()
+	Commit(batches []output.Batch)
+	Exported()
+	Checkpoint(unsent []output.Batch)
+	Unsent() []output.Batch
+	IsDurable() bool
+}
+
+const (
+	// checkpointInterval is how often the Store is asked to save the state.
+	checkpointInterval = time.Second
+	// slowExport is the duration from which an export counts as a wait for the backend, even if nothing was refused.
+	slowExport = time.Second
+)
 
 // Settings configure a Loop.
 type Settings struct {
 	Buffer *intake.Buffer
 	Drops  *intake.Drops
 	Engine Engine
+	Store  Store
 	// Connected reports whether the broker can be heard.
 	Connected func() bool
 	Next      output.Consumers
@@ -65,6 +87,9 @@ type Loop struct {
 	lost map[int]intake.Reason
 	// entries are the messages that were taken and are not yet acknowledged.
 	entries []*intake.Entry
+	// unsent is the output that the pipeline has yet to take, and wasRefused is true once that has had to wait for a retry.
+	unsent     []output.Batch
+	wasRefused bool
 	// receipts is reused to save allocations.
 	receipts []message.Receipt
 }
@@ -82,11 +107,13 @@ func Start(set Settings) *Loop {
 		lost:      map[int]intake.Reason{},
 	}
 	l.sender = newSender(&l.set, l.stop)
+	l.sender.beforeRetry = l.saveUnsent
 	go func() {
 		defer close(l.done)
 		if err := l.run(ctx); err != nil {
 			l.abandon()
 		}
+		l.set.Store.Checkpoint(l.unsent)
 	}()
 	return l
 }
@@ -129,6 +156,10 @@ func (l *Loop) Stall() Stall {
 
 // run ends with an error if shutdown cut it short.
 func (l *Loop) run(ctx context.Context) error {
+	if err := l.send(ctx, l.set.Store.Unsent()); err != nil {
+		return err
+	}
+	checkpoints := time.Tick(checkpointInterval)
 	// The channel is nil if the interval is 0.
 	ticks := time.Tick(l.set.Engine.TickInterval())
 	atOnce := make(chan struct{})
@@ -151,7 +182,9 @@ func (l *Loop) run(ctx context.Context) error {
 			// Go round without a wait, but by way of the select, so that ticks get their turn under load.
 			next = atOnce
 		case state.Closed:
-			l.set.Engine.Drain(now)
+			if !l.set.Store.IsDurable() {
+				l.set.Engine.Drain(now)
+			}
 			return l.export(ctx)
 		case state.Waiting:
 			batchTimer.Reset(delayLeft)
@@ -159,7 +192,12 @@ func (l *Loop) run(ctx context.Context) error {
 		select {
 		case <-next:
 		case <-batchTimer.C:
+		case <-checkpoints:
+			l.set.Store.Checkpoint(nil)
 		case u := <-l.updates:
+			// The journal must not be run by other rules than those that have run it before.
+			l.set.Store.Checkpoint(nil)
+			l.set.Store.NoteChange()
 			interval := l.set.Engine.TickInterval()
 			u.apply(&l.set)
 			close(u.done)
@@ -170,14 +208,21 @@ func (l *Loop) run(ctx context.Context) error {
 				return err
 			}
 		case <-ticks:
-			// A timeout must not run out while the message that would stop it waits in the buffer.
-			l.set.Engine.Tick(l.set.Buffer.CaughtUpTo(time.Now()), l.set.Connected())
-			if err := l.export(ctx); err != nil {
+			if err := l.tick(ctx); err != nil {
 				return err
 			}
 		}
 	}
 	return ctx.Err()
+}
+
+func (l *Loop) tick(ctx context.Context) error {
+	// A timeout must not run out while the message that would stop it waits in the buffer.
+	now := l.set.Buffer.CaughtUpTo(time.Now())
+	connected := l.set.Connected()
+	l.set.Engine.Tick(now, connected)
+	l.set.Store.NoteTick(now, connected)
+	return l.export(ctx)
 }
 
 // deliver runs, exports and acknowledges the waiting messages. If it fails, l.entries has those that are left.
@@ -186,13 +231,7 @@ func (l *Loop) deliver(ctx context.Context, now time.Time) error {
 	l.meter.Count(len(l.entries), now)
 	first := 0
 	for i, entry := range l.entries {
-		if entry.Consumer != intake.NoConsumer {
-			for _, topic := range entry.LostBefore() {
-				l.set.Engine.Lost(topic, entry.Message.Received)
-			}
-			l.set.Engine.Process(&entry.Message)
-			l.consumers = append(l.consumers, entry.Consumer)
-		}
+		l.process(entry)
 		if i+1 < len(l.entries) && !l.set.Engine.Full() {
 			continue
 		}
@@ -207,9 +246,35 @@ func (l *Loop) deliver(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-// export delivers what the engine has gathered, and counts the messages that lost any of their data.
+func (l *Loop) process(entry *intake.Entry) {
+	if entry.Message.QoS > 0 {
+		l.set.Store.NoteReceipt(entry.Receipt)
+	}
+	if entry.Consumer == intake.NoConsumer {
+		return
+	}
+	for _, topic := range entry.LostBefore() {
+		l.set.Engine.Lost(topic, entry.Message.Received)
+		l.set.Store.NoteChange()
+	}
+	l.set.Engine.Process(&entry.Message)
+	l.set.Store.NoteMessage(&entry.Message)
+	l.consumers = append(l.consumers, entry.Consumer)
+}
+
+// export delivers what the engine has gathered. It commits first, or a crash could take a counter below what the backend has seen.
 func (l *Loop) export(ctx context.Context) error {
-	for _, batch := range l.set.Engine.Flush() {
+	batches := l.set.Engine.Flush()
+	l.set.Store.Commit(batches)
+	return l.send(ctx, batches)
+}
+
+// send delivers batches, and counts the messages that lost any of their data. If it fails, l.unsent has those that are left.
+func (l *Loop) send(ctx context.Context, batches []output.Batch) error {
+	start := time.Now()
+	l.wasRefused = false
+	for l.unsent = batches; len(l.unsent) > 0; l.unsent = l.unsent[1:] {
+		batch := l.unsent[0]
 		signal := batch.Signal()
 		if l.splitters[signal] == nil {
 			l.splitters[signal] = newSplitter(l.sender, l.lose)
@@ -218,12 +283,26 @@ func (l *Loop) export(ctx context.Context) error {
 			return err
 		}
 	}
+	// Meanwhile the broker may have held messages back, so a device that seems silent need not have been.
+	if end := time.Now(); l.wasRefused || end.Sub(start) >= slowExport {
+		l.set.Engine.Excuse(start, end)
+		l.set.Store.NoteChange()
+	}
+	l.set.Store.Exported()
 	for index, reason := range l.lost {
 		l.set.Drops.Count(l.consumers[index], reason)
 	}
 	clear(l.lost)
 	l.consumers = l.consumers[:0]
 	return nil
+}
+
+// saveUnsent makes a checkpoint when an outage begins, since the rules may well be edited before it ends.
+func (l *Loop) saveUnsent() {
+	if !l.wasRefused {
+		l.wasRefused = true
+		l.set.Store.Checkpoint(l.unsent)
+	}
 }
 
 func (l *Loop) lose(part output.Batch, reason intake.Reason) {

@@ -47,6 +47,7 @@ type countingEngine struct {
 func (e *countingEngine) Process(*message.Message)       { e.count++ }
 func (e *countingEngine) Lost(topic string, _ time.Time) { e.calls = append(e.calls, "lost "+topic) }
 func (e *countingEngine) Drain(time.Time)                { e.calls = append(e.calls, "drain") }
+func (*countingEngine) Excuse(_, _ time.Time)            {}
 func (e *countingEngine) Full() bool                     { return e.count >= 3 }
 func (*countingEngine) TickInterval() time.Duration      { return time.Hour }
 
@@ -64,6 +65,19 @@ func (e *countingEngine) Flush() []output.Batch {
 	}
 	return journals.Take(nil)
 }
+
+// noStore keeps nothing.
+type noStore struct{}
+
+func (noStore) NoteMessage(*message.Message) {}
+func (noStore) NoteReceipt(message.Receipt)  {}
+func (noStore) NoteTick(time.Time, bool)     {}
+func (noStore) NoteChange()                  {}
+func (noStore) Commit([]output.Batch)        {}
+func (noStore) Exported()                    {}
+func (noStore) Checkpoint([]output.Batch)    {}
+func (noStore) Unsent() []output.Batch       { return nil }
+func (noStore) IsDurable() bool              { return false }
 
 // rig is a Loop between a broker on a pipe and pipelines that empty what they get. It needs a synctest bubble.
 type rig struct {
@@ -84,7 +98,7 @@ func newRig(t *testing.T, refuse func(ctx context.Context) error, adjust func(*S
 	core, logs := observer.New(zap.DebugLevel)
 	r := &rig{t: t, logs: logs, start: time.Now()}
 	set := Settings{
-		Engine: &countingEngine{}, Connected: func() bool { return true },
+		Engine: &countingEngine{}, Store: noStore{}, Connected: func() bool { return true },
 		Logger: zap.New(core), Limit: safelog.NewLimiter(zap.New(core)), LogDetails: true,
 		Retry: configretry.BackOffConfig{Enabled: true, InitialInterval: time.Second, MaxInterval: time.Minute, Multiplier: 2},
 	}

@@ -24,6 +24,8 @@ type sender struct {
 	reported output.Consumers
 	// stop is closed at shutdown.
 	stop <-chan struct{}
+	// beforeRetry is called whenever a request is about to wait for another attempt.
+	beforeRetry func()
 	// shedding is true from a refusal for lack of memory until the outage ends.
 	shedding bool
 	// probeAccepted is true if the last probe for the current batch was accepted.
@@ -57,7 +59,7 @@ type reply struct {
 }
 
 func newSender(set *Settings, stop <-chan struct{}) *sender {
-	s := &sender{set: set, stop: stop, missing: map[pipeline.Signal]bool{}}
+	s := &sender{set: set, stop: stop, beforeRetry: func() {}, missing: map[pipeline.Signal]bool{}}
 	s.reported = set.Next.Reported(set.Report, s.withhold)
 	return s
 }
@@ -104,6 +106,7 @@ func (s *sender) send(ctx context.Context, batch output.Batch, queueRetries int)
 			return r, nil
 		}
 		s.log("The pipeline refused data; retrying, with its messages unacknowledged", batch.Signal(), r.err)
+		s.beforeRetry()
 		select {
 		case <-time.After(wait):
 		case <-s.stop:

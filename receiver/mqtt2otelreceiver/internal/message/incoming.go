@@ -32,14 +32,27 @@ type Incoming struct {
 }
 
 // Receipt identifies a QoS 1 or 2 message until it is acknowledged.
-// PacketID and Digest mean the same in every process, so they can be stored.
+// All but Connection means the same in every process, so it can be stored.
 type Receipt struct {
 	// Connection brought the message. No other may acknowledge it, since a later one may reuse the packet ID.
 	Connection Acknowledger
 	// Digest is a hash of the topic and the payload.
-	Digest   uint64
+	Digest uint64
+	// Number counts the new messages of the client from 1. It is 0 for a redelivery.
+	Number   uint64
 	PacketID uint16
 	QoS      byte
+	// ReusedEarly is true if the packet ID's previous message was recent.
+	// The broker then hands out the lowest free ID, as HiveMQ does, and does not count up.
+	ReusedEarly bool
+}
+
+// PastSession is what earlier receivers have taken from a session at the broker.
+type PastSession struct {
+	// Receipts has the last one for each packet ID.
+	Receipts []Receipt
+	// Count is the highest number so far. No message with a number above Exported has been acknowledged.
+	Count, Exported uint64
 }
 
 // Acknowledger is the connection that brought a message.

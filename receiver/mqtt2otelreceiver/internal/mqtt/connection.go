@@ -54,6 +54,10 @@ type Settings struct {
 	Narrower func() []string
 	QoS      byte
 	Ledger   *Ledger
+	// Past tells the messages that earlier receivers took from new ones.
+	Past message.PastSession
+	// SessionStarted is wire.Session's Started. It may be nil.
+	SessionStarted func(count uint64)
 
 	// PayloadLimit and Receive are those of wire.Settings.
 	PayloadLimit int
@@ -119,7 +123,7 @@ type outgoing struct {
 
 // New returns a Connection that does nothing until Run.
 func New(set Settings) *Connection {
-	return &Connection{
+	c := &Connection{
 		set:            set,
 		timeout:        answerTimeout,
 		sharedPatience: sharedPatience,
@@ -130,6 +134,10 @@ func New(set Settings) *Connection {
 		mayMove:        set.ClientIDIsDefault,
 		state:          State{Endpoint: set.Broker.endpoints[0].String()},
 	}
+	c.session.Started = set.SessionStarted
+	c.session.Resume(set.Past, time.Now())
+	c.set.Past = message.PastSession{}
+	return c
 }
 
 // State may be called from any goroutine, and never waits for the broker.

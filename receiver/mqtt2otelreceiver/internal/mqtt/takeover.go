@@ -115,6 +115,7 @@ func (c *Connection) move(ctx context.Context) {
 		c.set.Logger.Warn("After a restart, the receiver will use the default client ID again", zap.Error(err))
 	}
 	c.useClientID(moved)
+	c.session.Reset()
 }
 
 // leaveSession takes this receiver's filters out of the session that the other client may keep.
@@ -149,5 +150,4 @@ func (c *Connection) useClientID(id string) {
 	c.set.Ledger = c.set.Ledger.ForClient(id)
 	c.mayMove = false
 	c.subscribedBefore = false
-	c.session.Reset()
 }

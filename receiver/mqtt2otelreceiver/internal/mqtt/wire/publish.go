@@ -105,7 +105,7 @@ func (r *reader) noteArrival(in *message.Incoming) {
 		r.quickAcks.windowIsFull()
 	}
 	in.Receipt.Digest = digest(&in.Message)
-	in.Redelivered = r.conn.session.receive(in.Receipt, in.Message.Duplicate)
+	in.Redelivered = r.conn.session.receive(&in.Receipt, in.Message.Duplicate)
 }
 
 // measure finds the parts of a PUBLISH. It fails if the packet is malformed.

@@ -22,6 +22,9 @@ const (
 // last message under each packet ID, so at most 65,535, and knows a redelivery by it.
 // It is safe for concurrent use.
 type Session struct {
+	// Started, if set, is called at the start of another session at the broker, with the count of messages so far.
+	Started func(count uint64)
+
 	mu       sync.Mutex
 	receipts map[uint16]receipt
 	// count is the number of new QoS 1 and 2 messages so far.
@@ -38,9 +41,24 @@ type receipt struct {
 	qos    byte
 	// acknowledged is when the acknowledgement was written, or zero. From then on the broker may reuse the packet ID.
 	acknowledged time.Time
-	// reusedEarly is true if the packet ID's previous message was recent.
-	// The broker then hands out the lowest free ID, as HiveMQ does, and does not count up.
-	reusedEarly bool
+	reusedEarly  bool
+	// inherited is true if an earlier receiver took the message. It may have had a PUBREL for it since.
+	inherited bool
+}
+
+// Resume takes over the receipts of earlier receivers. It comes before the first connection.
+func (s *Session) Resume(past message.PastSession, now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.count = past.Count
+	s.receipts = make(map[uint16]receipt, len(past.Receipts))
+	for _, r := range past.Receipts {
+		held := receipt{digest: r.Digest, number: r.Number, qos: r.QoS, reusedEarly: r.ReusedEarly, inherited: true}
+		if r.Number <= past.Exported {
+			held.acknowledged = now
+		}
+		s.receipts[r.PacketID] = held
+	}
 }
 
 // digest hashes the topic and the payload. It has no seed, so it is the same in every process.
@@ -54,8 +72,9 @@ func digest(msg *message.Message) uint64 {
 	return hash.Sum64()
 }
 
-// receive notes a QoS 1 or 2 message, and reports whether it is a redelivery. duplicate is its DUP flag.
-func (s *Session) receive(incoming message.Receipt, duplicate bool) bool {
+// receive notes a QoS 1 or 2 message, and reports whether it is a redelivery. If not, it numbers the receipt.
+// duplicate is the message's DUP flag.
+func (s *Session) receive(incoming *message.Receipt, duplicate bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	earlier, known := s.receipts[incoming.PacketID]
@@ -66,9 +85,10 @@ func (s *Session) receive(incoming message.Receipt, duplicate bool) bool {
 	if s.receipts == nil {
 		s.receipts = map[uint16]receipt{}
 	}
-	reusedEarly := known && s.isRecent(earlier)
+	incoming.ReusedEarly = known && s.isRecent(earlier)
 	s.count++
-	s.receipts[incoming.PacketID] = receipt{digest: incoming.Digest, number: s.count, qos: incoming.QoS, reusedEarly: reusedEarly}
+	incoming.Number = s.count
+	s.receipts[incoming.PacketID] = receipt{digest: incoming.Digest, number: s.count, qos: incoming.QoS, reusedEarly: incoming.ReusedEarly}
 	return false
 }
 
@@ -80,7 +100,7 @@ func (s *Session) isRecent(r receipt) bool {
 // In doubt it says no, since a duplicate does less harm than a loss.
 func (s *Session) isRedelivery(r receipt, duplicate bool) bool {
 	switch {
-	case r.qos == 2:
+	case r.qos == 2 && !r.inherited:
 		// The ID is taken until PUBREL, which removes the receipt.
 		return true
 	case !duplicate:
@@ -123,6 +143,10 @@ func (s *Session) forget(packetID uint16) {
 // Reset forgets all receipts. It is for the start of another session at the broker.
 func (s *Session) Reset() {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	clear(s.receipts)
+	count := s.count
+	s.mu.Unlock()
+	if s.Started != nil {
+		s.Started(count)
+	}
 }

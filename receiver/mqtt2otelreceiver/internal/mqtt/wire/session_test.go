@@ -24,7 +24,7 @@ func TestWhatCountsAsARedeliveryAtQoS1(t *testing.T) {
 	acknowledge := func(s *Session) { s.markAcknowledged([]message.Receipt{pressed}, time.Now()) }
 	reuse := func(s *Session) {
 		acknowledge(s)
-		s.receive(pressed, false)
+		s.receive(new(pressed), false)
 	}
 	for name, tc := range map[string]struct {
 		between         func(*Session)
@@ -49,9 +49,9 @@ func TestWhatCountsAsARedeliveryAtQoS1(t *testing.T) {
 		}, pressed, true, false},
 	} {
 		var s Session
-		require.False(t, s.receive(pressed, false))
+		require.False(t, s.receive(new(pressed), false))
 		tc.between(&s)
-		assert.Equal(t, tc.want, s.receive(tc.next, tc.duplicate), name)
+		assert.Equal(t, tc.want, s.receive(new(tc.next), tc.duplicate), name)
 	}
 }
 
@@ -60,9 +60,34 @@ func TestPacketIDsThatWrapAroundAreNewMessages(t *testing.T) {
 	for range 2 {
 		for id := uint16(1); id != 0; id++ {
 			// The DUP flag says that the first copy was lost on the way.
-			require.False(t, s.receive(receiptFor(id, "pressed"), true))
+			require.False(t, s.receive(new(receiptFor(id, "pressed")), true))
 			s.markAcknowledged([]message.Receipt{receiptFor(id, "pressed")}, time.Now())
 		}
 	}
-	assert.True(t, s.receive(receiptFor(65_000, "pressed"), true), "a recent one is still known")
+	assert.True(t, s.receive(new(receiptFor(65_000, "pressed")), true), "a recent one is still known")
+}
+
+func TestWhatCountsAsARedeliveryAfterARestart(t *testing.T) {
+	for name, tc := range map[string]struct {
+		qos             byte
+		reusedEarly     bool
+		count, exported uint64
+		duplicate, want bool
+	}{
+		"it may have been acknowledged":             {qos: 1, count: 1, exported: 1, duplicate: true, want: true},
+		"the packet IDs have gone round since":      {qos: 1, count: 65_000, exported: 65_000, duplicate: true},
+		"a reused ID that was never acknowledged":   {qos: 1, reusedEarly: true, count: 1, duplicate: true, want: true},
+		"a reused ID that may be in use again":      {qos: 1, reusedEarly: true, count: 1, exported: 1, duplicate: true},
+		"QoS 2 whose PUBREC was lost":               {qos: 2, count: 1, exported: 1, duplicate: true, want: true},
+		"QoS 2 under an ID that was released since": {qos: 2, count: 1, exported: 1},
+	} {
+		pressed := receiptFor(7, "pressed")
+		pressed.QoS = tc.qos
+		stored := pressed
+		stored.Number = 1
+		stored.ReusedEarly = tc.reusedEarly
+		var s Session
+		s.Resume(message.PastSession{Receipts: []message.Receipt{stored}, Count: tc.count, Exported: tc.exported}, time.Now())
+		assert.Equal(t, tc.want, s.receive(&pressed, tc.duplicate), name)
+	}
 }

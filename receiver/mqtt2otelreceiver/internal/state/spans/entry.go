@@ -3,6 +3,7 @@ package spans
 import (
 	"cmp"
 	"container/heap"
+	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/fairshare"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
@@ -84,4 +85,12 @@ func (s *Store) release(e *entry) {
 func (s *Store) reschedule(e *entry, deadline instant) {
 	e.deadline = deadline
 	heap.Fix(&s.due, e.heapIndex)
+}
+
+// Postpone moves every deadline by the same time, which keeps their order.
+func (s *Store) Postpone(by time.Duration) {
+	for _, e := range s.due {
+		e.deadline += instant(by)
+		s.unsaved.Note(e)
+	}
 }
