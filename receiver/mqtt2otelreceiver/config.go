@@ -56,7 +56,7 @@ type Config struct {
 	Subscriptions config.List[string] `mapstructure:"subscriptions"`
 	// MaxInFlight is MQTT 5's Receive Maximum.
 	MaxInFlight int `mapstructure:"max_in_flight"`
-	// Storage names an extension that remembers the subscribed filters across restarts.
+	// Storage names an extension that keeps the state and the session through restarts and crashes.
 	Storage *component.ID `mapstructure:"storage"`
 	// ErrorBackOff governs retries of data that the pipeline refused.
 	ErrorBackOff configretry.BackOffConfig `mapstructure:"error_backoff"`

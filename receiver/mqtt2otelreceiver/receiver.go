@@ -1,6 +1,7 @@
 package mqtt2otelreceiver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -19,6 +20,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/statuspage"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/persist"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rulefile"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
@@ -29,12 +31,15 @@ import (
 // drainTimeout bounds the delivery of waiting messages at shutdown. The Collector sets no deadline.
 const drainTimeout = 10 * time.Second
 
-// mqttReceiver is one run of the receiver. A reload makes a new one, with nothing blocked and every count at 0.
+// mqttReceiver is one run of the receiver. A reload makes a new one, with nothing blocked and every self-metric at 0.
 type mqttReceiver struct {
 	config *Config
 	logger *zap.Logger
 	limit  *safelog.Limiter
-	store  storage.Client
+
+	// storage is nil unless the config names one. store keeps the state there, or else in the process.
+	storage storage.Client
+	store   *persist.Store
 
 	files *rulefile.Loader
 	rules currentRules
@@ -61,14 +66,13 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	if err != nil {
 		return nil, err
 	}
-	r.store, err = openStorage(ctx, host, cfg.Storage, set.ID)
-	if err != nil {
+	if err := r.openStorage(ctx, host, set.ID); err != nil {
 		return nil, err
 	}
 	pipeline, err := r.assemble(ctx, set, host, next)
 	if err != nil {
 		r.telemetry.Shutdown()
-		return nil, errors.Join(err, r.store.Close(ctx))
+		return nil, errors.Join(err, r.closeStorage(ctx))
 	}
 
 	r.delivery = delivery.Start(pipeline)
@@ -88,17 +92,13 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 
 // assemble builds the path from the broker to the pipelines, and starts none of it.
 func (r *mqttReceiver) assemble(ctx context.Context, set receiver.Settings, host component.Host, next output.Consumers) (delivery.Settings, error) {
-	var backup rulefile.Storage
-	if r.config.Storage != nil {
-		backup = r.store
-	}
 	var err error
-	r.files, err = r.config.loadRules(ctx, program.Settings{Extensions: host.GetExtensions, HasPipeline: next.Has, Logger: r.logger}, backup)
+	r.files, err = r.config.loadRules(ctx, program.Settings{Extensions: host.GetExtensions, HasPipeline: next.Has, Logger: r.logger}, r.storage)
 	if err != nil {
 		return delivery.Settings{}, safelog.Error(err)
 	}
 	compiled := r.files.Program()
-	session, err := sessionSettings(ctx, set, r.config, compiled)
+	session, err := sessionSettings(ctx, set, r.config, compiled, r.store.Hostname)
 	if err != nil {
 		return delivery.Settings{}, err
 	}
@@ -112,21 +112,26 @@ func (r *mqttReceiver) assemble(ctx context.Context, set receiver.Settings, host
 		return delivery.Settings{}, err
 	}
 
+	if err := r.restoreState(ctx, compiled, next, session.ClientID); err != nil {
+		return delivery.Settings{}, err
+	}
+
 	drops := intake.NewDrops(nil, r.logger, r.limit)
 	buffer := intake.NewBuffer(compiled.Limits, nil, drops)
 	session.Receive = buffer.Put
 	session.Status = &r.status
-	session.Ledger = mqtt.NewLedger(set.ID, session.ClientID, r.store)
 	if r.config.subscribesForDiscovery() {
 		session.Narrower = r.rules.narrower()
 	}
+	session.Ledger = mqtt.NewLedger(set.ID, session.ClientID, cmp.Or(r.storage, storage.NewNopClient()))
+	session.Past = r.store.PastSession()
+	session.SessionStarted = r.store.SessionStarted
 	r.broker = mqtt.New(session)
 
-	r.state = state.New(compiled.Limits, compiled.Delta)
-	r.startWorker(compiled)
 	pipeline := delivery.Settings{
 		Buffer:    buffer,
 		Drops:     drops,
+		Store:     r.store,
 		Connected: r.broker.Connected,
 		Next:      next,
 		Retry:     r.config.ErrorBackOff,
@@ -161,7 +166,8 @@ func (r *mqttReceiver) shutdown(ctx context.Context) error {
 	r.tasks.Wait()
 	r.limit.Summarize()
 	r.telemetry.Shutdown()
-	return errors.Join(r.page.stop(), r.store.Close(ctx))
+	r.store.Close()
+	return errors.Join(r.page.stop(), r.closeStorage(ctx))
 }
 
 func (r *mqttReceiver) summarize(ctx context.Context) {

@@ -2,11 +2,7 @@ package mqtt2otelreceiver
 
 import (
 	"context"
-	"fmt"
-	"os"
 
-	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/receiver"
 	"go.uber.org/zap"
 
@@ -16,7 +12,9 @@ import (
 )
 
 // sessionSettings returns those settings of the connection that follow from the config.
-func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, rules *program.Program) (mqtt.Settings, error) {
+func sessionSettings(
+	ctx context.Context, set receiver.Settings, cfg *Config, rules *program.Program, hostname func() (string, error),
+) (mqtt.Settings, error) {
 	session := mqtt.Settings{
 		ClientID:        cfg.ClientID,
 		KeepAlive:       cfg.KeepAlive,
@@ -35,9 +33,9 @@ func sessionSettings(ctx context.Context, set receiver.Settings, cfg *Config, ru
 		return session, err
 	}
 	if session.ClientID == "" {
-		host, err := os.Hostname()
+		host, err := hostname()
 		if err != nil {
-			return session, fmt.Errorf("set client_id, as the host has no name to make one from: %w", err)
+			return session, err
 		}
 		session.ClientID = mqtt.DefaultClientID(host, set.ID)
 		session.ClientIDIsDefault = true
@@ -66,19 +64,4 @@ func planFilters(logger *zap.Logger, cfg *Config, rules *program.Program) []stri
 			zap.Strings("filters", []string{merge.First, merge.Second}), zap.String("into", merge.Into))
 	}
 	return topic.Shared(cfg.SharedGroup, filters)
-}
-
-func openStorage(ctx context.Context, host component.Host, extension *component.ID, receiver component.ID) (storage.Client, error) {
-	if extension == nil {
-		return storage.NewNopClient(), nil
-	}
-	provider, ok := host.GetExtensions()[*extension].(storage.Extension)
-	if !ok {
-		return nil, fmt.Errorf("storage: %q is not a storage extension listed under service::extensions", extension)
-	}
-	client, err := provider.GetClient(ctx, component.KindReceiver, receiver, "")
-	if err != nil {
-		return nil, fmt.Errorf("storage: %w", err)
-	}
-	return client, nil
 }

@@ -47,8 +47,8 @@ type Store interface {
 const (
 	// checkpointInterval is how often the Store is asked to save the state.
 	checkpointInterval = time.Second
-	// slowExport is the duration from which an export counts as a wait for the backend, even if nothing was refused.
-	slowExport = time.Second
+	// usualExport is the part of an export with no refusal that counts towards timeouts, so that they pass with a slow backend too.
+	usualExport = time.Second
 )
 
 // Settings configure a Loop.
@@ -283,11 +283,7 @@ func (l *Loop) send(ctx context.Context, batches []output.Batch) error {
 			return err
 		}
 	}
-	// Meanwhile the broker may have held messages back, so a device that seems silent need not have been.
-	if end := time.Now(); l.wasRefused || end.Sub(start) >= slowExport {
-		l.set.Engine.Excuse(start, end)
-		l.set.Store.NoteChange()
-	}
+	l.excuseWait(start)
 	l.set.Store.Exported()
 	for index, reason := range l.lost {
 		l.set.Drops.Count(l.consumers[index], reason)
@@ -295,6 +291,18 @@ func (l *Loop) send(ctx context.Context, batches []output.Batch) error {
 	clear(l.lost)
 	l.consumers = l.consumers[:0]
 	return nil
+}
+
+// excuseWait keeps the time of an export out of the timeouts, since the broker may have held messages back meanwhile.
+func (l *Loop) excuseWait(start time.Time) {
+	if !l.wasRefused {
+		start = start.Add(usualExport)
+	}
+	end := time.Now()
+	if end.After(start) {
+		l.set.Engine.Excuse(start, end)
+		l.set.Store.NoteChange()
+	}
 }
 
 // saveUnsent makes a checkpoint when an outage begins, since the rules may well be edited before it ends.

@@ -39,7 +39,7 @@ type Start struct {
 	HasPipeline func(pipeline.Signal) bool
 	// ClientID names the session at the broker.
 	ClientID string
-	// NeedsStorage is true if the rules keep state.
+	// NeedsStorage is true if the rules keep state and the config names no storage.
 	NeedsStorage bool
 }
 
@@ -68,7 +68,7 @@ func (s *Store) Restore(ctx context.Context, start Start) error {
 		s.takeOver(earlier, start.State, l)
 	case s.client != nil:
 		readErr = s.load(ctx, start.State, l)
-	case start.NeedsStorage && s.set.Client == nil:
+	case start.NeedsStorage:
 		s.set.Logger.Info("What the receiver knows of devices lasts until the Collector stops; set storage to keep it through a restart")
 	}
 	if errors.Is(readErr, record.ErrLaterFormat) {
@@ -79,6 +79,9 @@ func (s *Store) Restore(ctx context.Context, start Start) error {
 	}
 
 	s.state = start.State
+	if earlier == nil && s.progress.time.IsZero() {
+		s.state.Series.ExpectRedeliveries()
+	}
 	unsent := s.resume(start.Engine, l)
 	s.unsent = toBatches(unsent, start.HasPipeline)
 	if s.session.clientID != start.ClientID {

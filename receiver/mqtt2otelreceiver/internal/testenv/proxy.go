@@ -17,8 +17,10 @@ type Proxy struct {
 	sent transcript
 	// muted is true while what clients send is thrown away.
 	muted atomic.Bool
-	mu    sync.Mutex
-	conns []net.Conn
+	// thrownAway counts those bytes, since the last Cut.
+	thrownAway atomic.Int64
+	mu         sync.Mutex
+	conns      []net.Conn
 }
 
 // StartProxy relays to the host:port target.
@@ -36,7 +38,7 @@ func StartProxy(t T, target string) *Proxy {
 			p.mu.Lock()
 			p.conns = append(p.conns, client)
 			p.mu.Unlock()
-			relays.Go(func() { Relay(mutable{client, &p.muted}, target, &p.sent) })
+			relays.Go(func() { Relay(mutable{client, p}, target, &p.sent) })
 		}
 	})
 	p.Close = func() {
@@ -54,15 +56,21 @@ func (p *Proxy) Mute() {
 	p.muted.Store(true)
 }
 
+// Muted returns the number of bytes that Mute has thrown away.
+func (p *Proxy) Muted() int64 {
+	return p.thrownAway.Load()
+}
+
 // mutable is a connection whose input can be thrown away.
 type mutable struct {
 	net.Conn
-	muted *atomic.Bool
+	proxy *Proxy
 }
 
 func (c mutable) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	if c.muted.Load() {
+	if c.proxy.muted.Load() {
+		c.proxy.thrownAway.Add(int64(n))
 		n = 0
 	}
 	return n, err
@@ -77,6 +85,7 @@ func (p *Proxy) Cut() {
 	}
 	p.conns = nil
 	p.muted.Store(false)
+	p.thrownAway.Store(0)
 }
 
 // Sent returns all that clients have sent.

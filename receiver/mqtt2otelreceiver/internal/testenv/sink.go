@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/plog/plogotlp"
@@ -24,6 +25,8 @@ type Sink struct {
 	t         T
 	countOnly bool
 	stop      func()
+	// silent is true while requests for metrics get no answer.
+	silent atomic.Bool
 
 	mu              sync.Mutex
 	metrics         []pmetric.Metrics
@@ -71,6 +74,16 @@ func (s *Sink) Start() {
 // Stop answers the calls that are under way, and closes the port.
 func (s *Sink) Stop() {
 	s.stop()
+}
+
+// WithholdAnswers has the sink keep the metrics that it gets, but leave their requests unanswered.
+func (s *Sink) WithholdAnswers() {
+	s.silent.Store(true)
+}
+
+// Answer undoes WithholdAnswers.
+func (s *Sink) Answer() {
+	s.silent.Store(false)
 }
 
 // Exporter returns, as one line of YAML, the settings of an otlp_grpc exporter
@@ -166,14 +179,21 @@ type metricsService struct {
 	sink *Sink
 }
 
-func (m *metricsService) Export(_ context.Context, request pmetricotlp.ExportRequest) (pmetricotlp.ExportResponse, error) {
+func (m *metricsService) Export(ctx context.Context, request pmetricotlp.ExportRequest) (pmetricotlp.ExportResponse, error) {
+	m.keep(request)
+	if m.sink.silent.Load() {
+		<-ctx.Done()
+	}
+	return pmetricotlp.NewExportResponse(), nil
+}
+
+func (m *metricsService) keep(request pmetricotlp.ExportRequest) {
 	m.sink.mu.Lock()
 	defer m.sink.mu.Unlock()
 	m.sink.points += request.Metrics().DataPointCount()
 	if !m.sink.countOnly {
 		m.sink.metrics = append(m.sink.metrics, request.Metrics())
 	}
-	return pmetricotlp.NewExportResponse(), nil
 }
 
 type logsService struct {

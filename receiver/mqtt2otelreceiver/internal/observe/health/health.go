@@ -18,6 +18,7 @@ const (
 	Subscriptions
 	Rules
 	Files
+	Storage
 	parts
 )
 

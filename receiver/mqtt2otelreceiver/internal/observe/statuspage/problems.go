@@ -81,6 +81,13 @@ func deliveryProblems(source *Source) (problems []problem) {
 				"Those at QoS 0 wait here until the buffer is full.",
 		})
 	}
+	if err := source.Health.Problem(health.Storage); err != nil {
+		problems = append(problems, problem{
+			Level: warning, Title: "The state is not being saved", Evidence: errorText(err),
+			Advice: "Make room on the disk of the `storage` extension, or raise its `max_size`.",
+			Then:   "Delivery goes on, but a restart would lose the state.",
+		})
+	}
 	for _, consumer := range source.Consumers() {
 		rule, filter, _ := strings.Cut(consumer.Name, "|")
 		for _, reason := range slices.Sorted(maps.Keys(consumer.DroppedBy)) {

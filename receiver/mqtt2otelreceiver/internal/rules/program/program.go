@@ -148,3 +148,9 @@ func (p *Program) CheckSharing(sharedGroup string) error {
 	}
 	return errors.Join(errs...)
 }
+
+// KeepsState reports whether any rule remembers something from one message to the next.
+func (p *Program) KeepsState() bool {
+	fillsTable := func(r *Rule) bool { return r.Feed != nil }
+	return p.TickInterval > 0 || len(p.Protocols) > 0 || slices.ContainsFunc(p.Rules, fillsTable)
+}

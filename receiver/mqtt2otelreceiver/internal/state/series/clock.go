@@ -36,6 +36,7 @@ func (s *Store) Tick(now pcommon.Timestamp, connected bool) {
 	}
 	s.clock.lastTick = now
 	s.Begin(Arrival{Time: now})
+	s.releaseWithheld(now)
 	s.tickHolds(now, connected)
 	// A sweep visits every series, so it runs far less often than ticks do.
 	if now < s.clock.lastSweep+instant(min(s.settings.Idle/10, time.Minute)) {

@@ -76,6 +76,8 @@ type Store struct {
 	binding    binding
 	unsaved    record.Changed[*series]
 	savedClock clock
+	// withheld has the totals whose readings have all been redeliveries so far. It is nil unless those are expected.
+	withheld map[*series]struct{}
 
 	// The rest is for the arrival at hand.
 	arrival Arrival

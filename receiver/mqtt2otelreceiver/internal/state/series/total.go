@@ -66,6 +66,11 @@ func (t *runningTotal) record(s *Store, state *series, r *Reading) Outcome {
 		}
 		return Outcome{Event: OutOfOrder}
 	}
+	if s.withholds(state, r) {
+		deferred := *r
+		deferred.Deferred = true
+		r = &deferred
+	}
 	outcome := Outcome{Value: number}
 	if state.value.IsNone() {
 		state.start = min(r.Time, s.arrival.Time)
