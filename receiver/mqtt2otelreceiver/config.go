@@ -108,7 +108,7 @@ func (c *Config) checkRules() error {
 func (c *Config) loadRules(ctx context.Context, set program.Settings, backup rulefile.Storage) (*rulefile.Loader, error) {
 	set.Subscriptions = c.Subscriptions
 	fits := func(compiled *program.Program) error {
-		return errors.Join(compiled.CheckSharing(c.SharedGroup), c.checkReach(compiled.Filters()))
+		return errors.Join(compiled.CheckSharing(c.SharedGroup), c.checkReach(compiled))
 	}
 	return builtin.Load(ctx, c.Rules, builtin.LoadSettings{Program: set, Check: fits, Storage: backup})
 }
@@ -181,13 +181,17 @@ func (c *Config) checkSubscriptions() error {
 }
 
 // checkReach refuses written subscriptions that bring none of a rule's topics.
-func (c *Config) checkReach(consumers []program.RuleFilter) error {
+func (c *Config) checkReach(compiled *program.Program) error {
 	if len(c.Subscriptions) == 0 {
 		return nil
 	}
 	var errs []error
 	reached := map[string]bool{}
-	for _, consumer := range consumers {
+	// A user who may read only a part of a family's topics cannot take the other rules out of its profile.
+	for _, r := range compiled.Rules {
+		reached[r.Name] = r.IsOfProfile
+	}
+	for _, consumer := range compiled.Filters() {
 		reached[consumer.Rule] = reached[consumer.Rule] ||
 			slices.ContainsFunc(c.Subscriptions, func(filter string) bool {
 				return topic.Overlap(filter, consumer.Filter) || topic.Overlap(strings.TrimPrefix(filter, topic.QueuePrefix), consumer.Filter)

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
 // discovered returns the catalogs of the protocols under the key discovery.
@@ -28,16 +27,18 @@ func (c *currentRules) unusableAnnouncements() []protocol.Problem {
 
 // narrower returns a function that gives the filters to use if the broker refuses #.
 func (c *currentRules) narrower() func() []string {
-	var lastNeeded, planned []string
+	var lastRules *runningRules
+	var lastAnnounced, planned []string
 	return func() []string {
 		running := c.Load()
-		needed := slices.DeleteFunc(running.program.Subscriptions(), func(filter string) bool { return filter == "#" })
+		var announced []string
 		for _, catalog := range running.discovered() {
-			needed = append(needed, catalog.Filters()...)
+			announced = append(announced, catalog.Filters()...)
 		}
-		if !slices.Equal(needed, lastNeeded) {
-			lastNeeded = needed
-			planned, _ = topic.Plan(slices.Clone(needed))
+		if running != lastRules || !slices.Equal(announced, lastAnnounced) {
+			lastRules = running
+			lastAnnounced = announced
+			planned = running.program.PlanNarrower(announced)
 		}
 		return planned
 	}

@@ -58,7 +58,7 @@ func planFilters(logger *zap.Logger, cfg *Config, rules *program.Program) []stri
 		}
 		return topic.Shared(cfg.SharedGroup, cfg.Subscriptions)
 	}
-	filters, merges := topic.Plan(rules.Subscriptions())
+	filters, merges := rules.PlanSubscriptions()
 	for _, merge := range merges {
 		logger.Info("Merged two filters that overlap, so that no message comes twice",
 			zap.Strings("filters", []string{merge.First, merge.Second}), zap.String("into", merge.Into))

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
@@ -56,10 +60,30 @@ func (r *savingReceiver) start(now time.Time) {
 }
 
 func (r *savingReceiver) export() {
+	next := output.JSONLines(&r.otlp)
+	write := next.Metrics.ConsumeMetrics
+	next.Metrics, _ = consumer.NewMetrics(func(ctx context.Context, metrics pmetric.Metrics) error {
+		sortSeries(metrics)
+		return write(ctx, metrics)
+	})
 	for _, batch := range r.worker.Flush() {
-		require.NoError(r.t, batch.Send(r.t.Context(), output.JSONLines(&r.otlp)))
+		require.NoError(r.t, batch.Send(r.t.Context(), next))
 	}
 	r.save()
+}
+
+// sortSeries removes the order among the series of a request, which means nothing. The points of one series keep theirs.
+func sortSeries(metrics pmetric.Metrics) {
+	for _, resource := range metrics.ResourceMetrics().All() {
+		for _, scope := range resource.ScopeMetrics().All() {
+			scope.Metrics().Sort(func(a, b pmetric.Metric) bool { return a.Name() < b.Name() })
+		}
+	}
+	for metric := range output.EachMetric(metrics) {
+		output.NumberPoints(metric).Sort(func(a, b pmetric.NumberDataPoint) bool {
+			return fmt.Sprint(a.Attributes().AsRaw()) < fmt.Sprint(b.Attributes().AsRaw())
+		})
+	}
 }
 
 // replay returns the output for some messages, and for the holds and spans that they leave. It restarts after the chosen ones.
@@ -84,9 +108,9 @@ func replay(t *testing.T, p *program.Program, given []message.Message, restartsA
 	return r.otlp.String()
 }
 
-func readCase(t *testing.T, folder string) (given []message.Message) {
+func readCase(t *testing.T, path string) (given []message.Message) {
 	t.Helper()
-	file, err := os.Open(filepath.Join(folder, "messages.jsonl"))
+	file, err := os.Open(path)
 	require.NoError(t, err)
 	defer file.Close()
 	for msg, err := range messages.Read(file) {
@@ -104,12 +128,20 @@ func TestRestoringTheStateChangesNoOutput(t *testing.T) {
 	configs, err := filepath.Glob("testdata/*/config.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, configs)
+	messageFiles := map[string]string{}
 	for _, config := range configs {
-		folder := filepath.Dir(config)
-		t.Run(filepath.Base(folder), func(t *testing.T) {
+		messageFiles[config] = filepath.Join(filepath.Dir(config), "messages.jsonl")
+	}
+	examples, err := filepath.Glob("examples/*.yaml")
+	require.NoError(t, err)
+	for _, config := range examples {
+		messageFiles[config] = filepath.Join("examples", "messages", strings.TrimSuffix(filepath.Base(config), ".yaml")+".jsonl")
+	}
+	for config, messageFile := range messageFiles {
+		t.Run(config, func(t *testing.T) {
 			receivers, err := loadReceivers(t.Context(), []string{config}, zap.NewNop())
 			require.NoError(t, err)
-			given := readCase(t, folder)
+			given := readCase(t, messageFile)
 			for _, r := range receivers {
 				want := replay(t, r.Program, given, func(int) bool { return false })
 				assert.Equal(t, want, replay(t, r.Program, given, func(i int) bool { return i == (len(given)-1)/2 }), "halfway")

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -37,6 +39,7 @@ func runTestFile(t *testing.T, content string, flags ...string) (report, after s
 	for name, text := range map[string]string{
 		"in/config.yaml":   testedConfig,
 		"in/capture.jsonl": `{"topic":"tele/a","payload":{"Power":1}}`,
+		"in/rules.yaml":    `{lookups: {ids: {0102: 5}}, metrics: [{name: r, topics: t, items: [{name: n, value: 'Lookup("ids", payload)'}]}]}`,
 		"in/test.yaml":     content,
 	} {
 		require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
@@ -75,6 +78,7 @@ func TestCasesThatPass(t *testing.T) {
 		"a fixed clock":       oneCase(`[{topic: note, payload: a}]`, `{logs: [{time: 2030-01-01T00:00:00Z}]}`),
 		"spans":               oneCase(`[{topic: job, payload: 90}]`, `{spans: [{name: job, duration: 90s, status: unset}]}`),
 		"an expected failure": oneCase(`[{topic: tele/a, payload: {}}]`, `{failures: [{rule: plugs, item: power, topic: tele/a, cause: absent}]}`),
+		"rule files":          "rule_files: rule*.yaml\ntests: [{messages: [{topic: t, payload: 0102}], expect: {points: [{value: 5}]}}]",
 		"a message file":      oneCase(`capture.jsonl`, `{points: [{value: 1}]}`),
 		"a fresh engine": oneCase(`&door [{topic: door, payload: 4}]`, `&once {points: [{value: 1}, {count: 1}]}`) +
 			"  - {messages: *door, expect: *once}\n",
@@ -203,4 +207,24 @@ func TestUpdatedFilesPass(t *testing.T) {
 			assert.NoError(t, err, report)
 		})
 	}
+}
+
+// TestShippedCasesPass runs the cases of the profiles and the examples. -update-cases rewrites their expectations.
+func TestShippedCasesPass(t *testing.T) {
+	t.Chdir(moduleRoot)
+	var paths []string
+	for pattern, testOf := range map[string]func(rules string) string{
+		"receiver/*/internal/profiles/builtin/*/profile.yaml": func(rules string) string { return filepath.Join(filepath.Dir(rules), "test.yaml") },
+		"examples/*.yaml": func(rules string) string { return filepath.Join("examples", "tests", filepath.Base(rules)) },
+	} {
+		found, err := filepath.Glob(pattern)
+		require.NoError(t, err)
+		require.NotEmpty(t, found, pattern)
+		for _, rules := range found {
+			paths = append(paths, testOf(rules))
+		}
+	}
+	report, stderr, err := execute(newTestCommand(), "", append(paths, fmt.Sprint("--update=", *updateCases))...)
+	require.NoError(t, err, "%s%s", report, stderr)
+	assert.Empty(t, stderr)
 }

@@ -17,16 +17,18 @@ type Rules struct {
 	Temporality string `mapstructure:"temporality"`
 	// RuleFiles lists the paths and globs of files with further rules.
 	RuleFiles List[string] `mapstructure:"rule_files"`
+	// Profiles names built-in rule files.
+	Profiles List[Profile] `mapstructure:"profiles,omitempty"`
 	// Lookups and Tables are the tables of the Lookup converter, by name.
-	Lookups       map[string][]LookupEntry `mapstructure:"lookups"`
-	Tables        map[string]Table         `mapstructure:"tables"`
-	Limits        Limits                   `mapstructure:"limits"`
-	ErrorHandling ErrorHandling            `mapstructure:"error_handling"`
-	Metrics       []MetricRule             `mapstructure:"metrics"`
-	Logs          []LogRule                `mapstructure:"logs"`
-	Traces        []TraceRule              `mapstructure:"traces,omitempty"`
-	Discovery     Discovery                `mapstructure:"discovery,omitempty"`
-	Sparkplug     Sparkplug                `mapstructure:"sparkplug"`
+	Lookups       Lookups          `mapstructure:"lookups"`
+	Tables        map[string]Table `mapstructure:"tables"`
+	Limits        Limits           `mapstructure:"limits"`
+	ErrorHandling ErrorHandling    `mapstructure:"error_handling"`
+	Metrics       []MetricRule     `mapstructure:"metrics"`
+	Logs          []LogRule        `mapstructure:"logs"`
+	Traces        []TraceRule      `mapstructure:"traces,omitempty"`
+	Discovery     Discovery        `mapstructure:"discovery,omitempty"`
+	Sparkplug     Sparkplug        `mapstructure:"sparkplug"`
 }
 
 // SetKeys lists the keys that have a value.
@@ -49,13 +51,6 @@ type Sparkplug struct {
 	RequestRebirth bool `mapstructure:"request_rebirth"`
 	// RebirthInterval is the least time between requests to one node.
 	RebirthInterval time.Duration `mapstructure:"rebirth_interval"`
-}
-
-// LookupEntry is one row of a lookup table.
-type LookupEntry struct {
-	From string `mapstructure:"from"`
-	// To is any YAML scalar, and keeps its type.
-	To any `mapstructure:"to"`
 }
 
 // Limits bounds every buffer and table. Sizes are in bytes.

@@ -31,6 +31,7 @@ type Shape struct {
 type Item struct {
 	Shape          Shape         `mapstructure:",squash"`
 	Where          Expression    `mapstructure:"where,omitempty"`
+	MetricFrom     Expression    `mapstructure:"metric_from,omitempty"`
 	Flatten        Expression    `mapstructure:"flatten,omitempty"`
 	Separator      *string       `mapstructure:"separator,omitempty"`
 	NameOnly       bool          `mapstructure:"name_only,omitempty"`

@@ -38,7 +38,7 @@ func startExample(t *testing.T, name string) (*testenv.Mosquitto, *testenv.Sink)
 	t.Helper()
 	broker, sink := testenv.StartMosquitto(t), testenv.StartSink(t)
 	collector := testenv.NewCollector(t, "", "--config", testenv.Path(t, "examples", name))
-	collector.Env = []string{"MQTT_ENDPOINT=" + broker.Endpoint, "OTLP_ENDPOINT=" + sink.Addr}
+	collector.Env = []string{"MQTT_ENDPOINT=" + broker.Endpoint, "OTLP_ENDPOINT=" + sink.Addr, "MQTT2OTEL_DATA=" + t.TempDir()}
 	collector.Start()
 	return broker, sink
 }

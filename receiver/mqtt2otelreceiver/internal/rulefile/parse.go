@@ -83,12 +83,23 @@ func yamlFault(name string, err error) error {
 // decode reads rules as the Collector reads inline ones, except that it expands no variables.
 func decode(root *yaml.Node) (config.RuleFile, error) {
 	var rules config.RuleFile
+	keepKeysAsText(root)
 	var raw map[string]any
 	if err := root.Decode(&raw); err != nil {
 		return rules, err
 	}
 	err := confmap.NewFromStringMap(raw).Unmarshal(&rules)
 	return rules, err
+}
+
+// keepKeysAsText stops YAML from reading a lookup's key such as 0102 as the octal number 66.
+func keepKeysAsText(node *yaml.Node) {
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.ScalarNode && child.Tag != "!!merge" {
+			child.Tag = "!!str"
+		}
+		keepKeysAsText(child)
+	}
 }
 
 func resolvePaths(rules *config.RuleFile, folder string) {

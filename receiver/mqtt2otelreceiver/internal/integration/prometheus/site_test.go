@@ -60,6 +60,7 @@ func startBackend(t *testing.T, r route, brokerEndpoint string, configs []string
 	collector.Env = []string{
 		"MQTT_ENDPOINT=" + brokerEndpoint, "TTN_ENDPOINT=" + brokerEndpoint, "VICTRON_ENDPOINT=" + brokerEndpoint,
 		"OTLP_ENDPOINT=" + testenv.FreeAddr(t), "PROMETHEUS_URL=" + prometheus.url, "SCRAPE_ENDPOINT=" + deviceMetrics,
+		"MQTT2OTEL_DATA=" + t.TempDir(),
 	}
 	collector.Start()
 	collector.WaitLog("Everything is ready")

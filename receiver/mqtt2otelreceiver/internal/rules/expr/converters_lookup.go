@@ -2,6 +2,8 @@ package expr
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
@@ -37,9 +39,9 @@ type FilledTables interface {
 func NewLookup(entries []config.LookupEntry) (Table, error) {
 	values := make(map[string]value.Value, len(entries))
 	for i, entry := range entries {
-		to, err := Literal(entry.To)
+		to, err := lookupValue(entry.To)
 		if err != nil {
-			return Table{}, fmt.Errorf("[%d].to: %w", i, err)
+			return Table{}, fmt.Errorf("[%d].to, for %q: %w", i, entry.From, err)
 		}
 		if _, taken := values[entry.From]; taken {
 			return Table{}, fmt.Errorf("[%d].from: %q appears twice", i, entry.From)
@@ -50,6 +52,20 @@ func NewLookup(entries []config.LookupEntry) (Table, error) {
 		to, found := values[key]
 		return to, found
 	}}, nil
+}
+
+// lookupValue reads a scalar, or a row of them.
+func lookupValue(raw any) (value.Value, error) {
+	row, isRow := raw.(map[string]any)
+	if !isRow {
+		return Literal(raw)
+	}
+	for _, key := range slices.Sorted(maps.Keys(row)) {
+		if _, err := Literal(row[key]); err != nil {
+			return value.Value{}, fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return value.FromAny(row)
 }
 
 func (t *Table) find(env *Env, key string) (value.Value, bool) {

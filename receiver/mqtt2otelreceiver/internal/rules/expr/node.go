@@ -140,15 +140,17 @@ func (r *record) build(members []operand) value.Value {
 	return b.Value()
 }
 
-// index is a key after a call. Unlike the key of a path, it must exist.
+// index is a key after a call. Unlike the key of a path, it must exist, as in OTTL.
 type index struct {
 	target, key node
+	// isOfRow is true after Lookup. A row leaves out its empty cells, so there a missing key is absent, as in a path.
+	isOfRow bool
 }
 
 func (x *index) eval(env *Env) (operand, error) {
 	target, key, err := env.evalPair(x.target, x.key)
 	switch {
-	case err != nil || env.ends(target):
+	case err != nil || env.ends(target) || x.isOfRow && target.IsNil():
 		return target, err
 	case env.ends(key):
 		return key, nil
@@ -163,6 +165,9 @@ func (x *index) eval(env *Env) (operand, error) {
 	switch {
 	case err != nil || member.Kind() != value.Absent:
 		return env.note(operandOf(member)), err
+	case x.isOfRow && target.Kind() == value.Map:
+		env.noteMiss("the row has no such column, or its cell is empty")
+		return operand{}, nil
 	case step.IsIndex:
 		return operand{}, env.fail(fmt.Errorf("index %d out of bounds", step.Index))
 	}

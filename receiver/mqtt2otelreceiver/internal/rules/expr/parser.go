@@ -347,7 +347,7 @@ func (p *parser) call() (node, error) {
 	}
 	keys, err := p.keys()
 	for _, key := range keys {
-		result = &index{target: result, key: key}
+		result = &index{target: result, key: key, isOfRow: name == "Lookup"}
 	}
 	return result, err
 }

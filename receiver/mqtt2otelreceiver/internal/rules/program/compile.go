@@ -91,7 +91,7 @@ func Compile(cfg config.Rules, set Settings) (*Program, error) {
 		return nil, err
 	}
 	if len(c.ruleNames) == 0 {
-		set.Logger.Warn("The receiver has no rules, and subscribes to nothing; add some under metrics, logs, traces or rule_files")
+		set.Logger.Warn("The receiver has no rules, and subscribes to nothing; add some under metrics, logs, traces, rule_files or profiles")
 	}
 	return c.program, nil
 }
@@ -118,8 +118,10 @@ func (s site) rules() {
 
 func (c *compiler) add(r *Rule, routes []Route) {
 	if r.Feed == nil && !c.settings.serves(r.Signal) {
-		c.settings.Logger.Warn("Rule is not subscribed, because the receiver is in no pipeline of its signal",
-			zap.String("rule", r.Name), zap.Stringer("signal", r.Signal))
+		if !r.IsOfProfile {
+			c.settings.Logger.Warn("Rule is not subscribed, because the receiver is in no pipeline of its signal",
+				zap.String("rule", r.Name), zap.Stringer("signal", r.Signal))
+		}
 		return
 	}
 	p := c.program

@@ -53,6 +53,10 @@ func (s site) item(r *Rule, index int, cfg *config.Item) *Item {
 	it.Shape.Type = cmp.Or(it.Shape.Type, series.Gauge)
 	it.Shape.Buckets = cmp.Or(it.Shape.Buckets, &defaultBuckets)
 	it.Shape.Monotonic = cmp.Or(it.Shape.Monotonic, new(true))
+	it.MetricFrom = withItem.expression("metric_from", cfg.MetricFrom)
+	if it.MetricFrom != nil && !slices.Contains(RowTypes, it.Shape.Type) {
+		s.fault("metric_from", "applies only to the types gauge and total")
+	}
 	for i := range cfg.Overrides {
 		at := withItem.within(fmt.Sprintf("overrides[%d].", i))
 		it.Overrides = append(it.Overrides, at.override(&cfg.Overrides[i]))
@@ -177,7 +181,8 @@ func (r *Rule) readsPayload() bool {
 }
 
 func (it *Item) readsPayload() bool {
-	return it.Flatten != nil || it.Where.UsesPayload() || it.Shape.readsPayload() || slices.ContainsFunc(it.Overrides, Override.readsPayload)
+	return it.Flatten != nil || it.Where.UsesPayload() || it.MetricFrom.UsesPayload() || it.Shape.readsPayload() ||
+		slices.ContainsFunc(it.Overrides, Override.readsPayload)
 }
 
 func (o Override) readsPayload() bool {

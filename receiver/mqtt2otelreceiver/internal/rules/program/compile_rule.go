@@ -40,6 +40,8 @@ func (s site) rule(cfg config.Rule, signal pipeline.Signal, index int) (*Rule, [
 
 	r := s.newRule(cfg.Name)
 	r.Signal = signal
+	r.IsOfProfile = s.IsProfile
+	r.Yields = s.IsProfile && signal == pipeline.SignalMetrics
 	r.Protocol = s.protocolOf(&cfg)
 	policy := s.policy
 	if r.Protocol != nil {

@@ -37,7 +37,7 @@ func (s site) seriesOptions(r *Rule, it *Item, cfg *config.Item) {
 		Timeout:        cfg.Timeout,
 		Hold:           cfg.Hold,
 		HoldInterval:   cmp.Or(cfg.HoldInterval, config.DefaultHoldInterval),
-		FollowsUnit:    r.Protocol != nil,
+		FollowsUnit:    r.Protocol != nil || it.MetricFrom != nil,
 		Scope:          r.File,
 	}
 	if r.IsStandalone() {
@@ -73,7 +73,7 @@ func (s site) checkHold(it *Item, cfg *config.Item) {
 		s.fault("timeout", "must be shorter than hold (%s), or the series would end before it turns 0", hold)
 	}
 	alwaysAccumulates := !it.MayBe(func(t *series.Type) bool { return !t.Accumulates })
-	if s.program.Delta && cfg.Hold != 0 && alwaysAccumulates {
+	if s.program.Delta && cfg.Hold != 0 && alwaysAccumulates && !s.IsProfile {
 		s.fault("hold", "cannot repeat a %s with temporality: delta", it.Shape.Type.Name)
 	}
 }

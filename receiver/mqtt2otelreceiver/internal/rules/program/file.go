@@ -14,6 +14,8 @@ type File struct {
 	// Version differs from one content to the next.
 	Version string
 	Rules   config.RuleFile
+	// IsProfile is true for a built-in file, which must fit any receiver as it is.
+	IsProfile bool
 	// Line, if set, returns the line of a key. The path has the keys of maps and the indexes of lists.
 	Line func(path []string) int
 }

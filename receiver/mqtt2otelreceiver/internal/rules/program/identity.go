@@ -79,6 +79,9 @@ func (s site) namingDigest(it *Item, rule *config.Rule, cfg *config.Item) string
 	k.addAttributes(rule.Scope.Attributes)
 	k.add(cfg.States, config.Or(cfg.Separator, "."), cfg.NameOnly)
 	k.addNaming(&cfg.Shape)
+	if cfg.MetricFrom != "" {
+		k.add(cfg.MetricFrom)
+	}
 	for i := range cfg.Overrides {
 		o := &cfg.Overrides[i]
 		k.add(o.Where, o.ClearAttributes, o.RemoveAttributes)

@@ -13,13 +13,18 @@ import (
 // MaxNameLength is OpenTelemetry's limit for the name of an instrument.
 const MaxNameLength = 255
 
+// RowTypes are those that the row of metric_from can choose.
+var RowTypes = slices.DeleteFunc(slices.Clone(series.Types), func(t *series.Type) bool { return t.Name != "gauge" && t.Name != "total" })
+
 // Item gives a point for each element or, with Flatten, for each leaf of a tree.
 type Item struct {
 	Subject Subject
 	Where   *expr.Condition
 	// Shape always has a type, buckets and monotonic, since the defaults are filled in.
-	Shape     Shape
-	Overrides []Override
+	Shape Shape
+	// MetricFrom, if set, gives a row that replaces parts of Shape.
+	MetricFrom *expr.Expression
+	Overrides  []Override
 	// Flatten is nil for an item of one point.
 	Flatten  *Flatten
 	Optional bool
@@ -77,9 +82,12 @@ type Flatten struct {
 	KeepsText bool
 }
 
-// types lists the item's own type, and those of its overrides.
+// types lists the item's own type, and those that a row or an override can give it.
 func (it *Item) types() []*series.Type {
 	types := []*series.Type{it.Shape.Type}
+	if it.MetricFrom != nil {
+		types = append(types, RowTypes...)
+	}
 	for _, o := range it.Overrides {
 		if o.Shape.Type != nil {
 			types = append(types, o.Shape.Type)

@@ -76,15 +76,6 @@ func (p *Program) FiltersAddedTo(older *Program) []RuleFilter {
 	return slices.DeleteFunc(p.Filters(), func(filter RuleFilter) bool { return had[filter] })
 }
 
-// Subscriptions lists the filters of all messages that the program needs. They may overlap.
-func (p *Program) Subscriptions() []string {
-	filters := p.ruleFilters()
-	for _, used := range p.Protocols {
-		filters = append(filters, used.Plan.Subscriptions()...)
-	}
-	return filters
-}
-
 // OptionalSubscriptions lists the filters that the protocols can do without.
 func (p *Program) OptionalSubscriptions() []string {
 	var filters []string

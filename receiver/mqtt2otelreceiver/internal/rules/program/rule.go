@@ -49,6 +49,8 @@ type Rule struct {
 	Protocol *Protocol
 	// WalksReadings is true if the first loop is over the protocol's readings.
 	WalksReadings bool
+	// IsOfProfile is true if File is a built-in one.
+	IsOfProfile bool
 	// Yields is true if the rule leaves a topic to an announced entity that reads it.
 	Yields bool
 

@@ -24,7 +24,7 @@ func newItem(r *rule, compiled *program.Item) *item {
 	it := &item{
 		Item:      compiled,
 		subject:   &r.subjects[compiled.Subject],
-		isLiteral: len(compiled.Overrides) == 0 && compiled.Shape.IsLiteral(),
+		isLiteral: len(compiled.Overrides) == 0 && compiled.MetricFrom == nil && compiled.Shape.IsLiteral(),
 	}
 	it.template.Reading = series.Reading{Options: &it.Options, States: it.Options.States}
 	if name := it.Shape.Name.Literal; name != nil {

@@ -38,7 +38,7 @@ func (c *nameCheck) addUnstaged(d *draft) {
 // hasMessageNames reports whether a message can give the item's points their names.
 func (it *item) hasMessageNames() bool {
 	renames := func(o program.Override) bool { return o.Shape.Name.From != nil }
-	return it.Flatten != nil || it.Shape.Name.From != nil || slices.ContainsFunc(it.Overrides, renames)
+	return it.Flatten != nil || it.Shape.Name.From != nil || it.MetricFrom != nil || slices.ContainsFunc(it.Overrides, renames)
 }
 
 func (d *draft) written() metricname.Metric {

@@ -52,12 +52,15 @@ func (r *run) readText(text program.Text, key string, dest *string) (value.Value
 	return v, failed
 }
 
-// applyAll applies what the item's template lacks, and then its overrides.
+// applyAll applies what the item's template lacks, then its row, and then its overrides.
 func (d *draft) applyAll(r *run, it *item, s *subject) *failure {
 	r.setItem(d.Metric.Name, d.Value)
 	failed := r.spend("overrides", len(it.Overrides)*stepCost)
 	if failed == nil && !it.Shape.IsLiteral() {
 		failed = d.applyShape(r, &it.Shape)
+	}
+	if failed == nil && it.MetricFrom != nil {
+		failed = d.applyRow(r, it.Item)
 	}
 	for i := 0; failed == nil && !d.dropped && i < len(it.Overrides); i++ {
 		failed = d.applyOverride(r, &it.Overrides[i], s)

@@ -28,7 +28,8 @@ func TestSparkplugSubscribesToBirthsAndDeaths(t *testing.T) {
 		},
 	} {
 		p := startPlant(t, ruleOn(pattern))
-		assert.ElementsMatch(t, want, p.program.Subscriptions())
+		filters, _ := p.program.PlanSubscriptions()
+		assert.ElementsMatch(t, want, filters)
 		_, isRouted := p.program.Route("spBv1.0/g/NBIRTH/n")
 		assert.True(t, isRouted && p.program.IsOrdered("spBv1.0/g/NBIRTH/n"))
 	}

@@ -1,0 +1,66 @@
+config: ../shelly.yaml
+tests:
+  - name: the sample messages
+    messages: ../messages/shelly.jsonl
+    expect:
+      points:
+        - {name: shelly.relay.on, value: 1, type: gauge, attributes: {channel: "0", device: shellyplug-s-0A0B0C}}
+        - {name: shelly.power, value: 61.4, unit: W, type: gauge, attributes: {channel: "0", device: shellyplug-s-0A0B0C}}
+        - {name: shelly.energy, value: 1503.5, unit: Wh, type: total, attributes: {channel: "0", device: shellyplug-s-0A0B0C}}
+        - {name: shelly.energy, value: 1503.5, unit: Wh, type: total, attributes: {channel: "0", device: shellyplug-s-0A0B0C}}
+        - {name: shelly.temperature, value: 61.25, unit: Cel, type: gauge, attributes: {device: shelly1-0D0E0F, probe: 28aa000000000001}}
+        - {name: shelly.temperature, value: 44, unit: Cel, type: gauge, attributes: {device: shelly1-0D0E0F, probe: 28aa000000000003}}
+        - {name: shelly.relay.on, value: 1, type: gauge, attributes: {channel: "0", device: shellyplus1pm-a1b2c3}}
+        - {name: shelly.power, value: 18.5, unit: W, type: gauge, attributes: {channel: "0", device: shellyplus1pm-a1b2c3}}
+        - {name: shelly.voltage, value: 230.1, unit: V, type: gauge, attributes: {channel: "0", device: shellyplus1pm-a1b2c3}}
+        - {name: shelly.energy, value: 1204.75, unit: Wh, type: total, attributes: {channel: "0", device: shellyplus1pm-a1b2c3}}
+        - {name: shelly.relay.on, value: 0, type: gauge, attributes: {channel: "0", device: shellyplug-s-0A0B0C}}
+        - {name: shelly.relay.on, value: 1, type: gauge, attributes: {channel: "1", device: shellyswitch-1A2B3C}}
+        - {name: shelly.power, value: 112.35, unit: W, type: gauge, attributes: {device: shellyswitch-1A2B3C}}
+        - {name: shelly.energy, value: 100, unit: Wh, type: total, attributes: {device: shellyswitch-1A2B3C}}
+        - {name: shelly.temperature, ended: true, unit: Cel, type: gauge, attributes: {device: shelly1-0D0E0F, probe: 28aa000000000001}}
+        - {name: shelly.online, value: 1, type: gauge, attributes: {device: shellyswitch-1A2B3C}}
+        - {name: shelly.online, value: 0, type: gauge, attributes: {device: shellyplus1pm-a1b2c3}}
+        - {name: shelly.relay.on, value: 0, type: gauge, attributes: {channel: "0", device: shellyplus1pm-a1b2c3}}
+        - {name: shelly.energy, value: 1205.06, unit: Wh, type: total, attributes: {channel: "0", device: shellyplus1pm-a1b2c3}}
+        - {name: shelly.power, value: -412.7, unit: W, type: gauge, attributes: {channel: "0", device: shellypmminig3-d4e5f6}}
+        - {name: shelly.current, value: 1.8, unit: A, type: gauge, attributes: {channel: "0", device: shellypmminig3-d4e5f6}}
+        - {name: shelly.power, value: -410.2, unit: W, type: gauge, attributes: {channel: "0", device: shellypmminig3-d4e5f6}}
+        - {name: shelly.voltage, value: 231.4, unit: V, type: gauge, attributes: {channel: "0", device: shellypmminig3-d4e5f6}}
+        - {name: shelly.current, value: 1.79, unit: A, type: gauge, attributes: {channel: "0", device: shellypmminig3-d4e5f6}}
+        - {name: shelly.energy, value: 129.25, unit: Wh, type: total, attributes: {channel: "0", device: shellypmminig3-d4e5f6}}
+        - {name: shelly.energy.returned, value: 5101.25, unit: Wh, type: total, attributes: {channel: "0", device: shellypmminig3-d4e5f6}}
+        - {name: shelly.power, value: 951.2, unit: W, type: gauge, attributes: {channel: "0", device: shellypro3em-778899, phase: a}}
+        - {name: shelly.power, value: -951.1, unit: W, type: gauge, attributes: {channel: "0", device: shellypro3em-778899, phase: b}}
+        - {name: shelly.power, value: 715.4, unit: W, type: gauge, attributes: {channel: "0", device: shellypro3em-778899, phase: c}}
+        - {name: shelly.voltage, value: 236.1, unit: V, type: gauge, attributes: {channel: "0", device: shellypro3em-778899, phase: a}}
+        - {name: shelly.voltage, value: 236.2, unit: V, type: gauge, attributes: {channel: "0", device: shellypro3em-778899, phase: b}}
+        - {name: shelly.voltage, value: 236.4, unit: V, type: gauge, attributes: {channel: "0", device: shellypro3em-778899, phase: c}}
+        - {name: shelly.current, value: 4.03, unit: A, type: gauge, attributes: {channel: "0", device: shellypro3em-778899, phase: a}}
+        - {name: shelly.current, value: 4.03, unit: A, type: gauge, attributes: {channel: "0", device: shellypro3em-778899, phase: b}}
+        - {name: shelly.current, value: 3.03, unit: A, type: gauge, attributes: {channel: "0", device: shellypro3em-778899, phase: c}}
+        - {name: shelly.energy, value: 2776.1, unit: Wh, type: total, attributes: {channel: "0", device: shellypro3em-778899, phase: a}}
+        - {name: shelly.energy, value: 810.5, unit: Wh, type: total, attributes: {channel: "0", device: shellypro3em-778899, phase: b}}
+        - {name: shelly.energy, value: 1944, unit: Wh, type: total, attributes: {channel: "0", device: shellypro3em-778899, phase: c}}
+        - {name: shelly.energy.returned, value: 0, unit: Wh, type: total, attributes: {channel: "0", device: shellypro3em-778899, phase: a}}
+        - {name: shelly.energy.returned, value: 1320.75, unit: Wh, type: total, attributes: {channel: "0", device: shellypro3em-778899, phase: b}}
+        - {name: shelly.energy.returned, value: 0, unit: Wh, type: total, attributes: {channel: "0", device: shellypro3em-778899, phase: c}}
+        - {name: shelly.power, value: 88.4, unit: W, type: gauge, attributes: {channel: "1", device: shellyproem50-aabbcc}}
+        - {name: shelly.voltage, value: 229.8, unit: V, type: gauge, attributes: {channel: "1", device: shellyproem50-aabbcc}}
+        - {name: shelly.energy, value: 640.2, unit: Wh, type: total, attributes: {channel: "1", device: shellyproem50-aabbcc}}
+        - {name: shelly.energy.returned, value: 0, unit: Wh, type: total, attributes: {channel: "1", device: shellyproem50-aabbcc}}
+        - {name: shelly.power, value: -318.42, unit: W, type: gauge, attributes: {channel: "1", device: shellyem3-4D5E6F}}
+        - {name: shelly.voltage, value: 232.07, unit: V, type: gauge, attributes: {channel: "1", device: shellyem3-4D5E6F}}
+        - {name: shelly.current, value: 1.41, unit: A, type: gauge, attributes: {channel: "1", device: shellyem3-4D5E6F}}
+        - {name: shelly.energy, value: 80412.6, unit: Wh, type: total, attributes: {channel: "1", device: shellyem3-4D5E6F}}
+        - {name: shelly.energy.returned, value: 1530.2, unit: Wh, type: total, attributes: {channel: "1", device: shellyem3-4D5E6F}}
+        - {name: shelly.temperature, value: 48.5, unit: Cel, type: gauge, attributes: {device: shellyplus1pm-a1b2c3, probe: "100"}}
+        - {name: shelly.humidity, value: 54.5, unit: '%', type: gauge, attributes: {device: shellyhtg3-112233, probe: "0"}}
+        - {name: shelly.temperature, value: 19.2, unit: Cel, type: gauge, attributes: {device: shellyhtg3-112233, probe: "0"}}
+        - {name: device.online, value: 1, type: availability, attributes: {device: shellyswitch-1A2B3C}}
+        - {name: device.online, value: 0, type: availability, attributes: {device: shellyplus1pm-a1b2c3}}
+        - {name: shelly.relay.on, ended: true, type: gauge, attributes: {channel: "0", device: shellyplus1pm-a1b2c3}}
+        - {name: shelly.energy, ended: true, unit: Wh, type: total, attributes: {channel: "0", device: shellyplus1pm-a1b2c3}}
+        - {name: shelly.power, ended: true, unit: W, type: gauge, attributes: {channel: "0", device: shellyplus1pm-a1b2c3}}
+        - {name: shelly.voltage, ended: true, unit: V, type: gauge, attributes: {channel: "0", device: shellyplus1pm-a1b2c3}}
+        - {name: shelly.frequency, value: 50, unit: Hz, type: gauge, attributes: {channel: "0", device: shellypmminig3-d4e5f6}}

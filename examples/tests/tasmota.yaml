@@ -1,0 +1,67 @@
+config: ../tasmota.yaml
+tests:
+  - name: the sample messages
+    messages: ../messages/tasmota.jsonl
+    expect:
+      points:
+        - {name: tasmota.power, value: 1840, unit: W, type: gauge, attributes: {device: plug-kiln}}
+        - {name: tasmota.voltage, value: 231, unit: V, type: gauge, attributes: {device: plug-kiln}}
+        - {name: tasmota.energy, value: 412.538, unit: kWh, type: total, attributes: {device: plug-kiln}}
+        - {name: tasmota.present, value: 1, type: presence, attributes: {device: plug-kiln}}
+        - {name: tasmota.relay.on, value: 0, type: gauge, attributes: {device: relay-pond}}
+        - {name: tasmota.uptime, value: 183845, unit: s, type: gauge, attributes: {device: relay-pond}}
+        - {name: tasmota.wifi.quality, value: 74, unit: '%', type: gauge, attributes: {device: relay-pond}}
+        - {name: tasmota.disconnects, value: 0, unit: '{disconnect}', type: counter, attributes: {device: relay-pond}}
+        - {name: tasmota.present, value: 1, type: presence, attributes: {device: relay-pond}}
+        - {name: tasmota.sensor.temperature, value: 8.5, unit: Cel, type: gauge, attributes: {device: relay-pond, sensor: DS18B20}}
+        - {name: tasmota.present, value: 1, type: presence, attributes: {device: relay-pond}}
+        - {name: tasmota.online, value: 0, type: gauge, attributes: {device: relay-pond}}
+        - {name: tasmota.online, value: 0, type: gauge, attributes: {device: plug-kiln}}
+        - {name: tasmota.disconnects, value: 1, unit: '{disconnect}', type: counter, attributes: {device: plug-kiln}}
+        - {name: tasmota.power, value: 410, unit: W, type: gauge, attributes: {device: meter-barn, phase: 1}}
+        - {name: tasmota.power, value: 0, unit: W, type: gauge, attributes: {device: meter-barn, phase: 2}}
+        - {name: tasmota.power, value: 1275, unit: W, type: gauge, attributes: {device: meter-barn, phase: 3}}
+        - {name: tasmota.voltage, value: 231, unit: V, type: gauge, attributes: {device: meter-barn, phase: 1}}
+        - {name: tasmota.voltage, value: 229, unit: V, type: gauge, attributes: {device: meter-barn, phase: 2}}
+        - {name: tasmota.voltage, value: 232, unit: V, type: gauge, attributes: {device: meter-barn, phase: 3}}
+        - {name: tasmota.current, value: 1.82, unit: A, type: gauge, attributes: {device: meter-barn, phase: 1}}
+        - {name: tasmota.current, value: 0, unit: A, type: gauge, attributes: {device: meter-barn, phase: 2}}
+        - {name: tasmota.current, value: 5.51, unit: A, type: gauge, attributes: {device: meter-barn, phase: 3}}
+        - {name: tasmota.energy, value: 120.5, unit: kWh, type: total, attributes: {device: meter-barn, phase: 1}}
+        - {name: tasmota.energy, value: 98.25, unit: kWh, type: total, attributes: {device: meter-barn, phase: 2}}
+        - {name: tasmota.energy, value: 143, unit: kWh, type: total, attributes: {device: meter-barn, phase: 3}}
+        - {name: tasmota.present, value: 1, type: presence, attributes: {device: meter-barn}}
+        - {name: tasmota.power, value: 0, unit: W, type: gauge, attributes: {device: shutter, phase: 1}}
+        - {name: tasmota.power, value: 96, unit: W, type: gauge, attributes: {device: shutter, phase: 2}}
+        - {name: tasmota.voltage, value: 230, unit: V, type: gauge, attributes: {device: shutter}}
+        - {name: tasmota.current, value: 0, unit: A, type: gauge, attributes: {device: shutter, phase: 1}}
+        - {name: tasmota.current, value: 0.42, unit: A, type: gauge, attributes: {device: shutter, phase: 2}}
+        - {name: tasmota.energy, value: 3.412, unit: kWh, type: total, attributes: {device: shutter}}
+        - {name: tasmota.present, value: 1, type: presence, attributes: {device: shutter}}
+        - {name: tasmota.relay.on, value: 1, type: gauge, attributes: {device: strip-desk, relay: 1}}
+        - {name: tasmota.relay.on, value: 0, type: gauge, attributes: {device: strip-desk, relay: 2}}
+        - {name: tasmota.relay.on, value: 1, type: gauge, attributes: {device: strip-desk, relay: 3}}
+        - {name: tasmota.uptime, value: 9120, unit: s, type: gauge, attributes: {device: strip-desk}}
+        - {name: tasmota.wifi.quality, value: 88, unit: '%', type: gauge, attributes: {device: strip-desk}}
+        - {name: tasmota.disconnects, value: 0, unit: '{disconnect}', type: counter, attributes: {device: strip-desk}}
+        - {name: tasmota.present, value: 1, type: presence, attributes: {device: strip-desk}}
+        - {name: tasmota.online, value: 1, type: gauge, attributes: {device: plug-kiln}}
+        - {name: tasmota.power, value: 0, unit: W, type: gauge, attributes: {device: plug-kiln}}
+        - {name: tasmota.voltage, value: 230, unit: V, type: gauge, attributes: {device: plug-kiln}}
+        - {name: tasmota.energy, value: 412.538, unit: kWh, type: total, attributes: {device: plug-kiln}}
+        - {name: tasmota.present, value: 1, type: presence, attributes: {device: plug-kiln}}
+        - {name: tasmota.sensor.temperature, value: 20.5, unit: Cel, type: gauge, attributes: {device: attic, sensor: AM2301}}
+        - {name: tasmota.sensor.humidity, value: 41.5, unit: '%', type: gauge, attributes: {device: attic, sensor: AM2301}}
+        - {name: tasmota.present, value: 1, type: presence, attributes: {device: attic}}
+        - {name: tasmota.power, value: 0, unit: W, type: gauge, attributes: {device: plug-kiln}}
+        - {name: tasmota.voltage, value: 230, unit: V, type: gauge, attributes: {device: plug-kiln}}
+        - {name: tasmota.energy, value: 412.538, unit: kWh, type: total, attributes: {device: plug-kiln}}
+        - {name: tasmota.present, value: 1, type: presence, attributes: {device: plug-kiln}}
+        - {name: tasmota.power, value: 1840, unit: W, type: gauge, attributes: {device: plug-kiln}}
+        - {name: tasmota.voltage, value: 230, unit: V, type: gauge, attributes: {device: plug-kiln}}
+        - {name: tasmota.energy, value: 412.538, unit: kWh, type: total, attributes: {device: plug-kiln}}
+        - {name: tasmota.present, value: 1, type: presence, attributes: {device: plug-kiln}}
+        - {name: tasmota.energy.today, value: 1.204, unit: kWh, type: gauge, attributes: {device: plug-kiln}}
+        - {name: device.online, value: 0, type: availability, attributes: {device: relay-pond}}
+        - {name: device.online, value: 0, type: availability, attributes: {device: plug-kiln}}
+        - {name: device.online, value: 1, type: availability, attributes: {device: plug-kiln}}

@@ -1,0 +1,50 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"go.opentelemetry.io/collector/confmap"
+)
+
+// Lookups are the small tables of the Lookup converter, by name. Each is typed as a map, or as a list of entries.
+type Lookups map[string][]LookupEntry
+
+// LookupEntry is one row of a lookup table.
+type LookupEntry struct {
+	From string `mapstructure:"from"`
+	// To is a YAML scalar, which keeps its type, or a map of those.
+	To any `mapstructure:"to"`
+}
+
+// Unmarshal implements confmap.Unmarshaler.
+func (l *Lookups) Unmarshal(conf *confmap.Conf) error {
+	*l = Lookups{}
+	lists := map[string]any{}
+	for name, table := range conf.ToStringMap() {
+		switch table := table.(type) {
+		case map[string]any:
+			(*l)[name] = entriesOf(table)
+		case []any, nil:
+			lists[name] = table
+		default:
+			return fmt.Errorf("%s: must be a map, or a list of from and to", name)
+		}
+	}
+	// The key puts the whole path into errors.
+	var decoded struct {
+		Lookups map[string][]LookupEntry `mapstructure:"lookups"`
+	}
+	err := confmap.NewFromStringMap(map[string]any{"lookups": lists}).Unmarshal(&decoded)
+	maps.Copy(*l, decoded.Lookups)
+	return err
+}
+
+func entriesOf(table map[string]any) []LookupEntry {
+	var entries []LookupEntry
+	for _, from := range slices.Sorted(maps.Keys(table)) {
+		entries = append(entries, LookupEntry{From: from, To: table[from]})
+	}
+	return entries
+}

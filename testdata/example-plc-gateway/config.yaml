@@ -1,1 +1,0 @@
-../../examples/plc-gateway.yaml

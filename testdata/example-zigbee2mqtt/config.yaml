@@ -1,1 +1,0 @@
-../../examples/zigbee2mqtt.yaml
