@@ -60,6 +60,7 @@ require (
 require (
 	github.com/chromedp/cdproto v0.160.1
 	github.com/chromedp/chromedp v0.24.0
+	github.com/google/jsonschema-go v0.4.3
 	go.opentelemetry.io/proto/otlp v1.11.1
 )
 

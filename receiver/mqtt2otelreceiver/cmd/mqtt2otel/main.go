@@ -31,7 +31,7 @@ func newRootCommand() *cobra.Command {
 		Version: version,
 	}
 	root.AddCommand(newCaptureCommand(), newSuggestCommand(), newTryCommand(time.Now), newTestCommand())
-	root.AddCommand(newProfilesCommand(), newConvertCommand(), newHiveMQCommand())
+	root.AddCommand(newSchemaCommand(), newProfilesCommand(), newConvertCommand(), newHiveMQCommand())
 	return root
 }
 
