@@ -15,8 +15,8 @@ check-dist: dist
 	MQTT2OTEL_DIST_VERSION=$(VERSION) $(DEPLOY_TEST) -run TestDistribution
 
 check-alerts:
-	promtool check rules examples/kubernetes/alerts.yaml
-	promtool test rules examples/kubernetes/alerts_test.yaml
+	promtool check rules examples/prometheus/alerts.yaml
+	promtool test rules examples/prometheus/alerts_test.yaml
 
 # Needs mosquitto, helm, kubectl, kube-apiserver and etcd.
 check-chart: collector

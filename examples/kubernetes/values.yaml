@@ -75,7 +75,7 @@ alternateConfig:
                 prometheus:
                   host: "[${env:MY_POD_IP}]"
                   port: 8888
-                  # These keep the names that alerts.yaml uses.
+                  # These keep the names that ../prometheus/alerts.yaml uses.
                   without_scope_info: true
                   without_type_suffix: true
                   without_units: true

@@ -1,4 +1,4 @@
-# Pushes the metrics of any device examples to Prometheus 3. Name this file last.
+# Pushes the metrics of auto.yaml, or of any device examples, to Prometheus 3. Name this file last.
 #   prometheus --config.file examples/prometheus/prometheus-push.yml --web.enable-otlp-receiver
 #   otelcol-mqtt --config examples/tasmota.yaml --config examples/shelly.yaml --config examples/prometheus/push.yaml
 
@@ -28,8 +28,14 @@ exporters:
   # Prometheus takes neither logs nor spans, so the Collector only counts them in its own log.
   debug:
 
+# auto.yaml sends straight to this connector, and so needs no port.
+connectors:
+  forward:
+
 service:
   pipelines:
-    metrics/prometheus: {receivers: [otlp], exporters: [otlp_http/prometheus]}
-    logs/prometheus: {receivers: [otlp], exporters: [debug]}
+    metrics/prometheus: {receivers: [otlp], exporters: [forward]}
+    logs/prometheus: {receivers: [otlp], exporters: [forward]}
+    metrics/out: {receivers: [forward], exporters: [otlp_http/prometheus]}
+    logs/out: {receivers: [forward], exporters: [debug]}
     traces/prometheus: {receivers: [otlp], exporters: [debug]}

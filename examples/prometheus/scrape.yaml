@@ -1,4 +1,4 @@
-# Serves the metrics of any device examples for Prometheus to scrape. Name this file last.
+# Serves the metrics of auto.yaml, or of any device examples, for Prometheus to scrape. Name this file last.
 #   prometheus --config.file examples/prometheus/prometheus-scrape.yml
 #   otelcol-mqtt --config examples/tasmota.yaml --config examples/shelly.yaml --config examples/prometheus/scrape.yaml
 
@@ -29,8 +29,14 @@ exporters:
   # Prometheus takes neither logs nor spans, so the Collector only counts them in its own log.
   debug:
 
+# auto.yaml sends straight to this connector, and so needs no port.
+connectors:
+  forward:
+
 service:
   pipelines:
-    metrics/prometheus: {receivers: [otlp], exporters: [prometheus]}
-    logs/prometheus: {receivers: [otlp], exporters: [debug]}
+    metrics/prometheus: {receivers: [otlp], exporters: [forward]}
+    logs/prometheus: {receivers: [otlp], exporters: [forward]}
+    metrics/out: {receivers: [forward], exporters: [prometheus]}
+    logs/out: {receivers: [forward], exporters: [debug]}
     traces/prometheus: {receivers: [otlp], exporters: [debug]}

@@ -248,7 +248,7 @@ func waitForPowers(t *testing.T, sink *testenv.Sink, count int) (repeats int) {
 }
 
 func TestAlertsUseExposedMetrics(t *testing.T) {
-	text, err := os.ReadFile(kubernetesExample(t, "alerts.yaml"))
+	text, err := os.ReadFile(testenv.Path(t, "examples", "prometheus", "alerts.yaml"))
 	require.NoError(t, err)
 	var alerts struct {
 		Groups []struct {

@@ -70,6 +70,37 @@ func TestDeviceExamplesTogether(t *testing.T) {
 	})
 }
 
+func TestAutoFillsTheDashboardOfDevicesWithNoWarning(t *testing.T) {
+	eachRoute(t, func(t *testing.T, r route) {
+		broker := testenv.StartMosquitto(t)
+		s, collector := startBackend(t, r, broker.Endpoint, configsOf(t, "auto"))
+		collector.WaitLog(testenv.Subscribed)
+		publisher := testenv.NewPublisher(t, broker.Addr)
+		publishSamples(t, publisher, "auto")
+
+		panels := dashboardQueries(t, "devices.json")
+		for title, want := range map[string]map[string]float64{
+			"Online":      {"kiln": 1},
+			"Battery":     {"attic": 87},
+			"Power":       {"kiln": 1840, "dsmr": 2105},
+			"Temperature": {"attic": 21.4, "Cellar": 10},
+		} {
+			s.awaitBy("device", panels[title][0], want)
+		}
+		s.awaitBy("device", panels["Energy"][0], map[string]float64{"kiln": 0, "shellyem3-4D5E6F": 0})
+		publisher.Publish("tele/kiln/SENSOR", `{"ENERGY": {"Total": 414.538}}`)
+		publisher.Publish("shellies/shellyem3-4D5E6F/emeter/0/total", "83412.6")
+		// increase extrapolates, by less as the series grows.
+		s.awaitBy("device", "round("+panels["Energy"][0]+")", map[string]float64{"kiln": 2, "shellyem3-4D5E6F": 3})
+		assert.Len(t, panels, 5, "a panel is not checked")
+		s.await(`count(device:reporting)`, 6)
+
+		collector.Stop()
+		assert.Empty(t, collector.LogLines("\twarn\t"))
+		assert.Empty(t, collector.LogLines("\terror\t"))
+	})
+}
+
 func TestFirstDisconnectOfATasmotaShows(t *testing.T) {
 	eachRoute(t, func(t *testing.T, r route) {
 		broker := testenv.StartMosquitto(t)
@@ -136,7 +167,7 @@ func startDemoWithFaults(t *testing.T, r route) (*server, *testenv.Process) {
 	return s, collector
 }
 
-func dashboardQueries(t *testing.T) map[string][]string {
+func dashboardQueries(t *testing.T, file string) map[string][]string {
 	t.Helper()
 	var dashboard struct {
 		Panels []struct {
@@ -144,8 +175,8 @@ func dashboardQueries(t *testing.T) map[string][]string {
 			Targets []struct{ Expr string }
 		}
 	}
-	variables := strings.NewReplacer("$receiver", ".*", "$__rate_interval", "1m")
-	require.NoError(t, json.Unmarshal([]byte(variables.Replace(readExample(t, "dashboard.json"))), &dashboard))
+	variables := strings.NewReplacer("$receiver", ".*", "$device", ".+", "$__rate_interval", "1m", "$__range", "1m", "$__interval", "100ms")
+	require.NoError(t, json.Unmarshal([]byte(variables.Replace(readExample(t, file))), &dashboard))
 	queries := map[string][]string{}
 	for _, panel := range dashboard.Panels {
 		require.NotEmpty(t, panel.Targets, panel.Title)
@@ -165,7 +196,7 @@ func TestDashboardAndAlertsShowTheDemosFaults(t *testing.T) {
 
 			// The demo's broker refuses no filter, and its backend is never slow.
 			mayBeZero := map[string]bool{"Refused subscriptions": true, "Waiting messages": true}
-			panels := dashboardQueries(t)
+			panels := dashboardQueries(t, "dashboard.json")
 			require.NotEmpty(t, panels)
 			for title, queries := range panels {
 				for _, query := range queries {
@@ -177,13 +208,15 @@ func TestDashboardAndAlertsShowTheDemosFaults(t *testing.T) {
 			}
 
 			type rules struct {
-				Groups []struct{ Rules []struct{ Name string } }
+				Groups []struct{ Rules []struct{ Name, Type string } }
 			}
 			groups := get[rules](s, "rules", nil).Groups
 			require.NotEmpty(t, groups)
+			// These need a dead Collector or backend. The test of promtool covers them all.
+			needsMore := map[string]bool{"MQTTReceiverAbsent": true, "MQTTCollectorDown": true, "MQTTExportFailing": true}
 			for _, group := range groups {
 				for _, rule := range group.Rules {
-					if rule.Name != "MQTTReceiverAbsent" {
+					if rule.Type == "alerting" && !needsMore[rule.Name] {
 						s.awaitData(`ALERTS{alertname="` + rule.Name + `"}`)
 					}
 				}
