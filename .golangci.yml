@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [integration, prometheus, browser]
+  build-tags: [integration, prometheus, browser, backends, install]
 
 linters:
   default: standard
