@@ -5,13 +5,17 @@ TELEGRAF_VERSION := v1.37.2
 TELEGRAF_TAGS    := custom,inputs.mqtt_consumer,parsers.json,outputs.opentelemetry
 DEPLOY_TEST       = $(TEST) -tags integration -count=1 -timeout 40m $(RECEIVER)/internal/integration
 
-.PHONY: dist check-dist check-alerts check-chart bench bench-profile
+.PHONY: dist archives check-dist check-alerts check-chart bench bench-profile
 
-dist: collector
+dist: archives $(TOOLS)/nfpm
+	for arch in $(DIST_ARCHES); do .ci/package/build $(VERSION) $$arch dist || exit; done
+	cd dist && sha256sum -- *.deb *.rpm >> SHA256SUMS
+
+archives: collector
 	.ci/dist $(VERSION) $(DIST_ARCHES)
 
 # Needs mosquitto, git and unshare. The ocb builds use what is committed.
-check-dist: dist
+check-dist: archives
 	MQTT2OTEL_DIST_VERSION=$(VERSION) $(DEPLOY_TEST) -run TestDistribution
 
 check-alerts:

@@ -10,9 +10,14 @@ FROM docker.io/library/alpine:3 AS alpine
 FROM scratch AS certs
 COPY --from=alpine /etc/ssl/certs/ca-certificates.crt /
 
+FROM scratch AS empty
+WORKDIR /data
+
 FROM scratch
 COPY --from=certs /ca-certificates.crt /etc/ssl/certs/
 COPY otelcol-mqtt /
+# A new Docker volume takes its owner from the folder that it covers.
+COPY --from=empty --chown=10001:10001 /data /data
 USER 10001:10001
 ENTRYPOINT ["/otelcol-mqtt"]
 CMD ["--config=/conf/relay.yaml"]
