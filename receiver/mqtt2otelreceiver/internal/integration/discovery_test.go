@@ -19,13 +19,15 @@ func TestDiscoveryOnABrokerThatRefusesEveryTopic(t *testing.T) {
 	addr := testenv.FreeAddr(t)
 	publisher := testenv.NewPublisher(t, broker.Addr)
 	publisher.Send(message.Message{Topic: "tank/level", Payload: "71", QoS: 1, Retained: true})
-	collector := testenv.StartCollector(t, sinkConfig(sink, broker.Endpoint, "status_page: {endpoint: "+addr+"}", "discovery: {home_assistant: }"))
+	config := sinkConfig(sink, broker.Endpoint, "status_page: {endpoint: "+addr+"}", "discovery: {home_assistant: }")
+	collector := testenv.StartCollector(t, config)
 	collector.WaitLog("did not grant #")
 
 	publisher.Publish("homeassistant/sensor/level/config", `{"stat_t":"tank/level"}`)
 	publisher.Publish("homeassistant/sensor/loop/config", `{"stat_t":"tank/level","val_tpl":"{% for <b> %}"}`)
 	testenv.Wait(t, "the retained value of the announced topic", func() bool {
-		return slices.ContainsFunc(testenv.Points(sink.Metrics()), func(p testenv.Point) bool { return p.Name == "sensor.level" && p.Value == 71 })
+		points := testenv.Points(sink.Metrics())
+		return slices.ContainsFunc(points, func(p testenv.Point) bool { return p.Name == "sensor.level" && p.Value == 71 })
 	})
 	page := newStatusReader(t, "http://"+addr, nil)
 	page.wait("/api/status", `"unusable_announcements":[{"topic":"homeassistant/sensor/loop/config","entity":"loop"`)

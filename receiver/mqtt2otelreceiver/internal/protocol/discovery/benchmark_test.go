@@ -32,7 +32,8 @@ func (h *harness) announceDevices(count int) []message.Message {
 				"device":{"identifiers":["zigbee2mqtt_0x%016[2]x"],"manufacturer":"Acme","model":"Room sensor","name":"Sensor in room %[2]d"},
 				"device_class":"%[4]s","name":"%[3]s","state_class":"measurement","state_topic":"%[1]s",
 				"unit_of_measurement":"%[5]s","value_template":"{{ value_json[\"%[3]s\"] }}"}`, topic, i, r[0], r[1], r[2])
-			h.worker.Process(&message.Message{Topic: fmt.Sprintf("homeassistant/sensor/0x%016x/%s/config", i, r[0]), Payload: payload, Received: h.now})
+			config := fmt.Sprintf("homeassistant/sensor/0x%016x/%s/config", i, r[0])
+			h.worker.Process(&message.Message{Topic: config, Payload: payload, Received: h.now})
 		}
 		states = append(states, message.Message{Topic: topic, Payload: sampleState, Received: h.now})
 		h.worker.Flush()
@@ -60,7 +61,9 @@ func writtenRule(sameSeries bool) string {
 // BenchmarkValue measures one message of six values, up to the data that the pipeline gets.
 func BenchmarkValue(b *testing.B) {
 	for _, c := range [][2]string{
-		{"discovered", bothProtocols}, {"written with the same attributes", writtenRule(true)}, {"written with only device", writtenRule(false)},
+		{"discovered", bothProtocols},
+		{"written with the same attributes", writtenRule(true)},
+		{"written with only device", writtenRule(false)},
 	} {
 		b.Run(c[0], func(b *testing.B) {
 			h := start(b, c[1])

@@ -3,7 +3,6 @@ package discovery
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -230,7 +229,12 @@ func (c *Catalog) dueToTurnOff() []*channel {
 }
 
 func (c *Catalog) dueToSettle(isLast bool) []*announcement {
-	due := slices.DeleteFunc(slices.Collect(maps.Keys(c.settling)), func(a *announcement) bool { return !isLast && c.settling[a].After(c.now) })
+	var due []*announcement
+	for a, until := range c.settling {
+		if isLast || !until.After(c.now) {
+			due = append(due, a)
+		}
+	}
 	slices.SortFunc(due, func(a, b *announcement) int { return cmp.Compare(a.topic, b.topic) })
 	return due
 }

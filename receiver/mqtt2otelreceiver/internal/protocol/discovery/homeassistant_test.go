@@ -22,7 +22,10 @@ func TestWhatEachEntityGives(t *testing.T) {
 		{"sensor", `"dev_cla":"illuminance","unit_of_meas":"%"`, "2", "sensor.illuminance.percent % " + ids + " 2"},
 		{"sensor", `"dev_cla":"power"`, "2", "sensor.power.unitless " + ids + " 2"},
 		{"sensor", `"dev_cla":"pm25","unit_of_meas":"µg/m³"`, "2", "sensor.pm25 ug/m3 " + ids + " 2"},
-		{"sensor", `"unit_of_meas":"µA","val_tpl":"{{value_json.a['Leak Now'].value}}"`, `{"a":{"Leak Now":{"value":4}}}`, "sensor.leak_now.uA uA " + ids + " 4"},
+		{
+			"sensor", `"unit_of_meas":"µA","val_tpl":"{{value_json.a['Leak Now'].value}}"`,
+			`{"a":{"Leak Now":{"value":4}}}`, "sensor.leak_now.uA uA " + ids + " 4",
+		},
 		{"sensor", `"en":false,"ent_cat":"diagnostic"`, "7", "sensor.x " + ids + " 7"},
 		{"sensor", `"name":"Version","val_tpl":"{{value_json.sw}}"`, `{"sw":"1.2"}`, ""},
 		{"sensor", `"name":"Mode"`, "eco", ""},
@@ -33,8 +36,14 @@ func TestWhatEachEntityGives(t *testing.T) {
 		{"select", `"options":[1,"none"]`, "none", "select.x {n,n,x,1} 0|select.x {n,n,x,none} 1"},
 		{"number", `"unit_of_meas":"s"`, "30", "sensor.x.seconds s " + ids + " 30"},
 		{"number", `"ent_cat":"config"`, "30", ""},
-		{"binary_sensor", `"dev_cla":"door","pl_on":false,"pl_off":true,"val_tpl":"{{value_json.c}}"`, `{"c":false}`, "binary_sensor.door " + ids + " 1"},
-		{"binary_sensor", `"pl_on":"False","pl_off":"True","val_tpl":"{{value_json.shut}}"`, `{"shut":true}`, "binary_sensor.shut " + ids + " 0"},
+		{
+			"binary_sensor", `"dev_cla":"door","pl_on":false,"pl_off":true,"val_tpl":"{{value_json.c}}"`,
+			`{"c":false}`, "binary_sensor.door " + ids + " 1",
+		},
+		{
+			"binary_sensor", `"pl_on":"False","pl_off":"True","val_tpl":"{{value_json.shut}}"`,
+			`{"shut":true}`, "binary_sensor.shut " + ids + " 0",
+		},
 		{"binary_sensor", `"pl_on":true,"pl_off":false`, "true", ""},
 		{"binary_sensor", `"pl_on":1,"pl_off":0,"val_tpl":"{{value_json.c}}"`, `{"c":1.0}`, ""},
 		{"binary_sensor", `"dev_cla":"motion"`, "on", ""},
@@ -107,7 +116,9 @@ func TestAvailabilityModes(t *testing.T) {
 			sources := `"avty":[{"t":"a","val_tpl":"{{ value_json.state }}"},{"t":"b","pl_avail":"1","pl_not_avail":"0"}],`
 			h.send(powerTopic, plug("Kiln", sources+`"avty_mode":"`+mode+`",`))
 			var got string
-			for _, m := range [][2]string{{"a", `{"state":"online"}`}, {"b", "0"}, {"a", "online"}, {"b", "1"}, {"a", "offline"}, {"b", "0"}, {"b", "1"}} {
+			for _, m := range [][2]string{
+				{"a", `{"state":"online"}`}, {"b", "0"}, {"a", "online"}, {"b", "1"}, {"a", "offline"}, {"b", "0"}, {"b", "1"},
+			} {
 				h.now = h.now.Add(time.Second)
 				h.send(m[0], m[1])
 				got += fmt.Sprint(h.current["device.online {Kiln,p1}"])
@@ -171,7 +182,8 @@ func TestDeviceThatGetsItsNameFromAnotherEntity(t *testing.T) {
 
 func TestValuesExpire(t *testing.T) {
 	eachLife(t, bothProtocols, func(t *testing.T, h *harness) {
-		h.send(powerTopic, plug("Kiln", `"exp_aft":"60",`), "plugs/p1/state", `{"w":1}`, "homeassistant/sensor/v/config", `{"stat_t":"v"}`, "v", "2")
+		h.send(powerTopic, plug("Kiln", `"exp_aft":"60",`), "plugs/p1/state", `{"w":1}`)
+		h.send("homeassistant/sensor/v/config", `{"stat_t":"v"}`, "v", "2")
 		h.wait(50 * time.Second)
 		h.send("plugs/p1/state", `{"other":1}`)
 		h.wait(59 * time.Second)
@@ -230,7 +242,8 @@ func TestBadEntityCostsOnlyItself(t *testing.T) {
 	problems := h.catalog().Problems()
 	require.Len(t, problems, 2)
 	assert.Contains(t, problems[0].Reason, "only letters")
-	assert.Equal(t, []string{looping, "loop", `the tag "for" is not supported`}, []string{problems[1].Topic, problems[1].Entity, problems[1].Reason})
+	assert.Equal(t, []string{looping, "loop", `the tag "for" is not supported`},
+		[]string{problems[1].Topic, problems[1].Entity, problems[1].Reason})
 
 	h.restart()
 	assert.Len(t, h.catalog().Problems(), 1)

@@ -87,7 +87,8 @@ func TestHomie5(t *testing.T) {
 			"run-time":{"datatype":"duration"},"on":{"datatype":"boolean","format":"dark,lit"},"power":{"datatype":"float","unit":"kW"},
 			"colour":{"datatype":"color","format":"rgb"},"odd":{"datatype":5}}}}}`,
 			"homie/5/hub/$state", "ready", "homie/5/lamp/$state", "ready", "homie/5/lamp/$log/info", "started",
-			"homie/5/lamp/n/run-time", "PT1H2M3S", "homie/5/lamp/n/on", "true", "homie/5/lamp/n/on/$target", "false", "homie/5/lamp/n/power", "0.1")
+			"homie/5/lamp/n/run-time", "PT1H2M3S", "homie/5/lamp/n/on", "true",
+			"homie/5/lamp/n/on/$target", "false", "homie/5/lamp/n/power", "0.1")
 		assert.Equal(t, lines{
 			"device.info {Lamp,lamp,bulb} 1", "device.online {Lamp,lamp} 1", "homie.on {Lamp,lamp,n/on} 1",
 			"homie.power.kW kW {Lamp,lamp,n/power} 0.1", "homie.run_time.seconds s {Lamp,lamp,n/run-time} 3723",

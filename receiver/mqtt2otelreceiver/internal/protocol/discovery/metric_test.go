@@ -8,7 +8,8 @@ import (
 )
 
 func TestEachNameHasOneUnitAndOneType(t *testing.T) {
-	units := strings.Split(",W,w,mW,MW,L,l,L/h,L/hour,L per h,m/s,%,%RH,RH%,% LEL,°C,C,°F,degF,*,#,#/cm³,/cm3,个,件,total,unitless,B,By", ",")
+	units := strings.Split(",W,w,mW,MW,L,l,L/h,L/hour,L per h,m/s,%,%RH,RH%,% LEL,"+
+		"°C,C,°F,degF,*,#,#/cm³,/cm3,个,件,total,unitless,B,By", ",")
 	byName := map[string]Metric{}
 	for _, stem := range []string{"power", "energy", "other"} {
 		for _, unit := range units {

@@ -27,7 +27,9 @@ func (h *harness) sendStored(topic, payload string) []string {
 
 func TestAvailabilityReadsWords(t *testing.T) {
 	h := start(t, plugsWithWills)
-	for payload, want := range map[string]string{"Online": "1", "true": "1", "2": "1", "connected": "1", " OFFLINE": "0", "lost": "0", "0": "0"} {
+	for payload, want := range map[string]string{
+		"Online": "1", "true": "1", "2": "1", "connected": "1", " OFFLINE": "0", "lost": "0", "0": "0",
+	} {
 		assert.Equal(t, []string{"online " + want}, h.send("will/a", payload), payload)
 	}
 	assert.Empty(t, h.send("will/a", "maybe"))
