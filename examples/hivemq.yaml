@@ -1,6 +1,6 @@
 # HiveMQ's event.log, forwarded to logs/hivemq/<node>/event with one or many lines a message, as text or JSON.
 # Gives a log record for each dropped message, a counter of drops, and gauges of QoS 0 memory.
-# docs/hivemq.md shows how to forward the file.
+# docs/reference/hivemq.md shows how to forward the file.
 #   mqtt2otel try --config examples/hivemq.yaml --messages examples/messages/hivemq.jsonl
 
 receivers:

@@ -2,7 +2,7 @@
 #
 #   MQTT_ENDPOINT=tcp://broker:1883 docker compose up --detach
 #
-# The variables can also stand in a file named .env. Rule files go into rules/. See docs/install.md.
+# The variables can also stand in a file named .env. Rule files go into rules/. See docs/reference/install.md.
 
 name: mqtt2otel
 

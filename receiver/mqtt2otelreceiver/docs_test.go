@@ -23,7 +23,7 @@ var (
 func pages(t *testing.T) map[string]string {
 	t.Helper()
 	texts := map[string]string{}
-	for _, pattern := range []string{"README.md", "docs/*.md", "examples/*/*.md", "receiver/*/*.md"} {
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md", "examples/*/*.md", "receiver/*/*.md"} {
 		paths, err := filepath.Glob("../../" + pattern)
 		require.NoError(t, err)
 		for _, path := range paths {

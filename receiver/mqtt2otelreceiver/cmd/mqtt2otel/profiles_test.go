@@ -12,7 +12,7 @@ import (
 func TestTheManualListsEveryProfile(t *testing.T) {
 	list, _, err := execute(newRootCommand(), "", "profiles")
 	require.NoError(t, err)
-	page, err := os.ReadFile(moduleRoot + "/docs/profiles.md")
+	page, err := os.ReadFile(moduleRoot + "/docs/reference/profiles.md")
 	require.NoError(t, err)
 	rows := strings.Split(strings.TrimSpace(list), "\n")[1:]
 	require.NotEmpty(t, rows)

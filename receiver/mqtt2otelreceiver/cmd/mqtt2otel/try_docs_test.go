@@ -21,7 +21,7 @@ var (
 
 func TestExamplesInTheDocsGiveTheirResults(t *testing.T) {
 	t.Chdir(moduleRoot)
-	for _, page := range []string{"docs/formats.md", "docs/logs.md", "docs/recipes.md"} {
+	for _, page := range []string{"docs/reference/formats.md", "docs/reference/logs.md", "docs/reference/recipes.md"} {
 		text, err := os.ReadFile(page)
 		require.NoError(t, err)
 		require.Regexp(t, docExample, string(text))

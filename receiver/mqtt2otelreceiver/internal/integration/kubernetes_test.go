@@ -218,7 +218,7 @@ func TestScaleOutAfterARemovedReplicaIsForgotten(t *testing.T) {
 	startPod(t, config, podEnv("mqtt2otel-0", broker.Endpoint, sink.Addr))
 	startPod(t, config, podEnv("mqtt2otel-1", broker.Endpoint, sink.Addr)).Stop()
 
-	// The command of docs/deployment.md. Without it, half of the messages wait for the removed replica.
+	// The command of docs/reference/deployment.md. Without it, half of the messages wait for the removed replica.
 	host, port, _ := net.SplitHostPort(broker.Addr)
 	runTool(t, "", "mosquitto_sub", "-h", host, "-p", port, "-i", "plant_mqtt2otel-1", "-t", "unused", "-E")
 	testenv.NewPublisher(t, broker.Addr).SendEach(count, func(i int) message.Message { return plugReading(i, i) })

@@ -135,7 +135,7 @@ func TestManifestOfTheDocsMakesSpans(t *testing.T) {
 		}
 	}))
 	t.Cleanup(server.Close)
-	page, err := os.ReadFile(testenv.Path(t, "docs", "migration.md"))
+	page, err := os.ReadFile(testenv.Path(t, "docs", "reference", "migration.md"))
 	require.NoError(t, err)
 	broker := testenv.StartMosquitto(t)
 	text := strings.NewReplacer(

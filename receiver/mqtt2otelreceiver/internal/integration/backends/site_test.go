@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 type backend struct {
 	*testenv.Process
 	t *testing.T
-	// exporter names its exporter in docs/backends.md.
+	// exporter names its exporter in docs/reference/backends.md.
 	exporter string
 	// otlpAddr takes OTLP, and queryAddr answers queries.
 	otlpAddr, queryAddr string
@@ -72,7 +72,7 @@ func (b *backend) get(path string, query url.Values) []byte {
 // exporterConfig returns the backend's config block from the manual, with its address.
 func (b *backend) exporterConfig() string {
 	b.t.Helper()
-	page, err := os.ReadFile(testenv.Path(b.t, "docs", "backends.md"))
+	page, err := os.ReadFile(testenv.Path(b.t, "docs", "reference", "backends.md"))
 	require.NoError(b.t, err)
 	block := regexp.MustCompile("exporters:\n  " + b.exporter + ":\n[^`]+").Find(page)
 	require.NotNil(b.t, block, "the manual has no exporter %s", b.exporter)

@@ -14,10 +14,10 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
-// blocksOf returns the code blocks of one language in docs/metrics.md.
+// blocksOf returns the code blocks of one language in docs/reference/metrics.md.
 func blocksOf(t *testing.T, language string) (blocks []string) {
 	t.Helper()
-	page, err := os.ReadFile(testenv.Path(t, "docs", "metrics.md"))
+	page, err := os.ReadFile(testenv.Path(t, "docs", "reference", "metrics.md"))
 	require.NoError(t, err)
 	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(page, -1) {
 		blocks = append(blocks, string(match[1]))

@@ -105,7 +105,7 @@ func (c recordedCase) check(t *testing.T) {
 	}
 }
 
-// check allows for the differences in docs/migration.md: repairs leave no mark, and no recorded parent or link was ever started.
+// check allows for the differences in docs/reference/migration.md: repairs leave no mark, and no recorded parent or link was ever started.
 func (s recordedSpan) check(t *testing.T, got ptrace.Span) {
 	t.Helper()
 	maps.DeleteFunc(s.Attributes, func(key string, _ any) bool { return strings.HasPrefix(key, "mqtt2otel_") })

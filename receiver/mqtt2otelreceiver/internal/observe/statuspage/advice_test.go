@@ -34,7 +34,7 @@ func TestAdviceKeepsUpWithTheReceiver(t *testing.T) {
 }
 
 func TestTheManualExplainsEveryCauseAndReason(t *testing.T) {
-	manual, err := os.ReadFile(testenv.Path(t, "docs", "error-handling.md"))
+	manual, err := os.ReadFile(testenv.Path(t, "docs", "reference", "error-handling.md"))
 	require.NoError(t, err)
 	for _, name := range slices.Concat(causesAndReasons()) {
 		assert.Contains(t, string(manual), "\n| `"+name+"` |")

@@ -120,7 +120,7 @@ func TestEveryTextFormatReadsTextAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestEveryFormatIsInTheManual(t *testing.T) {
-	page, err := os.ReadFile("../../../../../docs/formats.md")
+	page, err := os.ReadFile("../../../../../docs/reference/formats.md")
 	require.NoError(t, err)
 	for name := range testSettings.formats() {
 		assert.Contains(t, string(page), "`"+name+"`")

@@ -35,7 +35,7 @@ type sizeCase struct {
 	name    string
 	typ     *Type
 	options Options
-	// maxBytes is what docs/metrics.md promises.
+	// maxBytes is what docs/reference/metrics.md promises.
 	maxBytes float64
 }
 
