@@ -9,7 +9,8 @@ import (
 	"go.opentelemetry.io/collector/pipeline"
 )
 
-// Batch is one request's worth of a journal. It is good until more is added to its Journals.
+// Batch is one request's worth of a journal. Another goroutine may send it while its Journals are filled again.
+// It stays good through the next Take, until more is added after that.
 type Batch struct {
 	source     source
 	entries    []entry

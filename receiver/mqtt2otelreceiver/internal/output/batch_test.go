@@ -59,6 +59,25 @@ func TestBatchSplitsOnlyBetweenMessages(t *testing.T) {
 	assert.False(t, ok)
 }
 
+func TestBatchStaysAsItIsWhileTheNextIsFilledAndTaken(t *testing.T) {
+	j := NewJournals()
+	take := func(number int64) []Batch {
+		attributes := attribute.Set{}.Put("n", value.NewInt(number))
+		j.NextMessage()
+		j.Metrics.Add(&telemetry.Metric{Origin: anyOrigin, Name: "n"}, &telemetry.Point{Value: telemetry.Int(number), Attributes: attributes})
+		j.Logs.Add(&Record{Origin: anyOrigin, Body: value.NewInt(number), Attributes: attributes})
+		j.Spans.Add(&telemetry.Span{Origin: anyOrigin, Attributes: attributes})
+		return j.Take(nil)
+	}
+	last := take(0)
+	for number := range int64(4) {
+		want := Build(last)
+		next := take(number + 1)
+		assert.Equal(t, want, Build(last))
+		last = next
+	}
+}
+
 func TestOutputOfNoMessageSplitsAnywhere(t *testing.T) {
 	j := NewJournals()
 	for i := range 2 {

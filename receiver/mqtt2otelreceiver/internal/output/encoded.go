@@ -23,9 +23,14 @@ func (e *Encoded) Add(request []byte, count int) {
 	e.ends = append(e.ends, len(e.raw))
 }
 
+func (e *Encoded) snapshot() source {
+	copied := *e
+	return &copied
+}
+
 func (e *Encoded) reset() {
 	e.raw = nil
-	e.ends = append(e.ends[:0], 0)
+	e.ends = []int{0}
 }
 
 func (e *Encoded) signal() pipeline.Signal { return e.of }

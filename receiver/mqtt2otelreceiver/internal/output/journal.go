@@ -16,7 +16,7 @@ const (
 	noMessage = -1
 )
 
-func (j *Journals) register(journal *journal, source resettable) {
+func (j *Journals) register(journal *journal, source records) {
 	journal.source = source
 	journal.message = &j.message
 	j.all = append(j.all, journal)
@@ -61,25 +61,34 @@ func (j *Journals) Take(batches []Batch) []Batch {
 
 // journal is the bookkeeping that all kinds of output share. Each keeps its own records, one for each entry.
 type journal struct {
-	source     resettable
+	source     records
 	message    *int32
 	outOfOrder bool
 
-	entries []entry
+	entries, spareEntries []entry
 	// starts holds the first entry of each batch, of which the last is open.
 	starts []int
 	// size is that of the open batch, and count the records of all.
 	size, count int
 
-	attributes []attribute.Pair
+	attributes, spareAttributes []attribute.Pair
 	// kept is the last set in attributes.
 	kept keptSet
 }
 
-type resettable interface {
-	source
-	// reset forgets the records, once their batches have been sent.
+// records is the part of a journal that each kind of output has for itself.
+type records interface {
+	// snapshot returns a shallow copy, which stays as it is through the next reset.
+	snapshot() source
+	// reset starts a new list of records.
 	reset()
+}
+
+// switchToSpare empties a list by changing to its spare memory. The present content stays as it is until the next switch.
+func switchToSpare[T any](list, spare *[]T) {
+	empty := telemetry.Reused(*spare)
+	*spare = *list
+	*list = empty
 }
 
 type entry struct {
@@ -91,11 +100,11 @@ type keptSet struct {
 	start, end, size int32
 }
 
-// begin frees the records of the last Take. It waits for the next addition, because their batches are in use until then.
+// begin starts anew at the first addition after a Take, in the memory of the Take before that.
 func (j *journal) begin() {
 	if len(j.starts) == 0 {
-		j.entries = telemetry.Reused(j.entries)
-		j.attributes = telemetry.Reused(j.attributes)
+		switchToSpare(&j.entries, &j.spareEntries)
+		switchToSpare(&j.attributes, &j.spareAttributes)
 		j.kept = keptSet{}
 		j.source.reset()
 		j.openBatch()
@@ -135,12 +144,16 @@ func (j *journal) keep(set attribute.Set) keptSet {
 func (j *journal) set(kept keptSet) attribute.Set { return j.attributes[kept.start:kept.end] }
 
 func (j *journal) take(batches []Batch) []Batch {
+	if len(j.starts) == 0 {
+		return batches
+	}
+	taken := j.source.snapshot()
 	for i, start := range j.starts {
 		end := len(j.entries)
 		if i+1 < len(j.starts) {
 			end = j.starts[i+1]
 		}
-		batch := Batch{source: j.source, entries: j.entries[start:end], start: start, outOfOrder: j.outOfOrder}
+		batch := Batch{source: taken, entries: j.entries[start:end], start: start, outOfOrder: j.outOfOrder}
 		batches = append(batches, batch)
 	}
 	j.starts = j.starts[:0]

@@ -37,8 +37,8 @@ func (r *Record) sizeWithoutAttributes() int {
 // Logs is the journal of log records.
 type Logs struct {
 	journal
-	records []Record
-	origins origins
+	records, spare []Record
+	origins        origins
 }
 
 // Add copies a record into the journal.
@@ -53,8 +53,13 @@ func (l *Logs) Add(record *Record) {
 	l.records = append(l.records, kept)
 }
 
+func (l *Logs) snapshot() source {
+	copied := *l
+	return &copied
+}
+
 func (l *Logs) reset() {
-	l.records = telemetry.Reused(l.records)
+	switchToSpare(&l.records, &l.spare)
 	l.origins = origins{}
 }
 

@@ -15,8 +15,8 @@ import (
 // Metrics is a journal of points.
 type Metrics struct {
 	journal
-	points        []keptPoint
-	distributions []telemetry.Distribution
+	points, sparePoints               []keptPoint
+	distributions, spareDistributions []telemetry.Distribution
 
 	metrics []keptMetric
 	byValue map[telemetry.Metric]int32
@@ -91,9 +91,14 @@ func (m *Metrics) find(metric *telemetry.Metric) int32 {
 	return at
 }
 
+func (m *Metrics) snapshot() source {
+	copied := *m
+	return &copied
+}
+
 func (m *Metrics) reset() {
-	m.points = telemetry.Reused(m.points)
-	m.distributions = telemetry.Reused(m.distributions)
+	switchToSpare(&m.points, &m.sparePoints)
+	switchToSpare(&m.distributions, &m.spareDistributions)
 	// Most batches have the metrics of the one before, so a few are worth keeping.
 	const maxKeptSize = 64 << 10
 	size := 0

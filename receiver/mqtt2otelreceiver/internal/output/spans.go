@@ -12,8 +12,8 @@ import (
 // Spans is the journal of spans.
 type Spans struct {
 	journal
-	spans   []*telemetry.Span
-	origins origins
+	spans, spare []*telemetry.Span
+	origins      origins
 }
 
 // Add takes over a span, which must not change any more.
@@ -23,8 +23,13 @@ func (s *Spans) Add(span *telemetry.Span) {
 	s.spans = append(s.spans, span)
 }
 
+func (s *Spans) snapshot() source {
+	copied := *s
+	return &copied
+}
+
 func (s *Spans) reset() {
-	s.spans = telemetry.Reused(s.spans)
+	switchToSpare(&s.spans, &s.spare)
 	s.origins = origins{}
 }
 
