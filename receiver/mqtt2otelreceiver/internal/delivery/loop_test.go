@@ -49,6 +49,7 @@ func (e *countingEngine) Lost(topic string, _ time.Time) { e.calls = append(e.ca
 func (e *countingEngine) Drain(time.Time)                { e.calls = append(e.calls, "drain") }
 func (*countingEngine) Excuse(_, _ time.Time)            {}
 func (e *countingEngine) Full() bool                     { return e.count >= 3 }
+func (*countingEngine) HasMoreDue() bool                 { return false }
 func (*countingEngine) TickInterval() time.Duration      { return time.Hour }
 
 func (e *countingEngine) Tick(now time.Time, connected bool) {
@@ -98,7 +99,7 @@ func newRig(t *testing.T, refuse func(ctx context.Context) error, adjust func(*S
 	core, logs := observer.New(zap.DebugLevel)
 	r := &rig{t: t, logs: logs, start: time.Now()}
 	set := Settings{
-		Engine: &countingEngine{}, Store: noStore{}, Connected: func() bool { return true },
+		Engine: &countingEngine{}, Store: noStore{}, WorksAhead: true, Connected: func() bool { return true },
 		Logger: zap.New(core), Limit: safelog.NewLimiter(zap.New(core)), LogDetails: true,
 		Retry: configretry.BackOffConfig{Enabled: true, InitialInterval: time.Second, MaxInterval: time.Minute, Multiplier: 2},
 	}

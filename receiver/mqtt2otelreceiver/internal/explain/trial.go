@@ -102,5 +102,8 @@ func (r *running) tick(now time.Time) {
 	if now.Sub(r.lastTick).Abs() >= r.worker.TickInterval() {
 		r.lastTick = now
 		r.worker.Tick(now, true)
+		for r.worker.HasMoreDue() {
+			r.worker.Tick(now, true)
+		}
 	}
 }

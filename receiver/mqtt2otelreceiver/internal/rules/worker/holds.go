@@ -13,6 +13,9 @@ const (
 	exceptPresence = false
 )
 
+// HasMoreDue reports whether the last Tick left held values for a further one, so that its output can be flushed first.
+func (w *Worker) HasMoreDue() bool { return w.state.Series.HasMoreDue() }
+
 // endHolds ends the values that the rule at work holds for the topic or device at hand.
 func (r *run) endHolds(withPresence bool) {
 	m, isMetric := r.rule.emitter.(*metricEmitter)

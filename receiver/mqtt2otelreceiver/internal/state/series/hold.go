@@ -10,8 +10,12 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
 )
 
-// never is the end of an ageless hold.
-const never instant = math.MaxUint64
+const (
+	// never is the end of an ageless hold.
+	never instant = math.MaxUint64
+	// maxTickPoints bounds the repeats and end points of one tick, at about a batch.
+	maxTickPoints = 8192
+)
 
 // hold repeats the latest value of a series.
 type hold struct {
@@ -44,6 +48,8 @@ type holds struct {
 	all      *hold
 	bySource map[string]*hold
 	devices  devices
+	// unticked is the first that the last tick did not get to, or nil.
+	unticked *hold
 }
 
 func (l *holds) add(h *hold) {
@@ -53,6 +59,9 @@ func (l *holds) add(h *hold) {
 }
 
 func (l *holds) remove(h *hold) {
+	if l.unticked == h {
+		l.unticked = nil
+	}
 	l.all = ofAll.remove(l.all, h)
 	l.leaveSource(h)
 	l.leaveDevice(h)
@@ -165,16 +174,28 @@ func (s *Store) endHold(state *series) {
 }
 
 func (s *Store) tickHolds(now instant, connected bool) {
-	for h := range ofAll.each(s.holds.all) {
-		if now >= h.end {
+	start := cmp.Or(s.holds.unticked, s.holds.all)
+	s.holds.unticked = nil
+	points := 0
+	for h := range ofAll.eachFrom(s.holds.all, start) {
+		switch {
+		case points == maxTickPoints:
+			s.holds.unticked = h
+			return
+		case now >= h.end:
 			s.endHold(h.series)
-		} else if connected {
-			s.repeatIfDue(h, now)
+			points++
+		case connected:
+			points += s.repeatIfDue(h, now)
 		}
 	}
 }
 
-func (s *Store) repeatIfDue(h *hold, now instant) {
+// HasMoreDue reports whether the last Tick stopped at a batch's worth of points. A further one then goes on from there.
+func (s *Store) HasMoreDue() bool { return s.holds.unticked != nil }
+
+// repeatIfDue returns the number of points that it gave.
+func (s *Store) repeatIfDue(h *hold, now instant) int {
 	state := h.series
 	if s.hasTimedOut(state, now) {
 		state.value = state.value.Like(0)
@@ -183,11 +204,12 @@ func (s *Store) repeatIfDue(h *hold, now instant) {
 	}
 	// A repeat waits rather than take a later time, which a waiting message may need.
 	if now < h.nextRepeat || state.dirty || !s.sink.IsFree(state.sent, now) {
-		return
+		return 0
 	}
 	// Repeats are whole intervals after the arrival, so that late ticks do not add up.
 	interval := instant(state.item.HoldInterval)
 	h.nextRepeat += ((now-h.nextRepeat)/interval + 1) * interval
 	s.export(state, now)
 	state.repeated = true
+	return 1
 }

@@ -1,6 +1,7 @@
 package series
 
 import (
+	"strconv"
 	"testing"
 	"time"
 
@@ -28,6 +29,23 @@ func TestEndAndNewStartFollowARepeatOfTheSameMillisecond(t *testing.T) {
 	assert.Equal(t, lines{"5 30s"}, h.tickAt(30*time.Second))
 	assert.Equal(t, lines{"ended 30.001s"}, h.send(level.null()))
 	assert.Equal(t, lines{"6 30.002s"}, h.send(level.of(6)))
+}
+
+func TestManyHoldsRepeatAndEndInBoundedParts(t *testing.T) {
+	const count = 2*maxTickPoints + 1
+	h := start(t, Settings{Limit: count})
+	gauge := h.item(Gauge, Options{Hold: 15 * time.Second, HoldInterval: 10 * time.Second})
+	for i := range count {
+		h.send(gauge.of(1).keyed(strconv.Itoa(i)))
+	}
+	for _, now := range []time.Duration{10 * time.Second, 15 * time.Second} {
+		parts := []int{len(h.tickAt(now))}
+		for h.HasMoreDue() {
+			parts = append(parts, len(h.tickAt(now)))
+		}
+		assert.Equal(t, []int{maxTickPoints, maxTickPoints, 1}, parts)
+	}
+	assert.Zero(t, h.Len())
 }
 
 func TestNoRepeatsWhileDisconnected(t *testing.T) {

@@ -43,13 +43,16 @@ func (r ring) remove(first, h *hold) *hold {
 }
 
 // each yields the holds in order. The loop may remove the one at hand.
-func (r ring) each(first *hold) iter.Seq[*hold] {
+func (r ring) each(first *hold) iter.Seq[*hold] { return r.eachFrom(first, first) }
+
+// eachFrom is each for the holds from start to the end of the list.
+func (r ring) eachFrom(first, start *hold) iter.Seq[*hold] {
 	return func(yield func(*hold) bool) {
 		if first == nil {
 			return
 		}
 		last := first.links[r].previous
-		for h := first; ; {
+		for h := start; ; {
 			next := h.links[r].next
 			if !yield(h) || h == last {
 				return
