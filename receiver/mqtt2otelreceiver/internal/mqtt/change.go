@@ -57,10 +57,9 @@ func (c *Connection) applyChange(ctx context.Context, l *link, refused []string)
 	if wanted == nil {
 		return refused, nil
 	}
-	needsAsking := func(filter string) bool {
-		replays := slices.ContainsFunc(wanted.Replay, func(other string) bool { return topic.Overlap(filter, other) })
-		return replays || !slices.Contains(held, filter)
-	}
+	replayed := topic.NewSet(wanted.Replay)
+	isHeld := setOf(held)
+	needsAsking := func(filter string) bool { return !isHeld[filter] || len(replayed.Overlapping(filter)) > 0 }
 	var ask []string
 	for _, filter := range wanted.Required {
 		if needsAsking(filter) {
@@ -84,5 +83,14 @@ func (c *Connection) applyChange(ctx context.Context, l *link, refused []string)
 
 // without returns a copy of filters that lacks the others.
 func without(filters, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(filters), func(filter string) bool { return slices.Contains(others, filter) })
+	isOther := setOf(others)
+	return slices.DeleteFunc(slices.Clone(filters), func(filter string) bool { return isOther[filter] })
+}
+
+func setOf(filters []string) map[string]bool {
+	set := make(map[string]bool, len(filters))
+	for _, filter := range filters {
+		set[filter] = true
+	}
+	return set
 }

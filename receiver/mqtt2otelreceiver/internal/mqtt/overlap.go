@@ -32,7 +32,8 @@ type overlap struct {
 
 // newOverlap returns nil if no filter of ask overlaps one of stale.
 func newOverlap(ask, stale []string, earlier *overlap) *overlap {
-	if !slices.ContainsFunc(ask, func(filter string) bool { return firstOverlapping(stale, filter) != "" }) {
+	staleSet := topic.NewSet(stale)
+	if !slices.ContainsFunc(ask, func(filter string) bool { return len(staleSet.Overlapping(filter)) > 0 }) {
 		return nil
 	}
 	// The stale filters may have an identifier from an earlier process, so counting from 1 would not do.

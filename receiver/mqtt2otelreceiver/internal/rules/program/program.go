@@ -103,9 +103,8 @@ func (p *Program) Match(name string, buf []int) []int { return p.trie.Match(name
 
 // Route returns the index of the route that is charged for a topic's messages, or false if nothing needs them.
 func (p *Program) Route(name string) (route int, ok bool) {
-	var buf [8]int
-	if matches := p.Match(name, buf[:]); len(matches) > 0 {
-		return matches[0], true
+	if first, found := p.trie.First(name); found {
+		return first, true
 	}
 	for _, used := range p.Protocols {
 		if used.Plan.Observes(name) {
