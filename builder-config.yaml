@@ -40,3 +40,9 @@ providers:
   - gomod: github.com/mqtt2otel/collector v0.0.0
     import: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/manifestprovider
     path: .
+
+# Paces the garbage collector, unless GOGC or GOMEMLIMIT is set. See docs/performance.md.
+converters:
+  - gomod: github.com/mqtt2otel/collector v0.0.0
+    import: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/gcpacing
+    path: .
