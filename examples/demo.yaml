@@ -4,6 +4,7 @@
 receivers:
   mqtt2otel:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
+    storage: file_storage
     status_page:
       # Port 0 takes a free one. The Collector logs the address.
       endpoint: 127.0.0.1:0
@@ -38,7 +39,11 @@ exporters:
     sending_queue: {enabled: false}
     retry_on_failure: {enabled: false}
 
+extensions:
+  file_storage: {directory: "${env:MQTT2OTEL_DATA:-./mqtt2otel-data}", create_directory: true}
+
 service:
+  extensions: [file_storage]
   pipelines:
     metrics: {receivers: [mqtt2otel], exporters: [otlp_http]}
     logs: {receivers: [mqtt2otel], exporters: [otlp_http]}

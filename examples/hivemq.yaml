@@ -6,6 +6,7 @@
 receivers:
   mqtt2otel/hivemq:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
+    storage: file_storage
     error_handling:
       # All lines of a node share one topic. While it was blocked after a run of bad messages, good lines would be skipped.
       block_topics: false
@@ -65,7 +66,11 @@ exporters:
     sending_queue: {enabled: false}
     retry_on_failure: {enabled: false}
 
+extensions:
+  file_storage: {directory: "${env:MQTT2OTEL_DATA:-./mqtt2otel-data}", create_directory: true}
+
 service:
+  extensions: [file_storage]
   pipelines:
     logs/hivemq: {receivers: [mqtt2otel/hivemq], exporters: [otlp_grpc]}
     metrics/hivemq: {receivers: [mqtt2otel/hivemq], exporters: [otlp_grpc]}

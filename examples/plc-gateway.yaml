@@ -4,6 +4,7 @@
 receivers:
   mqtt2otel/plc-gateway:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
+    storage: file_storage
     metrics:
       - name: tags
         topics: ["plant/{line}/gateway"]
@@ -40,6 +41,10 @@ exporters:
     sending_queue: {enabled: false}
     retry_on_failure: {enabled: false}
 
+extensions:
+  file_storage: {directory: "${env:MQTT2OTEL_DATA:-./mqtt2otel-data}", create_directory: true}
+
 service:
+  extensions: [file_storage]
   pipelines:
     metrics/plc-gateway: {receivers: [mqtt2otel/plc-gateway], exporters: [otlp_grpc]}

@@ -4,6 +4,7 @@
 receivers:
   mqtt2otel/sparkplug:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
+    storage: file_storage
     sparkplug:
       # A node's data can be read only after its birth. With true, the receiver asks the nodes that
       # were running before it started, or whose birth it has missed. That is a write to plant equipment.
@@ -32,7 +33,11 @@ exporters:
     sending_queue: {enabled: false}
     retry_on_failure: {enabled: false}
 
+extensions:
+  file_storage: {directory: "${env:MQTT2OTEL_DATA:-./mqtt2otel-data}", create_directory: true}
+
 service:
+  extensions: [file_storage]
   pipelines:
     metrics/sparkplug: {receivers: [mqtt2otel/sparkplug], exporters: [otlp_grpc]}
     logs/sparkplug: {receivers: [mqtt2otel/sparkplug], exporters: [otlp_grpc]}

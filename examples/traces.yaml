@@ -4,6 +4,7 @@
 receivers:
   mqtt2otel/traces:
     endpoint: ${env:MQTT_ENDPOINT:-tcp://localhost:1883}
+    storage: file_storage
     traces:
       - name: wash
         topics: ["laundry/{machine}/state"]
@@ -48,7 +49,11 @@ exporters:
     sending_queue: {enabled: false}
     retry_on_failure: {enabled: false}
 
+extensions:
+  file_storage: {directory: "${env:MQTT2OTEL_DATA:-./mqtt2otel-data}", create_directory: true}
+
 service:
+  extensions: [file_storage]
   pipelines:
     traces/traces: {receivers: [mqtt2otel/traces], exporters: [otlp_grpc]}
     logs/traces: {receivers: [mqtt2otel/traces], exporters: [otlp_grpc]}

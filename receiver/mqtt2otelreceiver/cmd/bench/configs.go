@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 
@@ -53,14 +55,21 @@ func (r rig) collectorConfig(s *scope, t trial) []byte {
 		"telemetry": object{"metrics": object{"readers": []object{reader}}},
 		"pipelines": object{"metrics": object{"receivers": []string{"mqtt2otel"}, "exporters": []string{"otlp_grpc"}}},
 	}
-	config := object{
-		"receivers": object{"mqtt2otel": r.receiver(s, t.load)},
-		"exporters": object{"otlp_grpc": exporter},
-		"service":   service,
+	receiver := r.receiver(s, t.load)
+	extensions := object{}
+	if t.load.hasStorage {
+		extensions["file_storage"] = object{"directory": s.TempDir()}
+		receiver["storage"] = "file_storage"
 	}
 	if r.profile && t.subject == ours {
-		config["extensions"] = object{"pprof": object{"endpoint": "127.0.0.1:0", "save_to_file": filepath.Join(r.dir, "cpu.pprof")}}
-		service["extensions"] = []string{"pprof"}
+		extensions["pprof"] = object{"endpoint": "127.0.0.1:0", "save_to_file": filepath.Join(r.dir, "cpu.pprof")}
+	}
+	service["extensions"] = slices.Sorted(maps.Keys(extensions))
+	config := object{
+		"receivers":  object{"mqtt2otel": receiver},
+		"exporters":  object{"otlp_grpc": exporter},
+		"extensions": extensions,
+		"service":    service,
 	}
 	text, err := yaml.Marshal(config)
 	s.check(err)

@@ -52,6 +52,8 @@ type load struct {
 	ruleCount int
 	// inFile puts the rules in a rule file.
 	inFile bool
+	// hasStorage has the Collector keep its state in file_storage.
+	hasStorage bool
 }
 
 // pointsPerMessage is how many of the payload's numbers the rules read, from the first on.
@@ -75,6 +77,8 @@ var (
 	repeatLoad  = load{name: "repeat", messages: 100_000, topics: 100_000, rules: repeated}
 	flattenLoad = load{name: "flatten", messages: 100_000, topics: 1000, rules: flattened}
 	stateLoad   = load{name: "state", messages: 100_000, topics: 1000, rules: withState}
+	stored0Load = load{name: "stored0", messages: 100_000, topics: 1000, rules: withState, hasStorage: true}
+	stored1Load = load{name: "stored1", messages: 100_000, topics: 1000, qos: 1, rules: withState, hasStorage: true}
 	topicsLoad  = load{name: "topics", messages: 1_000_000, topics: 100_000}
 )
 
@@ -110,6 +114,10 @@ var scenarios = []scenario{
 	{name: "qos0", rows: besidePeers("QoS 0", qos0Load)},
 	{name: "qos1", rows: besidePeers("QoS 1", qos1Load)},
 	{name: "paced", rows: besidePeers("5,000 a second", pacedLoad)},
+	{name: "storage", rows: []row{
+		compare("CPU at QoS 0, Telegraf over ours with state in storage", cpu, trial{qos0Load, telegraf}, trial{stored0Load, ours}),
+		compare("CPU at QoS 1, Telegraf over ours with state in storage", cpu, trial{qos1Load, telegraf}, trial{stored1Load, ours}),
+	}},
 	{name: "slow", rows: []row{
 		compare("Rate at QoS 1 with a backend of 5 ms, ours over the baseline", rate, trial{slowLoad, ours}, trial{slowLoad, baseline}),
 	}},

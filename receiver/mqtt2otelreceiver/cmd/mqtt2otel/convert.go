@@ -11,7 +11,7 @@ func newConvertCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "convert MANIFEST",
 		Short: "Print the Collector config for an mqtt2otel manifest",
-		Long: `Print the Collector config that --config mqtt2otel:MANIFEST would run.
+		Long: `Print the Collector config that --config mqtt2otel:MANIFEST would run, with a storage for its state.
 It holds the manifest's passwords and headers. Warnings go to standard error.`,
 		Example: "  mqtt2otel convert Manifest.yaml > config.yaml",
 		Args:    cobra.ExactArgs(1),
@@ -24,7 +24,11 @@ It holds the manifest's passwords and headers. Warnings go to standard error.`,
 			if err != nil {
 				return err
 			}
-			_, err = command.OutOrStdout().Write(config.YAML)
+			text, err := config.WithStorage()
+			if err != nil {
+				return err
+			}
+			_, err = command.OutOrStdout().Write(text)
 			return err
 		},
 	}

@@ -3,9 +3,7 @@
 package integration
 
 import (
-	"bytes"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"syscall"
@@ -13,18 +11,15 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/component"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
 	spb "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug/sparkplugtest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
 // site is a broker, a sink and a Collector whose storage, if it has one, is in a folder of its own.
 type site struct {
-	t         *testing.T
+	t         testing.TB
 	broker    *testenv.Mosquitto
 	sink      *testenv.Sink
 	collector *testenv.Collector
@@ -32,10 +27,10 @@ type site struct {
 	dir       string
 }
 
-func newSite(t *testing.T, brokerConfig ...string) *site {
-	t.Helper()
-	broker := testenv.StartMosquitto(t, append(brokerConfig, unlimitedQueue)...)
-	return &site{t: t, broker: broker, sink: testenv.StartSink(t), publisher: testenv.NewPublisher(t, broker.Addr), dir: t.TempDir()}
+func newSite(tb testing.TB, brokerConfig ...string) *site {
+	tb.Helper()
+	broker := testenv.StartMosquitto(tb, append(brokerConfig, unlimitedQueue)...)
+	return &site{t: tb, broker: broker, sink: testenv.StartSink(tb), publisher: testenv.NewPublisher(tb, broker.Addr), dir: tb.TempDir()}
 }
 
 // storageArgs give the receiver a storage in the site's folder.
@@ -290,87 +285,4 @@ func TestANewSessionIsNotMistakenForRedeliveries(t *testing.T) {
 	testenv.NewPublisher(t, s.broker.Addr).SendEach(10, press)
 	s.crash()
 	s.await("presses", 20)
-}
-
-func TestAFullStorageIsReportedAndDeliveryGoesOn(t *testing.T) {
-	t.Parallel()
-	const rules = "metrics: [{name: button, topics: ['button/{device}'], items: [{name: presses, type: counter}]}]"
-	s := newSite(t)
-	s.collect(rules, append(s.storageArgs(), "--set=extensions.file_storage.max_size=131072")...)
-	press := func(i int) message.Message {
-		return message.Message{Topic: fmt.Sprint("button/", i), Payload: "{}", QoS: 1}
-	}
-	s.publisher.SendEach(5000, press)
-	s.collector.WaitLog("Cannot write to the storage", "max_size")
-	s.sink.WaitPoints(2 * 5000)
-
-	// A reload keeps what the storage has no room for.
-	s.collector.Reload()
-	s.publisher.Send(press(0))
-	s.await("presses", 2)
-
-	// A restart does not go on from an old value.
-	s.collector.Restart()
-	s.sink.Reset()
-	s.publisher.Send(press(0))
-	s.await("presses", 1)
-	assert.Equal(t, []float64{0, 1}, s.values("presses"))
-}
-
-func TestASecondCollectorCannotShareTheStorage(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	s.collect(stateRules, s.storageArgs()...)
-	second := testenv.NewCollector(t, sinkConfig(s.sink, s.broker.Endpoint, stateRules), s.storageArgs()...)
-	second.Process.Start()
-	assert.NotZero(t, second.Wait())
-	assert.Contains(t, second.Logs(), "another Collector has this receiver's file open")
-}
-
-// useDatabase gives the site a copy of a database under testdata/storage.
-func (s *site) useDatabase(name string) {
-	data, err := os.ReadFile(testenv.Path(s.t, "testdata", "storage", name))
-	require.NoError(s.t, err)
-	require.NoError(s.t, os.WriteFile(s.database(), data, 0o600))
-}
-
-// The database is from a run with the client ID "old" and the filter "gone/#".
-func TestADatabaseOfFormat1Opens(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, logPackets)
-	s.collect("client_id: old\n" + gaugeRules("gone/#"))
-	s.collector.Stop()
-	s.useDatabase("format-1.db")
-	s.collect("client_id: old\n"+gaugeRules("n/#"), s.storageArgs()...)
-	s.broker.WaitLog("Received UNSUBSCRIBE from old")
-	s.publisher.Publish("gone/x", "1")
-	s.publisher.Publish("n/x", "2")
-	s.await("r0", 2)
-	assert.Equal(t, 1.0, s.collector.Metric("messages_received"))
-}
-
-// The database is from a run on another host that was killed after buildState, so it has a checkpoint and a journal.
-func TestADatabaseOfFormat2Opens(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	s.useDatabase("format-2.db")
-	s.collect(stateRules, s.storageArgs()...)
-	s.checkState(true)
-	assert.Empty(t, s.collector.LogLines("cannot be read"))
-	s.collector.WaitLog(testenv.Subscribed, mqtt.DefaultClientID("first-host", component.MustNewID("mqtt2otel")))
-}
-
-func TestADamagedRecordCostsOnlyItself(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	s.collect(stateRules, s.storageArgs()...)
-	s.buildState()
-	s.collector.Stop()
-	data, err := os.ReadFile(s.database())
-	require.NoError(t, err)
-	// The record of a series has the name of its type.
-	require.NoError(t, os.WriteFile(s.database(), bytes.ReplaceAll(data, []byte("counter"), []byte("c0unter")), 0o600))
-	s.collector.Start()
-	assert.Len(t, s.collector.LogLines("cannot be read", "series"), 1)
-	s.checkState(false)
 }

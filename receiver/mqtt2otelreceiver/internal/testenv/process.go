@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -20,8 +21,10 @@ type Process struct {
 	// Env is added to the environment at the next Start.
 	Env []string
 
-	t      T
-	argv   []string
+	t    T
+	argv []string
+	// data is the folder for the storage of shipped configs, so that no two tests share one.
+	data   string
 	output transcript
 	cmd    *exec.Cmd
 	exited chan struct{}
@@ -29,7 +32,7 @@ type Process struct {
 
 // NewProcess prepares a program without starting it.
 func NewProcess(t T, argv ...string) *Process {
-	p := &Process{t: t, argv: argv}
+	p := &Process{t: t, argv: argv, data: t.TempDir()}
 	t.Cleanup(func() {
 		p.Kill()
 		if logs := p.Logs(); t.Failed() {
@@ -45,7 +48,7 @@ func (p *Process) Start() {
 	require.False(p.t, p.Running(), "%s is running already", p.argv[0])
 	cmd := exec.Command(p.argv[0], p.argv[1:]...)
 	exited := make(chan struct{})
-	cmd.Env = append(os.Environ(), p.Env...)
+	cmd.Env = slices.Concat(os.Environ(), []string{"MQTT2OTEL_DATA=" + p.data}, p.Env)
 	cmd.Stdout = &p.output
 	cmd.Stderr = &p.output
 	require.NoError(p.t, cmd.Start())

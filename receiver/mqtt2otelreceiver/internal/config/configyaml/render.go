@@ -20,7 +20,12 @@ type Collector struct {
 	Header, Footer string
 	// Compact prints each item on one line.
 	Compact bool
+	// OmitStorage leaves out the extension in which the receivers keep their state.
+	OmitStorage bool
 }
+
+// storageID names that extension, as the examples do, so that their configs can be combined.
+const storageID = "file_storage"
 
 // Pipeline leads receivers to exporters.
 type Pipeline struct {
@@ -52,9 +57,15 @@ func (e OTLPExporter) Keys() Keys {
 // Render prints the config.
 func (c Collector) Render() ([]byte, error) {
 	root := NewKeys()
-	root.Set("receivers", c.Receivers)
+	service := NewKeys()
+	root.Set("receivers", c.receivers())
 	root.Set("exporters", c.Exporters)
-	root.Set("service", map[string]map[string]Pipeline{"pipelines": c.Pipelines})
+	if !c.OmitStorage {
+		root.Set("extensions", map[string]Keys{storageID: fileStorage()})
+		service.Set("extensions", []string{storageID})
+	}
+	service.Set("pipelines", c.Pipelines)
+	root.Set("service", service)
 	if c.Compact {
 		compact(root.node)
 	}
@@ -65,6 +76,26 @@ func (c Collector) Render() ([]byte, error) {
 		FootComment: comment(c.Footer),
 	})
 	return []byte(text), err
+}
+
+func (c Collector) receivers() map[string]Keys {
+	if c.OmitStorage {
+		return c.Receivers
+	}
+	receivers := map[string]Keys{}
+	for id, keys := range c.Receivers {
+		receivers[id] = NewKeys()
+		receivers[id].Set("storage", storageID)
+		receivers[id].Append(keys)
+	}
+	return receivers
+}
+
+func fileStorage() Keys {
+	keys := NewKeys()
+	keys.SetFromEnv("directory", "MQTT2OTEL_DATA", "./mqtt2otel-data")
+	keys.Set("create_directory", true)
+	return keys
 }
 
 func render(node *yaml.Node) (string, error) {

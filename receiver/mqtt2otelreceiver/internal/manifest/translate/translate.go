@@ -21,8 +21,17 @@ const defaultVersion = "1.0.0"
 
 // Config is a Collector config whose receivers are known to be valid.
 type Config struct {
+	// YAML has no storage, because a manifest must also run where no folder can be written.
 	YAML         []byte
+	collector    configyaml.Collector
 	certificates []certificates
+}
+
+// WithStorage returns the config with a storage for its receivers.
+func (c *Config) WithStorage() ([]byte, error) {
+	collector := c.collector
+	collector.OmitStorage = false
+	return collector.Render()
 }
 
 type translator struct {
@@ -99,7 +108,7 @@ func Document(document *manifest.Document) (*Config, error) {
 		t.out.Receivers[r.id] = configyaml.Changed(*r.config, *defaults)
 	}
 	text, err := t.out.Render()
-	return &Config{YAML: text, certificates: t.certificates}, err
+	return &Config{YAML: text, collector: t.out, certificates: t.certificates}, err
 }
 
 func newTranslator(document *manifest.Document) *translator {
@@ -108,9 +117,10 @@ func newTranslator(document *manifest.Document) *translator {
 		legacy:   document.Legacy,
 		report:   &document.Report,
 		out: configyaml.Collector{
-			Receivers: map[string]configyaml.Keys{},
-			Exporters: map[string]configyaml.Keys{},
-			Pipelines: map[string]configyaml.Pipeline{},
+			Receivers:   map[string]configyaml.Keys{},
+			Exporters:   map[string]configyaml.Keys{},
+			Pipelines:   map[string]configyaml.Pipeline{},
+			OmitStorage: true,
 		},
 		brokerNames:     componentNames(document.Manifest.MqttConnections, "broker"),
 		connectionNames: componentNames(document.Manifest.OtelConnections, "connection"),
