@@ -53,7 +53,7 @@ func (r *mqttReceiver) storageClient(ctx context.Context, host component.Host, i
 		return client, nil
 	}
 	if err.Error() == lockedText {
-		return nil, fmt.Errorf("storage: another Collector has this receiver's file open; give each its own directory under %q", r.config.Storage)
+		return nil, errors.New("storage: another Collector has this receiver's file open; give each its own directory")
 	}
 	r.logger.Error("Cannot open the storage. Delivery goes on, but a restart would lose the state; "+
 		"mend the storage, and reload the Collector", zap.Error(err))

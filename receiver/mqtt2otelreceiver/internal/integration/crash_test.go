@@ -107,7 +107,8 @@ func TestACrashAtEachStepOfTheCommit(t *testing.T) {
 				broker := testenv.StartProxy(t, l.broker.Addr)
 				backend := testenv.StartProxy(t, l.sink.Addr)
 				args := append(l.storageArgs(), "--set=exporters.otlp_grpc.endpoint="+strings.TrimPrefix(backend.Endpoint, "tcp://"))
-				l.collector = testenv.StartCollector(t, sinkConfig(l.sink, broker.Endpoint, protocol, fmt.Sprint("qos: ", qos), stateRules), args...)
+				config := sinkConfig(l.sink, broker.Endpoint, protocol, fmt.Sprint("qos: ", qos), stateRules)
+				l.collector = testenv.StartCollector(t, config, args...)
 				for name, stopAt := range steps {
 					t.Log(name)
 					l.send(5)

@@ -74,7 +74,8 @@ func TestADatabaseOfFormat1Opens(t *testing.T) {
 	assert.Equal(t, 1.0, s.collector.Metric("messages_received"))
 }
 
-// The database is from a run on another host that was killed after buildState, so it has a checkpoint and a journal.
+// The database is of a receiver on the host "first-host" that ended without a shutdown. It has the messages of buildState,
+// some in its checkpoint and some in its journal.
 func TestADatabaseOfFormat2Opens(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -99,7 +99,8 @@ func tryStart(tb testing.TB, client storage.Client, rules string) (*receiver, er
 	r := &receiver{logs: logs}
 	id := component.MustNewIDWithName("mqtt2otel", tb.Name())
 	tb.Cleanup(func() { claim(id) })
-	r.Store, err = Open(tb.Context(), Settings{Receiver: id, Client: client, Logger: zap.New(core), Report: func(err error) { r.problem = err }})
+	report := func(err error) { r.problem = err }
+	r.Store, err = Open(tb.Context(), Settings{Receiver: id, Client: client, Logger: zap.New(core), Report: report})
 	if err != nil {
 		return nil, err
 	}

@@ -19,8 +19,12 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
 )
 
-// maxDamageLines bounds the log lines about single records.
-const maxDamageLines = 10
+const (
+	// maxDamageLines bounds the log lines about single records.
+	maxDamageLines = 10
+	// maxClockSetback is how far the clock may be behind the stored series. Until it has caught up, their readings are out of order.
+	maxClockSetback = 10 * time.Minute
+)
 
 // Engine is what a start needs of the rule engine. It runs the journal, so it must block nothing and report nothing.
 type Engine interface {
@@ -123,10 +127,9 @@ func (s *Store) load(ctx context.Context, st *state.State, l *loading) error {
 	if fields, err := record.Open(progressKey, op.Value); err == nil {
 		s.progress = readProgress(fields)
 	}
-	isStale := s.progress.isStale
+	isStale := s.isStale()
 	if isStale {
 		s.progress = progress{}
-		s.set.Logger.Warn("The storage failed during the last run, so its series and open spans are out of date, and start anew")
 	}
 	return s.client.Walk(ctx, func(key string, value []byte) ([]*storage.Operation, error) {
 		if !isOurs(key) {
@@ -146,6 +149,20 @@ func (s *Store) load(ctx context.Context, st *state.State, l *loading) error {
 		}
 		return nil, nil
 	})
+}
+
+// isStale reports, and logs, whether the stored series cannot go on.
+func (s *Store) isStale() bool {
+	switch {
+	case s.progress.isStale:
+		s.set.Logger.Warn("The storage failed during the last run, so series and open spans start anew")
+	case time.Until(s.progress.time) > maxClockSetback:
+		s.set.Logger.Warn("The clock was set back since the last run, so series and open spans start anew",
+			zap.Time("last_run", s.progress.time))
+	default:
+		return false
+	}
+	return true
 }
 
 // goesStale reports whether an old version of a record does more harm than none.

@@ -39,11 +39,17 @@ func TestACrashAtEachStep(t *testing.T) {
 		steps  func(*receiver)
 		unsent []string
 	}{
-		"after the commit":                            {func(r *receiver) { r.commit(batch...) }, safeToRepeat},
-		"after a refusal":                             {func(r *receiver) { r.Checkpoint(r.commit(batch...)) }, whole},
-		"after the mark":                              {func(r *receiver) { r.deliver(batch...) }, nil},
-		"after the checkpoint":                        {func(r *receiver) { r.deliver(batch...); r.Checkpoint(nil) }, nil},
-		"after a commit that the journal cannot hold": {func(r *receiver) { r.NoteChange(); r.commit(batch...) }, safeToRepeat},
+		"after the commit": {func(r *receiver) { r.commit(batch...) }, safeToRepeat},
+		"after a refusal":  {func(r *receiver) { r.Checkpoint(r.commit(batch...)) }, whole},
+		"after the mark":   {func(r *receiver) { r.deliver(batch...) }, nil},
+		"after the checkpoint": {func(r *receiver) {
+			r.deliver(batch...)
+			r.Checkpoint(nil)
+		}, nil},
+		"after a commit that the journal cannot hold": {func(r *receiver) {
+			r.NoteChange()
+			r.commit(batch...)
+		}, safeToRepeat},
 	} {
 		t.Run(name, func(t *testing.T) {
 			disk := newMemory()
@@ -228,6 +234,19 @@ func TestAFullStorageCatchesUpOnceItHasRoom(t *testing.T) {
 		r.Checkpoint(nil)
 		assert.NoError(t, r.problem)
 		assert.Equal(t, []string{"presses 3"}, start(t, disk, rules).deliver(press))
+	})
+}
+
+func TestSeriesFromTheFutureStartAnew(t *testing.T) {
+	disk := newMemory()
+	r := start(t, disk, rules)
+	r.deliver("meter 100")
+	r.Checkpoint(nil)
+	// The clock of a bubble starts in the year 2000.
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, disk, rules)
+		assert.Equal(t, 1, r.logs.FilterMessageSnippet("set back").Len())
+		assert.Equal(t, []string{"energy 99"}, r.deliver("meter 99"))
 	})
 }
 

@@ -119,7 +119,10 @@ func withoutEarlierSums(requests []request) []request {
 		}
 		for _, resource := range metrics.ResourceMetrics().All() {
 			for _, scope := range resource.ScopeMetrics().All() {
-				origin := run{resource: asText(resource.Resource().Attributes()), scope: scope.Scope().Name() + asText(scope.Scope().Attributes())}
+				origin := run{
+					resource: asText(resource.Resource().Attributes()),
+					scope:    scope.Scope().Name() + asText(scope.Scope().Attributes()),
+				}
 				scope.Metrics().RemoveIf(func(metric pmetric.Metric) bool {
 					if !isRisingSum(metric) {
 						return false
