@@ -27,7 +27,7 @@ func RenderItem(item config.Item) (string, error) {
 }
 
 // maxFlowWidth is about the most characters of keys and values that stand on one line.
-const maxFlowWidth = 90
+const maxFlowWidth = 60
 
 // forRuleFile undoes the escapes of textNode, since $ is plain text in a rule file, and breaks long maps into lines.
 // It returns the width of the node's text.

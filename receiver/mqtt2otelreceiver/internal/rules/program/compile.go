@@ -37,7 +37,14 @@ type Settings struct {
 	Extensions func() map[component.ID]component.Component
 	// Logger, if set, takes warnings about the configuration.
 	Logger *zap.Logger
+	// Deadline, if set, is when Compile gives up, with ErrDeadline.
+	Deadline time.Time
 }
+
+// ErrDeadline is the error of a Compile that has passed its deadline.
+var ErrDeadline = errors.New("the rules take too long to compile")
+
+func (s *Settings) isLate() bool { return !s.Deadline.IsZero() && time.Now().After(s.Deadline) }
 
 func (s *Settings) serves(signal pipeline.Signal) bool {
 	return s.HasPipeline == nil || s.HasPipeline(signal)
@@ -80,11 +87,16 @@ func Compile(cfg config.Rules, set Settings) (*Program, error) {
 	top := site{compiler: c, unit: c.units[0]}
 	c.program.Delta = top.choice("temporality", cfg.Temporality, "cumulative", "delta") == "delta"
 	c.policy = top.errorHandling(cfg.ErrorHandling, config.DefaultPolicy())
+	var files []*config.RuleFile
 	for _, u := range c.units {
 		site{compiler: c, unit: u}.defineTables()
+		files = append(files, new(u.Rules))
 	}
-	for _, u := range c.units {
-		site{compiler: c, unit: u}.rules()
+	for i, u := range c.units {
+		site{compiler: c, unit: u}.rules(&written{own: files[i], all: files})
+	}
+	if set.isLate() {
+		return nil, ErrDeadline
 	}
 	c.planProtocols()
 	if err := errors.Join(c.errs...); err != nil {
@@ -108,10 +120,15 @@ func (c *compiler) newUnit(file File) *unit {
 	return u
 }
 
-func (s site) rules() {
+func (s site) rules(place *written) {
 	counts := map[pipeline.Signal]int{}
 	for signal, rule := range s.Rules.All() {
-		s.add(s.rule(*rule, signal, counts[signal]))
+		if s.settings.isLate() {
+			return
+		}
+		r, routes := s.rule(*rule, signal, counts[signal])
+		r.written = place
+		s.add(r, routes)
 		counts[signal]++
 	}
 }

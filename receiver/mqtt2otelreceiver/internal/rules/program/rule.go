@@ -75,6 +75,8 @@ type Rule struct {
 	Encoded *Encoded
 	Feed    *TableFeed
 
+	// written is nil for a rule that the compiler has added.
+	written *written
 	// tickInterval is 0 for a rule that keeps no state.
 	tickInterval time.Duration
 	// unshareable says why the rule cannot work with shared_group, if it cannot.

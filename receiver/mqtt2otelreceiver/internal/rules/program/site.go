@@ -39,7 +39,7 @@ func (s site) fault(key, format string, args ...any) {
 
 // check notes an error that starts with its key.
 func (s site) check(err error) {
-	if err == nil {
+	if err == nil || s.settings.isLate() {
 		return
 	}
 	key, _, _ := strings.Cut(s.keyPrefix+err.Error(), ": ")
@@ -67,7 +67,7 @@ func (s site) choice(key, value string, choices ...string) string {
 
 // expression returns nil for a key that is not set.
 func (s site) expression(key string, source config.Expression) *expr.Expression {
-	if source == "" {
+	if source == "" || s.settings.isLate() {
 		return nil
 	}
 	x, err := s.expressions.Expression(source, s.scope)
@@ -79,7 +79,7 @@ func (s site) expression(key string, source config.Expression) *expr.Expression 
 
 // condition returns nil for a key that is not set.
 func (s site) condition(key string, source config.Expression) *expr.Condition {
-	if source == "" {
+	if source == "" || s.settings.isLate() {
 		return nil
 	}
 	condition, err := s.expressions.Condition(source, s.scope)
