@@ -71,12 +71,14 @@ func (o *Observer) Settled(place worker.Place, verdict worker.Verdict) {
 	}
 	o.forgetIfActive(verdict.Gauges)
 	// A full table also ends the deactivation of a leaf, with no verdict of its own.
-	o.Review()
+	for gauges := range o.withLeaves {
+		o.forgetIfActive(gauges)
+	}
 }
 
 // Review brings the status up to date after blocks were lifted with no message.
 func (o *Observer) Review() {
-	for gauges := range o.withLeaves {
+	for gauges := range o.deactivated {
 		o.forgetIfActive(gauges)
 	}
 }
