@@ -36,11 +36,13 @@ type Device struct {
 	Name string
 	// ID tells devices of one name apart, and may be empty.
 	ID string
+
+	folded string
 }
 
-// Compare orders devices by name.
+// Compare orders devices by name, whatever its case.
 func (d Device) Compare(other Device) int {
-	return cmp.Or(strings.Compare(d.Name, other.Name), strings.Compare(d.ID, other.ID))
+	return cmp.Or(strings.Compare(d.folded, other.folded), strings.Compare(d.Name, other.Name), strings.Compare(d.ID, other.ID))
 }
 
 // Source is one set of attributes of a device, together with its resource.
@@ -118,7 +120,8 @@ func newSource(key string, attributesSize int) *source {
 	s := &source{attributes: attribute.Key(key[:attributesSize])}
 	s.key = key
 	s.Device = deviceOf(attribute.Key(key).Set(nil))
-	s.weight = indexCost + int(unsafe.Sizeof(*s)) + len(key) + len(s.Device.Name)
+	s.Device.folded = strings.ToLower(s.Device.Name)
+	s.weight = indexCost + int(unsafe.Sizeof(*s)) + len(key) + 2*len(s.Device.Name) + len(s.Device.ID)
 	return s
 }
 

@@ -15,7 +15,7 @@ var assets embed.FS
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
 	"connect-src 'self'; form-action 'self'; base-uri 'none'"
 
-// NewHandler serves the page at / and its facts at /api/status. No request changes anything.
+// NewHandler serves the page at / and its facts at /api/status. Only the workbench's routes can change anything.
 func NewHandler(source Source) http.Handler {
 	page := template.Must(template.New("page.html").Funcs(template.FuncMap{
 		"number": number[int], "number64": number[int64], "count": count[int], "size": size, "ago": ago, "nextTry": nextTry,
@@ -38,8 +38,17 @@ func NewHandler(source Source) http.Handler {
 		w.Header().Set("Content-Type", "application/json")
 		writeStatus(w, &source)
 	})
-	for _, name := range []string{"page.css", "page.js", "icon.svg"} {
+	for _, name := range []string{"base.css", "page.css", "page.js", "icon.svg"} {
 		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, "assets/"+name) })
+	}
+	if source.Workbench != nil {
+		source.Workbench(mux)
+	} else {
+		for _, path := range []string{"/workbench", "/api/topics", "/api/try", "/api/unblock"} {
+			mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
+				http.Error(w, "The workbench is off. To use it, set status_page.workbench: true.", http.StatusNotFound)
+			})
+		}
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")

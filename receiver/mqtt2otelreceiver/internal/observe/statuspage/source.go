@@ -2,6 +2,7 @@
 package statuspage
 
 import (
+	"net/http"
 	"regexp"
 	"time"
 
@@ -33,6 +34,8 @@ type Source struct {
 	Announcements func() []protocol.Problem
 	// SubscribesToAll is set if the broker sends every topic, so that a new one is sure to be listed.
 	SubscribesToAll bool
+	// Workbench, if set, adds the workbench's routes. The page then links to its views.
+	Workbench func(*http.ServeMux)
 	// Started is when this run of the receiver began. The page takes a change of it for a reload.
 	Started time.Time
 	Now     func() time.Time

@@ -29,6 +29,7 @@ type view struct {
 	Deactivations   []deactivation
 	Unmatched       unmatchedList
 	SubscribesToAll bool
+	HasWorkbench    bool
 
 	// anyPoint is true if any item has given a point.
 	anyPoint bool
@@ -65,6 +66,7 @@ func newView(source *Source, selected selection) *view {
 		Blocks:          &blockList{selection: selected, search: wanted},
 		Unmatched:       source.Unmatched.list(wanted.fits),
 		SubscribesToAll: source.SubscribesToAll,
+		HasWorkbench:    source.Workbench != nil,
 	}
 	v.Problems = slices.Concat(connectionProblems(source), deliveryProblems(source), fileProblems(source), birthProblems(source))
 	// Without a broker or a pipeline, silence needs no further explanation.

@@ -1,0 +1,112 @@
+package workbench
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/pipeline"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/recent"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/statuspage"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
+)
+
+// draftAnswer is what the editor starts from. Its messages are as in a message file.
+type draftAnswer struct {
+	Rules    string            `json:"rules"`
+	Messages []json.RawMessage `json:"messages"`
+	Note     string            `json:"note"`
+}
+
+// draft gives a topic's last message with the rules that read it, or with a rule to start from.
+func (s *server) draft(r *http.Request) (draftAnswer, error) {
+	var answer draftAnswer
+	t, found := s.findTopic(r.URL.Query().Get("topic"))
+	if !found {
+		return answer, refuse(http.StatusNotFound, "No message of that topic is kept. Try again after its next one.")
+	}
+	var file config.RuleFile
+	file, answer.Note = draftRules(&t, newReaders(s.Rules()))
+	if !t.IsWhole() {
+		answer.Note = "The payload is too large to be kept whole, so paste the rest. " + answer.Note
+	}
+	for _, msg := range append(s.births(t.Topic), t.Message) {
+		var line bytes.Buffer
+		if err := messages.Write(&line, msg); err != nil {
+			return answer, err
+		}
+		answer.Messages = append(answer.Messages, line.Bytes())
+	}
+	var err error
+	answer.Rules, err = configyaml.RenderRuleFile(file)
+	return answer, err
+}
+
+// findTopic also takes a topic as the status view shows it, which may be cut or have escapes.
+func (s *server) findTopic(name string) (recent.Topic, bool) {
+	t, found := s.Recent.Topic(name)
+	if found {
+		return t, true
+	}
+	isMeant := statuspage.ShownAs(name)
+	for other := range s.Recent.Topics() {
+		if isMeant(other.Topic) {
+			return s.Recent.Topic(other.Topic)
+		}
+	}
+	return t, false
+}
+
+func draftRules(t *recent.Topic, readers *readers) (file config.RuleFile, note string) {
+	var written []*program.Rule
+	var announced []string
+	for _, index := range readers.of(t.Topic) {
+		if rule := readers.Program.Rules[index]; rule.IsStandalone() {
+			announced = append(announced, rule.Name)
+		} else {
+			written = append(written, rule)
+		}
+	}
+	file = program.Source(written)
+	suggested := starter(&t.Message, readers.Program.Limits)
+	isEmpty := len(file.Metrics)+len(file.Logs)+len(file.Traces) == 0
+	switch {
+	case isEmpty && len(announced) > 0:
+		return suggested, "Discovery (" + announced[0] + ") reads this topic, and needs no rule. This one would add to it."
+	case isEmpty:
+		return suggested, "No rule reads this topic, so here is one to start from. Check its names and units."
+	}
+	makesMetrics := readers.anyOf(t.Topic, func(rule *program.Rule) bool { return rule.Signal == pipeline.SignalMetrics })
+	if !makesMetrics && len(suggested.Metrics) > 0 && len(readers.unread(t)) > 0 {
+		file.Metrics = suggested.Metrics
+		added := &file.Metrics[0].Rule
+		for slices.ContainsFunc(written, func(rule *program.Rule) bool { return rule.Name == added.Name }) {
+			added.Name += "_values"
+		}
+	}
+	return file, "This is a copy of what is running. Nothing is saved: copy the rules to your own file when they are right."
+}
+
+// births returns those that Sparkplug data on a topic needs before it, as far as they are kept.
+func (s *server) births(name string) (kept []message.Message) {
+	levels := strings.Split(name, "/")
+	if levels[0] != sparkplug.Namespace || len(levels) < 4 {
+		return nil
+	}
+	node := strings.Join([]string{levels[0], levels[1], "NBIRTH", levels[3]}, "/")
+	device := strings.Join(slices.Concat(levels[:2], []string{"DBIRTH"}, levels[3:]), "/")
+	for _, birth := range []string{node, device} {
+		if t, found := s.Recent.Topic(birth); found && birth != name && t.IsWhole() {
+			kept = append(kept, t.Message)
+		}
+	}
+	return kept
+}
