@@ -79,7 +79,9 @@ func startReceiver(ctx context.Context, set receiver.Settings, cfg *Config, host
 	// The context of Start ends with the call.
 	running, stop := context.WithCancel(context.Background())
 	r.stopTasks = stop
-	if err := r.page.start(ctx, set, host, r.statusSource(pipeline.Buffer)); err != nil {
+	source := r.statusSource(pipeline.Buffer)
+	source.Workbench = r.workbenchRoutes(set.ID)
+	if err := r.page.start(ctx, set, host, source); err != nil {
 		return nil, errors.Join(err, r.shutdown(ctx))
 	}
 	r.tasks.Go(func() { r.broker.Run(running) })
@@ -118,6 +120,7 @@ func (r *mqttReceiver) assemble(ctx context.Context, set receiver.Settings, host
 
 	drops := intake.NewDrops(nil, r.logger, r.limit)
 	buffer := intake.NewBuffer(compiled.Limits, nil, drops)
+	buffer.Unrouted = r.page.unrouted()
 	session.Receive = buffer.Put
 	session.Status = &r.status
 	if r.config.subscribesForDiscovery() {

@@ -25,8 +25,8 @@ import (
 // runningRules is the version of the rules that is at work. It is replaced whenever a rule file or a table changes.
 type runningRules struct {
 	program *program.Program
-	// worker is for the delivery goroutine alone. Any goroutine may read the rest.
-	worker   *worker.Worker
+	// engine is for the delivery goroutine alone. Any goroutine may read the rest.
+	engine   delivery.Engine
 	stats    []*state.RuleStats
 	catalogs map[string]protocol.Catalog
 }
@@ -49,13 +49,13 @@ func (c *currentRules) ofPlant(figure func(*sparkplug.Catalog) int64) func() int
 
 // startWorker has a new worker run a program on the receiver's state.
 func (r *mqttReceiver) startWorker(compiled *program.Program) *worker.Worker {
-	w := worker.New(compiled, r.state, worker.Settings{
+	w, engine := r.page.newWorker(compiled, r.state, worker.Settings{
 		// Nothing waits for a message that cannot go out, since a protocol asks again.
 		Publish:  func(topic string, payload []byte) { r.broker.Publish(topic, payload) },
 		Observer: r.observer,
 		Unread:   r.page.unread(),
 	})
-	r.rules.Store(&runningRules{program: compiled, worker: w, stats: w.Stats(), catalogs: maps.Clone(r.state.Catalogs)})
+	r.rules.Store(&runningRules{program: compiled, engine: engine, stats: w.Stats(), catalogs: maps.Clone(r.state.Catalogs)})
 	return w
 }
 
@@ -69,7 +69,7 @@ func (r *mqttReceiver) route(set *delivery.Settings) {
 	}
 	order := intake.Order{Keeps: compiled.IsOrdered, Matters: compiled.IsAnnouncement}
 	set.Buffer.Reroute(consumers, r.page.sampling(compiled.Route), order)
-	set.Engine = running.worker
+	set.Engine = running.engine
 	set.MakesMetrics = compiled.MakesMetrics()
 	set.LogDetails = r.config.logDetails(compiled)
 }

@@ -18,8 +18,14 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/delivery"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/recent"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/statuspage"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 )
 
 // StatusPageConfig is the server of the status page.
@@ -28,6 +34,8 @@ type StatusPageConfig struct {
 	// AllowedHosts are the names that the page answers to, beside localhost and IP addresses.
 	// If there are none and the page is not on a loopback address, it answers to any name.
 	AllowedHosts config.List[string] `mapstructure:"allowed_hosts"`
+	// Workbench adds the views that show payloads and change blocks.
+	Workbench bool `mapstructure:"workbench"`
 
 	// This prevents unkeyed literals.
 	_ struct{}
@@ -48,7 +56,7 @@ func (c *Config) checkStatusPage() error {
 	if page == nil {
 		return nil
 	}
-	var errs []error
+	errs := []error{page.checkWorkbench()}
 	if addr := page.ServerConfig.NetAddr; addr.Transport != confignet.TransportTypeUnix {
 		_, port, err := net.SplitHostPort(addr.Endpoint)
 		errs = append(errs, check(err == nil && port != "", "status_page.endpoint", "must be a host and a port, such as localhost:8890"))
@@ -66,8 +74,10 @@ type statusPage struct {
 	config          *StatusPageConfig
 	subscribesToAll bool
 	unmatched       *statuspage.Unmatched
-	limit           *safelog.Limiter
-	server          *http.Server
+	// recent is nil unless the workbench is on, so that no payload is kept.
+	recent *recent.Store
+	limit  *safelog.Limiter
+	server *http.Server
 	// served is closed once the port is free again.
 	served chan struct{}
 }
@@ -75,13 +85,35 @@ type statusPage struct {
 func newStatusPage(cfg *Config, limit *safelog.Limiter) *statusPage {
 	// A copy, since ToServer writes its defaults into the config.
 	page := cfg.StatusPage
-	return &statusPage{
+	p := &statusPage{
 		config:          page.Get(),
 		subscribesToAll: slices.Contains(cfg.Subscriptions, "#") || cfg.subscribesForDiscovery(),
 		unmatched:       statuspage.NewUnmatched(),
 		limit:           limit,
 		served:          make(chan struct{}),
 	}
+	if p.config != nil && p.config.Workbench {
+		p.recent = recent.NewStore()
+	}
+	return p
+}
+
+// newWorker also returns the engine that delivery is to drive. With the workbench, that one records messages and their output.
+func (p *statusPage) newWorker(compiled *program.Program, st *state.State, set worker.Settings) (*worker.Worker, delivery.Engine) {
+	if p.recent == nil {
+		w := worker.New(compiled, st, set)
+		return w, w
+	}
+	engine := p.recent.NewEngine(compiled, st, set)
+	return engine.Worker, engine
+}
+
+// unrouted returns what records the messages that reach no worker, or nil if the workbench is off.
+func (p *statusPage) unrouted() func(*message.Incoming) {
+	if p.recent == nil {
+		return nil
+	}
+	return p.recent.AddUnrouted
 }
 
 // sampling returns route, with the topics that it does not match noted for the page.
@@ -135,6 +167,9 @@ func (p *statusPage) start(ctx context.Context, set receiver.Settings, host comp
 		url = "https://" + listener.Addr().String()
 	}
 	set.Logger.Info("Serving the status page", zap.String("url", url))
+	if p.recent != nil {
+		set.Logger.Info("Serving the workbench", zap.String("url", url+"/workbench"))
+	}
 	p.limit.ReferTo(url)
 	go func() {
 		defer close(p.served)

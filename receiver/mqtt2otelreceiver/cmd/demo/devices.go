@@ -49,10 +49,12 @@ func simulate(ctx context.Context, broker *mochi.Server) {
 
 // turns returns what each device publishes in a round.
 func turns(round int) [][]publication {
-	kettle := fmt.Sprintf(`{"ENERGY":{"Power":%d,"Total":%.3f}}`, 1800+rand.IntN(80), 412.5+0.002*float64(round))
+	kettle := fmt.Sprintf(`{"ENERGY":{"Power":%d,"Total":%.3f,"Voltage":%d}}`,
+		1800+rand.IntN(80), 412.5+0.002*float64(round), 228+rand.IntN(4))
+	weather := fmt.Sprintf(`{"wind":%.1f,"pressure":%d}`, 3+2*rand.Float64(), 1012+rand.IntN(3))
 	return [][]publication{
 		roomMessages(round),
-		{{"tele/kettle/SENSOR", kettle}},
+		{{"tele/kettle/SENSOR", kettle}, {"weather/roof/report", weather}},
 		{{"tele/toaster/SENSOR", `{"ENERGY":{"Pow`}},
 		{{"zigbee2mqtt/bridge/logging", `{"level":"warning","message":"lamp-porch gave no answer"}`}},
 		{edgeNodeMessage(round)},

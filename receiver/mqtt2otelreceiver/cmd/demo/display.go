@@ -115,6 +115,8 @@ func (d display) followLog(input io.Reader, subscribed func()) {
 			subscribed()
 		case line.Get("msg").String() == "Serving the status page":
 			d.print("status", "See what the rules do at %s", line.Get("url"))
+		case line.Get("msg").String() == "Serving the workbench":
+			d.print("workbench", "Browse topics and devices, and mend a rule, at %s", line.Get("url"))
 		case line.Get("level").String() != "info" || line.Get("rule").Exists():
 			d.print("collector", "%s", line.Get("msg"))
 			for _, key := range []string{"rule", "item", "topic", "reason", "detail", "payload", "error"} {

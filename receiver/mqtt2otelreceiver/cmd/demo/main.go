@@ -34,6 +34,7 @@ Now and then the gateway of four rooms fails. Their rule is deactivated, and rec
 The Collector logs that only the first time, but the status page shows it each time.
 The Sparkplug B node gw-1 is born, reports its supply voltage by alias, and dies now and then.
 After some seconds a leak sensor joins. It has no rule: it announces itself, as it would to Home Assistant.
+No rule reads the weather station, or the kettle's voltage. The workbench, whose address follows, shows both.
 
 Publish a message of your own from another terminal:
 
@@ -81,6 +82,7 @@ func run(ctx context.Context, address string) error {
 	defer backend.Close()
 
 	collector := exec.CommandContext(ctx, collectorPath, "--config", configPath,
+		"--config", "yaml:receivers::mqtt2otel::status_page::workbench: true",
 		"--config", "yaml:service::telemetry: {logs: {encoding: json}, metrics: {level: none}}")
 	collector.Env = append(os.Environ(), "MQTT_ENDPOINT=tcp://"+listener.Addr().String(), "OTLP_ENDPOINT="+backend.URL)
 	collector.Cancel = func() error { return collector.Process.Signal(syscall.SIGTERM) }

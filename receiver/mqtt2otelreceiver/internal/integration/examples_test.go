@@ -57,6 +57,15 @@ func TestDemo(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(status), "tele/toaster/SENSOR")
 
+	demo.WaitLog("workbench", page+"/workbench")
+	topics, err := client.Get(page + "/api/topics")
+	require.NoError(t, err)
+	defer topics.Body.Close()
+	listed, err := io.ReadAll(topics.Body)
+	require.NoError(t, err)
+	assert.Contains(t, string(listed), `"unread":["ENERGY.Voltage"]`)
+	assert.Contains(t, string(listed), `"unread":["wind","pressure"]`)
+
 	demo.WaitLog("is deactivated for all topics")
 	demo.WaitLog("works again")
 	demo.WaitLogCount(2, "room.temperature", "room=kitchen")

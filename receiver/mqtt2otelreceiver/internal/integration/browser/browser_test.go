@@ -1,6 +1,6 @@
 //go:build browser
 
-// Package browser tests the status page of the built Collector in Chromium.
+// Package browser tests the status page and the workbench of the built Collector in Chromium.
 package browser
 
 import (
@@ -148,6 +148,12 @@ func (p *tab) scrollTo(selector string) {
 func (p *tab) paste(text string) {
 	p.t.Helper()
 	p.run(`const field = document.forms[0].elements.topic; field.focus(); field.select()`)
+	p.insert(text)
+}
+
+// insert types text over the selection.
+func (p *tab) insert(text string) {
+	p.t.Helper()
 	_, err := chromedp.Call(p.ctx, input.InsertText, input.InsertTextParams{Text: text})
 	require.NoError(p.t, err)
 }

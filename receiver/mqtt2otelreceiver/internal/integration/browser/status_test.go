@@ -35,9 +35,15 @@ type site struct {
 
 func startSite(t *testing.T, keys string) *site {
 	t.Helper()
+	return startSiteWith(t, "", keys)
+}
+
+// startSiteWith also takes further keys of status_page.
+func startSiteWith(t *testing.T, page, keys string) *site {
+	t.Helper()
 	broker := testenv.StartMosquitto(t, "max_queued_messages 0")
 	addr := testenv.FreeAddr(t)
-	config := testenv.StartSink(t).Config("endpoint: " + broker.Endpoint + "\nstatus_page: {endpoint: " + addr + "}" + keys)
+	config := testenv.StartSink(t).Config("endpoint: " + broker.Endpoint + "\nstatus_page: {endpoint: " + addr + ", " + page + "}" + keys)
 	return &site{
 		broker:    broker,
 		collector: testenv.StartCollector(t, config),

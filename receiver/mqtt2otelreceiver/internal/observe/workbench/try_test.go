@@ -120,7 +120,7 @@ func TestATryStopsAtItsLimits(t *testing.T) {
 	for name, rules := range map[string]string{
 		"points": rule("for_each: [data, data], items: [{name: v, value: element.value}]"),
 		"skips":  rule("for_each: [data, data], items: [{name: v, where: 'false'}]"),
-		"bytes":  "logs: [{name: r, topics: [t], for_each: data, body: payload_bytes}]",
+		"bytes":  "logs: [{name: r, topics: [t], decode: {format: json}, for_each: data, body: payload_bytes}]",
 	} {
 		_, answer := try(t, rules, list, list, list)
 		assert.Contains(t, answer.Get("errors.0.message").Str, "the try was stopped", name)
