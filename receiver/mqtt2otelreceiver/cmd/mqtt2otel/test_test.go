@@ -63,23 +63,26 @@ const (
 
 func TestCasesThatPass(t *testing.T) {
 	for name, content := range map[string]string{
-		"all fields":          oneCase(kiln, `{points: [{name: power, value: 40.0, unit: W, type: gauge, attributes: {device: kiln}}], logs: []}`),
+		"all fields": oneCase(kiln,
+			`{points: [{name: power, value: 40.0, unit: W, type: gauge, attributes: {device: kiln}}], logs: []}`),
 		"any order":           oneCase(twoPlugs, `{points: [{value: 2.5, attributes: {device: 007}}, {value: 40}]}`),
 		"a loose entry first": oneCase(twoPlugs, `{points: [{name: power}, {name: power, value: 40}]}`),
 		"an absent attribute": oneCase(kiln, `{points: [{attributes: {site: null}}]}`),
 		"fractions and times": oneCase(`[{topic: sum, payload: {a: 0.1, b: 0.2, ts: 1773478800}}]`,
 			`{points: [{value: 0.3, time: 2026-03-14T10:00:00+01:00}]}`),
-		"no zero points":   oneCase(`[{topic: door, payload: 4}]`, `{points: [{name: openings, value: 1}, {count: 1, sum: 4, buckets: [0, 1, 0]}]}`),
+		"no zero points": oneCase(`[{topic: door, payload: 4}]`,
+			`{points: [{name: openings, value: 1}, {count: 1, sum: 4, buckets: [0, 1, 0]}]}`),
 		"with zero points": oneCase(`[{topic: door, payload: 4}]`, `{points: [{value: 0}, {value: 1}, {count: 0}, {count: 1}]}`),
 		"no repeat or end": oneCase(quietPlug, `{points: [{value: 40}]}`),
 		"with the end":     oneCase(quietPlug, `{points: [{value: 40}, {name: power, ended: true}]}`),
 		"payloads as spelled": oneCase(`[{topic: note, payload: 1.50}, {topic: note, payload: {z: 1.0, a: [010, <ü>, ~]}}]`,
 			`{logs: [{body: "1.50", severity: WARN}, {body: '{"z":1.0,"a":["010","<ü>",null]}'}]}`),
-		"a fixed clock":       oneCase(`[{topic: note, payload: a}]`, `{logs: [{time: 2030-01-01T00:00:00Z}]}`),
-		"spans":               oneCase(`[{topic: job, payload: 90}]`, `{spans: [{name: job, duration: 90s, status: unset}]}`),
-		"an expected failure": oneCase(`[{topic: tele/a, payload: {}}]`, `{failures: [{rule: plugs, item: power, topic: tele/a, cause: absent}]}`),
-		"rule files":          "rule_files: rule*.yaml\ntests: [{messages: [{topic: t, payload: 0102}], expect: {points: [{value: 5}]}}]",
-		"a message file":      oneCase(`capture.jsonl`, `{points: [{value: 1}]}`),
+		"a fixed clock": oneCase(`[{topic: note, payload: a}]`, `{logs: [{time: 2030-01-01T00:00:00Z}]}`),
+		"spans":         oneCase(`[{topic: job, payload: 90}]`, `{spans: [{name: job, duration: 90s, status: unset}]}`),
+		"an expected failure": oneCase(`[{topic: tele/a, payload: {}}]`,
+			`{failures: [{rule: plugs, item: power, topic: tele/a, cause: absent}]}`),
+		"rule files":     "rule_files: rule*.yaml\ntests: [{messages: [{topic: t, payload: 0102}], expect: {points: [{value: 5}]}}]",
+		"a message file": oneCase(`capture.jsonl`, `{points: [{value: 1}]}`),
 		"a fresh engine": oneCase(`&door [{topic: door, payload: 4}]`, `&once {points: [{value: 1}, {count: 1}]}`) +
 			"  - {messages: *door, expect: *once}\n",
 	} {
@@ -108,8 +111,10 @@ func TestCasesThatFailShowADiff(t *testing.T) {
 		"an end is no zero": {quietPlug, `{points: [{value: 40}, {value: 0}]}`, "missing point"},
 		"an end too many":   {quietPlug, `{points: [{value: 40, ended: false}]}`, "+ {name: power, ended: true,"},
 		"a missing failure": {kiln, `{failures: [{cause: absent}]}`, "missing failure"},
-		"an unexpected failure": {`[{topic: tele/a, payload: {}}]`, `{points: []}`,
-			"unexpected failure: data[\"Power\"] is absent\n      + {rule: plugs, item: power, topic: tele/a, cause: absent}\n"},
+		"an unexpected failure": {
+			`[{topic: tele/a, payload: {}}]`, `{points: []}`,
+			"unexpected failure: data[\"Power\"] is absent\n      + {rule: plugs, item: power, topic: tele/a, cause: absent}\n",
+		},
 		"text stays text": {`[{topic: note, payload: "\e[2J\nx"}]`, `{logs: []}`, `{body: "\e[2J\nx"`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -214,7 +219,9 @@ func TestShippedCasesPass(t *testing.T) {
 	t.Chdir(moduleRoot)
 	var paths []string
 	for pattern, testOf := range map[string]func(rules string) string{
-		"receiver/*/internal/profiles/builtin/*/profile.yaml": func(rules string) string { return filepath.Join(filepath.Dir(rules), "test.yaml") },
+		"receiver/*/internal/profiles/builtin/*/profile.yaml": func(rules string) string {
+			return filepath.Join(filepath.Dir(rules), "test.yaml")
+		},
 		"examples/*.yaml": func(rules string) string { return filepath.Join("examples", "tests", filepath.Base(rules)) },
 	} {
 		found, err := filepath.Glob(pattern)

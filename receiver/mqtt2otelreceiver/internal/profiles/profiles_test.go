@@ -202,6 +202,7 @@ func TestSubscriptionsStayNarrowAndFew(t *testing.T) {
 	assert.ElementsMatch(t, append(filters, "homie/#"), withDiscovery.PlanNarrower([]string{"homie/#", "attic/status"}))
 
 	const counting = "metrics: [{name: r, topics: 'evcc/status', items: [{name: wills, type: counter}]}]"
-	bringing := slices.DeleteFunc(plan("{profiles: [evcc, esphome], "+counting+"}"), func(f string) bool { return !topic.Covers(f, "evcc/status") })
+	merged := plan("{profiles: [evcc, esphome], " + counting + "}")
+	bringing := slices.DeleteFunc(merged, func(f string) bool { return !topic.Covers(f, "evcc/status") })
 	assert.Len(t, bringing, 1, "a rule of the user's gets each message once")
 }

@@ -15,7 +15,8 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
 
-// startTime is the arrival of a case's first message, unless the case gives a time. It is fixed so that a test gives the same result every day.
+// startTime is the arrival of a case's first message, unless the case gives a time.
+// It is fixed so that a test gives the same result every day.
 var startTime = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // gap is how long after the one before it a message with no time arrives.

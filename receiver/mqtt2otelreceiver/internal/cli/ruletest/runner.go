@@ -109,7 +109,7 @@ func (f *file) update(content string, outdated []outdatedCase, receivers []expla
 		outdated, err = rewritten.run(receivers)
 	}
 	if err != nil || len(outdated) > 0 {
-		return fmt.Errorf("%s: cannot be updated in its present layout; if cases share expectations through an anchor, remove those first", f.path)
+		return fmt.Errorf("%s: cannot be updated in its layout; if cases share an expect through an anchor, remove those first", f.path)
 	}
 	return os.WriteFile(f.path, []byte(text), 0o600) // The file exists, and keeps its mode.
 }

@@ -49,7 +49,7 @@ func TestDeviceExamplesTogether(t *testing.T) {
 			publishSamples(t, publisher, example)
 		}
 		for query, want := range map[string]float64{
-			`esphome_temperature_celsius`:                           21.4,
+			`device_online{device="attic-node"}`:                    0,
 			`esphome_online`:                                        0,
 			`opendtu_ac_energy_kWh_total`:                           1290.431,
 			`shelly_relay_on{device="shellyplug-s-0A0B0C"}`:         0,
@@ -67,6 +67,11 @@ func TestDeviceExamplesTogether(t *testing.T) {
 		} {
 			s.await(query, want)
 		}
+		// The node's last sample is its will, which ends its readings until it is back.
+		s.awaitEnd(`esphome_temperature_celsius`)
+		publisher.Publish("attic-node/status", "online")
+		publisher.Publish("attic-node/sensor/temperature/state", "21.4")
+		s.await(`esphome_temperature_celsius`, 21.4)
 	})
 }
 

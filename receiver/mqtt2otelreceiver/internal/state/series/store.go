@@ -163,7 +163,7 @@ func (s *Store) record(r *Reading) (Outcome, error) {
 		return Outcome{}, nil
 	case state == nil:
 		return s.create(r)
-	case r.Options.FollowsUnit && !r.Backfill && state.identity.Value().Unit != r.Metric.Unit:
+	case r.Options.FollowsUnit && !r.Backfill && state.isReplacedBy(r):
 		s.end(state)
 		return s.create(r)
 	}
@@ -171,6 +171,12 @@ func (s *Store) record(r *Reading) (Outcome, error) {
 		return Outcome{}, err
 	}
 	return s.apply(state, r), nil
+}
+
+// isReplacedBy reports whether a reading has another unit or, after an edit of the rules or their tables, another type.
+func (s *series) isReplacedBy(r *Reading) bool {
+	fixed := s.identity.Value()
+	return fixed.Unit != r.Metric.Unit || s.outdated && fixed.typ != r.Type
 }
 
 // find returns the series of a reading, or nil.
