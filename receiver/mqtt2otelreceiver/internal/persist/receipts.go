@@ -17,19 +17,26 @@ const (
 
 // receipts has, for each packet ID, the receipt of the last message that the state includes.
 type receipts struct {
-	pages   [pages]*[pageSize]message.Receipt
+	pages   [pages]*[pageSize]keptReceipt
 	changed [pages]bool
 	// latest is the highest number among them.
 	latest uint64
 }
 
+// keptReceipt is a message.Receipt without its connection and its packet ID.
+type keptReceipt struct {
+	digest, number uint64
+	qos            byte
+	reusedEarly    bool
+}
+
 func (t *receipts) add(receipt message.Receipt) {
 	page := receipt.PacketID / pageSize
 	if t.pages[page] == nil {
-		t.pages[page] = new([pageSize]message.Receipt)
+		t.pages[page] = new([pageSize]keptReceipt)
 	}
-	receipt.Connection = nil
-	t.pages[page][receipt.PacketID%pageSize] = receipt
+	kept := keptReceipt{digest: receipt.Digest, number: receipt.Number, qos: receipt.QoS, reusedEarly: receipt.ReusedEarly}
+	t.pages[page][receipt.PacketID%pageSize] = kept
 	t.changed[page] = true
 	t.latest = max(t.latest, receipt.Number)
 }
@@ -39,9 +46,11 @@ func (t *receipts) after(page int, number uint64) (list []message.Receipt) {
 	if t.pages[page] == nil {
 		return nil
 	}
-	for _, receipt := range t.pages[page] {
-		if receipt.Number > number {
-			list = append(list, receipt)
+	for i, kept := range t.pages[page] {
+		if kept.number > number {
+			list = append(list, message.Receipt{
+				PacketID: uint16(page*pageSize + i), QoS: kept.qos, Digest: kept.digest, Number: kept.number, ReusedEarly: kept.reusedEarly,
+			})
 		}
 	}
 	return list

@@ -26,24 +26,11 @@ type Session struct {
 	Started func(count uint64)
 
 	mu       sync.Mutex
-	receipts map[uint16]receipt
+	receipts receiptTable
 	// count is the number of new QoS 1 and 2 messages so far.
 	count uint64
 	// lastPong is when the broker last answered a ping.
 	lastPong time.Time
-}
-
-// receipt is what a session remembers of a message. It is plain data that means the same in every process.
-type receipt struct {
-	digest uint64
-	// number is the session's count when the message came.
-	number uint64
-	qos    byte
-	// acknowledged is when the acknowledgement was written, or zero. From then on the broker may reuse the packet ID.
-	acknowledged time.Time
-	reusedEarly  bool
-	// inherited is true if an earlier receiver took the message. It may have had a PUBREL for it since.
-	inherited bool
 }
 
 // Resume takes over the receipts of earlier receivers. It comes before the first connection.
@@ -51,13 +38,13 @@ func (s *Session) Resume(past message.PastSession, now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.count = past.Count
-	s.receipts = make(map[uint16]receipt, len(past.Receipts))
+	s.receipts = receiptTable{}
 	for _, r := range past.Receipts {
 		held := receipt{digest: r.Digest, number: r.Number, qos: r.QoS, reusedEarly: r.ReusedEarly, inherited: true}
 		if r.Number <= past.Exported {
-			held.acknowledged = now
+			held.acknowledge(now)
 		}
-		s.receipts[r.PacketID] = held
+		*s.receipts.at(r.PacketID) = held
 	}
 }
 
@@ -77,18 +64,17 @@ func digest(msg *message.Message) uint64 {
 func (s *Session) receive(incoming *message.Receipt, duplicate bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	earlier, known := s.receipts[incoming.PacketID]
+	held := s.receipts.at(incoming.PacketID)
+	earlier := *held
+	known := earlier.qos > 0
 	isSame := known && earlier.digest == incoming.Digest && earlier.qos == incoming.QoS
 	if isSame && s.isRedelivery(earlier, duplicate) {
 		return true
 	}
-	if s.receipts == nil {
-		s.receipts = map[uint16]receipt{}
-	}
 	incoming.ReusedEarly = known && s.isRecent(earlier)
 	s.count++
 	incoming.Number = s.count
-	s.receipts[incoming.PacketID] = receipt{digest: incoming.Digest, number: s.count, qos: incoming.QoS, reusedEarly: incoming.ReusedEarly}
+	*held = receipt{digest: incoming.Digest, number: s.count, qos: incoming.QoS, reusedEarly: incoming.ReusedEarly}
 	return false
 }
 
@@ -105,9 +91,9 @@ func (s *Session) isRedelivery(r receipt, duplicate bool) bool {
 		return true
 	case !duplicate:
 		return false
-	case r.acknowledged.IsZero():
+	case !r.isAcknowledged:
 		return true
-	case s.lastPong.Sub(r.acknowledged) > confirmAfter:
+	case s.lastPong.Sub(clockStart.Add(r.acknowledgedAt)) > confirmAfter:
 		return false
 	default:
 		// Either the acknowledgement was lost, or the broker gave the ID to a new message with
@@ -120,11 +106,7 @@ func (s *Session) markAcknowledged(receipts []message.Receipt, now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, sent := range receipts {
-		held, known := s.receipts[sent.PacketID]
-		if known {
-			held.acknowledged = now
-			s.receipts[sent.PacketID] = held
-		}
+		s.receipts.at(sent.PacketID).acknowledge(now)
 	}
 }
 
@@ -137,13 +119,13 @@ func (s *Session) notePong(now time.Time) {
 func (s *Session) forget(packetID uint16) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.receipts, packetID)
+	*s.receipts.at(packetID) = receipt{}
 }
 
 // Reset forgets all receipts. It is for the start of another session at the broker.
 func (s *Session) Reset() {
 	s.mu.Lock()
-	clear(s.receipts)
+	s.receipts = receiptTable{}
 	count := s.count
 	s.mu.Unlock()
 	if s.Started != nil {
