@@ -79,7 +79,7 @@ func createDefaultConfig() component.Config {
 		QoS:           1,
 		KeepAlive:     30 * time.Second,
 		SessionExpiry: time.Hour,
-		MaxInFlight:   1000,
+		MaxInFlight:   2000,
 		ErrorBackOff:  retry,
 		StatusPage:    defaultStatusPage(),
 		Rules:         config.Default(),

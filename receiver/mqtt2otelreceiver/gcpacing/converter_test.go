@@ -38,9 +38,9 @@ func TestPacingYieldsToTheEnvironmentAndFollowsTheHeap(t *testing.T) {
 		}, time.Minute, time.Millisecond)
 	}
 	createWith(t, "", "")
-	collectUntil(func(percent uint64) bool { return percent > 200 })
+	collectUntil(func(percent uint64) bool { return percent > 100 })
 	large := make([]byte, 256<<20)
 	collectUntil(func(percent uint64) bool { return percent < 50 })
 	runtime.KeepAlive(large)
-	collectUntil(func(percent uint64) bool { return percent > 200 })
+	collectUntil(func(percent uint64) bool { return percent > 100 })
 }

@@ -7,17 +7,21 @@ import (
 )
 
 // Go lets the heap double between two collections. A small heap is then collected many times a second,
-// and a large one takes twice the memory that it needs. Here it grows by baseGrowth, plus growthPercent of its size.
+// and a large one takes twice the memory that it needs. So the growth has a lower and an upper bound here.
 const (
-	baseGrowth    = 16 << 20
-	growthPercent = 30
+	leastGrowth = 8 << 20
+	// The upper bound is usualGrowth plus largeGrowthPercent of the heap.
+	usualGrowth        = 48 << 20
+	largeGrowthPercent = 20
 	// smallestHeap is the size that Go assumes for any smaller heap.
 	smallestHeap = 4 << 20
 )
 
 // percentFor returns the GOGC for a heap.
 func percentFor(size uint64) int {
-	return growthPercent + int(100*baseGrowth/max(size, smallestHeap))
+	size = max(size, smallestHeap)
+	growth := min(max(size, leastGrowth), usualGrowth+size*largeGrowthPercent/100)
+	return int(100 * growth / size)
 }
 
 // pace sets GOGC, and runs again after the next collection.

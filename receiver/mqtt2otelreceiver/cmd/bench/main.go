@@ -93,7 +93,8 @@ func run(ctx context.Context, o options) error {
 			if err != nil {
 				return fmt.Errorf("%s: %w", t, err)
 			}
-			fmt.Fprintf(os.Stderr, "%d/%d %-24s %6.1f µs %6.1f MiB %7.0f/s\n", round, o.runs, t, r.cpu, r.peak, r.rate)
+			fmt.Fprintf(os.Stderr, "%d/%d %-24s %7.1f µs %7.0f/s %4.0f to %4.0f MiB, start %.2f s\n",
+				round, o.runs, t, r.cpu, r.rate, r.atRest, r.peak, r.startCPU)
 			measured[t] = append(measured[t], r)
 		}
 		// No trial always runs first, so a drift in the machine's speed favours none.

@@ -8,7 +8,7 @@ import (
 const (
 	sensorTopics = "tele/{device}/SENSOR"
 	// repeatInterval is long enough for the whole load to arrive before the first repeat.
-	repeatInterval = 10 * time.Second
+	repeatInterval = 15 * time.Second
 )
 
 // rulesFor returns the Collector's metric rules.

@@ -47,7 +47,12 @@ func runTrial(ctx context.Context, s *scope, o options, t trial, round int) resu
 	s.check(counter.await(ctx, t.load.messages))
 	measured.peak = process.peakMiB()
 	measured.rate, measured.latency = counter.timing(sent)
-	measured.cpu = float64((process.idleCPUTime(ctx) - before).Microseconds()) / float64(t.load.messages)
+	after := process.CPUTime()
+	// A process with a million held values is never idle, since each tick looks at them.
+	if t.load.rules != repeated {
+		after = process.idleCPUTime(ctx)
+	}
+	measured.cpu = float64((after - before).Microseconds()) / float64(t.load.messages)
 
 	times := 1
 	if t.load.rules == repeated {
