@@ -70,7 +70,7 @@ func (r *mqttReceiver) route(set *delivery.Settings) {
 	order := intake.Order{Keeps: compiled.IsOrdered, Matters: compiled.IsAnnouncement}
 	set.Buffer.Reroute(consumers, r.page.sampling(compiled.Route), order)
 	set.Engine = running.engine
-	set.MakesMetrics = compiled.MakesMetrics()
+	set.Signals = compiled.Signals()
 	set.LogDetails = r.config.logDetails(compiled)
 }
 

@@ -2,6 +2,8 @@ package delivery
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/pipeline"
@@ -83,16 +85,28 @@ func (s *sender) probe(ctx context.Context, signal pipeline.Signal, refusal repl
 
 // mayLack reports whether the receiver goes on without a signal for which the backend has no endpoint.
 func (s *sender) mayLack(signal pipeline.Signal) bool {
-	return s.set.MakesMetrics && signal != pipeline.SignalMetrics
+	_, found := s.otherSignal(signal)
+	return found && signal != pipeline.SignalMetrics
 }
 
-// confirmMissingSignal tells a backend that takes only metrics from one that answers 404 to everything for a while.
+// otherSignal returns a signal that the receiver makes beside this one, and prefers metrics.
+func (s *sender) otherSignal(signal pipeline.Signal) (other pipeline.Signal, found bool) {
+	for _, other := range []pipeline.Signal{pipeline.SignalMetrics, pipeline.SignalTraces, pipeline.SignalLogs} {
+		if other != signal && slices.Contains(s.set.Signals, other) {
+			return other, true
+		}
+	}
+	return pipeline.Signal{}, false
+}
+
+// confirmMissingSignal tells a backend that takes only other signals from one that answers 404 to everything for a while.
 func (s *sender) confirmMissingSignal(ctx context.Context, batch output.Batch, refusal reply) reply {
 	signal := batch.Signal()
 	if s.missing[signal] {
 		return refusal
 	}
-	if classify(sendProbe(ctx, s.set.Next, pipeline.SignalMetrics), false) >= unexplained {
+	other, _ := s.otherSignal(signal)
+	if classify(sendProbe(ctx, s.set.Next, other), false) >= unexplained {
 		refusal.answer = unavailable
 		return refusal
 	}
@@ -103,8 +117,8 @@ func (s *sender) confirmMissingSignal(ctx context.Context, batch output.Batch, r
 		return s.assignBlame(ctx, batch, refusal)
 	case noEndpoint:
 		s.missing[signal] = true
-		s.set.Logger.Warn("The backend takes metrics but not "+signal.String()+", which are dropped; give their pipeline another exporter",
-			zap.Stringer("signal", signal), errorField(refusal.err))
+		text := fmt.Sprintf("The backend takes %s but not %s, which are dropped; give their pipeline another exporter", other, signal)
+		s.set.Logger.Warn(text, zap.Stringer("signal", signal), errorField(refusal.err))
 	}
 	return refusal
 }

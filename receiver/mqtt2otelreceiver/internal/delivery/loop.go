@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/config/configretry"
+	"go.opentelemetry.io/collector/pipeline"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"go.uber.org/zap"
 
@@ -61,11 +62,11 @@ type Settings struct {
 	// Connected reports whether the broker can be heard.
 	Connected func() bool
 	Next      output.Consumers
-	// MakesMetrics is true if there are rules and a pipeline for metrics.
-	// Logs and spans that the backend has no endpoint for are then dropped, so that they do not stall the metrics.
-	MakesMetrics bool
-	Retry        configretry.BackOffConfig
-	Report       *receiverhelper.ObsReport
+	// Signals are those that have rules and a pipeline.
+	// Logs and spans that the backend has no endpoint for are dropped if they would stall another of these.
+	Signals []pipeline.Signal
+	Retry   configretry.BackOffConfig
+	Report  *receiverhelper.ObsReport
 
 	Logger *zap.Logger
 	Limit  *safelog.Limiter

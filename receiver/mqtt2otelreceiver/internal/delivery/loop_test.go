@@ -19,8 +19,10 @@ import (
 	"go.opentelemetry.io/collector/config/configretry"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pipeline"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"go.opentelemetry.io/collector/receiver/receivertest"
 	"go.opentelemetry.io/otel/metric"
@@ -242,9 +244,26 @@ func TestADelayThatTheBackendAsksForIsHonoured(t *testing.T) {
 	})
 }
 
+var metricsAndLogs = []pipeline.Signal{pipeline.SignalMetrics, pipeline.SignalLogs}
+
+// Jaeger takes only spans.
+func TestLogsThatTheBackendLacksDoNotStallTheSpans(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, func(context.Context) error { return permanent(codes.Unimplemented, "unknown service") }, func(set *Settings) {
+			set.Signals = []pipeline.Signal{pipeline.SignalLogs, pipeline.SignalTraces}
+			set.Next.Traces = consumertest.NewNop()
+		})
+		r.publish(1, 1)
+		assert.Contains(t, r.after(time.Minute), "0s ack 1")
+		assert.Equal(t, map[string]int64{"refused": 1}, r.dropped())
+		require.Equal(t, 1, r.logs.Len())
+		assert.Contains(t, r.logs.All()[0].Message, "takes traces but not logs")
+	})
+}
+
 func TestLogsThatTheBackendLacksDoNotStallTheMetrics(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, func(context.Context) error { return httpError(404) }, func(set *Settings) { set.MakesMetrics = true })
+		r := newRig(t, func(context.Context) error { return httpError(404) }, func(set *Settings) { set.Signals = metricsAndLogs })
 		r.publish(1, 1)
 		assert.Contains(t, r.after(time.Minute), "0s ack 1")
 		r.publish(1, 2)
@@ -255,8 +274,8 @@ func TestLogsThatTheBackendLacksDoNotStallTheMetrics(t *testing.T) {
 	})
 }
 
-func TestA404IsAnOutageUnlessMetricsGetThrough(t *testing.T) {
-	for _, makesMetrics := range []bool{false, true} {
+func TestA404IsAnOutageUnlessAnotherSignalGetsThrough(t *testing.T) {
+	for _, signals := range [][]pipeline.Signal{{pipeline.SignalLogs}, metricsAndLogs} {
 		synctest.Test(t, func(t *testing.T) {
 			back := time.Now().Add(2 * time.Second)
 			answer := func(context.Context) error {
@@ -266,7 +285,7 @@ func TestA404IsAnOutageUnlessMetricsGetThrough(t *testing.T) {
 				return nil
 			}
 			r := newRig(t, answer, func(set *Settings) {
-				set.MakesMetrics = makesMetrics
+				set.Signals = signals
 				// The outage starts after the message's point.
 				metricsAnswers := answers(nil, httpError(404), httpError(404))
 				set.Next.Metrics, _ = consumer.NewMetrics(func(ctx context.Context, _ pmetric.Metrics) error { return metricsAnswers(ctx) })

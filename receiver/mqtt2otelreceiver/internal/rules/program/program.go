@@ -93,9 +93,15 @@ func (p *Program) ruleFilters() []string {
 	return filters
 }
 
-// MakesMetrics reports whether any rule does.
-func (p *Program) MakesMetrics() bool {
-	return slices.ContainsFunc(p.Rules, func(r *Rule) bool { return r.Signal == pipeline.SignalMetrics })
+// Signals returns those that the rules make.
+func (p *Program) Signals() []pipeline.Signal {
+	var signals []pipeline.Signal
+	for _, rule := range p.Rules {
+		if !slices.Contains(signals, rule.Signal) {
+			signals = append(signals, rule.Signal)
+		}
+	}
+	return signals
 }
 
 // Match returns the indexes of the routes that match a topic, in rising order. It uses the memory of buf.
