@@ -47,8 +47,13 @@ type Store interface {
 	IsDurable() bool
 }
 
-// checkpointInterval is how often the Store is asked to save the state.
-const checkpointInterval = time.Second
+const (
+	// checkpointInterval is how often the Store is asked to save the state, unless that takes long.
+	checkpointInterval = time.Second
+	// The next checkpoint waits checkpointFactor times as long as the last one took, up to longestCheckpointWait.
+	checkpointFactor      = 100
+	longestCheckpointWait = 30 * time.Second
+)
 
 // Settings configure a Loop.
 type Settings struct {
@@ -92,6 +97,8 @@ type Loop struct {
 	unsent []output.Batch
 	// receipts is reused to save allocations.
 	receipts []message.Receipt
+	// nextCheckpoint is the earliest time for one.
+	nextCheckpoint time.Time
 }
 
 // Start starts a Loop.
@@ -225,12 +232,18 @@ func (l *Loop) checkpoint() error {
 	if err := l.settle(); err != nil {
 		return err
 	}
+	start := time.Now()
+	if start.Before(l.nextCheckpoint) {
+		return nil
+	}
 	l.set.Store.Checkpoint(nil)
+	l.nextCheckpoint = start.Add(min(checkpointFactor*time.Since(start), longestCheckpointWait))
 	return nil
 }
 
 func (l *Loop) update(u update) error {
 	// The journal must not be run by other rules than those that have run it before.
+	l.nextCheckpoint = time.Time{}
 	if err := l.checkpoint(); err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func (s *Store) appendDeletions(ops []*storage.Operation) []*storage.Operation {
 }
 
 func (s *Store) startJournal(storedChunks int) {
-	s.journal = journal{open: s.journal.open}
+	s.journal = journal{}
 	s.obsolete = nil
 	s.storedChunks = storedChunks
 }

@@ -1,6 +1,7 @@
 package persist
 
 import (
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/extension/xextension/storage"
@@ -9,28 +10,35 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
 )
 
-// maxJournalSize is the size at which a checkpoint is taken early. It bounds the work of a start after a crash.
-const maxJournalSize = 16 << 20
+const (
+	// maxJournalSize is the size at which a checkpoint is taken early. It bounds the work of a start after a crash.
+	maxJournalSize = 16 << 20
+	// entrySize is the size at which an entry is ended. bbolt copies the neighbors of each value that it writes, so they must be small.
+	entrySize = 8 << 10
+)
 
-// journal has what happened since the last checkpoint. Each commit stores one entry, which is a list of events.
+// journal has what happened since the last checkpoint. Each commit stores one or more entries, which are lists of events.
 type journal struct {
-	// open has the events since the last commit, and count is their number.
-	open  record.Writer
-	count int
-	// hasMessages is true if the rules have read one of them.
+	// open is the entry that takes further events, or nil. sealed has those before it since the last commit.
+	open   *record.Writer
+	sealed []*storage.Operation
+	// hasMessages is true if the rules have read a message since the last commit.
 	hasMessages bool
 	// isIncomplete is true if the state has changed in a way that the journal does not hold. Only a checkpoint can then save it.
 	isIncomplete bool
-	// entries counts those that are stored, and size their bytes.
+	// entries counts those that were sealed, and size their bytes.
 	entries, size int
 }
 
 type eventKind uint64
 
 const (
-	messageEvent eventKind = iota + 1
+	// An entry ends with batchEnd, or with entryEnd if its batch goes on in the next.
+	batchEnd eventKind = iota
+	messageEvent
 	receiptEvent
 	tickEvent
+	entryEnd
 )
 
 // event has the fields of its kind.
@@ -112,31 +120,46 @@ func (s *Store) startEvent(kind eventKind) *record.Writer {
 	if !s.IsDurable() || j.isIncomplete {
 		return nil
 	}
-	if j.count == 0 {
-		// A storage may keep the bytes that it is given, so each entry has its own. The last one is a guide to their number.
-		j.open = append(make(record.Writer, 0, len(j.open)+len(j.open)/8), *record.New()...)
+	if j.open != nil && len(*j.open) >= entrySize {
+		j.seal(entryEnd)
+		// A batch that has filled one entry is likely to fill the next.
+		j.open = new(slices.Grow(*record.New(), entrySize+entrySize/8))
 	}
-	j.count++
+	return j.add(kind)
+}
+
+func (j *journal) add(kind eventKind) *record.Writer {
+	if j.open == nil {
+		j.open = record.New()
+	}
 	j.open.Uint(uint64(kind))
-	return &j.open
+	return j.open
 }
 
 func (j *journal) isEmpty() bool {
-	return j.count == 0 && j.entries == 0 && !j.isIncomplete
+	return j.open == nil && j.entries == 0 && !j.isIncomplete
 }
 
-// seal ends the open entry.
-func (j *journal) seal() *storage.Operation {
-	if j.count == 0 {
-		j.open = *record.New()
-	}
-	j.open.Uint(0)
-	op := put(numbered(journalPrefix, j.entries), &j.open)
+// stored returns the number of entries that were committed.
+func (j *journal) stored() int {
+	return j.entries - len(j.sealed)
+}
+
+func (j *journal) seal(end eventKind) {
+	op := put(numbered(journalPrefix, j.entries), j.add(end))
+	j.sealed = append(j.sealed, op)
+	j.open = nil
 	j.entries++
 	j.size += len(op.Value)
-	j.count = 0
+}
+
+// endBatch returns the entries that a commit must store.
+func (j *journal) endBatch() []*storage.Operation {
+	j.seal(batchEnd)
+	ops := j.sealed
+	j.sealed = nil
 	j.hasMessages = false
-	return op
+	return ops
 }
 
 func readEntry(r *record.Reader) (events []event) {
@@ -151,8 +174,10 @@ func readEntry(r *record.Reader) (events []event) {
 		case tickEvent:
 			e.time = time.Unix(0, r.Int())
 			r.Flags(&e.connected)
-		default:
+		case entryEnd:
 			return events
+		default:
+			return append(events, event{kind: batchEnd})
 		}
 		events = append(events, e)
 	}

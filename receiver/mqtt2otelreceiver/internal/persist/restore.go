@@ -233,12 +233,17 @@ func (s *Store) resume(engine Engine, l *loading) (unsent []request) {
 			if e.time.After(stopped) {
 				stopped = e.time
 			}
-		}
-		batches := engine.Flush()
-		if n >= s.progress.exportedEntries {
-			inDoubt = append(inDoubt, encode(batches)...)
+			if e.kind != batchEnd {
+				continue
+			}
+			batches := engine.Flush()
+			if n >= s.progress.exportedEntries {
+				inDoubt = append(inDoubt, encode(batches)...)
+			}
 		}
 	}
+	// Something is left only if the last entry was damaged.
+	inDoubt = append(inDoubt, encode(engine.Flush())...)
 	if !stopped.IsZero() {
 		engine.Excuse(stopped, now)
 	}

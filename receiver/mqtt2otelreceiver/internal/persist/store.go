@@ -1,7 +1,7 @@
 // Package persist makes a receiver's state outlast the receiver: in a storage extension, or else in the process.
 //
 // To write every changed series for every batch would cost more than the rules do. So the storage holds a checkpoint
-// of the state, which is brought up to date about once a second, and a journal of the messages and ticks since then.
+// of the state, which is brought up to date every few seconds, and a journal of the messages and ticks since then.
 // Each batch is added to the journal before it is exported, and marked once it has been. After a crash, the rules
 // run the journal again. They have no clock of their own, so they arrive at the same state and the same output.
 package persist
@@ -126,7 +126,7 @@ func (s *Store) Commit(batches []output.Batch) {
 		// A crash may come after the backend has taken the output, so it is stored in the form that is safe to repeat.
 		s.checkpoint(withoutEarlierSums(encode(batches)))
 	case s.journal.hasMessages || len(batches) > 0:
-		s.writeOrFail(s.journal.seal())
+		s.writeOrFail(s.journal.endBatch()...)
 	}
 }
 
@@ -138,8 +138,8 @@ func (s *Store) Exported() {
 	case !s.IsDurable():
 	case s.storedChunks > 0 || s.journal.isIncomplete || s.journal.size > maxJournalSize:
 		s.checkpoint(nil)
-	case s.progress.exportedEntries < s.journal.entries:
-		s.progress.exportedEntries = s.journal.entries
+	case s.progress.exportedEntries < s.journal.stored():
+		s.progress.exportedEntries = s.journal.stored()
 		s.writeOrFail(s.progress.save())
 	}
 }

@@ -3,6 +3,7 @@ package persist
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -68,6 +69,16 @@ func TestACrashAtEachStep(t *testing.T) {
 			assert.Equal(t, []string{"energy 12", "presses 3"}, r.deliver(press, "meter 11.5", "finish {}"))
 		})
 	}
+}
+
+func TestALargeBatchRunsAgainAsOne(t *testing.T) {
+	const delta = "temporality: delta" + rules
+	disk := newMemory()
+	r := start(t, disk, delta)
+	r.deliver(slices.Repeat([]string{press}, 1000)...)
+	r.commit(slices.Repeat([]string{press}, 2000)...)
+	require.Greater(t, r.journal.entries, 2)
+	assert.Equal(t, []string{"presses 2000"}, start(t, disk, delta).sendUnsent())
 }
 
 func TestAnEndPointOfATickOutlastsACrash(t *testing.T) {
