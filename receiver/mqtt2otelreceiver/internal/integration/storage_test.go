@@ -126,7 +126,9 @@ func BenchmarkStartWithAMillionSeries(b *testing.B) {
 	s := newSite(b)
 	s.sink = testenv.StartCountingSink(b)
 	s.collect(fleetRules, s.storageArgs()...)
-	s.sendToFleet(0, 100_000, tenReadings)
+	for first := 0; first < 100_000; first += 10_000 {
+		s.sendToFleet(first, 10_000, tenReadings)
+	}
 	for b.Loop() {
 		b.StopTimer()
 		s.collector.Stop()
