@@ -2,6 +2,7 @@ package mqtt2otelreceiver
 
 import (
 	"context"
+	"strconv"
 
 	"go.opentelemetry.io/collector/receiver"
 	"go.uber.org/zap"
@@ -36,6 +37,10 @@ func sessionSettings(
 		host, err := hostname()
 		if err != nil {
 			return session, err
+		}
+		if rules.Shard.Count > 0 {
+			// Several shards may run on one host.
+			host += "/shard " + strconv.Itoa(rules.Shard.Index)
 		}
 		session.ClientID = mqtt.DefaultClientID(host, set.ID)
 		session.ClientIDIsDefault = true

@@ -29,6 +29,8 @@ type Rules struct {
 	Traces        []TraceRule      `mapstructure:"traces,omitempty"`
 	Discovery     Discovery        `mapstructure:"discovery,omitempty"`
 	Sparkplug     Sparkplug        `mapstructure:"sparkplug"`
+	// Shard is nil unless replicas divide the devices among them.
+	Shard *Shard `mapstructure:"shard,omitempty"`
 }
 
 // SetKeys lists the keys that have a value.

@@ -25,6 +25,8 @@ type Rule struct {
 	ResourceAttributes []Attribute      `mapstructure:"resource_attributes,omitempty"`
 	Scope              Scope            `mapstructure:"scope,omitempty"`
 	ErrorHandling      ErrorHandling    `mapstructure:"error_handling,omitempty"`
+	// ShardBy names the captures whose values choose a message's shard.
+	ShardBy List[string] `mapstructure:"shard_by,omitempty"`
 }
 
 // MetricRule turns a message into points, by its items.

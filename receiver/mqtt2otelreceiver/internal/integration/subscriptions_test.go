@@ -115,13 +115,12 @@ func TestASharedGroupDividesTheMessages(t *testing.T) {
 		var replicas []*testenv.Collector
 		for _, id := range []string{"one", "two"} {
 			replicas = append(replicas, testenv.StartCollector(t, sinkConfig(sink, broker.Endpoint, protocol, "client_id: "+id, "shared_group: g",
-				`metrics: [{name: r, topics: ["n"], items: [{name: n, type: total}]}]`)))
+				`metrics: [{name: r, topics: ["n"], items: [{name: n}]}]`)))
 		}
 		testenv.NewPublisher(t, broker.Addr).SendEach(100, func(int) message.Message { return message.Message{Topic: "n", Payload: "1", QoS: 1} })
 		sink.WaitPoints(100)
 		for _, replica := range replicas {
 			assert.Equal(t, 50.0, replica.Metric("messages_received"))
-			assert.Len(t, replica.LogLines("With shared_group"), 1)
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/shard"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
@@ -36,6 +37,8 @@ type Defaults struct {
 	Attributes []string
 	// Unshareable says why a broker must not divide the messages among replicas.
 	Unshareable string
+	// ShardBy lists the attributes whose values make a device's shard.Key. They have no Value here.
+	ShardBy []Attribute
 }
 
 // PlanSettings is what a protocol learns of the config.
@@ -63,6 +66,13 @@ type Plan interface {
 	NewCatalog() Catalog
 }
 
+// TopicDivider is a Plan whose topics say which device they are of. A shard's catalog then sees only those of its own devices.
+// The catalog of any other plan sees all messages, and asks Host.Owns before it reads a value.
+type TopicDivider interface {
+	// ShardKey returns shard.Whole for a topic that is of no device.
+	ShardKey(topic string) shard.Key
+}
+
 // Catalog is what a protocol knows of devices. One goroutine drives it.
 type Catalog interface {
 	// Observe sees each message before the rules do. It returns nil for one that is not of the protocol.
@@ -88,6 +98,8 @@ type Follower interface {
 type Host interface {
 	// Series returns the store, ready to end or extend the held series of a device.
 	Series(Device) *series.Store
+	// Owns reports whether a device belongs to this shard.
+	Owns(shard.Key) bool
 	// IsFresh reports whether the message at hand gave a held value.
 	IsFresh(series.Held) bool
 	// Record exports a value that no rule gives. It does nothing if no rule of the protocol makes metrics.
@@ -107,7 +119,6 @@ type Device struct {
 	// Source stands for the device in the held series. It must differ from every topic.
 	Source string
 	// Owner is charged for the device's series when the store is full. Several devices may share one.
-	// All readings of one owner must be run by the same replica.
 	Owner string
 	// Online is true if the protocol will tell when the device goes away. Its values are then held until it does.
 	Online bool
@@ -137,7 +148,7 @@ type Reading interface {
 // Attribute names a device.
 type Attribute struct {
 	Key, Value string
-	// Level is the topic level that holds the value. If a rule captures that level, its capture is used instead.
+	// Level is the topic level that holds the value, or -1. If a rule captures that level, its capture is used instead.
 	Level int
 }
 

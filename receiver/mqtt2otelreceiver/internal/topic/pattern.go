@@ -89,6 +89,18 @@ func ValidateFilter(filter string) error {
 	return nil
 }
 
+// Capture returns the one with a name, or false if there is none.
+func (p Pattern) Capture(name string) (Capture, bool) {
+	at := slices.IndexFunc(p.Captures, func(c Capture) bool { return c.Name == name })
+	if at < 0 {
+		return Capture{}, false
+	}
+	return p.Captures[at], true
+}
+
+// IsRest reports whether the capture holds all levels from its first one on.
+func (c Capture) IsRest() bool { return c.rest }
+
 // Level returns the first level that the capture holds, counted from 0.
 func (c Capture) Level() int { return c.level }
 

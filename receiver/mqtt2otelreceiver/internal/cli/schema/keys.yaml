@@ -36,6 +36,7 @@ Rule:
     resource_attributes: Attributes of the resource.
     scope: The instrumentation scope.
     error_handling: Overrides the receiver's settings for failures, key by key.
+    shard_by: The captures whose values choose the shard. By default, the first that becomes an attribute.
 Topic:
   required: [filter]
   descriptions:

@@ -53,6 +53,9 @@ func (b *Buffer) admit(in *message.Incoming) int {
 		b.unmatched.Add(1)
 		return NoConsumer
 	}
+	if consumer == NoConsumer {
+		return NoConsumer
+	}
 	var why excess
 	switch in.Fault {
 	case message.NoFault:

@@ -2,7 +2,8 @@ package intake
 
 import "slices"
 
-// Reroute has the buffer follow a change of the rules. route returns an index of names.
+// Reroute has the buffer follow a change of the rules. route returns an index of names,
+// or a negative one for a message that is only to be acknowledged, as those of other shards are.
 // A consumer whose name stays keeps its messages and its counts. Only the goroutine that takes may call it.
 func (b *Buffer) Reroute(names []string, route func(topic string) (int, bool), order Order) {
 	b.mu.Lock()
@@ -43,8 +44,8 @@ func (b *Buffer) Reroute(names []string, route func(topic string) (int, bool), o
 	b.sequence.order = order
 	b.route = func(topic string) (int, bool) {
 		index, ok := route(topic)
-		if !ok {
-			return 0, false
+		if !ok || index < 0 {
+			return NoConsumer, ok
 		}
 		return places[index], true
 	}

@@ -155,6 +155,11 @@ func (c *Catalog) receive(msg *message.Message) bool {
 		}
 		c.read = append(c.read, r.channels...)
 	}
+	channels := len(c.read)
+	c.read = slices.DeleteFunc(c.read, func(ch *channel) bool { return !c.owns(ch.entity.announcement.device) })
+	if channels > 0 && len(c.read) == 0 {
+		c.message.Note = "its device belongs to another shard"
+	}
 	return true
 }
 
@@ -205,8 +210,10 @@ func (c *Catalog) RunDue(host protocol.Host, now time.Time, isLast bool, run fun
 	for _, ch := range c.dueToTurnOff() {
 		at := ch.offAt
 		c.setOffAt(ch, time.Time{})
-		c.turnedOff = ch
-		run(&message.Message{Topic: ch.Source.Topic, Received: at}, &c.message)
+		if c.owns(ch.entity.announcement.device) {
+			c.turnedOff = ch
+			run(&message.Message{Topic: ch.Source.Topic, Received: at}, &c.message)
+		}
 	}
 	for _, a := range c.dueToSettle(isLast) {
 		c.settle(a)

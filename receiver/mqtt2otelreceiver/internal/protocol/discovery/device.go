@@ -7,6 +7,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/attribute"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/shard"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -43,6 +44,9 @@ func (d *device) availability() availability {
 	}
 	return unheard
 }
+
+// owns reports whether this shard exports a device. Every shard follows the announcements and the availability of all.
+func (c *Catalog) owns(d *device) bool { return c.host.Owns(shard.Whole.With(d.ID)) }
 
 // appendAttributes appends them in the order of their keys, which spares the store sorting them.
 func (d *device) appendAttributes(set attribute.Set) attribute.Set {

@@ -66,6 +66,7 @@ func (p Protocol) Defaults() protocol.Defaults {
 		Item:        config.Item{Shape: config.Shape{Name: "entities"}, Hold: longestHold},
 		Attributes:  []string{deviceKey, deviceIDKey, entityKey},
 		Unshareable: "the broker would give a device's announcements to one replica and its values to another",
+		ShardBy:     []protocol.Attribute{{Key: deviceIDKey, Level: -1}},
 	}
 }
 

@@ -45,7 +45,7 @@ func (c *Catalog) readMessage(budget *value.Budget, yield func(*protocol.Point) 
 func (c *Catalog) readWaiting(budget *value.Budget, yield func(*protocol.Point) bool) bool {
 	var loaded *waitingValue
 	for _, ch := range c.replays {
-		if !ch.isBehind || ch.entity.availability == unavailable {
+		if !ch.isBehind || ch.entity.availability == unavailable || !c.owns(ch.entity.announcement.device) {
 			continue
 		}
 		ch.isBehind = false
@@ -129,7 +129,7 @@ func (c *Catalog) describeDevices(yield func(*protocol.Point) bool) {
 		d := c.undescribed[0]
 		c.undescribed = c.undescribed[1:]
 		d.isQueued = false
-		if len(d.announcements) == 0 {
+		if len(d.announcements) == 0 || !c.owns(d) {
 			continue
 		}
 		if !d.hasInfo && d.isSettled && !d.IsImplied && !yield(c.infoPoint(d)) {

@@ -148,6 +148,7 @@ func (c *Catalog) Follow(host protocol.Host, changed protocol.Plan) {
 	c.host = host
 	tracking := changed.(*plan).tracking
 	c.tracker.SetFilters(tracking.Wanted, tracking.Subscribed)
+	c.tracker.KeepNodes(func(node Entity) bool { return host.Owns(shardKey(node)) })
 }
 
 // Lost implements protocol.Catalog.

@@ -212,6 +212,18 @@ func (t *Tracker) Lost(name string) {
 	}
 }
 
+// KeepNodes forgets all but the chosen nodes. The tables of a node whose messages no longer come would go out of date unnoticed.
+func (t *Tracker) KeepNodes(chosen func(node Entity) bool) {
+	for _, n := range t.registry.nodes {
+		if !chosen(n.id) {
+			t.forget(n, n.id)
+			t.stopWaiting(n)
+			t.rebirths.cancel(n.id)
+			t.registry.remove(n)
+		}
+	}
+}
+
 // forget drops the table of a device, or those of a node and its devices. n may be nil.
 func (t *Tracker) forget(n *node, id Entity) {
 	if n == nil {

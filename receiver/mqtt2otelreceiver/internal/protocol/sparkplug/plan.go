@@ -9,6 +9,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/shard"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
@@ -34,6 +35,7 @@ func (Protocol) Defaults() protocol.Defaults {
 		},
 		Attributes:  []string{groupKey, nodeKey, deviceKey},
 		Unshareable: "the broker would give a node's births to one replica and its data to another",
+		ShardBy:     appendAttributes(nil, Entity{}),
 	}
 }
 
@@ -112,5 +114,16 @@ func (*plan) Announces(name string) bool {
 	parsed, ok := ParseTopic(name)
 	return ok && parsed.replacesTable()
 }
+
+// ShardKey keeps a node together with its devices, since they share its births and its sequence numbers.
+func (*plan) ShardKey(name string) shard.Key {
+	parsed, ok := ParseTopic(name)
+	if !ok {
+		return shard.Whole
+	}
+	return shardKey(parsed.Entity())
+}
+
+func shardKey(e Entity) shard.Key { return shard.Whole.With(e.Group).With(e.Node) }
 
 func (p *plan) NewCatalog() protocol.Catalog { return newCatalog(p.tracking) }

@@ -10,7 +10,7 @@ import (
 )
 
 // encodedKeys are those that a rule with encoding may have.
-var encodedKeys = []string{"name", "topics", "retained", "decode", "encoding", "where", "resource_attributes", "error_handling"}
+var encodedKeys = []string{"name", "topics", "retained", "decode", "encoding", "where", "resource_attributes", "error_handling", "shard_by"}
 
 // encodedDecode returns the settings with which the expressions of a rule with encoding read its payload.
 func (s site) encodedDecode(cfg *config.Rule) config.Decode {

@@ -48,7 +48,7 @@ func (s site) protocolDefaults(r *Rule, cfg *config.Rule) config.Policy {
 	return s.config.ErrorHandling.Over(policy)
 }
 
-// planProtocols sets up each protocol that a rule with a pipeline reads.
+// planProtocols sets up each protocol that a rule with a pipeline reads, and then divides the rules among the shards.
 func (c *compiler) planProtocols() {
 	p := c.program
 	for i, used := range c.protocols {
@@ -76,4 +76,5 @@ func (c *compiler) planProtocols() {
 		c.errs = append(c.errs, err)
 		p.Protocols = append(p.Protocols, used)
 	}
+	c.divide()
 }

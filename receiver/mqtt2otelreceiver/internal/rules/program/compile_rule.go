@@ -70,6 +70,7 @@ func (s site) rule(cfg config.Rule, signal pipeline.Signal, index int) (*Rule, [
 	if s.expressions.BytesReads > bytesReads {
 		r.ReadsBytes = true
 	}
+	s.noteDivision(r, routes, cfg.ShardBy)
 	return r, routes
 }
 

@@ -40,6 +40,8 @@ type unit struct {
 	tables map[string]*definedTable
 	// expressions is the unit's own, since the same source may name another table in another file.
 	expressions *expr.Compiler
+	// divisions has one for each of its written rules.
+	divisions []*division
 }
 
 func (u *unit) describe() string {

@@ -12,12 +12,15 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/shard"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
 // Program is the rules of one receiver, compiled. It leaves out those whose signal has no pipeline.
 type Program struct {
 	Limits config.Limits
+	Shard  shard.Shard
 	// Delta is the temporality of counters and histograms.
 	Delta bool
 	Rules []*Rule
@@ -29,6 +32,9 @@ type Program struct {
 	// TickInterval is how often held values and timeouts need a look. It is 0 if no rule keeps state.
 	TickInterval time.Duration
 
+	// WhyWhole has the reason for each rule that shards cannot divide, by its name. It is empty if there are no other shards.
+	WhyWhole map[string]string
+
 	// trie holds the indexes of Routes.
 	trie topic.Trie
 }
@@ -39,6 +45,7 @@ type Route struct {
 	Rule    int
 	Pattern topic.Pattern
 	Vars    map[string]string
+	placement
 }
 
 // Protocol is one that some rule reads.
@@ -49,6 +56,10 @@ type Protocol struct {
 	Route int
 	// IsStandalone is true for a protocol.Standalone, and isOn if the config turns that on.
 	IsStandalone, isOn bool
+	// OwnsSeries is for those that the catalog gives by itself. It is nil if there are no other shards.
+	OwnsSeries series.Ownership
+	// isWhole is true if its rules cannot be divided.
+	isWhole bool
 }
 
 // RuleFilter is a rule and one of its filters.
@@ -108,7 +119,11 @@ func (p *Program) Signals() []pipeline.Signal {
 func (p *Program) Match(name string, buf []int) []int { return p.trie.Match(name, buf) }
 
 // Route returns the index of the route that is charged for a topic's messages, or false if nothing needs them.
+// The index is Elsewhere if only other shards do.
 func (p *Program) Route(name string) (route int, ok bool) {
+	if p.Shard.IsOneOfMany() {
+		return p.routeInShard(name)
+	}
 	if first, found := p.trie.First(name); found {
 		return first, true
 	}
@@ -135,11 +150,14 @@ func (p *Program) CheckSharing(sharedGroup string) error {
 	if sharedGroup == "" {
 		return nil
 	}
+	if p.Shard.Count > 0 {
+		return errors.New("shard: cannot stand beside shared_group, since each shard needs every message; remove shared_group")
+	}
+	const wayOut = "use shard in place of shared_group, or run that rule in a receiver of its own"
 	var errs []error
 	for _, r := range p.Rules {
 		if r.unshareable != "" {
-			errs = append(errs, fmt.Errorf("shared_group: cannot stand beside rule %q: %s; run that rule in a receiver without shared_group",
-				r.Name, r.unshareable))
+			errs = append(errs, fmt.Errorf("shared_group: cannot stand beside rule %q: %s; %s", r.Name, r.unshareable, wayOut))
 		}
 	}
 	return errors.Join(errs...)

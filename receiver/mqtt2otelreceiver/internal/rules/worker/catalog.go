@@ -16,6 +16,7 @@ type catalog struct {
 	protocol.Catalog
 	// points is the same catalog, if its protocol acts as a rule.
 	points protocol.PointCatalog
+	used   *program.Protocol
 	worker *Worker
 	rules  []*rule
 	// metricRule is the first of rules that makes metrics, or nil. It is charged for the catalog's own series.
@@ -31,8 +32,11 @@ func (w *Worker) newCatalog(used *program.Protocol) *catalog {
 	if w.state.Catalogs[used.Format] == nil {
 		w.state.Catalogs[used.Format] = used.Plan.NewCatalog()
 	}
-	c := &catalog{Catalog: w.state.Catalogs[used.Format], worker: w}
+	c := &catalog{Catalog: w.state.Catalogs[used.Format], used: used, worker: w}
 	c.points, _ = c.Catalog.(protocol.PointCatalog)
+	for _, options := range c.Items() {
+		options.Owns = used.OwnsSeries
+	}
 	for _, r := range w.rules {
 		if r.Protocol != used {
 			continue
@@ -52,7 +56,10 @@ func (w *Worker) newCatalog(used *program.Protocol) *catalog {
 // observe comes before the rules.
 func (c *catalog) observe(msg *message.Message) {
 	c.matched = false
-	c.message = c.Observe(c, msg)
+	c.message = nil
+	if c.worker.program.Observes(c.used, msg.Topic) {
+		c.message = c.Observe(c, msg)
+	}
 }
 
 // selects reports whether the rule at work is to read the message.

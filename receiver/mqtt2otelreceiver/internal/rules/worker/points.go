@@ -112,6 +112,10 @@ func (m *metricEmitter) commit(r *run) {
 	m.maker.commitSamples()
 	for i := range points {
 		p := &points[i]
+		if r.rule.isFollower && p.Type != series.Availability {
+			// An override has given the item another type.
+			continue
+		}
 		t.at = p.at
 		if p.device != nil {
 			store.Finish()
@@ -123,6 +127,9 @@ func (m *metricEmitter) commit(r *run) {
 			t.refused(p, err)
 		case p.Value.IsNil():
 			t.pass(p.subject, outcome.SkipNoReading, nil)
+		case t.explaining() && p.IsMuted():
+			t.succeed(p.subject)
+			t.explain(p.subject, Step{Advice: "another shard exports this availability"})
 		default:
 			t.succeed(p.subject)
 			if t.explaining() {

@@ -22,6 +22,9 @@ type rule struct {
 	literalOrigin telemetry.Origin
 	// hasMessageNames is true if a message can give the name of a metric.
 	hasMessageNames bool
+	// follower runs in place of the rule for the devices of other shards. It is made at its first use.
+	follower   *rule
+	isFollower bool
 }
 
 func (w *Worker) newRule(compiled *program.Rule) *rule {

@@ -110,7 +110,7 @@ func (w *Worker) Process(msg *message.Message) {
 		// A rule runs once, even if several of its topics match.
 		if route := &w.program.Routes[index]; route.Rule != previous {
 			previous = route.Rule
-			w.applyUnlessClaimed(w.rules[route.Rule], route)
+			w.applyShare(w.rules[route.Rule], route)
 		}
 	}
 	w.reportIfUnread(msg.Topic)

@@ -170,6 +170,9 @@ func Shorten(name string) string {
 	return withDigest(name)
 }
 
+// MayBeShortened reports whether a result of Shorten may differ from the name that it stands for.
+func MayBeShortened(name string) bool { return len(name) == maxName }
+
 func withDigest(name string) string {
 	digest := sha256.Sum256([]byte(name))
 	end := hex.EncodeToString(digest[:])

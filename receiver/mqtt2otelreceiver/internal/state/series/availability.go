@@ -13,8 +13,8 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
-// availability is 1 or 0, as a last will gives it. At 0 it ends the held values of its device, which are those with all of its attributes.
-var availability = &Type{
+// Availability is 1 or 0, as a last will gives it. At 0 it ends the held values of its device, which are those with all of its attributes.
+var Availability = &Type{
 	Name: "availability", Keys: []string{"value"}, Hold: 30 * 24 * time.Hour, Stateless: true, Notation: "%s = %s (availability)",
 	Parse: parseAvailability, start: startGauge, restore: restoreGauge,
 }
@@ -138,14 +138,14 @@ func (l *holds) updateAll(h *hold, change func(*deviceGroup)) {
 }
 
 func (l *holds) joinDevice(h *hold) {
-	if h.typ() == availability {
+	if h.typ() == Availability {
 		l.updateOwn(h, func(g *deviceGroup) { g.availabilities = append(g.availabilities, h) })
 	}
 	l.updateAll(h, func(g *deviceGroup) { g.values[h] = struct{}{} })
 }
 
 func (l *holds) leaveDevice(h *hold) {
-	if h.typ() == availability {
+	if h.typ() == Availability {
 		l.updateOwn(h, func(g *deviceGroup) {
 			g.availabilities = slices.DeleteFunc(g.availabilities, func(other *hold) bool { return other == h })
 		})
@@ -158,7 +158,7 @@ func (s *Store) noteForAvailability(h *hold) {
 	d := &s.holds.devices
 	switch {
 	case len(d.indexes) == 0:
-	case h.typ() == availability:
+	case h.typ() == Availability:
 		d.offline = append(d.offline, h)
 	case s.arrival.Retained:
 		d.retained = append(d.retained, h)

@@ -22,6 +22,7 @@ type itemLeaf struct {
 
 // Bind hands the series to the items of a program, by their IDs. It must follow Restore, and each change of the program.
 // The series of an item that is gone, or whose Shape has changed, get their end points and are removed.
+// Those that now belong to another shard are removed with no end point.
 func (s *Store) Bind(items []*Options, now pcommon.Timestamp) {
 	all := s.inOrder(anySeries)
 	if s.binding.restored != nil {
@@ -44,6 +45,10 @@ func (s *Store) Bind(items []*Options, now pcommon.Timestamp) {
 // bindSeries takes a nil item for one that is gone.
 func (s *Store) bindSeries(state *series, item *Options, now instant) {
 	id := state.identity.Value()
+	if item != nil && !item.isShared(id.typ) && !item.Owns.includes(state) {
+		s.disown(state)
+		return
+	}
 	if item == nil || item.Shape != state.item.Shape || id.typ.Accumulates && id.Delta != s.settings.Delta {
 		s.end(state)
 		return

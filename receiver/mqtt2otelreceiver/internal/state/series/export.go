@@ -83,6 +83,9 @@ func (s *Store) exportLate() {
 
 // exportOutOfOrder exports a past value at its own time.
 func (s *Store) exportOutOfOrder(state *series, attributes attribute.Set, start, at instant, number telemetry.Number) {
+	if state.isMuted() {
+		return
+	}
 	point := telemetry.Point{Attributes: attributes, Start: min(start, at), Value: number, OutOfOrder: true}
 	point.Time = at
 	s.sink.AddPoint(state.identity.Value().Metric, point, s.arrival.Time)
@@ -95,6 +98,9 @@ func (s *Store) export(state *series, at instant) {
 }
 
 func (s *Store) exportWith(state *series, attributes attribute.Set, at instant) {
+	if state.isMuted() {
+		return
+	}
 	id := state.identity.Value()
 	// An end point, the first point after a reset and the point of a delta must not be lost in a shared millisecond.
 	mayShare := !state.value.IsNone() && state.start <= state.sent && !id.typ.Accumulates

@@ -29,6 +29,9 @@ type Options struct {
 	Naming string
 	// Scope is shared by the items whose held values one availability can end.
 	Scope string
+	// Owns is nil unless the receiver is one of several shards.
+	// ExportsAvailability is set too if every shard keeps the item's availabilities, and says which ones this shard exports.
+	Owns, ExportsAvailability Ownership
 
 	// ResetTolerance is nil if the key is not written.
 	ResetTolerance              *float64

@@ -9,7 +9,7 @@ import (
 )
 
 // Types lists the series types, the default first.
-var Types = []*Type{Gauge, total, counter, histogram, states, info, presence, availability}
+var Types = []*Type{Gauge, total, counter, histogram, states, info, presence, Availability}
 
 // Type is all that sets one series type apart. Each has a file.
 type Type struct {

@@ -49,6 +49,8 @@ type Rule struct {
 	Name            string
 	Timeout, Linger time.Duration
 	OnTimeout       OnTimeout
+	// Owns, if set, reports whether the spans of a topic belong to this shard.
+	Owns func(topic string) bool
 }
 
 // Part is what one message or element says of a span. Its text may share memory with the message.

@@ -101,7 +101,7 @@ func (s *Store) Restore(key string, saved []byte) error {
 }
 
 // Bind hands the spans to the rules of a program, by their names. It must follow Restore, and each change of the program.
-// The open spans of a rule that is gone are sent as incomplete.
+// The open spans of a rule that is gone are sent as incomplete. Those that now belong to another shard are dropped.
 func (s *Store) Bind(rules []*Rule, now pcommon.Timestamp) {
 	bySerial := func(a, b restoredEntry) int { return cmp.Compare(a.serial, b.serial) }
 	for _, restored := range slices.SortedFunc(maps.Values(s.restored), bySerial) {
@@ -118,6 +118,10 @@ func (s *Store) Bind(rules []*Rule, now pcommon.Timestamp) {
 		rule := byName[e.rule.Name]
 		if rule == nil {
 			s.close(e, cutByShutdown, now)
+			continue
+		}
+		if rule.disowns(e) {
+			s.forget(e)
 			continue
 		}
 		e.rule = rule
@@ -225,4 +229,20 @@ func readContext(r *record.Reader) (c telemetry.SpanContext) {
 	copy(c.TraceID[:], r.Text())
 	copy(c.SpanID[:], r.Text())
 	return c
+}
+
+// disowns keeps the entry of a shortened topic, whose captures can no longer be read.
+func (r *Rule) disowns(e *entry) bool {
+	topic := e.charge.Group().Name()
+	return r.Owns != nil && !record.MayBeShortened(topic) && !r.Owns(topic)
+}
+
+// forget removes an entry, and sends nothing.
+func (s *Store) forget(e *entry) {
+	s.release(e)
+	if e.span == nil {
+		s.dropWaiting(e)
+	} else {
+		delete(s.spans, e.key)
+	}
 }

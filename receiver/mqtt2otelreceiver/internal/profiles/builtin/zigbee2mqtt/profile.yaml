@@ -50,7 +50,7 @@ metrics:
         # The pattern finds events, times, settings, positions, and the codes of locks and keypads.
         # A word in lower case, such as off, is one choice of several and no switch.
         where: >-
-          not IsMatch(element.key, "^(state|last_seen|elapsed)$|^action|calibration|startup|itude$|password|(^|_)(pin|code|key)($|_)")
+          not IsMatch(element.key, "^(state|online|last_seen|elapsed)$|^action|calibration|startup|itude$|password|(^|_)(pin|code|key)($|_)")
           and (not IsString(element.value) or IsMatch(element.value, "^(ON|OFF|-?[\\d.]+)$"))
         optional: true
         hold: 6h
