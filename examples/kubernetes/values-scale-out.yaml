@@ -2,7 +2,7 @@
 #
 #   helm install ... -f values.yaml -f values-scale-out.yaml
 #
-# Any replica may get any message, so the rules must keep no state. See docs/reference/deployment.md.
+# Any replica may get any message, so a rule that keeps state is an error. For such rules use values-shards.yaml. See docs/reference/scaling.md.
 
 replicaCount: 3
 

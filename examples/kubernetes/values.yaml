@@ -22,9 +22,32 @@ extraEnvs:
   - name: MQTT_PASSWORD
     valueFrom:
       secretKeyRef: {name: mqtt2otel, key: password}
+  # Only values-shards.yaml reads this. It stands here because Helm does not merge lists.
+  - name: POD_INDEX
+    valueFrom:
+      fieldRef: {fieldPath: "metadata.labels['apps.kubernetes.io/pod-index']"}
+
+# The rules have a ConfigMap of their own, so `helm upgrade` changes them without restarting a pod.
+# Each key that ends in .yaml is a rule file. The chart reads this as a Go template.
+extraManifests:
+  - apiVersion: v1
+    kind: ConfigMap
+    metadata:
+      name: "{{ .Values.fullnameOverride }}-rules"
+    data:
+      rules.yaml: |
+        metrics:
+          - name: plugs
+            topics: ["tele/{device}/SENSOR"]
+            items:
+              - {name: plug.power, unit: W, value: 'data["ENERGY"]["Power"]'}
+              - {name: plug.voltage, unit: V, value: 'data["ENERGY"]["Voltage"]'}
+        logs:
+          - name: availability
+            topics: ["tele/{device}/LWT"]
 
 # This replaces the chart's default config, which names components that the image lacks.
-# The chart reads it as a Go template, so it must hold no doubled braces.
+# The chart reads it as a Go template, so doubled braces have a meaning in it.
 alternateConfig:
   receivers:
     mqtt2otel:
@@ -36,15 +59,7 @@ alternateConfig:
       storage: file_storage
       limits:
         buffer_memory: 134217728 # 128 MiB; see resources
-      metrics:
-        - name: plugs
-          topics: ["tele/{device}/SENSOR"]
-          items:
-            - {name: plug.power, unit: W, value: 'data["ENERGY"]["Power"]'}
-            - {name: plug.voltage, unit: V, value: 'data["ENERGY"]["Voltage"]'}
-      logs:
-        - name: availability
-          topics: ["tele/{device}/LWT"]
+      rule_files: [/etc/mqtt2otel/rules/*.yaml]
 
   exporters:
     otlp_grpc:
@@ -103,8 +118,13 @@ statefulset:
         accessModes: [ReadWriteOnce]
         resources:
           requests: {storage: 8Gi}
+extraVolumes:
+  - name: rules
+    configMap: {name: "{{ .Values.fullnameOverride }}-rules"}
 extraVolumeMounts:
   - {name: storage, mountPath: /var/lib/otelcol}
+  # Kubernetes does not update a mount that has a subPath.
+  - {name: rules, mountPath: /etc/mqtt2otel/rules, readOnly: true}
 
 podSecurityContext:
   runAsNonRoot: true

@@ -51,8 +51,8 @@ current-context: test
 	testenv.Wait(t, "kube-apiserver", func() bool { return exec.Command("kubectl", "get", "--raw", "/readyz").Run() == nil })
 }
 
-// installedEnv does the kubelet's work on the environment of the first pod.
-func installedEnv(t *testing.T, namespace string) []string {
+// installedEnv does the kubelet's work on the environment of one pod.
+func installedEnv(t *testing.T, namespace string, index int) []string {
 	t.Helper()
 	var variables []struct {
 		Name, Value string
@@ -62,7 +62,10 @@ func installedEnv(t *testing.T, namespace string) []string {
 		}
 	}
 	require.NoError(t, json.Unmarshal([]byte(installed(t, namespace, "statefulset/mqtt2otel", "jsonpath={.spec.template.spec.containers[0].env}")), &variables))
-	fields := map[string]string{"status.podIP": "127.0.0.1", "metadata.name": "mqtt2otel-0", "metadata.namespace": namespace}
+	fields := map[string]string{
+		"status.podIP": "127.0.0.1", "metadata.name": fmt.Sprint("mqtt2otel-", index), "metadata.namespace": namespace,
+		"metadata.labels['apps.kubernetes.io/pod-index']": fmt.Sprint(index),
+	}
 	var env []string
 	for _, v := range variables {
 		value := v.Value + fields[v.ValueFrom.FieldRef.FieldPath]
@@ -77,6 +80,27 @@ func installedEnv(t *testing.T, namespace string) []string {
 func installed(t *testing.T, namespace, object, output string) string {
 	t.Helper()
 	return runTool(t, "", "kubectl", "get", "--namespace", namespace, object, "--output", output)
+}
+
+// installedRules follows the pod's mount to its ConfigMap.
+func installedRules(t *testing.T, namespace string) string {
+	t.Helper()
+	pod := func(path string) string {
+		return installed(t, namespace, "statefulset/mqtt2otel", "jsonpath={.spec.template.spec."+path+"}")
+	}
+	mount := fmt.Sprintf("containers[0].volumeMounts[?(@.mountPath==%q)]", rulesMount)
+	assert.Empty(t, pod(mount+".subPath"), "Kubernetes would not update the files")
+	name := pod(fmt.Sprintf("volumes[?(@.name==%q)].configMap.name", pod(mount+".name")))
+	return installed(t, namespace, "configmap/"+name, `jsonpath={.data.rules\.yaml}`)
+}
+
+func assertRulesChangeWithoutARollout(t *testing.T, namespace string, install []string) {
+	t.Helper()
+	const edited = "logs: [{name: edited, topics: [edited]}]"
+	before := installed(t, namespace, "statefulset/mqtt2otel", "jsonpath={.spec.template}")
+	runTool(t, "", append(install, "--set-file", `extraManifests[0].data.rules\.yaml=`+testenv.WriteFile(t, "rules.yaml", edited))...)
+	assert.Equal(t, edited, installedRules(t, namespace))
+	assert.Equal(t, before, installed(t, namespace, "statefulset/mqtt2otel", "jsonpath={.spec.template}"))
 }
 
 func chartFolder(t *testing.T) string {
@@ -97,9 +121,15 @@ func TestChartInstallsAndItsConfigRuns(t *testing.T) {
 	runTool(t, "", "mosquitto_passwd", "-U", passwords)
 
 	for namespace, c := range map[string]struct {
-		files             []string
-		replicas, startup string
-	}{"single": {singleValues, "1", "13133"}, "scale-out": {scaleOutValues, "3", "13133"}, "wait": {waitValues, "1", "13134"}} {
+		files    []string
+		replicas int
+		startup  string
+	}{
+		"single":    {singleValues, 1, "13133"},
+		"scale-out": {scaleOutValues, 3, "13133"},
+		"shards":    {shardValues, 3, "13133"},
+		"wait":      {waitValues, 1, "13134"},
+	} {
 		t.Run(namespace, func(t *testing.T) {
 			broker, sink := testenv.StartMosquitto(t, "password_file "+passwords), testenv.StartSink(t)
 			runTool(t, "", "kubectl", "create", "namespace", namespace)
@@ -107,23 +137,29 @@ func TestChartInstallsAndItsConfigRuns(t *testing.T) {
 			runTool(t, "", "kubectl", "create", "secret", "generic", "mqtt2otel", "--namespace", namespace,
 				"--from-literal", "username=collector", "--from-literal", "password="+password)
 			install := []string{
-				"helm", "install", "mqtt2otel", chart, "--namespace", namespace,
+				"helm", "upgrade", "--install", "mqtt2otel", chart, "--namespace", namespace,
 				"--set", "extraEnvs[0].value=" + broker.Endpoint, "--set", "extraEnvs[1].value=" + sink.Addr,
 			}
 			for _, file := range c.files {
 				install = append(install, "--values", kubernetesExample(t, file))
 			}
 			assert.NotRegexp(t, "(?i)warn", runTool(t, "", install...))
-			assert.Equal(t, c.replicas+" /otelcol-mqtt storage "+c.startup, installed(t, namespace, "statefulset/mqtt2otel",
+			assert.Equal(t, fmt.Sprint(c.replicas, " /otelcol-mqtt storage ", c.startup), installed(t, namespace, "statefulset/mqtt2otel",
 				"jsonpath={.spec.replicas} {.spec.template.spec.containers[0].command[0]} {.spec.volumeClaimTemplates[0].metadata.name} "+
 					"{.spec.template.spec.containers[0].startupProbe.httpGet.port}"))
 
 			config := installed(t, namespace, "configmap/mqtt2otel-statefulset", "jsonpath={.data.relay}")
-			assert.YAMLEq(t, configInValues(t, c.files), config)
+			assert.YAMLEq(t, renderedConfig(t, c.files), config)
+			config = withRules(t, config, installedRules(t, namespace))
 			// The first argument names the config, which the pod has elsewhere.
 			args := strings.Fields(installed(t, namespace, "statefulset/mqtt2otel", "jsonpath={.spec.template.spec.containers[0].args[*]}"))[1:]
-			assertServes(t, startPod(t, config, installedEnv(t, namespace), args...), broker.Addr, sink)
-			broker.WaitLog("as "+namespace+"_mqtt2otel-0 ", "u'collector'")
+			var last *pod
+			for index := range c.replicas {
+				last = startPod(t, config, installedEnv(t, namespace, index), args...)
+				broker.WaitLog(fmt.Sprintf("as %s_mqtt2otel-%d ", namespace, index), "u'collector'")
+			}
+			assertServes(t, last, broker.Addr, sink)
+			assertRulesChangeWithoutARollout(t, namespace, install)
 		})
 	}
 }
@@ -143,7 +179,7 @@ func TestChartValuesValidateAsTheDocsSay(t *testing.T) {
 		return string(output), err
 	}
 	values := kubernetesExample(t, "values.yaml")
-	for _, more := range []string{"values.yaml", "values-scale-out.yaml", "values-wait-for-broker.yaml"} {
+	for _, more := range []string{"values.yaml", "values-scale-out.yaml", "values-shards.yaml", "values-wait-for-broker.yaml"} {
 		output, err := validate(values, kubernetesExample(t, more))
 		assert.NoError(t, err, output)
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -24,9 +25,12 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
+const rulesMount = "/etc/mqtt2otel/rules"
+
 var (
 	singleValues   = []string{"values.yaml"}
 	scaleOutValues = []string{"values.yaml", "values-scale-out.yaml"}
+	shardValues    = []string{"values.yaml", "values-shards.yaml"}
 	waitValues     = []string{"values.yaml", "values-wait-for-broker.yaml"}
 	allValues      = map[string][]string{"single": singleValues, "scale-out": scaleOutValues}
 )
@@ -48,11 +52,30 @@ func mergedValues(t *testing.T, files []string) *confmap.Conf {
 	return merged
 }
 
+// renderedConfig does the chart's work on the config in some values files.
+func renderedConfig(t *testing.T, files []string) string {
+	t.Helper()
+	values := mergedValues(t, files)
+	config, err := yaml.Marshal(values.Get("alternateConfig"))
+	require.NoError(t, err)
+	return strings.ReplaceAll(string(config), "{{ .Values.replicaCount }}", fmt.Sprint(values.Get("replicaCount")))
+}
+
+// withRules has a config read a rule file from a folder of the test, in place of the pod's mount.
+func withRules(t *testing.T, config, rules string) string {
+	t.Helper()
+	return strings.ReplaceAll(config, rulesMount, filepath.Dir(testenv.WriteFile(t, "rules.yaml", rules)))
+}
+
 func configInValues(t *testing.T, files []string) string {
 	t.Helper()
-	config, err := yaml.Marshal(mergedValues(t, files).Get("alternateConfig"))
-	require.NoError(t, err)
-	return string(config)
+	var values struct {
+		Manifests []struct {
+			Data map[string]string `mapstructure:"data"`
+		} `mapstructure:"extraManifests"`
+	}
+	require.NoError(t, mergedValues(t, files).Unmarshal(&values, confmap.WithIgnoreUnused()))
+	return withRules(t, renderedConfig(t, files), values.Manifests[0].Data["rules.yaml"])
 }
 
 // runTool runs a program in dir to its end, and returns what it wrote.
@@ -73,7 +96,7 @@ type pod struct {
 
 func podEnv(name, broker, sink string) []string {
 	return []string{
-		"MY_POD_IP=127.0.0.1", "OTEL_K8S_NAMESPACE=plant", "OTEL_K8S_POD_NAME=" + name,
+		"MY_POD_IP=127.0.0.1", "OTEL_K8S_NAMESPACE=plant", "OTEL_K8S_POD_NAME=" + name, "POD_INDEX=" + strings.TrimPrefix(name, "mqtt2otel-"),
 		"MQTT_ENDPOINT=" + broker, "OTLP_ENDPOINT=" + sink, "MQTT_USERNAME=collector", "MQTT_PASSWORD=secret",
 	}
 }
@@ -180,13 +203,19 @@ func TestValuesRunAndSurviveTheBroker(t *testing.T) {
 	}
 }
 
-func TestScaleOutLosesNothingWhenAReplicaIsKilled(t *testing.T) {
+func TestReplicasLoseNothingWhenOneIsKilled(t *testing.T) {
+	t.Run("shared group", func(t *testing.T) { killOneOfThree(t, scaleOutValues) })
+	t.Run("shards", func(t *testing.T) { killOneOfThree(t, shardValues) })
+}
+
+func killOneOfThree(t *testing.T, files []string) {
+	t.Helper()
 	const count = 60_000
 	const hasAcceptedPoints = `otelcol_receiver_accepted_metric_points\S* [1-9]`
 	broker, sink := testenv.StartMosquitto(t, "max_queued_messages 0"), testenv.StartSink(t)
 	var pods []*pod
 	for i := range 3 {
-		pods = append(pods, startPod(t, configInValues(t, scaleOutValues), podEnv(fmt.Sprint("mqtt2otel-", i), broker.Endpoint, sink.Addr)))
+		pods = append(pods, startPod(t, configInValues(t, files), podEnv(fmt.Sprint("mqtt2otel-", i), broker.Endpoint, sink.Addr)))
 	}
 	publisher := testenv.NewPublisher(t, broker.Addr)
 	publisher.SendEach(count, func(i int) message.Message {
@@ -218,7 +247,7 @@ func TestScaleOutAfterARemovedReplicaIsForgotten(t *testing.T) {
 	startPod(t, config, podEnv("mqtt2otel-0", broker.Endpoint, sink.Addr))
 	startPod(t, config, podEnv("mqtt2otel-1", broker.Endpoint, sink.Addr)).Stop()
 
-	// The command of docs/reference/deployment.md. Without it, half of the messages wait for the removed replica.
+	// The command of docs/reference/scaling.md. Without it, half of the messages wait for the removed replica.
 	host, port, _ := net.SplitHostPort(broker.Addr)
 	runTool(t, "", "mosquitto_sub", "-h", host, "-p", port, "-i", "plant_mqtt2otel-1", "-t", "unused", "-E")
 	testenv.NewPublisher(t, broker.Addr).SendEach(count, func(i int) message.Message { return plugReading(i, i) })

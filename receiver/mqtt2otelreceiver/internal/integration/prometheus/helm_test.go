@@ -21,6 +21,7 @@ import (
 const podChanges = `
 receivers:
   mqtt2otel:
+    rule_files: []
     metrics: [{name: plant, topics: ["spBv1.0/{group}/+/{node}/#"], decode: {format: sparkplug_b}}]
 exporters:
   otlp_grpc: {tls: {insecure: true}}
