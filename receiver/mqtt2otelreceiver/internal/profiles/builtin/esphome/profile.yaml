@@ -1,4 +1,4 @@
-# ESPHome nodes: sensors, binary sensors, switches, numbers, availability and the debug log.
+# ESPHome nodes: sensors, binary sensors, switches, availability and the debug log.
 # Source: github.com/esphome/esphome, components/mqtt.
 #
 # The topics start with the node's own name, so there is no base. They do not tell a sensor's unit: discovery does.
@@ -7,6 +7,7 @@ lookups:
     temperature: Cel
     humidity: "%"
     pressure: hPa
+    co2: ppm
     wifi_signal: dBm
 metrics:
   - name: esphome_sensors
@@ -26,7 +27,7 @@ metrics:
         hold: 20m
   # These are sent only on a change.
   - name: esphome_states
-    topics: ["{node}/binary_sensor/{_name}/state", "{node}/switch/{_name}/state", "{node}/number/{_name}/state"]
+    topics: ["{node}/binary_sensor/{_name}/state", "{node}/switch/{_name}/state"]
     where: *is_node
     decode: {format: text}
     attributes: *device

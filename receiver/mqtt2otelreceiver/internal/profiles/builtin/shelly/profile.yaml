@@ -73,6 +73,12 @@ metrics:
     items:
       # A relay that reports overpower has switched itself off.
       - {name: shelly.relay.on, value: 'Replace(data, "overpower", "off")', optional: true, hold: 20m}
+  # This is always in Celsius. Fahrenheit has a topic of its own.
+  - name: shelly_gen1_internal_temperature
+    topics: ["shellies/{device}/temperature"]
+    decode: {format: text}
+    items:
+      - {name: shelly.internal_temperature, unit: Cel, optional: true, hold: 20m}
   - name: shelly_gen1_probes
     topics: ["shellies/{device}/ext_temperatures"]
     for_each: 'data'
@@ -151,6 +157,16 @@ metrics:
     where: 'element.key == "devicepower:0"'
     items:
       - {name: shelly.battery, unit: "%", value: 'element.value["battery"]["percent"]', optional: true, hold: 24h}
+      - {name: shelly.battery_voltage, unit: V, value: 'element.value["battery"]["V"]', optional: true, hold: 24h}
+  - name: shelly_gen2_system
+    topics: *gen2_topics
+    decode: *json
+    for_each: *components
+    # Other makes have a status/sys too, but not this key.
+    where: 'element.key == "sys" and element.value["cfg_rev"] != nil'
+    items:
+      - {name: shelly.uptime, unit: s, value: 'element.value["uptime"]', optional: true}
+      - {name: shelly.memory.free, unit: By, value: 'element.value["ram_free"]', optional: true}
   - name: shelly_availability
     topics: ["shellies/{device}/online", "{device}/online"]
     decode: {format: regex, pattern: '^(?P<online>true|false)$', optional: true}

@@ -99,6 +99,7 @@ tests:
         - {name: shelly.temperature, value: 48.5, unit: Cel, attributes: {device: shellyplus1pm-a1b2c3, probe: "100"}}
         - {name: shelly.humidity, value: 54.5, unit: "%", attributes: {device: shellyhtg3-112233, probe: "0"}}
         - {name: shelly.battery, value: 80, unit: "%", attributes: {device: shellyhtg3-112233}}
+        - {name: shelly.battery_voltage, value: 5.6, unit: V, attributes: {device: shellyhtg3-112233}}
   - name: the last will
     messages:
       - {topic: shellyplus1-445566/online, payload: "false"}
@@ -112,3 +113,13 @@ tests:
     expect:
       points:
         - {name: shelly.online, value: 0, attributes: {device: shellyht-AABB02}}
+  - name: a device reports on itself
+    messages:
+      - {topic: shellies/shellyplug-s-0A0B0C/temperature, payload: "31.2"}
+      - {topic: shellyplus1pm-a1b2c3/status/sys, payload: {uptime: 8200, ram_free: 151000, cfg_rev: 12}}
+      - {topic: router/status/sys, payload: {uptime: 5}}
+    expect:
+      points:
+        - {name: shelly.internal_temperature, value: 31.2, unit: Cel, attributes: {device: shellyplug-s-0A0B0C}}
+        - {name: shelly.uptime, value: 8200, unit: s, attributes: {device: shellyplus1pm-a1b2c3}}
+        - {name: shelly.memory.free, value: 151000, unit: By, attributes: {device: shellyplus1pm-a1b2c3}}

@@ -71,6 +71,7 @@ metrics:
             value: 'Round((item.value - 32) / 1.8, 2)'
           - where: 'Lookup("tasmota_sensors", element.key)["unit"] == "hPa" and data["PressureUnit"] != nil'
             value: 'Round(item.value * Lookup("tasmota_hectopascals", data["PressureUnit"], 1.0), 2)'
+          - {where: 'parent.key == "COUNTER"', type: total}
   # A lone relay is POWER. Several are POWER1, POWER2 and so on, and get the attribute relay.
   - name: tasmota_relays
     topics: ["tele/{device}/STATE"]

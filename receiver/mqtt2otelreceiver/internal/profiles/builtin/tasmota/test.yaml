@@ -79,3 +79,10 @@ tests:
         - {name: tasmota.online, value: 0, attributes: {device: pond}}
         - {name: tasmota.disconnects, value: 0, unit: "{disconnect}", attributes: {device: pond}}
         - {name: tasmota.disconnects, value: 1, unit: "{disconnect}", attributes: {device: pond}}
+  - name: a pulse counter is a total
+    messages:
+      - {topic: tele/meter/SENSOR, payload: {COUNTER: {C1: 512}}}
+    expect:
+      points:
+        - {name: tasmota.sensor.c1, value: 512, type: total, attributes: {device: meter, sensor: COUNTER}}
+        - {name: tasmota.present, value: 1}
