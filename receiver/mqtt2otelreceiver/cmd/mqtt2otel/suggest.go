@@ -3,11 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/config/configtls"
+	"go.uber.org/zap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
@@ -30,12 +32,14 @@ func newSuggestCommand() *cobra.Command {
 		Use:   "suggest (--endpoint URL | --config URI | --messages FILE) [--topic FILTER]... [--duration 60s]",
 		Short: "Write a Collector config for the devices on a broker",
 		Long: `Listens to a broker, or reads a file of messages, and writes a whole Collector config to
-standard output. It turns on discovery for devices that announce themselves, knows the common
-device families and Sparkplug B, and otherwise infers devices, readings, units and totals.
+standard output. It turns on the profiles and protocols that fit, and infers rules for the rest.
 Comments mark each guess and list what was left out. No secret is written.
-Ctrl-C ends the listening early, and the config is written from what has come.`,
+Ctrl-C ends the listening early, and the config is written from what has come.
+
+With --config, it leaves out what that config already reads, and writes a rule file for the rest.`,
 		Example: `  mqtt2otel suggest --endpoint tcp://localhost:1883 > config.yaml
-  mqtt2otel suggest --messages capture.jsonl > config.yaml`,
+  mqtt2otel suggest --messages capture.jsonl > config.yaml
+  mqtt2otel suggest --config config.yaml > more-rules.yaml`,
 		Args:                  cobra.NoArgs,
 		DisableFlagsInUseLine: true,
 		RunE:                  func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
@@ -44,29 +48,38 @@ Ctrl-C ends the listening early, and the config is written from what has come.`,
 	flags := cmd.Flags()
 	flags.StringVar(&f.file, "messages", "", "a `file` of messages, or - for standard input")
 	flags.StringVar(&f.settings.DiscoveryPrefix, "discovery-prefix", "homeassistant", "the `prefix` of Home Assistant's discovery topics")
-	flags.BoolVar(&f.settings.All, "all", false, "also keep IDs, versions, timestamps and settings, but never commands or secrets")
+	flags.BoolVar(&f.settings.All, "all", false, "also keep positions, IDs, versions, timestamps and settings, but never commands or secrets")
+	flags.Lookup("config").Usage = "write a rule file for what the config at this `URI` does not read, and use its broker (may be repeated)"
 	cmd.MarkFlagsOneRequired("endpoint", "config", "messages")
-	for _, live := range []string{"endpoint", "config", "username", "protocol-version", "duration"} {
+	for _, live := range []string{"endpoint", "username", "protocol-version", "duration"} {
 		cmd.MarkFlagsMutuallyExclusive(live, "messages")
 	}
 	return cmd
 }
 
 func (f *suggestFlags) run(cmd *cobra.Command) error {
-	access, err := f.access(cmd)
+	var access mqtt.Access
+	var err error
+	if f.file == "" {
+		access, err = f.access(cmd)
+	}
 	if err != nil {
 		return err
 	}
-	if f.file == "" {
+	switch {
+	case len(f.configs) > 0:
+		f.settings.Existing, err = loadReceivers(cmd.Context(), f.configs, zap.NewNop())
+	case f.file == "":
 		f.settings.Connection = connectionKeys(cmd, access)
-	} else {
+	default:
 		f.settings.Connection = configyaml.NewKeys()
 		f.settings.Connection.SetFromEnv("endpoint", "MQTT_ENDPOINT", "tcp://localhost:1883")
 	}
-	suggester, err := suggest.New(f.settings)
 	if err != nil {
 		return err
 	}
+	f.settings.TimeZone = localZone()
+	suggester := suggest.New(f.settings)
 	if f.file != "" {
 		err = f.readFile(cmd, suggester)
 	} else {
@@ -117,7 +130,8 @@ func (f *suggestFlags) readFile(cmd *cobra.Command, suggester *suggest.Suggester
 		if err == nil && matches(msg.Topic) {
 			suggester.Add(msg)
 		} else if placed, ok := errors.AsType[*messages.Error](err); ok {
-			if broken++; broken == 1 {
+			broken++
+			if broken == 1 {
 				// The cause may quote the input, and so a secret.
 				first = placed.Place
 			}
@@ -128,6 +142,16 @@ func (f *suggestFlags) readFile(cmd *cobra.Command, suggester *suggest.Suggester
 			english.Plural(broken, "entry", "entries"), first))
 	}
 	return nil
+}
+
+// localZone returns the name of this machine's time zone, or nothing. Go itself calls it only "Local".
+func localZone() string {
+	if name, isSet := os.LookupEnv("TZ"); isSet {
+		return strings.TrimPrefix(name, ":")
+	}
+	target, _ := os.Readlink("/etc/localtime") // Without the link, there is no name.
+	_, name, _ := strings.Cut(target, "zoneinfo/")
+	return name
 }
 
 // connectionKeys returns the keys with which a receiver reaches the same broker, less every secret.

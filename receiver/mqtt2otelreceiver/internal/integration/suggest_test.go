@@ -76,7 +76,8 @@ func TestTheCollectorRunsWhatSuggestWritesForABroker(t *testing.T) {
 	// With the running receiver's own config, neither command takes over its session.
 	again, stderr, err := companion(t, "suggest", "--config", collector.ConfigPath, "--config", "yaml:receivers::mqtt2otel/suggested::client_id: mine", "--duration", "2s")
 	require.NoError(t, err, stderr)
-	assert.Equal(t, config, again)
+	assert.Contains(t, again, "metrics: []")
+	assert.Contains(t, stderr, "The config already reads 1 topic.")
 	capture, stderr, err := companion(t, "capture", "--config", collector.ConfigPath, "--duration", "2s")
 	require.NoError(t, err, stderr)
 	assert.Contains(t, capture, `"retain":true`)

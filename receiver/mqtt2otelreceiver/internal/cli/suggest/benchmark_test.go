@@ -11,15 +11,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
 
 const (
-	benchmarkTopics   = 100_000
-	benchmarkMessages = 1_000_000
+	benchmarkTopics   = 10_000
+	benchmarkMessages = 100_000
 )
 
-// fleet gives the topics of 25,000 devices of each of four kinds.
+// fleet gives the topics of 2,500 devices of each of four kinds.
 func fleet(device, round int) (topic, payload string) {
 	switch device % 4 {
 	case 0:
@@ -43,24 +44,23 @@ func unrelated(device, round int) (topic, payload string) {
 	return fmt.Sprintf("%s/%[1]s", name), fmt.Sprintf(`{"%s":%d,"%[1]sx":{"y":1,"z":2}}`, name, round*round)
 }
 
-// BenchmarkMillionMessages reads a capture of 1,000,000 messages on 100,000 topics, and writes the config.
+// BenchmarkSuggest reads a capture of 100,000 messages on 10,000 topics, and writes the config.
 // Its time includes making the capture. Run it with -benchtime 1x, one case at a time.
-func BenchmarkMillionMessages(b *testing.B) {
+func BenchmarkSuggest(b *testing.B) {
 	for name, next := range map[string]func(device, round int) (string, string){"fleet": fleet, "unrelated": unrelated} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				reader, writer := io.Pipe()
 				go func() { writer.CloseWithError(writeCapture(writer, next)) }()
-				s, err := New(Settings{DiscoveryPrefix: "homeassistant"})
-				require.NoError(b, err)
+				s := New(Settings{Connection: configyaml.NewKeys()})
 				for msg, err := range messages.Read(reader) {
 					require.NoError(b, err)
 					s.Add(msg)
 				}
-				require.Equal(b, benchmarkMessages, s.survey.Messages)
-				_, err = s.Suggest()
+				require.Equal(b, benchmarkMessages, s.capture.messages)
+				_, err := s.Suggest()
 				require.NoError(b, err)
-				b.ReportMetric(float64(s.survey.PassedOver), "passed-over")
+				b.ReportMetric(float64(s.capture.passedOver), "passed-over")
 			}
 			var memory runtime.MemStats
 			runtime.ReadMemStats(&memory)

@@ -1,156 +1,166 @@
 package suggest
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/profiles"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/profiles/detect"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
-// family is a kind of device whose topics and units are known.
+// family is a profile under one base, and the topics that it reads there.
 type family struct {
-	// name starts the names of its rules and metrics, and title is for people.
-	name, title string
-	// note is advice for the comment on its rules.
-	note string
-	// recognize returns how many levels of a topic are a start that marks the family's topics, or 0.
-	recognize func(levels []string) int
-	// place reports whether a topic is the family's.
-	place func(*site) (placement, bool)
-	// facts are by the words of a reading's name, less its channel or phase.
-	facts map[string]fact
-	// refine may correct a reading, or make several of it.
-	refine func(reading) []reading
-	// staples are the keys that its rules read even if no device has sent them yet, by the rule's name.
-	staples map[string][][]string
-	// hold bridges the time between two reports.
-	hold time.Duration
+	choice config.Profile
+	// base is empty for a profile whose topics start with the device's name.
+	base  string
+	reads map[*sample]bool
+	// fits is false if it reads only last wills outside a base of its own, which any device may have.
+	fits bool
+
+	// ownsBase is true if the base is the family's name, so that nobody else publishes below it.
+	ownsBase bool
+	// filters are those of its rules that start with the base.
+	filters []string
+	// branches holds the levels just below the base under which it has readings. names holds the last levels of those readings.
+	branches map[string]bool
+	names    map[string]bool
 }
 
-// fact is what a family's maker says of a reading.
-type fact struct {
-	// name is that of the metric, less the family's. If it is empty, the key's words are used.
-	name, unit string
-	total      bool
-	noise      lexicon.Noise
-}
-
-// families are asked in this order.
-var families = []*family{&sparkplug, &zigbee2MQTT, &homieFamily, &victron, &tasmota, &shellyGen1, &shellyGen2, &openDTU, &espHome}
-
-// noFamily is that of the topics which no family claims.
-var noFamily = family{}
-
-// familyUnits hold in every family, by the last word that names a quantity.
-var familyUnits = map[string]string{
-	"power": "W", "voltage": "V", "current": "A", "frequency": "Hz", "freq": "Hz", "uptime": "s", "humidity": "%",
-}
-
-func familyUnit(words lexicon.Words, seen lexicon.Range) string {
-	switch unit := familyUnits[words.Quantities().Last()]; {
-	case unit == "W" && slices.Contains(words, "apparent"):
-		return "VA"
-	case unit == "W" && slices.Contains(words, "reactive"):
-		return "var"
-	case unit == "V" && seen.Min >= 1000:
-		return "mV"
-	default:
-		return unit
+// findFamilies asks the profiles which topics they read, and returns those that fit.
+func (a *analysis) findFamilies() ([]*family, error) {
+	finder, err := detect.NewFinder()
+	if err != nil {
+		return nil, err
 	}
-}
-
-// mark is the start of topics that belong to a family.
-type mark struct{ family, prefix string }
-
-// site is a topic, as a family looks at it.
-type site struct {
-	*analysis
-	family *family
-	topic  *traffic.Topic
-	levels []string
-}
-
-func (a *analysis) placeInFamily(t *traffic.Topic, levels []string) (placement, bool) {
-	s := &site{analysis: a, topic: t, levels: levels}
-	for _, s.family = range families {
-		if p, ok := s.family.place(s); ok {
-			return a.withAvailability(t, p), true
+	for _, s := range a.samples {
+		if !slices.ContainsFunc(s.levels, a.isSecret) {
+			finder.Learn(s.topic)
 		}
 	}
-	return placement{}, false
-}
-
-// marked returns the number of levels in the start of the topic that the family has marked, or 0.
-func (s *site) marked() int {
-	end := -1
-	for i, text := range s.levels {
-		if end += len(text) + 1; s.marks[mark{s.family.name, s.topic.Name[:end]}] {
-			return i + 1
+	byChoice := map[config.Profile]*family{}
+	for _, s := range a.samples {
+		for _, choice := range profilesOf(finder, s.first(a.triedOfEach())) {
+			if byChoice[choice] == nil {
+				byChoice[choice], err = newFamily(choice)
+			}
+			if err != nil {
+				return nil, err
+			}
+			byChoice[choice].add(s, a.isWill(s) || lexicon.OfLevel(s.lastLevel()) == lexicon.Metadata)
 		}
 	}
-	return 0
-}
-
-// back returns the level n places before the last, or nothing.
-func back(levels []string, n int) string {
-	if n >= len(levels) {
-		return ""
+	families := slices.SortedFunc(maps.Values(byChoice), func(x, y *family) int {
+		return cmp.Or(cmp.Compare(x.choice.Name, y.choice.Name), cmp.Compare(x.choice.Base, y.choice.Base))
+	})
+	families = slices.DeleteFunc(families, func(f *family) bool { return !f.fits })
+	for _, f := range families {
+		f.addBranchesOfSums(a.samples)
 	}
-	return levels[len(levels)-1-n]
+	return families, nil
 }
 
-// at places the topic in one of the family's rules. The levels after the stem are its tail.
-func (s *site) at(rule string, stem ...[]level) placement {
-	name := strings.TrimSuffix(s.family.name+"_"+rule, "_")
-	p := placement{layout: &layout{id: name, name: name, family: s.family, namespace: s.family.name}, stem: slices.Concat(stem...)}
-	p.tail = s.levels[min(len(p.stem), len(s.levels)):]
-	return p
-}
-
-// named is at for a topic whose tail names the reading.
-func (s *site) named(rule string, stem ...[]level) placement {
-	p := s.at(rule, stem...)
-	p.naming = p.tail
-	return p
-}
-
-func leaveOut(reason lexicon.Noise, pattern ...[]level) (placement, bool) {
-	return placement{layout: &layout{}, stem: slices.Concat(pattern...), noise: reason}, true
-}
-
-// devicePrefix returns the pattern for levels of the user's choosing, of which the last names the device.
-func devicePrefix(texts []string) []level {
-	levels, taken := captured(texts...), map[string]bool{}
-	for i, text := range texts {
-		switch {
-		case i == 0 && (len(texts) > 1 || strings.HasPrefix(text, "$")):
-			levels[i] = level{text: text}
-		case i < len(texts)-1:
-			levels[i].capture = unique("group", taken)
-		default:
-			levels[i].capture = "device"
+func profilesOf(finder *detect.Finder, messages []message.Message) []config.Profile {
+	for _, msg := range messages {
+		if found := finder.Find(msg); len(found) > 0 {
+			return found
 		}
 	}
-	return levels
+	return nil
 }
 
-var (
-	availability       = family{name: "availability", title: "Last wills and other signs of life", hold: 720 * time.Hour}
-	availabilityLevels = lexicon.NewSet("online lwt availability available connected")
-)
+func newFamily(choice config.Profile) (*family, error) {
+	profile, err := profiles.Named(string(choice.Name))
+	if err != nil {
+		return nil, err
+	}
+	files, err := profiles.Load([]config.Profile{choice})
+	if err != nil {
+		return nil, err
+	}
+	f := &family{
+		choice:   choice,
+		base:     cmp.Or(string(choice.Base), profile.Base),
+		reads:    map[*sample]bool{},
+		branches: map[string]bool{},
+		names:    map[string]bool{},
+	}
+	f.ownsBase = f.base != "" && strings.HasPrefix(profile.Name, strings.ReplaceAll(f.base, "-", "_"))
+	for _, r := range files[0].Rules.All() {
+		for _, t := range r.Topics {
+			pattern, err := topic.ParsePattern(string(t.Filter))
+			if err == nil && f.base != "" && strings.HasPrefix(pattern.Filter, f.base+"/") {
+				f.filters = append(f.filters, pattern.Filter)
+			}
+		}
+	}
+	return f, nil
+}
 
-// withAvailability moves a topic that only says whether its device is online to the one rule for those.
-func (a *analysis) withAvailability(t *traffic.Topic, p placement) placement {
-	f := t.Field(a.survey.Root())
-	if p.noise != "" || f == nil || t.Format != traffic.PlainText || len(p.tail) == 0 || len(p.attributes) > 0 || p.where != "" ||
-		!slices.Contains(p.stem, level{capture: "device"}) {
-		return p
+// branchOf returns the level just below the base.
+func (f *family) branchOf(s *sample) (branch string, isBelow bool) {
+	rest, found := strings.CutPrefix(s.topic, f.base+"/")
+	branch, _, _ = strings.Cut(rest, "/")
+	return branch, found && f.base != ""
+}
+
+// add notes a topic that the profile reads. A common one is of a kind that any device may have.
+func (f *family) add(s *sample, isCommon bool) {
+	branch, isBelow := f.branchOf(s)
+	f.reads[s] = true
+	f.fits = f.fits || isBelow || !isCommon
+	if isBelow && !isCommon {
+		f.branches[branch] = true
+		f.names[s.lastLevel()] = true
 	}
-	if f.Traits.Has(traffic.Presence) || f.Traits.Has(traffic.Switch) && availabilityLevels[strings.ToLower(back(p.tail, 0))] {
-		online := &layout{id: availability.name, name: availability.name, family: &availability, namespace: defaultNamespace}
-		return placement{layout: online, stem: slices.Concat(p.stem, fixed(p.tail...)), naming: []string{"online"}}
+}
+
+// addBranchesOfSums finds the branches that repeat the names of the family's readings, as a gateway's sums over its devices do.
+func (f *family) addBranchesOfSums(samples []*sample) {
+	for _, s := range samples {
+		branch, isBelow := f.branchOf(s)
+		if isBelow && f.names[s.lastLevel()] {
+			f.branches[branch] = true
+		}
 	}
-	return p
+}
+
+// owns reports whether a topic is the family's, although the profile may not read it.
+func (f *family) owns(s *sample) bool {
+	if _, isBelow := f.branchOf(s); !isBelow {
+		// Replies and commands may have the same device below another short first level, such as stat or W.
+		isShort := len(s.levels[0]) == 1 || lexicon.Split(s.levels[0]).IsStructure()
+		return isShort && !f.ownsBase && len(s.levels) > 2 && f.branches[s.levels[1]]
+	}
+	matches := func(filter string) bool { return topic.Covers(filter, s.topic) }
+	isBranch := func(level string) bool { return f.branches[level] }
+	return f.ownsBase || slices.ContainsFunc(s.levels[1:], isBranch) || slices.ContainsFunc(f.filters, matches)
+}
+
+// withoutFamilies takes out the topics that a profile reads or leaves out on purpose, and names the profiles that are needed.
+func (a *analysis) withoutFamilies(samples []*sample, families []*family) []*sample {
+	rest := slices.Clone(samples)
+	for _, f := range families {
+		before := len(rest)
+		rest = slices.DeleteFunc(rest, func(s *sample) bool { return f.reads[s] })
+		if len(rest) < before {
+			a.profiles = append(a.profiles, f.choice)
+			a.profileTopics += before - len(rest)
+		}
+	}
+	if a.keeps(leftByProfile) {
+		return rest
+	}
+	return slices.DeleteFunc(rest, func(s *sample) bool {
+		isOwned := slices.ContainsFunc(families, func(f *family) bool { return f.owns(s) })
+		if isOwned && !slices.ContainsFunc(s.levels, a.isSecret) {
+			a.leftOut.add(leftByProfile, s.levels[0]+"/#", s.lastLevel())
+		}
+		return isOwned
+	})
 }

@@ -1,117 +1,98 @@
 package suggest
 
 import (
+	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/explain"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 )
 
-// fence is one pattern of a rule, and the topics that it matches although they are not the rule's.
-type fence struct {
-	*rule
-	pattern   []level
-	strangers []*traffic.Topic
-}
+// maxExcluded is the most names that a rule's condition leaves out. Past it, the condition lists the rule's own topics.
+const maxExcluded = 1000
 
-// guard keeps each rule from reading the topics that its patterns match but that are noise, or another rule's.
-func (a *analysis) guard(rules []*rule) {
-	var trie topic.Trie
-	var fences []*fence
-	owners := map[*traffic.Topic]*shape{}
-	for _, r := range rules {
-		for _, s := range r.shapes {
-			for _, t := range s.topics {
-				owners[t] = s
-			}
-		}
-		// A family's own condition, and Sparkplug's decoder, do this already.
-		if r.where == "" && r.family != &sparkplug {
-			for _, pattern := range r.patterns() {
-				trie.Add(filter(pattern), len(fences))
-				fences = append(fences, &fence{rule: r, pattern: pattern})
-			}
-		}
-	}
-	var matches []int
-	for _, t := range a.topics {
-		matches = trie.Match(t.Name, matches)
-		for _, i := range matches {
-			if f := fences[i]; !slices.Contains(f.shapes, owners[t]) {
-				// The stranger may have no time where the rule looks for it.
-				f.timestamp, f.strangers = "", append(f.strangers, t)
-			}
-		}
-	}
-	for _, f := range fences {
-		f.strangers = slices.DeleteFunc(f.strangers, f.passesOver())
-		f.conditions = append(f.conditions, a.exclusions(f)...)
-	}
-}
-
-// passesOver returns a test for the topics of which the rule's items would read nothing anyway.
-func (f *fence) passesOver() func(*traffic.Topic) bool {
-	type key struct {
-		tail string
-		path *traffic.Path
-	}
-	read := map[key]bool{}
-	for _, r := range f.readings {
-		read[key{strings.Join(r.shape.tail, "/"), r.path}] = true
-	}
-	t := f.tails()
-	stem := len(f.pattern) - len(t.before) - len(t.capture) - len(t.after)
-	return func(stranger *traffic.Topic) bool {
-		levels := strings.Split(stranger.Name, "/")
-		tail := strings.Join(levels[min(stem, len(levels)):], "/")
-		return !slices.ContainsFunc(stranger.Fields, func(field traffic.Field) bool {
-			return field.Traits.Has(traffic.Number|traffic.Switch|traffic.Quantity) && read[key{tail, field.Path}]
-		})
-	}
-}
-
-// exclusions returns conditions that no stranger meets. They name a level of the stranger, unless that may be a secret.
-func (a *analysis) exclusions(f *fence) []string {
-	if len(f.strangers) == 0 {
+// guard keeps each rule off the foreign topics that its pattern also fits, such as a command or what a profile reads.
+// It runs the rules to see which of those they would read.
+func (a *analysis) guard(rules []*rule) error {
+	if len(rules) == 0 {
 		return nil
 	}
-	own := make([]map[string]bool, len(f.pattern))
-	for i := range own {
-		own[i] = map[string]bool{}
+	settings := config.Default()
+	settings.Metrics = metricRules(rules)
+	compiled, err := builtin.Compile(settings, program.Settings{})
+	if err != nil {
+		return fmt.Errorf("the inferred rules are wrong; leave their topics out with --topic: %w", err)
 	}
-	var ownTopics []string
-	for _, s := range f.shapes {
-		for _, t := range s.topics {
-			ownTopics = append(ownTopics, t.Name)
-			for i, text := range strings.Split(t.Name, "/") {
-				if i < len(own) {
-					own[i][text] = true
-				}
+	receiver := explain.Receiver{Program: compiled}
+	owners := map[*sample][]*rule{}
+	byName := map[string]*rule{}
+	for _, r := range rules {
+		byName[r.Rule.Name] = r
+		for _, s := range r.samples {
+			owners[s] = append(owners[s], r)
+		}
+	}
+	foreign := map[*rule][]*sample{}
+	for _, s := range a.samples {
+		var intruders []*rule
+		for _, route := range compiled.Match(s.topic, nil) {
+			r := byName[compiled.Rules[compiled.Routes[route].Rule].Name]
+			if len(r.levels) > 0 && !slices.Contains(owners[s], r) {
+				intruders = append(intruders, r)
+			}
+		}
+		if len(intruders) == 0 {
+			continue
+		}
+		active := rulesWith(explain.Gave, receiver, s)
+		maps.Copy(active, rulesWith(explain.Failed, receiver, s))
+		for _, r := range intruders {
+			if active[r.Rule.Name] {
+				foreign[r] = append(foreign[r], s)
 			}
 		}
 	}
+	for r, samples := range foreign {
+		a.exclude(r, samples)
+	}
+	return nil
+}
+
+// exclude adds conditions that no foreign topic meets. They name a captured level of it where that will do, but never a secret.
+func (a *analysis) exclude(r *rule, foreign []*sample) {
+	var ownTopics []string
+	ownLevels := make([]map[string]bool, len(r.levels))
+	for i := range ownLevels {
+		ownLevels[i] = map[string]bool{}
+	}
+	for _, s := range r.samples {
+		ownTopics = append(ownTopics, s.topic)
+		for i, text := range s.levels {
+			ownLevels[i][text] = true
+		}
+	}
+	hasSecret := func(s *sample) bool { return slices.ContainsFunc(s.levels, a.isSecret) }
+	if slices.ContainsFunc(foreign, hasSecret) || len(foreign) > maxExcluded {
+		r.require(oneOf("topic", ownTopics))
+		r.comment += "\nIt reads only the topics that were seen, since others that fit must be left out. Add further devices to where."
+		return
+	}
 	excluded := map[string][]string{}
-	for _, t := range f.strangers {
-		subject, text := "topic", t.Name
-		for i, level := range slices.Backward(strings.Split(t.Name, "/")) {
-			if a.survey.IsSecret(level) || lexicon.Split(level).IsSecret() {
-				return []string{oneOf("topic", ownTopics)}
-			}
-			if i < len(own) && !own[i][level] && f.pattern[i].capture != "" && !strings.HasSuffix(f.pattern[i].capture, "...") {
-				subject, text = captureOf(f.pattern[i].capture), level
+	for _, s := range foreign {
+		subject := "topic"
+		text := s.topic
+		for i, l := range slices.Backward(r.levels) {
+			if l.role == roleSource && !ownLevels[i][s.levels[i]] {
+				subject = captureOf(l.capture)
+				text = s.levels[i]
 			}
 		}
 		excluded[subject] = append(excluded[subject], text)
 	}
-	var conditions []string
 	for _, subject := range slices.Sorted(maps.Keys(excluded)) {
-		conditions = append(conditions, noneOf(subject, excluded[subject]))
+		r.require(noneOf(subject, excluded[subject]))
 	}
-	return conditions
 }
-
-func captureOf(name string) string { return "captures[" + strconv.Quote(name) + "]" }

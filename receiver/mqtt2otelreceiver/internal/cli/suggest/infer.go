@@ -1,189 +1,181 @@
 package suggest
 
 import (
-	"cmp"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/explain"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 )
 
-// defaultNamespace starts the names of metrics whose topics have no word to offer but the device's name.
-const defaultNamespace = "mqtt"
-
-// maxValues bounds the values that are kept of a variable level.
-const maxValues = 50
-
-var (
-	apiVersion = regexp.MustCompile(`^v\d$`)
-	// plural matches a word such as "tanks", below which come the names of devices.
-	plural = regexp.MustCompile(`^[a-z]{2,}[^aiosu]s$`)
+// A config past these limits is no help to anyone. The rules with the fewest topics are left out.
+const (
+	maxRules = 200
+	maxItems = 300
+	// groupMessages is about how many messages of a group are looked at. Each topic gives at least a few.
+	groupMessages = 5000
 )
 
-// isService reports whether a first level names the broker or a program, although it may look like a device.
-func isService(root string) bool { return strings.HasPrefix(root, "$") || root == "rtl_433" }
-
-// stemGroup is the topics that are equal up to their last variable level, but for the variable levels.
-type stemGroup struct {
-	// levels has the anonymous capture "?" at each variable level.
-	levels []level
-	values [][]string
-	topics []*traffic.Topic
-	roles  [][]role
-}
-
-// placeUnknown infers which levels name the device and which the reading.
-func (a *analysis) placeUnknown(topics []*traffic.Topic, add func(*traffic.Topic, placement)) {
-	groups := map[string]*stemGroup{}
-	for n, roles := range a.allRoles(topics) {
-		t := topics[n]
-		texts := strings.Split(t.Name, "/")
-		stem := fixed(texts[0])
-		for i, r := range roles {
-			if r == variable {
-				stem = append(append(stem[:min(i, len(stem))], fixed(texts[min(i, len(stem)):i]...)...), level{capture: "?"})
-			}
-		}
-		key := filter(stem)
-		if roles[0] == variable {
-			// Nothing but the fixed levels tells these kinds of device apart.
-			end := len(texts)
-			if roles[end-1] == naming {
-				end--
-			}
-			key += "\x00" + strings.Join(texts[len(stem):max(len(stem), end)], "/")
-		}
-		g := groups[key]
-		if g == nil {
-			g = &stemGroup{levels: stem, values: make([][]string, len(stem))}
-			groups[key] = g
-		}
-		for i, values := range g.values {
-			if len(values) < maxValues && !slices.Contains(values, texts[i]) {
-				g.values[i] = append(values, texts[i])
-			}
-		}
-		g.topics, g.roles = append(g.topics, t), append(g.roles, roles)
-	}
-	for _, key := range slices.Sorted(maps.Keys(groups)) {
-		g := groups[key]
-		l := g.settle(key)
-		for i, t := range g.topics {
-			texts := strings.Split(t.Name, "/")
-			p := placement{layout: l, stem: g.levels, tail: texts[len(g.levels):]}
-			for j, r := range g.roles[i] {
-				if r == naming {
-					p.naming = append(p.naming, texts[j])
-				}
-			}
-			add(t, a.withAvailability(t, p))
-		}
-	}
-}
-
-// settle captures the variable levels that do vary, and keeps the others as they are.
-func (g *stemGroup) settle(id string) *layout {
-	l := &layout{id: id, family: &noFamily}
-	device, weight := -1, 0
-	for i, values := range g.values {
-		if w := deviceWeight(values); g.levels[i].capture != "" && w > 0 && w >= weight {
-			device, weight = i, w
-		}
-	}
-	// In cars/1 and cars/2 the number is the device, and no channel.
-	if device >= 0 && device+1 < len(g.values) && len(g.values[device]) == 1 && plural.MatchString(g.values[device][0]) &&
-		g.levels[device+1].capture != "" {
-		g.levels[device] = level{text: g.values[device][0]}
-		device++
-	}
-	taken := map[string]bool{}
-	for i, values := range g.values {
-		if g.levels[i].capture == "" {
+// infer returns the rules for some topics.
+func (a *analysis) infer(samples []*sample) ([]*rule, error) {
+	groups := a.groups(samples)
+	slices.SortStableFunc(groups, func(x, y *group) int { return len(y.samples) - len(x.samples) })
+	var drafts []*draft
+	stems := map[string]bool{}
+	for _, g := range groups {
+		if len(stems) >= maxRules && !stems[g.stem()] {
+			a.leftOut.add(pastLimit, g.filter())
 			continue
 		}
-		key := unique(g.attributeKey(i, device), taken)
-		if len(values) > 1 || lexicon.IsSerial(values[0]) || lexicon.IsChannel(values[0]) {
-			g.levels[i].capture = key
-			continue
+		found := a.draftsOf(g)
+		if len(found) > 0 {
+			stems[g.stem()] = true
 		}
-		// With one device there is no telling which level names it, so each is kept.
-		isInDoubt := len(g.values[max(device, 0)]) == 1
-		if g.levels[i] = (level{text: values[0]}); i == device || isInDoubt || lexicon.IsNumbered(values[0]) {
-			l.attributes = append(l.attributes, config.Attribute{Key: key, Literal: values[0]})
+		drafts = append(drafts, found...)
+	}
+	slices.SortStableFunc(drafts, func(x, y *draft) int { return strings.Compare(x.filter(), y.filter()) })
+	names := namer{kinds: map[string][2]string{}, owners: map[string]string{}}
+	for _, d := range drafts {
+		for _, r := range d.readings {
+			r.name = names.name(d, r)
 		}
 	}
-	root := cmp.Or(g.values[0][0], g.values[min(1, len(g.values)-1)][0])
-	switch words := lexicon.Split(root); {
-	case device < 0 && len(taken) == 0 && !words.IsStructure() && !words.IsQuantity() && !isService(root) &&
-		slices.ContainsFunc(g.roles, func(roles []role) bool { return roles[0] == form }):
-		l.name, l.devices = metricWord(words), []string{root}
-		l.attributes = append(l.attributes, config.Attribute{Key: "device", Literal: root})
-	case g.roles[0][0] == form && g.values[0][0] != "" && !apiVersion.MatchString(root):
-		l.namespace = metricWord(words)
-	case device >= 0 && !slices.Contains(g.values[device], commonWord(g.values[device])):
-		l.namespace = commonWord(g.values[device])
-	}
-	if device >= 0 {
-		l.devices, l.hasDeviceLevel = g.values[device], true
-	}
-	if g.roles[0][0] == naming {
-		l.name = cmp.Or(l.name, metricWord(lexicon.Split(root)))
-	}
-	l.name = cmp.Or(l.name, l.namespace, "devices")
-	l.namespace = cmp.Or(l.namespace, defaultNamespace)
-	return l
+	rules := a.rulesOf(drafts)
+	return rules, a.guard(rules)
 }
 
-// deviceWeight says how much a level with these values looks like the one that names the device. A channel has 0.
-func deviceWeight(values []string) int {
-	weight := 1
+// draft is the readings of one table.
+type draft struct {
+	*group
+	table    *table
+	readings []*reading
+	// ignored holds the verdicts of noise on tags, which the item for unseen tags must leave out too.
+	ignored []*reading
+}
+
+func (a *analysis) draftsOf(g *group) []*draft {
+	var drafts []*draft
+	for _, t := range a.tablesOf(g) {
+		if d := a.draftOf(g, t); len(d.readings) > 0 {
+			drafts = append(drafts, d)
+		}
+	}
+	return drafts
+}
+
+// tablesOf returns the tables of a group's payloads, each after the one around it.
+func (a *analysis) tablesOf(g *group) []*table {
+	const fewMessages = 2
+	root := &table{}
+	var payloads []member
+	for _, s := range g.samples {
+		kept := s.first(max(fewMessages, groupMessages/len(g.samples)))
+		for i := range kept {
+			if data, ok := a.decoders.read(g.format, &kept[i]); ok && len(payloads) < maxCells/maxDepth {
+				payloads = append(payloads, member{&row{table: root, msg: &kept[i]}, data})
+			}
+		}
+	}
+	b := tabulator{
+		isSecret: a.isSecret,
+		leaveOut: func(reason lexicon.Noise, name string) { a.leftOut.add(reason, g.filter(), name) },
+		tables:   []*table{root},
+	}
+	b.add(root, nil, payloads)
+	return b.tables
+}
+
+func (a *analysis) draftOf(g *group, t *table) *draft {
+	companionsBy := map[*column]companions{}
+	explains := map[*column]bool{}
+	for _, c := range t.columns {
+		companionsBy[c] = companionsOf(c)
+		for _, companion := range companionsBy[c].columns() {
+			explains[companion] = true
+		}
+	}
+	a.identifyRows(t, companionsBy, explains)
+	d := &draft{group: g, table: t}
+	for _, c := range t.columns {
+		if explains[c] || slices.Contains(t.sources, c) || c == t.clock.column {
+			continue
+		}
+		for _, r := range a.readingsOf(g, c, companionsBy[c]) {
+			a.place(r, d)
+		}
+	}
+	return d
+}
+
+// identifyRows finds what tells a table's rows apart: their sources, their tags, their times, or else their place in the list.
+func (a *analysis) identifyRows(t *table, companionsBy map[*column]companions, explains map[*column]bool) {
+	t.clock = a.clockOf(t)
+	own := a.sourcesOf(t, explains)
+	if t.parent == nil {
+		t.sources = own
+		return
+	}
+	t.sources = slices.Concat(t.parent.sources, own)
+	t.noise = t.parent.noise
+	telling := slices.Clone(own)
+	for _, c := range t.columns {
+		if tag := companionsBy[c].tag; tag != nil {
+			telling = append(telling, tag)
+		}
+	}
+	times := slices.DeleteFunc(slices.Clone(t.columns), func(c *column) bool { return !c.looksLikeTime() })
+	hasOwnClock := slices.Contains(times, t.clock.column)
 	switch {
-	case !slices.ContainsFunc(values, func(v string) bool { return !lexicon.IsChannel(v) && !lexicon.IsPhase(v) }):
-		return 0
-	case slices.ContainsFunc(values, lexicon.IsSerial):
-		weight += 4
-	case slices.ContainsFunc(values, lexicon.IsNumbered):
-		weight += 2
-	case len(values) > 1 && commonWord(values) != "":
-		weight++
-	}
-	if len(values) > 1 {
-		weight += 3
-	}
-	return weight
-}
-
-func (g *stemGroup) attributeKey(i, device int) string {
-	switch values := g.values[i]; {
-	case i == device:
-		return "device"
-	case lexicon.IsPhase(values[0]):
-		return "phase"
-	case lexicon.IsChannel(values[0]):
-		return "channel"
-	case commonWord(values) != "" && lexicon.IsNumbered(values[0]):
-		return commonWord(values)
-	case i < device:
-		return "group"
-	}
-	return "part"
-}
-
-// commonWord returns the word that all of some numbered names start with, as line1 and line2 do, or nothing.
-func commonWord(names []string) string {
-	first := func(name string) string {
-		if words := lexicon.Split(name); len(words) > 0 && (len(words) > 1 || lexicon.IsNumbered(name)) {
-			return strings.TrimRight(words[0], "0123456789")
+	case t.isMap, len(telling) > 0 && !t.hasTwins(telling):
+	case len(times) > 0 && !t.hasTwins(slices.Concat(telling, times)):
+		if !hasOwnClock {
+			t.noise = unclearTime
 		}
-		return ""
+	case t.keepsItsLength():
+		t.needsIndex = true
+	default:
+		t.noise = unclearSource
 	}
-	word := first(names[0])
-	if len(word) < 3 || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") != "" || slices.ContainsFunc(names, func(name string) bool { return first(name) != word }) {
-		return ""
+}
+
+// place adds a reading to a draft, or to what is left out.
+func (a *analysis) place(r *reading, d *draft) {
+	name := r.column.String()
+	if r.tagText() != "" && r.noise != lexicon.Secret {
+		name = r.tagText()
 	}
-	return word
+	switch {
+	case d.isPartlyRead && !slices.ContainsFunc(r.cells[:min(len(r.cells), triedMessages)], func(one cell) bool { return a.isUnread(r, one) }):
+		d.ignored = append(d.ignored, r)
+	case !a.keeps(r.noise):
+		a.leftOut.add(r.noise, d.filter(), name)
+		d.ignored = append(d.ignored, r)
+	case len(d.readings) == maxItems:
+		a.leftOut.add(pastLimit, d.filter(), name)
+	default:
+		d.readings = append(d.readings, r)
+	}
+}
+
+// isUnread reports whether no receiver of the user's config reads one value of a payload.
+func (a *analysis) isUnread(r *reading, one cell) bool {
+	path := r.column.keys
+	for at := one.row; at.parent != nil; at = at.parent {
+		path = slices.Concat(at.table.keys, []string{at.key}, path)
+	}
+	return all(a.settings.Existing, func(receiver explain.Receiver) bool {
+		return slices.Contains(unreadKeys(receiver.Program, *one.row.msg), strings.Join(path, "."))
+	})
+}
+
+func unreadKeys(p *program.Program, msg message.Message) []string {
+	const patience = 10 * time.Second
+	var paths []string
+	for _, key := range explain.Unread(p, *forTrial(msg), time.Now().Add(patience)) {
+		paths = append(paths, key.String())
+	}
+	return paths
 }

@@ -12,261 +12,225 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
 
-// label is what the levels and keys on the way to a value say of it.
+// maxNameLength leaves room for a namespace and a suffix within the 255 bytes of a metric's name.
+const maxNameLength = 100
+
+// label is what the levels, keys and tag on the way to a value say of it.
 type label struct {
-	// segments has the words of each level and key that says something. The last is the value's own.
+	// segments has the words of each of them that says something. The last is the value's own.
 	segments []lexicon.Words
 	// unit is what a name ends with, and unitless the segments without that.
 	unit     string
 	unitless []lexicon.Words
 	// attributes hold the channels, phases and serial numbers that were among the names.
 	attributes []config.Attribute
-	tag        *traffic.Path
-	longName   string
-	devices    []string
+	// lastLevel is the topic's.
+	lastLevel lexicon.Words
+	// inList is true for a plain number in a list.
+	inList bool
 }
 
-func newLabel(s *shape, c *column) label {
-	l, taken := label{devices: s.devices}, map[string]bool{}
-	for _, level := range s.stem {
-		taken[level.capture] = true
-	}
-	attribute := func(key, text string) {
-		l.attributes = append(l.attributes, config.Attribute{Key: unique(key, taken), Literal: text})
-	}
-	var plain lexicon.Words
-	add := func(name string, words lexicon.Words) {
-		if lexicon.IsSerial(name) && !words.NamesReading() {
-			attribute("id", name)
-			return
-		}
-		words, key, channel := words.CutChannel()
-		if key != "" {
-			attribute(key, channel)
-		}
-		if !words.IsStructure() {
-			l.segments = append(l.segments, words)
-		} else if len(words) > 0 {
-			plain = words
+func labelOf(g *group, r *reading) label {
+	c := r.column
+	l := label{lastLevel: lexicon.Split(g.levels[len(g.levels)-1].text), inList: len(c.keys) == 0 && c.table.parent != nil}
+	for _, level := range g.levels {
+		if level.role == roleName {
+			l.add(level.text, lexicon.Split(level.text))
 		}
 	}
-	long := slices.Clone(s.tail)
-	for _, text := range s.naming {
-		add(text, lexicon.Split(text))
+	path := c.table.path(c.keys)
+	for _, key := range path[:max(len(path)-1, 0)] {
+		l.add(key, lexicon.Split(key))
 	}
-	steps := c.path.Steps()
-	for i, step := range steps {
-		words, phase := cutPhaseLetter(step)
-		switch {
-		case i < s.loopDepth-1:
-		case step.Kind == traffic.Tag:
-			l.tag, l.segments = step, append(l.segments, words)
-		case step.Kind == traffic.Index && s.family == &tasmota:
-			attribute("phase", "L"+string(step.Name[0]+1))
-		case step.Kind == traffic.Index:
-			attribute("index", step.Name)
-		case step.Kind == traffic.Key && letterUnits[step.Name] != "" && !c.traits.Has(traffic.Value) && hasLetterUnits(step.Parent):
-			l.segments = append(l.segments, lexicon.Words{letterUnits[step.Name]})
-		case step.Name == "V" && i > 0 && step.Parent.Kind == traffic.Key && step.Parent.Words.NamesReading():
-			l.segments = append(l.segments, words)
-		case phase != "":
-			attribute("phase", phase)
-			fallthrough
-		case step.Kind == traffic.Key && (step != c.path || !c.traits.Has(traffic.Value)):
-			add(step.Name, words)
-		}
-		long = append(long, step.Name)
+	switch {
+	case r.tagText() != "":
+		l.segments = append(l.segments, tagWords(r.tagText()))
+	case !c.isValue():
+		l.addOwnKey(c)
 	}
-	if len(l.segments) == 0 && len(plain) > 0 {
-		l.segments = []lexicon.Words{plain}
-	}
-	l.longName = metricWord(lexicon.Split(strings.Join(long, " ")))
 	l.cutUnit()
 	return l
 }
 
-// letterUnits are keys that are units only beside each other.
-var letterUnits = map[string]string{"V": "volts", "A": "amps", "W": "watts"}
-
-func hasLetterUnits(object *traffic.Path) bool {
-	return object.Child("V") != nil && (object.Child("A") != nil || object.Child("W") != nil)
+// tagWords returns the words of a tag's name without the numbered ones, as in Z1.TempC. The whole name is an attribute anyway.
+func tagWords(tag string) lexicon.Words {
+	return slices.DeleteFunc(lexicon.Split(tag), lexicon.IsNumbered)
 }
 
-var phaseLetter = regexp.MustCompile(`^([abcABC])(_.+)$|^(.+_)([abcABC])$|^(.*[a-z])([ABC])$`)
-
-// cutPhaseLetter takes the letter off a key such as current_a, if the same key exists for the phases a and b.
-func cutPhaseLetter(key *traffic.Path) (words lexicon.Words, phase string) {
-	m := phaseLetter.FindStringSubmatch(key.Name)
-	if m == nil || key.Kind != traffic.Key {
-		return key.Words, ""
+func (l *label) add(name string, words lexicon.Words) {
+	if lexicon.IsSerial(name) && !words.NamesReading() {
+		l.attributes = append(l.attributes, config.Attribute{Key: "id", Literal: name})
+		return
 	}
-	before, letter, after := m[3]+m[5], m[1]+m[4]+m[6], m[2]
-	exists := func(letters ...string) bool {
-		return slices.ContainsFunc(letters, func(letter string) bool { return key.Parent.Child(before+letter+after) != nil })
+	words, key, channel := words.CutChannel()
+	if key != "" {
+		l.attributes = append(l.attributes, config.Attribute{Key: key, Literal: channel})
 	}
-	if !exists("a", "A") || !exists("b", "B") {
-		return key.Words, ""
+	if !words.IsStructure() {
+		l.segments = append(l.segments, words)
 	}
-	return lexicon.Split(before + after), strings.ToUpper(letter)
 }
 
-// cutUnit looks for the unit in the value's own name, and then, for a name such as "max", in the one above.
+var (
+	// letterUnits are keys that are units only beside each other.
+	letterUnits = map[string]string{"V": "volts", "A": "amps", "W": "watts"}
+	phaseLetter = regexp.MustCompile(`^([abcABC])(_.+)$|^(.+_)([abcABC])$|^(.*[a-z])([ABC])$`)
+)
+
+func (l *label) addOwnKey(c *column) {
+	key := c.keys[len(c.keys)-1]
+	names := []string{c.name()}
+	for _, other := range c.siblings() {
+		names = append(names, other.name())
+	}
+	has := func(name string) bool { return slices.Contains(names, strings.ToLower(name)) }
+	if letterUnits[key] != "" && has("v") && (has("a") || has("w")) {
+		l.segments = append(l.segments, lexicon.Words{letterUnits[key]})
+		return
+	}
+	// The a of current_a is a phase if there is a current_b, and otherwise a unit.
+	if match := phaseLetter.FindStringSubmatch(key); match != nil {
+		before := match[3] + match[5]
+		after := match[2]
+		if has(before+"a"+after) && has(before+"b"+after) {
+			l.attributes = append(l.attributes, config.Attribute{Key: "phase", Literal: strings.ToUpper(match[1] + match[4] + match[6])})
+			l.add("", lexicon.Split(before+after))
+			return
+		}
+	}
+	known := len(l.segments)
+	l.add(key, c.words)
+	if len(l.segments) == known && len(l.attributes) == 0 {
+		// As the last key, even a word such as "state" names the value.
+		l.segments = append(l.segments, c.words)
+	}
+}
+
+// cutUnit looks for the unit in the value's own name and then, for a name such as "max", in the one above.
 func (l *label) cutUnit() {
 	l.unitless = slices.Clone(l.segments)
 	for i, words := range slices.Backward(l.segments) {
-		rest, unit := words.CutUnit(slices.Concat(l.segments[:i]...))
-		// Some units are also all that names the quantity, as in engine_rpm.
-		switch l.unit = unit; {
-		case unit == "" || words.Last() == "hours" || words.Last() == "rpm":
-		case len(rest) == 0 && lexicon.Measure(unit) != "" && len(slices.Concat(l.segments[:i]...).Quantities()) == 0:
-			l.unitless[i] = lexicon.Split(lexicon.Measure(unit))
+		above := slices.Concat(l.segments[:i]...)
+		rest, code := words.CutUnit(above)
+		l.unit = code
+		switch {
+		case code == "":
+		case words.Last() == "hours" || words.Last() == "rpm":
+			// These are also all that names the quantity, as in engine_rpm.
+		case len(rest) == 0 && lexicon.Measure(code) != "" && len(above.Quantities()) == 0:
+			l.unitless[i] = lexicon.Split(lexicon.Measure(code))
 		case len(rest) > 0 || i > 0:
 			l.unitless[i] = rest
 		}
-		if unit != "" || len(words.Quantities()) > 0 || !words.IsOnlyReading() {
+		if code != "" || len(words.Quantities()) > 0 || !words.IsOnlyReading() {
 			return
 		}
 	}
 }
 
-func (l *label) all() lexicon.Words { return slices.Concat(l.segments...) }
-
-// own returns the value's own name.
-func (l *label) own() string {
-	if len(l.segments) == 0 {
-		return ""
-	}
-	return l.segments[len(l.segments)-1].String()
-}
-
 // bare returns all words but those of the unit.
 func (l *label) bare() lexicon.Words { return slices.Concat(l.unitless...) }
+
+func (l *label) namesReading(seen lexicon.Range) bool {
+	return slices.Concat(l.segments...).NamesReading() || l.isTotal("", seen)
+}
 
 func (l *label) noise(seen lexicon.Range) lexicon.Noise {
 	last := len(l.segments) - 1
 	if last < 0 {
 		return ""
 	}
+	if l.inList && l.segments[last].IsPlace() {
+		return lexicon.Position
+	}
 	return l.segments[last].OfKey(slices.Concat(l.segments[:last]...), seen)
 }
 
-// isTotal asks all the words, and also the value's own if they name a quantity: the flow of a meter is no total.
+// isTotal asks all the words, and also the value's own unless they are only such as "import": the flow of a meter is no total.
 func (l *label) isTotal(unit string, seen lexicon.Range) bool {
-	if len(l.segments) == 0 {
-		return lexicon.Words{}.IsTotal(unit, seen)
+	if !l.bare().IsTotal(unit, seen) {
+		return false
+	}
+	if len(l.unitless) == 0 {
+		return true
 	}
 	own := l.unitless[len(l.unitless)-1]
-	return l.bare().IsTotal(unit, seen) && (len(own.Quantities()) == 0 || own.IsTotal(unit, seen))
+	onlyQualifies := len(own) == 0 || own.IsOnlyReading() && len(own.Quantities()) == 0
+	return onlyQualifies || own.IsTotal(unit, seen)
 }
-
-// unnamed is the name of a reading of which nothing is known.
-const unnamed = "value"
 
 // name returns the metric's name below its namespace.
 func (l *label) name() string {
-	segments := l.unitless
-	if l.tag != nil {
-		// A tag's name often holds that of its machine, and is an attribute anyway.
-		if segments = l.unitless[len(l.unitless)-1:]; !segments[0].IsOnlyReading() {
-			segments = []lexicon.Words{l.bare().Quantities()}
-		}
-	}
 	var parts []string
-	for _, words := range segments {
-		for _, device := range l.devices {
-			words = words.Without(lexicon.Split(device))
-		}
+	for _, words := range l.unitless {
 		if part := metricWord(words); part != "" {
 			parts = append(parts, part)
 		}
 	}
-	name := cmp.Or(strings.Join(parts, "."), unnamed)
+	name := cmp.Or(strings.Join(parts, "."), "value")
 	return strings.TrimLeft(name[max(0, len(name)-maxNameLength):], "._")
 }
 
-// maxNameLength leaves room for a namespace and a suffix within the 255 bytes of a metric's name.
-const maxNameLength = 100
-
 // metricWord joins words with only the characters that a metric's name may have.
 func metricWord(words lexicon.Words) string {
-	word := strings.Map(func(r rune) rune {
+	dropOthers := func(r rune) rune {
 		if r > unicode.MaxASCII {
 			return -1
 		}
 		return r
-	}, norm.NFKD.String(words.String()))
-	word = strings.Join(strings.FieldsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "_")
+	}
+	ascii := strings.Map(dropOthers, norm.NFKD.String(words.String()))
+	isBreak := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	word := strings.Join(strings.FieldsFunc(ascii, isBreak), "_")
 	return word[:min(len(word), maxNameLength)]
 }
 
-// nameMetrics gives each reading its whole name, so that no two readings share a series, and a name has one unit and type.
-func nameMetrics(rules []*rule) {
-	type kind struct {
-		unit           string
-		total, mayFall bool
+// namer gives out metric names, so that a name has one unit and one type, and no two fields share a series.
+// It compares names as Prometheus does, for which a point and an underscore are the same.
+type namer struct {
+	// kinds holds the unit and type of each name, and owners the field that feeds each series.
+	kinds  map[string][2]string
+	owners map[string]string
+}
+
+func (n namer) name(owner *draft, r *reading) string {
+	if r.itemType == typeAvailability {
+		return "device.online"
 	}
-	kinds, owners := map[string]kind{}, map[string]string{}
-	for _, rule := range rules {
-		for i := range rule.readings {
-			r := &rule.readings[i]
-			namespace, own := r.shape.namespace, kind{r.unit, r.total, r.mayFall}
-			if !unicode.IsLetter(rune(namespace[0])) {
-				namespace = defaultNamespace + "_" + namespace
-			}
-			attributes, source := r.seriesKey(rule)
-			take := func(name string) bool {
-				if name == otherName {
-					return false
-				}
-				name = namespace + "." + name
-				k, isUsed := kinds[name]
-				owner := owners[name+attributes]
-				if isUsed && k != own || owner != "" && owner != source {
-					return false
-				}
-				kinds[name], owners[name+attributes], r.name = own, source, name
-				return true
-			}
-			suffix := cmp.Or(lexicon.UnitWord(r.unit), "reading")
-			if k := kinds[namespace+"."+r.name]; k.unit == r.unit && k != own {
-				suffix = map[bool]string{true: "sum", false: "gauge"}[r.total]
-			}
-			isKindTaken := kinds[namespace+"."+r.name] != own
-			if take(r.name) || isKindTaken && take(r.name+"_"+suffix) || r.tag == nil && r.longName != "" && take(r.longName) {
-				continue
-			}
-			for n := 2; !take(r.name + "_" + strconv.Itoa(n)); {
-				n++
-			}
+	namespace := owner.namespace() + "."
+	short := namespace + r.label.name()
+	long := namespace + cmp.Or(metricWord(lexicon.Split(strings.Join(owner.fixedLevels()[1:], " ")+" "+r.column.String())), "value")
+	suffix := cmp.Or(metricWord(lexicon.UnitName(r.unit)), r.itemType, "reading")
+	candidates := []string{short, long}
+	if kind, isUsed := n.kinds[flat(short)]; isUsed && kind != [2]string{r.unit, r.itemType} {
+		candidates = []string{short + "_" + suffix, long}
+	}
+	for _, name := range candidates {
+		if n.take(name, owner, r) {
+			return name
+		}
+	}
+	for i := 2; ; i++ {
+		if name := short + "_" + strconv.Itoa(i); n.take(name, owner, r) {
+			return name
 		}
 	}
 }
 
-// seriesKey returns what sets the reading's series apart beside its name, and what it is a reading of.
-// Two readings may share the first only if they share the second.
-func (r *reading) seriesKey(rule *rule) (attributes, source string) {
-	var keys []string
-	for _, l := range r.shape.stem {
-		keys = append(keys, l.capture)
+func flat(name string) string { return strings.ReplaceAll(name, ".", "_") }
+
+func (n namer) take(name string, owner *draft, r *reading) bool {
+	ownKind := [2]string{r.unit, r.itemType}
+	series := fmt.Sprintf("%s %q %q %q", flat(name), owner.attributeKeys(), fmt.Sprint(r.label.attributes), r.tagText())
+	ownField := owner.filter() + " " + r.column.String()
+	kind, isUsed := n.kinds[flat(name)]
+	if isUsed && kind != ownKind || cmp.Or(n.owners[series], ownField) != ownField || strings.HasSuffix(name, "."+otherTags) {
+		return false
 	}
-	for _, attribute := range slices.Concat(rule.attributes, r.attributes) {
-		if keys = append(keys, attribute.Key); attribute.Literal != nil {
-			keys = append(keys, fmt.Sprint(attribute.Literal))
-		}
-	}
-	if r.tag != nil {
-		keys = append(keys, r.tag.Name)
-	}
-	attributes = "\x00" + strings.Join(slices.DeleteFunc(keys, func(key string) bool { return key == "" }), "\x00")
-	switch {
-	case r.shape.family == &availability, r.shape.family == &espHome, r.isDescribed && r.shape.family != &noFamily:
-		return attributes, "the family's"
-	case r.shape.family != &noFamily:
-		return attributes, strings.Join(r.shape.naming, "/") + "\x00" + r.path.Below(r.path.Loop())
-	}
-	return attributes, r.shape.filter() + "\x00" + r.path.String()
+	n.kinds[flat(name)] = ownKind
+	n.owners[series] = ownField
+	return true
 }

@@ -16,14 +16,24 @@ import (
 
 // The reasons for leaving something out that no word of its name gives.
 const (
-	freeText       lexicon.Noise = "Text"
-	binary         lexicon.Noise = "Binary payloads"
-	noValue        lexicon.Noise = "Empty, or null whenever it came"
-	repeated       lexicon.Noise = "Readings that also come in another form"
-	unknownSetting lexicon.Noise = "Numbers that never changed, and may be settings"
-	longList       lexicon.Noise = "Long lists of numbers"
-	unmatchable    lexicon.Noise = "Topics that no pattern can match"
-	pastLimit      lexicon.Noise = "Past the limits of suggest"
+	freeText        lexicon.Noise = "Text"
+	binaryPayload   lexicon.Noise = "Binary payloads"
+	noValue         lexicon.Noise = "Empty, or null whenever it came"
+	copied          lexicon.Noise = "Values that also come in a JSON payload"
+	leftByProfile   lexicon.Noise = "Topics of a known family that its profile does not read"
+	leftByDiscovery lexicon.Noise = "Topics that an announcement names, but of which discovery makes no reading"
+	longList        lexicon.Noise = "Long lists of numbers"
+	unmatchable     lexicon.Noise = "Topics that no pattern can match"
+	pastLimit       lexicon.Noise = "Past the limits of suggest"
+)
+
+// The reasons for leaving out a number whose meaning is not certain. Each says what a rule for it needs.
+const (
+	hexDigits     lexicon.Noise = "Text that may be hex digits. If it is, read it with ParseInt(…, 16)"
+	decimalComma  lexicon.Noise = `Numbers that seem to have a decimal comma. If they do, set decode.decimal_separator to ","`
+	unclearScale  lexicon.Noise = "Numbers with a scale beside them that may be a factor, a divisor or an exponent. Apply it in value"
+	unclearSource lexicon.Noise = "Lists whose length changes, and whose elements have no ID. Their place does not tell them apart"
+	unclearTime   lexicon.Noise = "Lists of readings whose times have no zone or cannot be read. Set timestamp, with location or layout"
 )
 
 // What the closing comment shows.
@@ -41,12 +51,18 @@ func (l leftOut) add(reason lexicon.Noise, pattern string, fields ...string) {
 		l[reason] = map[string][]string{}
 	}
 	known := l[reason][pattern]
-	for _, field := range fields {
-		if field != "" && len(known) <= maxNamesShown && !slices.Contains(known, field) {
-			known = append(known, field)
+	for _, name := range fields {
+		if name != "" && len(known) <= maxNamesShown && !slices.Contains(known, name) {
+			known = append(known, name)
 		}
 	}
 	l[reason][pattern] = known
+}
+
+// hasDoubts reports whether a number was left out because its meaning is not certain.
+func (l leftOut) hasDoubts() bool {
+	doubts := []lexicon.Noise{hexDigits, decimalComma, unclearScale, unclearSource, unclearTime}
+	return slices.ContainsFunc(doubts, func(reason lexicon.Noise) bool { return l[reason] != nil })
 }
 
 func (l leftOut) String() string {
@@ -70,15 +86,18 @@ func (l leftOut) String() string {
 
 // listed shows the first few names from the traffic, on one line.
 func listed(names []string) string {
-	var shown []string
+	var texts []string
 	for _, name := range slices.Sorted(slices.Values(names))[:min(len(names), maxNamesShown)] {
-		shown = append(shown, safelog.Text(value.Cut(name, maxNameShown)))
+		texts = append(texts, shown(name))
 	}
 	if len(names) > maxNamesShown {
-		shown = append(shown, "…")
+		texts = append(texts, "…")
 	}
-	return strings.Join(shown, ", ")
+	return strings.Join(texts, ", ")
 }
+
+// shown makes a name from the traffic safe for one line of a comment.
+func shown(name string) string { return safelog.Text(value.Cut(name, maxNameShown)) }
 
 func count(n int, noun string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")

@@ -2,172 +2,291 @@ package suggest
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
 )
 
-// reading is the verdict on a column: an item, or the reason why it gets none.
+// reading is the verdict on those cells of a column that have one tag and one unit: an item, or the reason why they get none.
 type reading struct {
-	shape *shape
-	path  *traffic.Path
+	column *column
+	companions
+	cells []cell
+	label label
 	noise lexicon.Noise
-	// name lacks the namespace until nameMetrics has run. longName stands in where two readings would share a series.
-	name, longName string
-	unit           string
-	total, mayFall bool
-	value          string
-	conditions     []string
-	attributes     []config.Attribute
-	hold           time.Duration
-	// guess says what of this rests on words alone.
-	guess string
-	// tag is the step that picks the reading out of a tag list, if any.
-	tag *traffic.Path
-	// isSteady says that its number never changed, and isDescribed that the family knows it.
-	isSteady, isDescribed bool
-	// isValue says that its key is a word such as "value", and isSeen that a message held it.
-	isValue, isSeen bool
-	// quality is the condition that the flag beside it says good.
-	quality string
-	// series counts those that were seen.
-	series int
+
+	// name is set last, when all readings are known.
+	name string
+	unit string
+	// itemType is empty for a gauge.
+	itemType   string
+	value      string
+	conditions []string
+	hold       time.Duration
+	// guesses say what of this rests on words alone.
+	guesses []string
 }
 
-// readings judges the columns of a shape.
-func (a *analysis) readings(s *shape, columns []*column, byDevice bool) []reading {
-	for _, keys := range s.family.staples[s.name] {
-		steps := make([]traffic.Step, len(keys))
-		for i, key := range keys {
-			if steps[i].Name = key; key == "*" {
-				steps[i] = traffic.Step{Kind: traffic.Member}
-			}
-		}
-		if path := a.survey.Path(steps...); path != nil && s.format == traffic.JSON &&
-			!slices.ContainsFunc(columns, func(c *column) bool { return c.path == path }) {
-			columns = append(columns, &column{path: path, traits: traffic.Number})
-		}
+const (
+	typeTotal        = "total"
+	typeAvailability = "availability"
+)
+
+// tagText returns the name that the payload gives the reading, if any.
+func (r *reading) tagText() string {
+	if r.tag == nil || r.tag.at(r.cells[0].row).kind.has(kindNull) {
+		return ""
 	}
-	var readings []reading
-	for len(columns) > 0 {
-		n := 1
-		for n < len(columns) && columns[n].path == columns[0].path {
-			n++
+	return r.tag.at(r.cells[0].row).text()
+}
+
+// unitText returns the unit as the payload writes it, in the value or beside it.
+func (c companions) unitText(one cell) string {
+	if c.unit == nil || c.unit.at(one.row).kind.has(kindNull) {
+		return one.unit
+	}
+	return c.unit.at(one.row).text()
+}
+
+// readingsOf parts a column by its tags and units, and judges each part.
+func (a *analysis) readingsOf(g *group, c *column, with companions) []*reading {
+	type key struct{ tag, unit string }
+	var readings []*reading
+	byKey := map[key]*reading{}
+	for _, one := range c.cells {
+		k := key{unit: with.unitText(one)}
+		if with.tag != nil {
+			k.tag = with.tag.at(one.row).literal()
 		}
-		for _, r := range a.variants(s, columns[:n], byDevice) {
-			refined := []reading{r}
-			if s.family.refine != nil && a.keeps(r.noise) {
-				refined = s.family.refine(r)
-			}
-			for _, r := range refined {
-				r.mayFall = r.total && (r.mayFall || slices.ContainsFunc(columns[:n], func(c *column) bool { return c.min < 0 }))
-				readings = append(readings, r)
-			}
+		if byKey[k] == nil && len(readings) > maxItems {
+			continue
 		}
-		columns = columns[n:]
+		if byKey[k] == nil {
+			byKey[k] = &reading{column: c, companions: with}
+			readings = append(readings, byKey[k])
+		}
+		byKey[k].cells = append(byKey[k].cells, one)
+	}
+	for _, r := range readings {
+		r.label = labelOf(g, r)
+		seen := r.seenRange()
+		r.noise = a.noiseOf(r, seen)
+		r.value = r.valueExpression()
+		r.conditions = r.tests(len(readings) > 1)
+		r.hold = holdOf(g, r)
+		switch {
+		case g.isWill || r.isAvailability():
+			r.itemType = typeAvailability
+			r.noise = ""
+			r.hold = 0
+		case r.kinds().has(kindNumeric):
+			r.findUnit(seen)
+			r.findType(g, seen)
+		}
 	}
 	return readings
 }
 
-func (a *analysis) judge(s *shape, c *column, byDevice bool) reading {
-	rose, fell, leapt := traffic.Rose, traffic.Fell, traffic.Leapt
-	if byDevice {
-		rose, fell, leapt = traffic.DeviceRose, traffic.DeviceFell, traffic.DeviceLeapt
+func (r *reading) kinds() kind {
+	var kinds kind
+	for _, one := range r.cells {
+		kinds |= one.kind
 	}
-	seen := lexicon.Range{Min: c.min, Max: c.max, Rose: c.traits.Has(rose), Fell: c.traits.Has(fell), Leapt: c.traits.Has(leapt)}
-	l := newLabel(s, c)
-	r := reading{
-		shape: s, path: c.path, tag: l.tag, attributes: l.attributes, name: l.name(), longName: l.longName,
-		value: expression(c.path), hold: holdOf(s, c), series: len(c.topics),
-		isSteady: c.traits.Has(traffic.Number) && c.count > 0 && !seen.Rose && !seen.Fell,
-		isValue:  c.traits.Has(traffic.Value), isSeen: c.count > 0 && c.traits.Has(traffic.Number|traffic.Quantity|traffic.Switch|traffic.Text),
-	}
-	if c.traits.Has(traffic.Quantity) {
-		r.value = "Quantity(" + r.value + `)["value"]`
-	}
-	known, isKnown := s.family.facts[l.all().String()]
-	if isKnown {
-		r.name, r.isDescribed = cmp.Or(known.name, r.name), true
-	}
-	r.noise = a.noiseOf(c, l, seen, known, isKnown)
-	switch r.unit = c.unit; {
-	case c.traits.Has(traffic.Switch|traffic.Text) && !c.traits.Has(traffic.Number|traffic.Quantity):
-	case isKnown:
-		r.unit, r.total = cmp.Or(r.unit, known.unit), known.total
-	default:
-		r.infer(l, seen)
-	}
-	if r.total && r.name == unnamed {
-		r.name = "total"
-	}
-	return r
+	return kinds
 }
 
-// infer takes the unit and the type from the words of the name, and notes what is a guess.
-func (r *reading) infer(l label, seen lexicon.Range) {
-	var guesses []string
-	words := l.bare()
-	if r.unit = cmp.Or(r.unit, l.unit); r.unit == "" && r.shape.family != &noFamily {
-		r.unit = familyUnit(words, seen)
+// isAvailability reports whether a key at the top of a payload says if the device is online.
+func (r *reading) isAvailability() bool {
+	if r.column.table.parent != nil || len(r.column.keys) > 1 || r.tag != nil {
+		return false
 	}
-	if r.unit == "" {
-		if r.unit = words.UsualUnit(seen); r.unit != "" {
-			guesses = append(guesses, "the unit, which is the usual one")
+	var texts []string
+	for _, one := range r.cells {
+		texts = append(texts, strings.ToLower(one.text()))
+	}
+	name := r.column.words
+	if r.column.isValue() {
+		name = r.label.lastLevel
+	}
+	return saysAvailability(name, texts)
+}
+
+// seen is what was seen of a reading's numbers, from one to the next of each source.
+type seen struct {
+	lexicon.Range
+	// steps counts the pairs of successive numbers, and unitSteps those that rose by one.
+	steps, unitSteps int
+}
+
+func (r *reading) seenRange() seen {
+	var s seen
+	var goodFlags []string
+	if r.quality != nil {
+		goodFlags = []string{"nil", r.quality.goodQuality()}
+	}
+	last := map[string]float64{}
+	for _, one := range r.cells {
+		isBad := r.quality != nil && !slices.Contains(goodFlags, r.quality.at(one.row).literal())
+		if !one.kind.has(kindNumeric) || isBad {
+			continue
 		}
+		number := one.number
+		for _, scale := range r.scales {
+			how, _ := scale.scaling()
+			number *= how.factor(scale.at(one.row).number)
+		}
+		if len(last) == 0 {
+			s.Range = lexicon.Range{Min: number, Max: number}
+		}
+		s.Min = min(s.Min, number)
+		s.Max = max(s.Max, number)
+		key := seriesKey(one.row, one.row.table.sources)
+		if before, exists := last[key]; exists {
+			s.Rose = s.Rose || number > before
+			s.Fell = s.Fell || number < before
+			s.steps++
+			if number == before+1 {
+				s.unitSteps++
+			}
+		}
+		last[key] = number
 	}
-	if r.total = l.isTotal(r.unit, seen) || words.IsRisingVolume(r.unit, seen) && r.shape.isMeter(); r.total {
-		guesses = append(guesses, "a total, by its name and since it never fell")
-	}
-	r.guess = strings.Join(guesses, "; ")
+	return s
 }
 
-func (a *analysis) noiseOf(c *column, l label, seen lexicon.Range, known fact, isKnown bool) lexicon.Noise {
-	const numeric = traffic.Number | traffic.Quantity
-	byName := l.noise(seen)
+func (a *analysis) noiseOf(r *reading, s seen) lexicon.Noise {
+	kinds := r.kinds()
+	byName := r.label.noise(s.Range)
+	isClear := func(scale *column) bool {
+		_, isClear := scale.scaling()
+		return isClear
+	}
 	switch {
-	case c.path.Secret || slices.ContainsFunc(c.path.Steps(), func(p *traffic.Path) bool { return a.survey.IsSecret(p.Name) }):
+	case r.tag != nil && a.isSecret(r.tagText()), a.secrets[r.unitText(r.cells[0])]:
 		return lexicon.Secret
-	case c.noise != "":
-		return c.noise
-	case c.traits.Has(traffic.Text) && !c.traits.Has(numeric|traffic.Switch):
-		return freeText
-	case !c.traits.Has(numeric|traffic.Switch) && !l.all().NamesReading():
-		return noValue
-	case c.path.Kind == traffic.Index && c.path.Parent.At(traffic.MaxIndex) != nil:
-		return longList
-	case isKnown:
-		return known.noise
-	case c.traits.Has(traffic.Clock) && !c.traits.Has(traffic.NoClock) && l.unit != "By":
-		return lexicon.Timestamp
-	case byName != "":
+	case len(r.tagText()) > maxKeyLength || len(r.unitText(r.cells[0])) > maxNumberLength:
+		return pastLimit
+	case !a.keeps(byName):
 		return byName
-	}
-	return noiseByBehavior(c, l, seen)
-}
-
-// noiseByBehavior judges a number whose name says nothing by how it changed, once each topic has sent it a few times.
-func noiseByBehavior(c *column, l label, seen lexicon.Range) lexicon.Noise {
-	const enough = 3
-	isNameless := c.unit == "" && !l.all().NamesReading() && !l.isTotal("", seen)
-	switch {
-	case c.count < enough*len(c.topics):
-	case seen.Rose && !seen.Leapt && (isNameless || plainCounters[l.own()]):
+	case kinds.has(kindComma):
+		return decimalComma
+	case r.mayBeHex():
+		return hexDigits
+	case !kinds.has(kindNumeric|kindSwitch) && kinds.has(kindText):
+		return freeText
+	case !kinds.has(kindNumeric | kindSwitch):
+		return noValue
+	case !all(r.scales, isClear):
+		return unclearScale
+	case r.column.table.noise != "":
+		return r.column.table.noise
+	case r.column.looksLikeTime():
+		return lexicon.Timestamp
+	case s.steps > 1 && s.unitSteps == s.steps && !r.label.namesReading(s.Range) && r.unitText(r.cells[0]) == "":
 		return lexicon.Sequence
-	case isNameless && seen.Leapt && !seen.Rose && !seen.Fell && seen.Max > 1 && l.tag == nil && len(l.segments) > 0:
-		return unknownSetting
 	}
 	return ""
 }
 
-// plainCounters count the messages if they go up by one in each.
-var plainCounters = lexicon.NewSet("count counter cnt")
+// mayBeHex reports whether text that reads as a decimal number, at least at times, may be hex. Devices pad hex with zeros.
+func (r *reading) mayBeHex() bool {
+	kinds := r.kinds()
+	if kinds.has(kindPadded) || kinds.has(kindHex) && kinds.has(kindNumeric) {
+		return true
+	}
+	isLongHex := func(one cell) bool { return one.kind.has(kindHex) && strings.ContainsAny(one.text(), "0123456789") }
+	if kinds.has(kindHex) {
+		return slices.ContainsFunc(r.cells, isLongHex)
+	}
+	// A device that writes one reading in hex writes those beside it so too.
+	width := len(r.cells[0].text())
+	return kinds.has(kindDigits) && slices.ContainsFunc(r.column.siblings(), func(other *column) bool {
+		isReading := other.words.OfKey(nil, lexicon.Range{}) == ""
+		return isReading && slices.ContainsFunc(other.cells, func(one cell) bool { return isLongHex(one) && len(one.text()) == width })
+	})
+}
+
+func (r *reading) valueExpression() string {
+	t := r.column.table
+	text := r.column.expression(t)
+	if r.cells[0].kind.has(kindQuantity) {
+		text = "Quantity(" + text + `)["value"]`
+	} else if len(r.scales) > 0 {
+		text = "Number(" + text + ")"
+	}
+	for _, scale := range r.scales {
+		how, _ := scale.scaling()
+		text += fmt.Sprintf(how.format, scale.expression(t))
+	}
+	return text
+}
+
+// tests returns the conditions under which a row holds this reading. The unit is always tested, so that a device with
+// another one gives nothing and not a wrong value.
+func (r *reading) tests(hasVariants bool) []string {
+	t := r.column.table
+	first := r.cells[0]
+	var tests []string
+	for _, c := range []*column{r.tag, r.companions.unit} {
+		if c != nil {
+			tests = append(tests, c.expression(t)+" == "+c.at(first.row).literal())
+		}
+	}
+	if r.column.kinds.has(kindQuantity) && (first.unit != "" || hasVariants) {
+		tests = append(tests, fmt.Sprintf(`Try(Quantity(%s)["unit"], "") == %q`, r.column.expression(t), first.unit))
+	}
+	return append(tests, r.qualityTest())
+}
+
+// qualityTest returns the condition that the flag beside the value, if there is one, says good.
+func (r *reading) qualityTest() string {
+	if r.quality == nil {
+		return ""
+	}
+	return fmt.Sprintf("(%s == %s or %[1]s == nil)", r.quality.expression(r.column.table), r.quality.goodQuality())
+}
+
+// findUnit takes the unit from the payload, or else from the name, or else guesses the usual one.
+func (r *reading) findUnit(s seen) {
+	// Most air and water is below this in Celsius, and above it in Fahrenheit.
+	const mildFahrenheit = 50
+	written := r.unitText(r.cells[0])
+	r.unit = unit.UCUM(written)
+	if r.unit == "" || strings.Contains(r.unit, "{") {
+		// Prometheus would drop the part in braces, so rpm stays rpm.
+		r.unit = cmp.Or(unit.Respell(written), r.label.unit)
+	}
+	isNamedKey := r.companions.unit != nil && len(r.companions.unit.words) > 1 && !r.column.isValue()
+	switch {
+	case isNamedKey && r.label.unit != "":
+		r.unit = r.label.unit
+	case isNamedKey && r.unit == "[degF]" && s.Max < mildFahrenheit:
+		r.unit = ""
+		r.guesses = append(r.guesses, "no unit, since "+shown(r.companions.unit.String())+" may only say what the device's display shows")
+	case isNamedKey && r.unit == "[degF]":
+		r.guesses = append(r.guesses, "the unit, unless "+shown(r.companions.unit.String())+" only says what the device's display shows")
+	case r.unit == "":
+		r.unit = r.label.bare().UsualUnit(s.Range)
+		if r.unit != "" {
+			r.guesses = append(r.guesses, "the unit, which is the usual one")
+		}
+	}
+}
+
+func (r *reading) findType(g *group, s seen) {
+	place := lexicon.Split(g.samples[0].topic)
+	if r.label.isTotal(r.unit, s.Range) || r.label.bare().IsMeterVolume(place, r.unit, s.Range) {
+		r.itemType = typeTotal
+		r.guesses = append(r.guesses, "a total, by its name and since it never fell")
+	}
+}
 
 // holdOf returns how long a value is repeated, so that a device which seldom reports leaves no gaps.
-func holdOf(s *shape, c *column) time.Duration {
+func holdOf(g *group, r *reading) time.Duration {
 	const (
 		// often is well within the five minutes for which Prometheus looks back.
 		often    = 2 * time.Minute
@@ -175,15 +294,16 @@ func holdOf(s *shape, c *column) time.Duration {
 		onChange = 24 * time.Hour
 	)
 	var gap time.Duration
-	var isRetained bool
-	for _, t := range c.topics {
-		gap, isRetained = max(gap, t.Gap), isRetained || t.Retained
+	for _, s := range g.samples {
+		gap = max(gap, s.longestGap)
 	}
+	isRetained := slices.ContainsFunc(g.samples, func(s *sample) bool { return s.isRetained })
+	cameOnce := all(g.samples, func(s *sample) bool { return s.count == 1 })
 	switch {
-	case c.traits.Has(traffic.Switch) && s.format == traffic.PlainText, isRetained && s.family == &noFamily:
-		return max(onChange, s.family.hold)
-	case gap > often || c.count <= len(c.topics) || isRetained:
-		return max(briefly, s.family.hold, min(3*gap, onChange).Round(briefly))
+	case isRetained, r.kinds().has(kindSwitch) && g.format == formatText:
+		return onChange
+	case gap > often || cameOnce:
+		return max(briefly, min(3*gap, onChange).Round(briefly))
 	}
-	return s.family.hold
+	return 0
 }

@@ -2,200 +2,329 @@ package suggest
 
 import (
 	"cmp"
+	"fmt"
+	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/traffic"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 )
 
-// A config past these limits is no help to anyone. The readings with the fewest topics are left out.
 const (
-	maxRules = 200
-	maxItems = 300
-	// maxLoops is what for_each allows.
-	maxLoops = 4
+	// selector captures the last level, where one rule reads several bare values.
+	selector = "_reading"
+	// otherTags is the name of the metric for the tags that were not seen.
+	otherTags = "other"
 )
 
-// rule is the readings that share a layout, a format and a loop.
+// rule is a rule as it is printed, with its comments and the topics that it is for.
 type rule struct {
-	*layout
-	format   traffic.Format
-	loop     *traffic.Path
-	shapes   []*shape
-	readings []reading
-	// ignored holds the tags and tails that are noise, which an open rule must name.
-	ignored    []reading
-	attributes []config.Attribute
-	conditions []string
-	timestamp  string
+	config.MetricRule
+	comment string
+	// itemComments has one for each item. Most are empty.
+	itemComments []string
+	samples      []*sample
+	levels       []level
+	// series is about how many the items would give.
+	series int
 }
 
-func (r *rule) topicCount() (n int) {
-	for _, s := range r.shapes {
-		n += len(s.topics)
+func (r *rule) isWill() bool {
+	return len(r.Items) > 0 && all(r.Items, func(item config.Item) bool { return item.Shape.Type == typeAvailability })
+}
+
+// stem is the same for the groups that one rule can read: bare values whose topics differ only in the last level.
+func (g *group) stem() string {
+	last := len(g.levels) - 1
+	if g.format != formatText || g.levels[last].role != roleName || last == 0 {
+		return g.filter()
 	}
-	return n
+	return filterOf(g.levels[:last]) + "/{}"
 }
 
-// hasSeenReading reports whether a message held a reading. That a device is online is none.
-func (r *rule) hasSeenReading() bool {
-	return r.family == &sparkplug || r.family != &availability && slices.ContainsFunc(r.readings, func(r reading) bool { return r.isSeen })
-}
-
-// gather judges every shape, and returns the rules that have readings.
-func (a *analysis) gather(shapes []*shape) []*rule {
-	type key struct {
-		layout string
-		format traffic.Format
-		loop   *traffic.Path
+func (g *group) fixedLevels() []string {
+	texts := make([]string, len(g.levels))
+	for i, l := range g.levels {
+		texts[i] = l.text
 	}
+	return texts
+}
+
+// rulesOf writes the drafts as rules, and adds the one for Sparkplug.
+func (a *analysis) rulesOf(drafts []*draft) []*rule {
 	var rules []*rule
-	byKey := map[key]*rule{}
-	ruleFor := func(s *shape, loop *traffic.Path) *rule {
-		k := key{s.id, s.format, loop}
-		if s.family == &sparkplug {
-			k.format = "sparkplug_b"
-		}
-		if byKey[k] == nil {
-			byKey[k] = &rule{layout: s.layout, format: k.format, loop: loop, attributes: slices.Clone(s.attributes)}
-			rules = append(rules, byKey[k])
-		}
-		return byKey[k]
+	if len(a.sparkplug) > 0 {
+		rules = append(rules, sparkplugRule(a.sparkplug))
 	}
-	for _, s := range shapes {
-		switch {
-		case s.family == &sparkplug:
-			r := ruleFor(s, nil)
-			r.shapes = append(r.shapes, s)
-		case s.format == traffic.Binary:
-			a.leftOut.add(binary, s.filter())
-		case s.format == "":
-			a.leftOut.add(noValue, s.filter())
-		default:
-			a.distribute(s, ruleFor)
+	var sets [][]*draft
+	for _, d := range drafts {
+		i := slices.IndexFunc(sets, func(set []*draft) bool { return set[0].sharesRuleWith(d) && len(set) < maxItems })
+		if i < 0 {
+			sets = append(sets, []*draft{d})
+		} else {
+			sets[i] = append(sets[i], d)
 		}
 	}
-	rules = slices.DeleteFunc(rules, func(r *rule) bool { return len(r.shapes) == 0 })
-	if len(rules) > maxRules {
-		slices.SortStableFunc(rules, func(a, b *rule) int { return b.topicCount() - a.topicCount() })
-		for _, r := range rules[maxRules:] {
-			a.leftOut.add(pastLimit, r.shapes[0].filter())
-		}
-		rules = rules[:maxRules]
+	for _, set := range sets {
+		rules = append(rules, a.ruleOf(set))
 	}
-	slices.SortStableFunc(rules, func(a, b *rule) int {
-		return cmp.Or(compareBools(a.family == &availability, b.family == &availability),
-			compareBools(a.family == &noFamily, b.family == &noFamily), cmp.Compare(a.name, b.name))
-	})
+	taken := map[string]bool{}
+	for _, receiver := range a.settings.Existing {
+		for _, r := range receiver.Program.Rules {
+			taken[r.Name] = true
+		}
+	}
+	for _, r := range rules {
+		r.Rule.Name = unique(r.Rule.Name, taken)
+	}
 	return rules
 }
 
-// distribute hands the readings of a shape to their rules.
-func (a *analysis) distribute(s *shape, ruleFor func(*shape, *traffic.Path) *rule) {
-	columns := a.columns(s)
-	identities := identities(s, columns)
-	qualities := qualityTests(columns)
-	byDevice := len(identities) > 0 || len(qualities) > 0
-	judged := slices.DeleteFunc(slices.Clone(columns), func(c *column) bool {
-		return slices.Contains(identities, c) && !a.settings.All || c.traits.Has(traffic.Quality) || c.path.IsUnit() && !c.traits.Has(traffic.Number)
-	})
-	for _, reading := range a.readings(s, judged, byDevice) {
-		r := ruleFor(s, reading.path.Loop())
-		reading.quality = qualities[objectOf(reading.path)]
-		if a.keeps(reading.noise) && (len(r.readings) >= maxItems || len(loopsOf(r.loop)) > maxLoops) {
-			reading.noise = pastLimit
+func (d *draft) sharesRuleWith(other *draft) bool {
+	last := len(d.levels) - 1
+	isBare := d.format == formatText && other.format == formatText
+	return isBare && d.stem() == other.stem() && d.filter() != other.filter() && reflect.DeepEqual(d.levels[:last], other.levels[:last])
+}
+
+func sparkplugRule(samples []*sample) *rule {
+	r := &rule{samples: samples}
+	r.Rule.Name = "sparkplug"
+	r.Rule.Topics = []config.Topic{{Filter: "spBv1.0/{group}/+/{node}/#"}}
+	r.Rule.Decode.Format = "sparkplug_b"
+	r.comment = "Sparkplug B: " + evidence(samples) + ".\n" +
+		"A node's metrics have names only from its next birth on. To ask nodes for one, add this to the receiver:\n" +
+		"  sparkplug: {request_rebirth: true}"
+	return r
+}
+
+func evidence(samples []*sample) string {
+	messages := 0
+	for _, s := range samples {
+		messages += s.count
+	}
+	return count(messages, "message") + " on " + count(len(samples), "topic")
+}
+
+// ruleOf writes the rule for one draft, or for several that differ only in their last level.
+func (a *analysis) ruleOf(set []*draft) *rule {
+	d := set[0]
+	r := &rule{levels: d.capturedLevels()}
+	last := len(r.levels) - 1
+	for _, one := range set {
+		var where string
+		if len(set) > 1 {
+			r.levels[last] = level{role: roleSource, capture: selector}
+			where = captureOf(selector) + " == " + strconv.Quote(one.levels[last].text)
 		}
-		if !a.keeps(reading.noise) {
-			a.leaveOutField(r, reading)
-			continue
+		r.samples = append(r.samples, one.samples...)
+		for _, reading := range one.readings {
+			r.addItem(one, reading, where)
 		}
-		if !slices.Contains(r.shapes, s) {
-			r.addAttributes(s, columns, identities)
-			if r.timestamp = ""; len(r.shapes) == 0 && s.family == &noFamily {
-				r.timestamp = timestampOf(r, columns)
-			}
-			r.shapes = append(r.shapes, s)
-		}
-		r.readings = append(r.readings, reading)
+		r.series += len(one.samples) * len(one.readings)
+		a.addOtherTags(r, one)
 	}
+	r.Rule.Name = d.ruleName(r.levels)
+	r.Rule.Decode = config.Decode{Format: string(d.format), Optional: d.format != formatText}
+	r.Rule.Timestamp = d.table.clock.timestamp(d.table)
+	r.Rule.Attributes = d.attributes()
+	for _, loop := range d.table.chain()[1:] {
+		r.Rule.ForEach = append(r.Rule.ForEach, config.Expression(loop.parent.expression(loop.keys, loop.parent)))
+	}
+	r.spellTopic()
+	r.comment = d.describe(r.samples)
+	return r
 }
 
-func (a *analysis) leaveOutField(r *rule, field reading) {
-	path := field.path
-	if field.noise == lexicon.Secret {
-		// The name of a key is shown only if it is no secret itself.
-		for _, step := range slices.Backward(path.Steps()) {
-			if a.survey.IsSecret(step.Name) {
-				path = step.Parent
-			}
-		}
-	} else if field.noise != noValue && field.noise != freeText && field.noise != pastLimit {
-		r.ignored = append(r.ignored, field)
+func (d *draft) ruleName(levels []level) string {
+	words := lexicon.Words{d.namespace()}
+	for _, l := range levels[1:] {
+		words = append(words, lexicon.Split(l.text)...)
 	}
-	name := path.String()
-	switch {
-	case path.Parent == nil:
-	case path.Kind == traffic.Index || field.isValue && path == field.path:
-		name = path.Parent.String()
-	case path.Parent.Kind == traffic.Tag && path == field.path:
-		// What every tag has is named once.
-		name = strings.TrimPrefix(path.Parent.Parent.String()+"."+path.Name, ".")
-	}
-	a.leftOut.add(field.noise, field.shape.filter(), name)
+	return metricWord(slices.Concat(words, lexicon.Split(strings.Join(d.table.path(nil), " "))))
 }
 
-// selector is the capture that tells the tails of a rule's topics apart.
-const selector = "_reading"
-
-// tails is how a rule's pattern covers the tails of its shapes: fixed levels around the selector.
-type tails struct {
-	before, after []string
-	capture       []level
-}
-
-func (r *rule) tails() tails {
-	first := r.shapes[0].tail
-	shortest, isEven := len(first), true
-	isSingle := r.openKey == ""
-	for _, s := range r.shapes {
-		shortest, isEven, isSingle = min(shortest, len(s.tail)), isEven && len(s.tail) == len(first), isSingle && slices.Equal(s.tail, first)
-	}
-	if isSingle {
-		return tails{before: first}
-	}
-	allHave := func(at func(tail []string) string) bool {
-		return !slices.ContainsFunc(r.shapes, func(s *shape) bool { return at(s.tail) != at(first) })
-	}
-	before, after := 0, 0
-	for isEven && after < shortest-1 && lexicon.Split(back(first, after)).IsStructure() &&
-		allHave(func(tail []string) string { return back(tail, after) }) {
-		after++
-	}
-	for before+after < shortest-1 && allHave(func(tail []string) string { return tail[before] }) {
-		before++
-	}
-	if isEven && before+after == shortest-1 {
-		return tails{first[:before], first[shortest-after:], captured(selector)}
-	}
-	return tails{before: first[:before], capture: captured(selector + "...")}
-}
-
-// selected returns what the selector holds for a shape's topics.
-func (t tails) selected(s *shape) string {
-	return strings.Join(s.tail[len(t.before):len(s.tail)-len(t.after)], "/")
-}
-
-// patterns returns the rule's topic patterns.
-func (r *rule) patterns() [][]level {
-	t := r.tails()
-	var patterns [][]level
-	for _, s := range r.shapes {
-		pattern := slices.Concat(s.stem, fixed(t.before...), t.capture, fixed(t.after...))
-		if !slices.ContainsFunc(patterns, func(other []level) bool { return slices.Equal(other, pattern) }) {
-			patterns = append(patterns, pattern)
+// spellTopic writes the pattern. A level that a pattern cannot hold is captured and tested.
+func (r *rule) spellTopic() {
+	texts := make([]string, len(r.levels))
+	for i, l := range r.levels {
+		switch {
+		case l.role == roleSource:
+			texts[i] = "{" + l.capture + "}"
+		case isAwkward(l.text):
+			capture := "_level" + strconv.Itoa(i)
+			texts[i] = "{" + capture + "}"
+			r.require(captureOf(capture) + " == " + strconv.Quote(l.text))
+		default:
+			texts[i] = l.text
 		}
 	}
-	return patterns
+	r.Rule.Topics = []config.Topic{{Filter: config.Text(strings.Join(texts, "/"))}}
 }
+
+func (r *rule) require(condition string) { r.Rule.Where = allOf(string(r.Rule.Where), condition) }
+
+func (d *draft) describe(samples []*sample) string {
+	lines := []string{"Inferred from " + evidence(samples) + "."}
+	levels := d.capturedLevels()
+	if i := slices.IndexFunc(levels, func(l level) bool { return l.capture == deviceKey }); i >= 0 {
+		names := d.namesAt(i)
+		lines = append(lines, "Guess: {device} names the device, as in "+listed(names[:min(len(names), 3)])+".")
+	}
+	for _, c := range d.table.sources {
+		if !c.isNamedAsSource() || c.name() == "id" && !c.history().recurs() {
+			lines = append(lines, "Guess: "+shown(c.String())+" says which source a reading is from.")
+		}
+	}
+	if d.table.needsIndex {
+		lines = append(lines, "Guess: each element keeps its place in the list.")
+	}
+	return strings.Join(append(lines, d.table.clock.note), "\n")
+}
+
+// capturedLevels returns the pattern. If the payload has a key "device", the topic names only the source of the message.
+func (d *draft) capturedLevels() []level {
+	levels := slices.Clone(d.levels)
+	inPayload := slices.ContainsFunc(d.table.sources, func(c *column) bool { return c.name() == deviceKey })
+	for i := range levels {
+		if inPayload && levels[i].capture == deviceKey {
+			levels[i].capture = "source"
+		}
+	}
+	return levels
+}
+
+// attributes returns those that tell the sources and the elements of the loops apart.
+func (d *draft) attributes() []config.Attribute {
+	taken := map[string]bool{}
+	for _, l := range d.capturedLevels() {
+		taken[l.capture] = true
+	}
+	var attributes []config.Attribute
+	add := func(key, value string, isOptional bool) {
+		attributes = append(attributes, config.Attribute{Key: unique(key, taken), Value: config.Expression(value), Optional: isOptional})
+	}
+	for _, c := range d.table.sources {
+		add(cmp.Or(metricWord(c.words), "id"), c.expression(d.table), true)
+	}
+	for _, loop := range d.table.chain()[1:] {
+		var holder lexicon.Words
+		if len(loop.keys) > 0 {
+			holder = lexicon.Split(loop.keys[len(loop.keys)-1])
+		}
+		key := loop.element(d.table) + ".key"
+		switch {
+		case loop.isMap && holder.IsPlural():
+			add(cmp.Or(strings.TrimSuffix(metricWord(holder), "s"), "name"), key, false)
+		case loop.isMap:
+			add("name", key, false)
+		case loop.needsIndex:
+			add("index", key, false)
+		}
+	}
+	return attributes
+}
+
+// attributeKeys returns those of the captures and of the rule's attributes.
+func (d *draft) attributeKeys() []string {
+	var keys []string
+	for _, l := range d.capturedLevels() {
+		if l.capture != "" {
+			keys = append(keys, l.capture)
+		}
+	}
+	for _, attribute := range d.attributes() {
+		keys = append(keys, attribute.Key)
+	}
+	return keys
+}
+
+// itemAttributes returns those of a reading's own, under keys that the rule has not taken.
+func (d *draft) itemAttributes(own []config.Attribute, tag *column) []config.Attribute {
+	taken := map[string]bool{}
+	for _, key := range d.attributeKeys() {
+		taken[key] = true
+	}
+	attributes := slices.Clone(own)
+	if tag != nil {
+		attributes = append(attributes, config.Attribute{Key: "tag", Value: config.Expression(tag.expression(d.table)), Optional: true})
+	}
+	for i := range attributes {
+		attributes[i].Key = unique(attributes[i].Key, taken)
+	}
+	return attributes
+}
+
+func (r *rule) addItem(d *draft, reading *reading, where string) {
+	item := config.Item{
+		Shape:    config.Shape{Name: reading.name, Type: reading.itemType, Attributes: d.itemAttributes(reading.label.attributes, reading.tag)},
+		Where:    allOf(append([]string{where}, reading.conditions...)...),
+		Optional: true,
+		Hold:     reading.hold,
+	}
+	if reading.value != "data" {
+		item.Shape.Value = config.Expression(reading.value)
+	}
+	if reading.unit != "" {
+		item.Shape.Unit = new(config.Text(reading.unit))
+	}
+	var comment string
+	if len(reading.guesses) > 0 {
+		comment = "Guess: " + strings.Join(reading.guesses, "; ") + "."
+	}
+	r.Items = append(r.Items, item)
+	r.itemComments = append(r.itemComments, comment)
+}
+
+// addOtherTags adds an item for the tags that were not in the traffic.
+func (a *analysis) addOtherTags(r *rule, d *draft) {
+	i := slices.IndexFunc(d.readings, func(one *reading) bool { return one.tag != nil })
+	if i < 0 || d.isPartlyRead {
+		return
+	}
+	model := d.readings[i]
+	verdicts := slices.DeleteFunc(slices.Concat(d.readings, d.ignored), func(one *reading) bool { return one.column != model.column })
+	var known []string
+	for _, one := range verdicts {
+		if one.noise == hexDigits || one.noise == decimalComma || a.secrets[one.tagText()] || isLink(one.tagText()) {
+			// The tags to come may be just as unclear, or as secret.
+			return
+		}
+		if one.noise != lexicon.Secret {
+			known = append(known, one.tagText())
+		}
+	}
+	unwanted := lexicon.SecretPattern
+	if !a.keeps(lexicon.Position) {
+		unwanted += "|" + lexicon.PositionPattern
+	}
+	tag := model.tag.expression(d.table)
+	other := &reading{name: d.namespace() + "." + otherTags, value: model.value, hold: model.hold}
+	other.tag = model.tag
+	other.conditions = []string{"IsString(" + tag + ")", noneOf(tag, known), fmt.Sprintf("not IsMatch(%s, %q)", tag, "(?i)"+unwanted)}
+	other.conditions = append(other.conditions, model.qualityTest())
+	if c := model.companions.unit; c != nil {
+		other.label.attributes = []config.Attribute{{Key: "unit", Value: config.Expression(c.expression(d.table)), Optional: true}}
+	}
+	r.addItem(d, other, "")
+	r.itemComments[len(r.itemComments)-1] = "Any tag that is not named above. Give it an item of its own to set a unit."
+}
+
+func captureOf(name string) string { return "captures[" + strconv.Quote(name) + "]" }
+
+func allOf(conditions ...string) config.Expression {
+	given := slices.DeleteFunc(conditions, func(condition string) bool { return condition == "" })
+	return config.Expression(strings.Join(given, " and "))
+}
+
+// oneOf returns the condition that an expression gives one of the texts.
+func oneOf(subject string, texts []string) string {
+	var quoted []string
+	for _, text := range slices.Compact(slices.Sorted(slices.Values(texts))) {
+		quoted = append(quoted, strconv.Quote(text))
+	}
+	return fmt.Sprintf("ContainsValue([%s], %s)", strings.Join(quoted, ", "), subject)
+}
+
+func noneOf(subject string, texts []string) string { return "not " + oneOf(subject, texts) }

@@ -17,6 +17,18 @@ func RenderRuleFile(file config.RuleFile) (string, error) {
 	return render(root)
 }
 
+// RenderRuleFile prints the keys as a rule file, between two comments that may be empty. Each item gets one line.
+func (k Keys) RenderRuleFile(header, footer string) (string, error) {
+	forRuleFile(k.node)
+	compact(k.node)
+	return render(&yaml.Node{
+		Kind:        yaml.DocumentNode,
+		Content:     []*yaml.Node{k.node},
+		HeadComment: comment(header),
+		FootComment: comment(footer),
+	})
+}
+
 // RenderItem prints an item on one line, as a rule file has it.
 func RenderItem(item config.Item) (string, error) {
 	node := valueNode(reflect.ValueOf(item))

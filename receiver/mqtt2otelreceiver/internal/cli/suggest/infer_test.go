@@ -1,0 +1,209 @@
+package suggest
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// Each file has the messages that suggest sees, further ones that only the config sees, and every series that is wanted.
+// Its last part, if any, has lines that the config's comments must hold.
+func TestSuggestedConfigsGiveTheRightSeries(t *testing.T) {
+	files, err := filepath.Glob("testdata/*.txt")
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			text, err := os.ReadFile(file)
+			require.NoError(t, err)
+			seen, rest, _ := strings.Cut(string(text), "-- later --\n")
+			later, rest, _ := strings.Cut(rest, "-- want --\n")
+			want, comments, _ := strings.Cut(rest, "-- comments --\n")
+			config := suggested(t, Settings{}, messagesOf(seen))
+			assert.Equal(t, want, seriesOf(t, config, messagesOf(seen+later)), config)
+			for line := range strings.Lines(comments) {
+				assert.Regexp(t, strings.TrimSpace(line), config)
+			}
+		})
+	}
+}
+
+func TestASecondGatewayChangesNoSeriesAndNeedsNoEdit(t *testing.T) {
+	const gateway = `farm/GW/barn/telemetry {"temp_c":11}
+		farm/GW/status online
+		GW/power_w 40
+		radio/GW/events {"model":"Probe","id":7,"rain_mm":3}
+		`
+	first := strings.ReplaceAll(gateway, "GW", "north")
+	both := messagesOf(first + strings.ReplaceAll(gateway, "GW", "south"))
+	fromOne := seriesOf(t, inferred(t, Settings{}, messagesOf(first)), both)
+	assert.Equal(t, seriesOf(t, inferred(t, Settings{}, both), both), fromOne)
+	assert.Equal(t, 4, strings.Count(fromOne, "device:south"), fromOne)
+}
+
+func TestTimes(t *testing.T) {
+	taken := start.Add(-time.Minute)
+	for name, c := range map[string]struct {
+		payload, zone, comment string
+		want                   time.Time
+	}{
+		"beside a list":        {payload: `{"time":1773479940000,"data":[{"name":"flow","value":3}]}`, want: taken},
+		"two levels out":       {payload: `{"ts":1773479940,"rooms":{"den":{"probes":[{"id":"a","flow":3}]}}}`, want: taken},
+		"with an offset":       {payload: `{"at":1,"timestamp":"2026-03-14T10:19:00+01:00","flow":3}`, want: taken},
+		"no zone, and UTC":     {payload: `{"time":"2026-03-14 09:19:00","flow":3}`, want: taken, comment: "set timestamp.location"},
+		"no zone, and local":   {payload: `{"time":"2026-03-14 10:19:00","flow":3}`, want: start, comment: "set its location"},
+		"this machine's zone":  {payload: `{"time":"2026-03-14 10:19:00","flow":3}`, zone: "Europe/Oslo", want: taken, comment: "location: Europe/Oslo"},
+		"another zone":         {payload: `{"time":"2026-03-14 10:19:00","flow":3}`, zone: "Asia/Tokyo", want: start, comment: "set its location"},
+		"a clock that is off":  {payload: `{"ts":1600000000,"flow":3}`, want: start, comment: "ts was far from it"},
+		"in a layout its own":  {payload: `{"time":"14.03.2026 10:19","flow":3}`, want: start, comment: "with a layout"},
+		"t as the temperature": {payload: `{"t":21.5}`, want: start},
+	} {
+		t.Run(name, func(t *testing.T) {
+			list := messagesOf("well/a " + c.payload)
+			config := inferred(t, Settings{TimeZone: c.zone}, list)
+			assert.Equal(t, c.want, pointsOf(t, config, list)[0].Time.UTC(), config)
+			assert.Contains(t, config, c.comment)
+		})
+	}
+}
+
+func TestPositionsNeedAll(t *testing.T) {
+	list := messagesOf(`van/a/data {"speed":9,"lat":52.11,"Longitude":4.31,"gps":{"alt":7.1},"location":[4.32,52.12],"site":"52.1300,4.3300"}
+		van/a/latitude 52.14
+		van/a/tags [{"name":"gps_lon","value":4.34},{"name":"fuel","value":9}]
+		net/a/data {"lat_ms":9,"valve":{"position":9}}`)
+	later := append(slices.Clone(list), messagesOf(`van/a/tags [{"name":"lat","value":52.15}]`)...)
+	config := inferred(t, Settings{}, list)
+	series := seriesOf(t, config, later)
+	assert.Equal(t, 4, strings.Count(series, " 9\n"), series)
+	assert.NotRegexp(t, `52\.1|4\.3|7\.1`, config+series)
+	assert.Len(t, pointsOf(t, inferred(t, Settings{All: true}, list), later), 12)
+}
+
+func TestAllKeepsNoiseButNoCommands(t *testing.T) {
+	list := messagesOf(`a/b/data {"level":1,"seq":2}
+		a/b/config {"interval":3}
+		a/b/set {"level":4}`)
+	config := inferred(t, Settings{}, list)
+	assert.Equal(t, "a.level [] {device:b} 1\n", seriesOf(t, config, list))
+	assert.Regexp(t, `Sequence numbers:\n# +a/\+/data: seq\n`, config)
+	series := seriesOf(t, inferred(t, Settings{All: true}, list), list)
+	assert.Regexp(t, `(?s)interval.* 3\n.*level.* 1\n.*seq.* 2\n$`, series)
+	assert.NotContains(t, series, "} 4\n")
+}
+
+func TestNoSecretIsWritten(t *testing.T) {
+	list := messagesOf(`
+		beds/a/data {"temp_c":1,"pin":910001,"wifi":{"password":"SECRET-1"},"apiKey":910002,"keys":{"SECRET-2":910003},"doorCode":910004}
+		beds/b/data {"temp_c":2,"userpin":910009,"PASSKEY":910000,"auth":{"token":"SECRET-3"},"https://me:SECRET-4@host":5}
+		beds/SECRET-3/data {"temp_c":910005}
+		beds/token/SECRET-5 910006
+		beds/a/settings/api_token 910007
+		cams/all {"address":"rtsp://me:SECRET-6@host","fps":25}
+		cams/login {"key":"SECRET-8","value":1}
+		cams/tags [{"name":"Door.Pin","value":910008},{"name":"fps","value":3}]`)
+	for _, set := range []Settings{{}, {All: true}} {
+		config := inferred(t, set, list)
+		series := seriesOf(t, config, list)
+		assert.Contains(t, series, "beds.temp [Cel] {device:b} 2")
+		assert.NotRegexp(t, "SECRET|91000", config+series)
+	}
+}
+
+func TestWhatSeldomComesIsHeld(t *testing.T) {
+	for gap, want := range map[time.Duration]string{10 * time.Second: "optional: true}", time.Hour: "optional: true, hold: 3h}"} {
+		list := messagesOf("a/b/level 1\na/b/level 5")
+		list[1].Received = start.Add(gap)
+		assert.Contains(t, inferred(t, Settings{}, list), want)
+		list[0].Retained = true
+		assert.Contains(t, inferred(t, Settings{}, list), "hold: 24h}")
+	}
+}
+
+func TestWithoutReadingsItSaysWhy(t *testing.T) {
+	for lines, want := range map[string]string{
+		"":                           "found no messages",
+		"cmnd/a/Power 1\nchat hello": "found no readings in 2 messages. Some devices",
+		"a/b/humidity nan":           "found no readings in 1 message",
+		"pump/status online":         "found no readings in 1 message",
+		"tank/1 3,5\ntank/1 3,75":    "need a rule of your own",
+	} {
+		_, err := trySuggest(Settings{}, messagesOf(lines))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestEndlessKeysAndTopicsGiveAShortConfig(t *testing.T) {
+	word := func(n int) string { return strings.Map(func(r rune) rune { return r + 'q' - '0' }, strconv.Itoa(n)) }
+	list := messagesOf("house/a/humidity 40\nhouse/b/humidity 50")
+	for n := range 1200 {
+		list = append(list, messagesOf(fmt.Sprintf("flood/keys {%q:1}\nx%[1]s/a/data {%[1]q:1}", word(n)))...)
+	}
+	config := inferred(t, Settings{}, list)
+	assert.Equal(t, maxRules, strings.Count(config, "  - name: "))
+	assert.LessOrEqual(t, strings.Count(config, "{name: "), maxRules+maxItems)
+	assert.Contains(t, config, "Past the limits of suggest:")
+	assert.Contains(t, seriesOf(t, config, list[:2]), "house.humidity [%] {device:b} 50")
+}
+
+var (
+	randomRoots  = strings.Split("a,b,tele,zigbee2mqtt,N,$x,A1B2C3D4", ",")
+	randomLevels = strings.Split("a,b,,0,L1,SENSOR,status,events,sensor,state,power,energy,set,$x,{,A1B2C3D4,online", ",")
+	randomKeys   = strings.Split("value,v,name,id,q,unit,ts,temp_c,temp_scale,total,from,voltage,rooms,tags,,0,a_x,b_x,pin,other", ",")
+	randomValues = strings.Split(`1,-2.5,0,1773480000,1e400,true,null,"ON","7","x","3 kW","°C","","0A1F"`, ",")
+)
+
+func randomPayload(random *rand.Rand, depth int) string {
+	if depth == 0 || random.IntN(3) == 0 {
+		return randomValues[random.IntN(len(randomValues))]
+	}
+	members := map[string]string{}
+	for range 1 + random.IntN(4) {
+		members[randomKeys[random.IntN(len(randomKeys))]] = randomPayload(random, depth-1)
+	}
+	var values, pairs []string
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		values = append(values, members[key])
+		pairs = append(pairs, strconv.Quote(key)+":"+members[key])
+	}
+	if random.IntN(4) == 0 {
+		return "[" + strings.Join(values, ",") + "]"
+	}
+	return "{" + strings.Join(pairs, ",") + "}"
+}
+
+// Whatever the traffic, the inferred rules are valid and fail on none of it.
+func TestInferredRulesNeverFailOnTheirOwnCapture(t *testing.T) {
+	for seed := range uint64(15) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		lines := "house/a/level 1\n"
+		for range 15 {
+			topic := randomRoots[random.IntN(len(randomRoots))]
+			for range random.IntN(5) {
+				topic += "/" + randomLevels[random.IntN(len(randomLevels))]
+			}
+			lines += fmt.Sprintf("%s %s\n%[1]s %[3]s\n", topic, randomPayload(random, 3), randomPayload(random, 3))
+		}
+		text := inferred(t, Settings{All: seed%4 == 0}, messagesOf(lines))
+		assert.NotEmpty(t, seriesOf(t, text, messagesOf(lines)), "seed %d", seed)
+	}
+}
+
+func TestRuleFileForOneMessage(t *testing.T) {
+	list := messagesOf(`shop/till-2/data {"cost$":4,"temp_c":20}`)
+	text, err := RuleFile(list[0])
+	require.NoError(t, err)
+	assert.Equal(t, "shop.cost [] {device:till-2} 4\nshop.temp [Cel] {device:till-2} 20\n", seriesOf(t, text, list))
+	_, err = RuleFile(messagesOf("chat hello")[0])
+	assert.ErrorContains(t, err, "Text:")
+}
