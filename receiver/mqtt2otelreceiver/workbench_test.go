@@ -1,11 +1,13 @@
 package mqtt2otelreceiver
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
@@ -222,6 +225,29 @@ func TestARuleFileIsDraftedInItsLatestVersion(t *testing.T) {
 	testenv.Wait(t, "the new rule", func() bool { return b.send("t", "1").Get("points.0.name").Str == "new" })
 	_, result := b.tryDraft("t")
 	assert.Equal(t, "new", result.Get("points.0.name").Str)
+}
+
+func TestTheDraftOfEachProfileGivesWhatTheProfileGave(t *testing.T) {
+	b := startBench(t, "workbench: true", "\nprofiles: [all]\nsubscriptions: ['#']")
+	paths, err := filepath.Glob("internal/profiles/builtin/*/messages.jsonl")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		samples, err := os.ReadFile(path)
+		require.NoError(t, err)
+		for msg, err := range messages.Read(bytes.NewReader(samples)) {
+			require.NoError(t, err)
+			if strings.HasPrefix(msg.Topic, "$") {
+				continue // The broker lets no client publish there.
+			}
+			live := b.send(msg.Topic, msg.Payload)
+			if live.Get("rules.0").Exists() {
+				_, result := b.tryDraft(msg.Topic)
+				assert.Subset(t, live.Get("points.#.name").Value(), result.Get("points.#.name").Value(), msg.Topic)
+				assert.Equal(t, live.Get("points.0").Exists(), result.Get("points.0").Exists(), msg.Topic)
+			}
+		}
+	}
 }
 
 func TestDiscoveredDevicesShowAsRead(t *testing.T) {

@@ -82,6 +82,7 @@ func TestATopicHasWhatItsLastMessageGave(t *testing.T) {
 	assert.Equal(t, []string{"y=4"}, valuesOf(a.Points))
 	assert.Equal(t, Counts{Points: 1, Logs: 1}, a.Counts)
 	assert.Equal(t, []string{"x=3"}, valuesOf(r.topic("tele/b").Points))
+	assert.Len(t, r.series("b"), 1)
 	assert.Len(t, r.series("a"), 2, "the device keeps the series that only an earlier message gave")
 }
 

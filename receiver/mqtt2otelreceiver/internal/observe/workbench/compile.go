@@ -21,7 +21,7 @@ const fileName = "rules.yaml"
 // Reading YAML cannot be stopped at a deadline, so these bound its time.
 const (
 	maxRulesSize = 256 << 10
-	maxNodes     = 10_000
+	maxNodes     = 5000
 	maxEntries   = 1000
 	maxDepth     = 24
 )

@@ -24,6 +24,8 @@ const (
 	maxSteps = 10_000
 	// maxOutput is the most bytes that the output may take in OTLP.
 	maxOutput = 4 << 20
+	// maxExpected is the most results for which a test case is written.
+	maxExpected = 1000
 )
 
 // queuePatience is how long a try waits for those of other clients.
@@ -40,7 +42,7 @@ type tryAnswer struct {
 	explain.Outputs
 	Remarks []remark    `json:"remarks"`
 	Unread  []unreadKey `json:"unread"`
-	// Test is a file for mqtt2otel test that expects these outputs.
+	// Test is a file for mqtt2otel test that expects these outputs. It is empty if they are too many.
 	Test string `json:"test"`
 }
 
@@ -141,6 +143,9 @@ func run(compiled *program.Program, sent []message.Message, deadline time.Time) 
 		answer.Unread = append(answer.Unread, unreadKey{Key: key.String(), Item: item})
 	}
 	answer.Points = slices.DeleteFunc(answer.Points, func(p explain.Point) bool { return p.Filler })
+	if len(answer.Points)+len(answer.Logs)+len(answer.Spans)+len(answer.Failures) > maxExpected {
+		return answer, nil
+	}
 	var err error
 	answer.Test, err = ruletest.Write(fileName, last.Topic, sent, answer.Outputs)
 	return answer, err

@@ -53,7 +53,8 @@ func repeated(count int, format string) string {
 func TestATryGivesWhatATestExpects(t *testing.T) {
 	status, answer := try(t, rule(`items: [{name: opened, type: counter, value: 'data["n"]'}]`), `{"n": 2}`, `{"m": 1}`)
 	require.Equal(t, http.StatusOK, status)
-	assert.JSONEq(t, `{"errors": [], "logs": [], "spans": [], "points": [["opened", 2, "counter"]], "failures": [["r", "opened", "t", "absent"]],
+	assert.JSONEq(t, `{"errors": [], "logs": [], "spans": [], "points": [["opened", 2, "counter"]],
+		"failures": [["r", "opened", "t", "absent"]],
 		"unread": [{"key": "m", "item": "{name: m, value: 'data[\"m\"]'}"}]}`,
 		answer.Get(`{errors,logs,spans,unread,"points":points.#.[name,value,type],"failures":failures.#.[rule,item,topic,cause]}`).Raw)
 }
@@ -143,17 +144,19 @@ func TestATryStopsAtItsLimits(t *testing.T) {
 func BenchmarkCostlyTry(b *testing.B) {
 	list := "[" + repeated(100_000, "%d") + "]"
 	slow := `{name: r%d, topics: [t], items: [{name: v, value: 'Len(ExtractPatterns(payload, "(?P<a>(\\d|,| ){1,900}x%d)"))'}]}`
+	pattern := `{name: v, where: 'IsMatch(topic, "(\\pL{900}|\\pN{900}|\\pS{900})%d")'}`
+	grok := `{name: r%d, topics: [t], decode: {format: grok, pattern: '%{COMBINEDAPACHELOG}%{IP}%d'}}`
 	for name, test := range map[string]struct {
 		rules    string
 		payloads []string
 	}{
-		"many rules":    {"metrics: [" + repeated(500, slow) + "]", []string{list}},
+		"many rules":    {"metrics: [" + repeated(400, slow) + "]", []string{list}},
 		"many messages": {"metrics: [" + repeated(1, slow) + "]", strings.Fields(repeated(100, strings.Repeat("1", 9000)))},
 		"loops":         {rule(`for_each: [data, data], where: 'Len(SHA256(payload)) == element.value', items: [{name: v}]`), []string{list}},
-		"patterns":      {rule("items: [" + repeated(1000, `{name: v, where: 'IsMatch(topic, "(\\pL{900}|\\pN{900}|\\pS{900})%d")'}`) + "]"), nil},
-		"grok":          {"logs: [" + repeated(500, `{name: r%d, topics: [t], decode: {format: grok, pattern: '%{COMBINEDAPACHELOG}%{IP}%d'}}`) + "]", nil},
-		"faults":        {"metrics: [" + repeated(9, "{items: ["+repeated(1000, "{}")+"]}") + "]", nil},
-		"a late typo":   {"metrics: [" + repeated(8, "{items: ["+repeated(1000, "{}")+"]}") + ", {items: [" + repeated(990, "{}") + ", {x: 1}]}]", nil},
+		"patterns":      {rule("items: [" + repeated(900, pattern) + "]"), nil},
+		"grok":          {"logs: [" + repeated(400, grok) + "]", nil},
+		"faults":        {"metrics: [" + repeated(4, "{items: ["+repeated(1000, "{}")+"]}") + "]", nil},
+		"a late typo":   {"metrics: [" + repeated(3, "{items: ["+repeated(1000, "{}")+"]}") + ", {items: [" + repeated(990, "{}") + ", {x: 1}]}]", nil},
 		"output":        {rule("items: [{flatten: data}]"), []string{"[" + repeated(maxSteps-1, "%d") + "]"}},
 	} {
 		b.Run(name, func(b *testing.B) {
