@@ -49,7 +49,7 @@ With --config, it leaves out what that config already reads, and writes a rule f
 	flags.StringVar(&f.file, "messages", "", "a `file` of messages, or - for standard input")
 	flags.StringVar(&f.settings.DiscoveryPrefix, "discovery-prefix", "homeassistant", "the `prefix` of Home Assistant's discovery topics")
 	flags.BoolVar(&f.settings.All, "all", false, "also keep positions, IDs, versions, timestamps and settings, but never commands or secrets")
-	flags.Lookup("config").Usage = "write a rule file for what the config at this `URI` does not read, and use its broker (may be repeated)"
+	flags.Lookup("config").Usage = "write a rule file for what the config at this `URI` leaves, on its broker (may be repeated)"
 	cmd.MarkFlagsOneRequired("endpoint", "config", "messages")
 	for _, live := range []string{"endpoint", "username", "protocol-version", "duration"} {
 		cmd.MarkFlagsMutuallyExclusive(live, "messages")

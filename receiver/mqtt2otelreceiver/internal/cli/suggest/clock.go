@@ -74,11 +74,12 @@ func (a *analysis) judgeClock(c *column) clock {
 	case !isZoneless:
 		return clock{note: fmt.Sprintf("Points get the arrival time, since %s was far from it.", name)}
 	case len(lags) > 0 && all(lags, isNear):
-		return clock{column: c, note: fmt.Sprintf("%s has no zone, and agreed with UTC. If it is local time, set timestamp.location.", name)}
+		return clock{column: c, note: name + " has no zone, and agreed with UTC. If it is local time, set timestamp.location."}
 	}
 	// An offset alone does not tell when summer time begins, so only a named zone will do.
 	zone := a.settings.TimeZone
-	if lags, _, _ = c.lags(zone); zone != "" && len(lags) > 0 && all(lags, isNear) {
+	lags, _, _ = c.lags(zone)
+	if zone != "" && len(lags) > 0 && all(lags, isNear) {
 		return clock{column: c, location: zone, note: fmt.Sprintf("Guess: %s has no zone, and agreed with that of this machine.", name)}
 	}
 	return clock{note: fmt.Sprintf("Points get the arrival time, since %s has no zone. "+

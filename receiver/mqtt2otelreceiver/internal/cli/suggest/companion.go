@@ -82,7 +82,8 @@ func (c *column) closest(candidates []*column, isValue bool, subjectOf func(*col
 	for _, other := range candidates {
 		subject, isCandidate := subjectOf(other)
 		isOwn := all(subject, func(word string) bool {
-			return slices.ContainsFunc(c.words, func(own string) bool { return own == word || len(word) > 3 && strings.HasPrefix(own, word) })
+			isSame := func(own string) bool { return own == word || len(word) > 3 && strings.HasPrefix(own, word) }
+			return slices.ContainsFunc(c.words, isSame)
 		})
 		isRepeat := slices.ContainsFunc(found, func(earlier *column) bool { return earlier.name() == other.name() })
 		switch {

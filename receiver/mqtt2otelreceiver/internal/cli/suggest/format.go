@@ -29,10 +29,10 @@ var formatRank = []format{"", formatBinary, formatText, formatLineProtocol, form
 type decoders map[format]*decode.Payload
 
 func newDecoders() (decoders, error) {
-	limits := config.Default().Limits
+	settings := decode.Settings{MaxDepth: config.Default().Limits.PayloadDepth, MaxSize: maxCaptureMemory}
 	all := decoders{}
 	for _, f := range []format{formatText, formatLineProtocol, formatJSON, formatJSON5} {
-		decoder, err := decode.New(config.Decode{Format: string(f)}, decode.Settings{MaxDepth: limits.PayloadDepth, MaxSize: maxCaptureMemory})
+		decoder, err := decode.New(config.Decode{Format: string(f)}, settings)
 		if err != nil {
 			return nil, err
 		}

@@ -147,8 +147,9 @@ func (a *analysis) place(r *reading, d *draft) {
 	if r.tagText() != "" && r.noise != lexicon.Secret {
 		name = r.tagText()
 	}
+	isUnread := func(one cell) bool { return a.isUnread(r, one) }
 	switch {
-	case d.isPartlyRead && !slices.ContainsFunc(r.cells[:min(len(r.cells), triedMessages)], func(one cell) bool { return a.isUnread(r, one) }):
+	case d.isPartlyRead && !slices.ContainsFunc(r.cells[:min(len(r.cells), triedMessages)], isUnread):
 		d.ignored = append(d.ignored, r)
 	case !a.keeps(r.noise):
 		a.leftOut.add(r.noise, d.filter(), name)

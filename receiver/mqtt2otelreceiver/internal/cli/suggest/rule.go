@@ -257,8 +257,9 @@ func (d *draft) itemAttributes(own []config.Attribute, tag *column) []config.Att
 }
 
 func (r *rule) addItem(d *draft, reading *reading, where string) {
+	attributes := d.itemAttributes(reading.label.attributes, reading.tag)
 	item := config.Item{
-		Shape:    config.Shape{Name: reading.name, Type: reading.itemType, Attributes: d.itemAttributes(reading.label.attributes, reading.tag)},
+		Shape:    config.Shape{Name: reading.name, Type: reading.itemType, Attributes: attributes},
 		Where:    allOf(append([]string{where}, reading.conditions...)...),
 		Optional: true,
 		Hold:     reading.hold,
