@@ -4,8 +4,8 @@ package integration
 
 import (
 	"fmt"
+	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -66,19 +66,32 @@ func TestValidateRefusesWhatWouldDivideASeries(t *testing.T) {
 }
 
 // BenchmarkShard gives the CPU time that the Collector spends on a QoS 1 message of its own, and on one of another shard.
+// A backlog shows the cost at full load. In a live flow, the Collector also pays for waking up.
 func BenchmarkShard(b *testing.B) {
-	for index, name := range []string{"own", "other"} {
-		b.Run(name, func(b *testing.B) {
-			broker, sink := testenv.StartMosquitto(b, "max_queued_messages 0"), testenv.StartCountingSink(b)
-			collector := testenv.StartCollector(b, sinkConfig(sink, broker.Endpoint, meterRules, "shard: {index: 0, count: 2}"))
-			plugs := plugsOf(index, 3000)
-			before := collector.CPUTime()
-			testenv.NewPublisher(b, broker.Addr).SendEach(b.N, func(i int) message.Message { return plugReading(plugs[i%len(plugs)], i) })
-			// Asking for self-metrics would cost the Collector CPU time, so a last message of its own marks the end.
-			wanted := 2 * (1 + b.N*(1-index))
-			testenv.NewPublisher(b, broker.Addr).Send(plugReading(plugsOf(0, 1)[0], 0))
-			testenv.Wait(b, "the last message", func() bool { return sink.PointCount() >= wanted })
-			b.ReportMetric(float64((collector.CPUTime()-before)/time.Nanosecond)/float64(b.N), "cpu-ns/op")
-		})
+	for _, flow := range []string{"backlog", "live"} {
+		for index, owner := range []string{"own", "other"} {
+			b.Run(flow+"/"+owner, func(b *testing.B) { benchmarkFirstOfTwoShards(b, index, flow == "backlog") })
+		}
 	}
+}
+
+func benchmarkFirstOfTwoShards(b *testing.B, owner int, isBacklog bool) {
+	broker, sink := testenv.StartMosquitto(b, "max_queued_messages 0"), testenv.StartCountingSink(b)
+	collector := testenv.StartCollector(b, sinkConfig(sink, broker.Endpoint, meterRules, "shard: {index: 0, count: 2}", "keep_alive: 10m"))
+	plugs := plugsOf(owner, 3000)
+	before := collector.CPUTime()
+	if isBacklog {
+		collector.Signal(syscall.SIGSTOP)
+	}
+	publisher := testenv.NewPublisher(b, broker.Addr)
+	publisher.SendEach(b.N, func(i int) message.Message { return plugReading(plugs[i%len(plugs)], i) })
+	// Asking for self-metrics would cost the Collector CPU time, so a last message of its own marks the end.
+	publisher.Send(plugReading(plugsOf(0, 1)[0], 0))
+	collector.Signal(syscall.SIGCONT)
+	wantedPoints := 2
+	if owner == 0 {
+		wantedPoints += 2 * b.N
+	}
+	testenv.Wait(b, "the last message", func() bool { return sink.PointCount() >= wantedPoints })
+	b.ReportMetric(float64(collector.CPUTime()-before)/float64(b.N), "cpu-ns/op")
 }
