@@ -99,6 +99,7 @@ func Compile(cfg config.Rules, set Settings) (*Program, error) {
 		return nil, ErrDeadline
 	}
 	c.planProtocols()
+	c.divide()
 	if err := errors.Join(c.errs...); err != nil {
 		return nil, err
 	}

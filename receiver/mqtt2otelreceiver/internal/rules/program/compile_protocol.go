@@ -48,7 +48,7 @@ func (s site) protocolDefaults(r *Rule, cfg *config.Rule) config.Policy {
 	return s.config.ErrorHandling.Over(policy)
 }
 
-// planProtocols sets up each protocol that a rule with a pipeline reads, and then divides the rules among the shards.
+// planProtocols sets up each protocol that a rule with a pipeline reads.
 func (c *compiler) planProtocols() {
 	p := c.program
 	for i, used := range c.protocols {
@@ -76,5 +76,4 @@ func (c *compiler) planProtocols() {
 		c.errs = append(c.errs, err)
 		p.Protocols = append(p.Protocols, used)
 	}
-	c.divide()
 }
