@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -62,19 +63,24 @@ func TestTheCollectorRunsWhatSuggestWritesForABroker(t *testing.T) {
 	assert.Contains(t, config, "password: ${env:MQTT_PASSWORD}")
 	assert.NotContains(t, config+stderr, "SECRET")
 
-	receivers, _, _ := strings.Cut(config, "exporters:")
-	collector := testenv.StartCollector(t, receivers+"exporters: {otlp_grpc: "+sink.Exporter()+"}"+
-		"\nservice: {pipelines: {metrics: {receivers: [mqtt2otel/suggested], exporters: [otlp_grpc]}}}\n")
+	t.Setenv("OTLP_ENDPOINT", sink.Addr)
+	t.Setenv("MQTT2OTEL_DATA", t.TempDir())
+	collector := testenv.StartCollector(t, config)
 	publisher.Publish("tele/dryer/SENSOR", `{"ENERGY":{"Power":278}}`)
 	watts := map[string]float64{}
-	for _, point := range sink.WaitPoints(2) {
-		assert.Equal(t, "tasmota.power W", point.Name+" "+point.Unit)
-		watts[point.Attributes["device"]] = point.Value
-	}
+	require.Eventually(t, func() bool {
+		for _, point := range sink.WaitPoints(0) {
+			if point.Name == "tasmota.power" && point.Unit == "W" {
+				watts[point.Attributes["device"]] = point.Value
+			}
+		}
+		return len(watts) == 2
+	}, 20*time.Second, 10*time.Millisecond)
 	assert.Equal(t, map[string]float64{"kiln": 910, "dryer": 278}, watts)
 
 	// With the running receiver's own config, neither command takes over its session.
-	again, stderr, err := companion(t, "suggest", "--config", collector.ConfigPath, "--config", "yaml:receivers::mqtt2otel/suggested::client_id: mine", "--duration", "2s")
+	again, stderr, err := companion(t, "suggest", "--config", collector.ConfigPath,
+		"--config", "yaml:receivers::mqtt2otel/suggested::client_id: mine", "--duration", "2s")
 	require.NoError(t, err, stderr)
 	assert.Contains(t, again, "metrics: []")
 	assert.Contains(t, stderr, "The config already reads 1 topic.")
