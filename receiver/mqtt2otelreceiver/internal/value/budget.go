@@ -63,3 +63,9 @@ func (b *Budget) Left() int { return max(b.limit-b.spent, 0) }
 
 // Renew starts over, for the next rule or message.
 func (b *Budget) Renew() { b.spent = 0 }
+
+// Limit returns the units that may be spent in all.
+func (b *Budget) Limit() int { return b.limit }
+
+// SetLimit changes the units that may be spent in all, until it is called again.
+func (b *Budget) SetLimit(units int) { b.limit = units }
