@@ -3,10 +3,13 @@
 package integration
 
 import (
+	"bytes"
+	"os"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
@@ -33,4 +36,36 @@ func TestDiscoveryOnABrokerThatRefusesEveryTopic(t *testing.T) {
 	page.wait("/api/status", `"unusable_announcements":[{"topic":"homeassistant/sensor/loop/config","entity":"loop"`)
 	assert.Contains(t, page.get("/api/status"), `"refused_filters":[]`)
 	assert.Contains(t, page.get("/"), "Announcements that cannot be used")
+}
+
+const discoveryRules = "discovery: {home_assistant: }"
+
+// The announcement is not retained, so only the receiver can know it afterwards.
+func TestAnnouncedEntitiesOutlastTheReceiver(t *testing.T) {
+	eachInterruption(t, discoveryRules, func(s *site, _ bool, interrupt func()) {
+		s.publisher.Publish("homeassistant/sensor/level/config", `{"stat_t":"tank/level"}`)
+		s.publisher.Publish("tank/level", "71")
+		s.await("sensor.level", 71)
+		interrupt()
+		s.publisher.Publish("tank/level", "72")
+		s.await("sensor.level", 72)
+	})
+}
+
+// Discovery subscribes to every topic, and others' messages may hold secrets.
+func TestAPayloadThatNothingReadsIsNotStored(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.collect(discoveryRules, s.storageArgs()...)
+	s.publisher.Publish("homeassistant/sensor/level/config", `{"stat_t":"tank/level"}`)
+	s.publisher.Publish("tank/level", "71")
+	s.await("sensor.level", 71)
+	s.publisher.Publish("lock/set", `{"pin":"open sesame"}`)
+	s.publisher.Publish("tank/level", "72")
+	s.await("sensor.level", 72)
+	s.collector.Kill()
+	stored, err := os.ReadFile(s.database())
+	require.NoError(t, err)
+	assert.False(t, bytes.Contains(stored, []byte("open sesame")), "the payload is in the file")
+	assert.True(t, bytes.Contains(stored, []byte("tank/level")), "the file cannot be searched")
 }
