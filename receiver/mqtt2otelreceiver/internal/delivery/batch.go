@@ -50,7 +50,12 @@ func (l *Loop) process(entry *intake.Entry) {
 		l.set.Store.NoteChange()
 	}
 	l.set.Engine.Process(&entry.Message)
-	l.set.Store.NoteMessage(&entry.Message)
+	if l.set.Engine.WasUnread() {
+		// Its content is someone else's, and may be secret. Only its time has moved the state on.
+		l.set.Store.NoteMessage(&message.Message{Topic: entry.Message.Topic, Received: entry.Message.Received})
+	} else {
+		l.set.Store.NoteMessage(&entry.Message)
+	}
 	l.filling.consumers = append(l.filling.consumers, entry.Consumer)
 }
 

@@ -24,6 +24,7 @@ import (
 // Engine is what a Loop needs of the rule engine.
 type Engine interface {
 	Process(msg *message.Message)
+	WasUnread() bool
 	Lost(topic string, now time.Time)
 	Full() bool
 	Flush() []output.Batch

@@ -49,6 +49,7 @@ type countingEngine struct {
 func (e *countingEngine) Process(*message.Message)       { e.count++ }
 func (e *countingEngine) Lost(topic string, _ time.Time) { e.calls = append(e.calls, "lost "+topic) }
 func (e *countingEngine) Drain(time.Time)                { e.calls = append(e.calls, "drain") }
+func (*countingEngine) WasUnread() bool                  { return false }
 func (*countingEngine) Excuse(_, _ time.Time)            {}
 func (e *countingEngine) Full() bool                     { return e.count >= 3 }
 func (*countingEngine) HasMoreDue() bool                 { return false }

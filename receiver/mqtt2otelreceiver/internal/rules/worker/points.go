@@ -128,10 +128,10 @@ func (m *metricEmitter) commit(r *run) {
 		case p.Value.IsNil():
 			t.pass(p.subject, outcome.SkipNoReading, nil)
 		case t.explaining() && p.IsMuted():
-			t.succeed(p.subject)
+			t.gavePoint(p.subject)
 			t.explain(p.subject, Step{Advice: "another shard exports this availability"})
 		default:
-			t.succeed(p.subject)
+			t.gavePoint(p.subject)
 			if t.explaining() {
 				t.explain(p.subject, Step{Gave: 1, Reading: &p.Reading, Outcome: result})
 			}

@@ -58,7 +58,7 @@ func (m *pointMaker) stageSample(it *item, s *subject, name string, metric **sam
 	}
 	m.checkSampleName(*metric)
 	t := &m.run.tally
-	t.succeed(s)
+	t.gavePoint(s)
 	m.samples = append(m.samples, output.Sample{Metric: &(*metric).Fixed, Value: telemetry.Double(v.Float())})
 	if t.explaining() {
 		m.sampleSteps = append(m.sampleSteps, sampleStep{subject: s, value: v, at: t.mark()})

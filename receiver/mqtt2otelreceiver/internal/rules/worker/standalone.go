@@ -95,17 +95,14 @@ func (w *Worker) runDue(now time.Time, isLast bool) {
 	}
 }
 
-func (w *Worker) reportIfUnread(topic string) {
-	if w.settings.Unread == nil || len(w.matches) == 0 {
-		return
-	}
+func (w *Worker) cameOnlyForDiscovery() bool {
 	for _, index := range w.matches {
 		r := w.rules[w.program.Routes[index].Rule]
 		if !r.IsStandalone() || r.catalog.message != nil {
-			return
+			return false
 		}
 	}
-	w.settings.Unread(topic)
+	return len(w.matches) > 0
 }
 
 func (w *Worker) noteYielding(r *program.Rule) {

@@ -108,8 +108,8 @@ func (t *tally) ranCleanly(item *subject, leaf string) bool {
 // works records a success that may give nothing.
 func (*tally) works(s *subject) { s.succeeded = true }
 
-// succeed records that an item has given a point.
-func (*tally) succeed(s *subject) {
+// gavePoint records a success that has given a point.
+func (*tally) gavePoint(s *subject) {
 	s.succeeded = true
 	// A load costs far less than a store, and this runs for every point.
 	if !s.Stats.GavePoint.Load() {

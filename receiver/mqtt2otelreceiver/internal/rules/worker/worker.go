@@ -50,6 +50,8 @@ type Worker struct {
 	matches []int
 	batches []output.Batch
 	encoded map[pipeline.Signal]*output.Encoded
+	// isUnread is the answer of WasUnread.
+	isUnread bool
 }
 
 // payload is the message at hand as one decoder reads it. Rules that share it decode once.
@@ -113,7 +115,10 @@ func (w *Worker) Process(msg *message.Message) {
 			w.applyShare(w.rules[route.Rule], route)
 		}
 	}
-	w.reportIfUnread(msg.Topic)
+	w.isUnread = w.cameOnlyForDiscovery()
+	if w.isUnread && w.settings.Unread != nil {
+		w.settings.Unread(msg.Topic)
+	}
 	for _, c := range w.catalogs {
 		c.finish()
 	}
@@ -121,6 +126,9 @@ func (w *Worker) Process(msg *message.Message) {
 	// The spans that this message has completed were kept until now, so that its other rules could find them.
 	w.state.Spans.Expire(w.run.arrival.Time)
 }
+
+// WasUnread reports whether the last message came only for a protocol that takes all topics, and that had no use for it.
+func (w *Worker) WasUnread() bool { return w.isUnread }
 
 // Lost takes note that an announcement was dropped at a time. An empty topic stands for any. Its output waits for Flush.
 func (w *Worker) Lost(topic string, now time.Time) {
