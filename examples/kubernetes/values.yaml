@@ -1,4 +1,4 @@
-# One replica, for the official opentelemetry-collector chart. See docs/reference/deployment.md.
+# One replica, for the official opentelemetry-collector chart. See docs/reference/kubernetes.md.
 # Change the image, the two endpoints in extraEnvs, and the rules.
 
 # A StatefulSet keeps each pod's name, and so its client ID and its session on the broker.

@@ -91,3 +91,14 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 		}
 	}
 }
+
+func TestTheIndexListsEveryPage(t *testing.T) {
+	const index = "../../docs/README.md"
+	texts := pages(t)
+	for path := range texts {
+		page, inManual := strings.CutPrefix(path, "../../docs/")
+		if inManual && path != index {
+			assert.Contains(t, texts[index], "]("+page+")")
+		}
+	}
+}

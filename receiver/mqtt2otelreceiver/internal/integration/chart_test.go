@@ -165,7 +165,7 @@ func TestChartInstallsAndItsConfigRuns(t *testing.T) {
 }
 
 func TestChartValuesValidateAsTheDocsSay(t *testing.T) {
-	page, err := os.ReadFile(testenv.Path(t, "docs", "reference", "deployment.md"))
+	page, err := os.ReadFile(testenv.Path(t, "docs", "reference", "kubernetes.md"))
 	require.NoError(t, err)
 	block := regexp.MustCompile("```sh\n(helm template[^`]*)```").FindSubmatch(page)
 	require.NotNil(t, block)

@@ -35,7 +35,7 @@ type sizeCase struct {
 	name    string
 	typ     *Type
 	options Options
-	// maxBytes is what docs/reference/metrics.md promises.
+	// maxBytes leaves some room above the size that docs/reference/metrics.md gives.
 	maxBytes float64
 }
 
