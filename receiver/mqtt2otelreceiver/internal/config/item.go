@@ -2,8 +2,6 @@ package config
 
 import (
 	"time"
-
-	"go.opentelemetry.io/collector/confmap"
 )
 
 // DefaultHoldInterval is how often a held value is repeated.
@@ -66,9 +64,4 @@ type Note struct {
 	Message Expression `mapstructure:"message,omitempty"`
 	// Level is debug, info, warn or error.
 	Level string `mapstructure:"level,omitempty"`
-}
-
-// Unmarshal implements confmap.Unmarshaler, to name the item in errors.
-func (i *Item) Unmarshal(conf *confmap.Conf) error {
-	return named("item", conf, conf.Unmarshal(i))
 }

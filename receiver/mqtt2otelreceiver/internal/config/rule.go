@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"time"
 
 	"go.opentelemetry.io/collector/confmap"
@@ -31,8 +30,8 @@ type Rule struct {
 
 // MetricRule turns a message into points, by its items.
 type MetricRule struct {
-	Rule  Rule   `mapstructure:",squash"`
-	Items []Item `mapstructure:"items,omitempty"`
+	Rule  Rule          `mapstructure:",squash"`
+	Items Entries[Item] `mapstructure:"items,omitempty"`
 }
 
 // LogRule turns a message into a log record.
@@ -101,16 +100,6 @@ type Scope struct {
 	Attributes []Attribute `mapstructure:"attributes,omitempty"`
 }
 
-// Unmarshal implements confmap.Unmarshaler, to name the rule in errors.
-func (r *MetricRule) Unmarshal(conf *confmap.Conf) error {
-	return named("rule", conf, conf.Unmarshal(r))
-}
-
-// Unmarshal implements confmap.Unmarshaler, to name the rule in errors.
-func (r *LogRule) Unmarshal(conf *confmap.Conf) error {
-	return named("rule", conf, conf.Unmarshal(r))
-}
-
 // HasLoops reports whether for_each is set. Empty text, as an unset variable gives, does not count.
 func (r *Rule) HasLoops() bool {
 	return len(r.ForEach) > 1 || len(r.ForEach) == 1 && r.ForEach[0] != ""
@@ -122,12 +111,4 @@ func (t *Topic) UnmarshalScalar(value confmap.ScalarValue) error {
 		return confmap.ErrValueNotApplicable
 	}
 	return t.Filter.UnmarshalScalar(value)
-}
-
-// named puts the name of a rule or item before its error.
-func named(kind string, conf *confmap.Conf, err error) error {
-	if name, ok := conf.Get("name").(string); ok && err != nil {
-		return fmt.Errorf("%s %q: %w", kind, name, err)
-	}
-	return err
 }

@@ -3,8 +3,6 @@ package config
 import (
 	"reflect"
 	"time"
-
-	"go.opentelemetry.io/collector/confmap"
 )
 
 // TraceRule makes spans: a whole one from each message or, with Span, one from a start, events and an end.
@@ -37,8 +35,3 @@ type TraceRule struct {
 
 // SetKeys lists the keys that have a value.
 func (r *TraceRule) SetKeys() []string { return setKeys(reflect.ValueOf(*r)) }
-
-// Unmarshal implements confmap.Unmarshaler, to name the rule in errors.
-func (r *TraceRule) Unmarshal(conf *confmap.Conf) error {
-	return named("rule", conf, conf.Unmarshal(r))
-}

@@ -70,7 +70,8 @@ func (b *builder) of(t reflect.Type) *jsonschema.Schema {
 		asMap := &jsonschema.Schema{Type: "object", AdditionalProperties: b.of(reflect.TypeFor[any]())}
 		return either(asMap, b.byKind(t))
 	}
-	if t.Kind() == reflect.Slice && reflect.PointerTo(t).Implements(reflect.TypeFor[confmap.ScalarUnmarshaler]()) {
+	isList := t.Kind() == reflect.Slice && reflect.PointerTo(t).Implements(reflect.TypeFor[confmap.ScalarUnmarshaler]())
+	if isList && !t.Elem().Implements(reflect.TypeFor[config.Entry]()) {
 		return either(scalar(), b.byKind(t))
 	}
 	return b.byKind(t)

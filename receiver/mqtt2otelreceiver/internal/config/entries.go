@@ -1,0 +1,58 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"go.opentelemetry.io/collector/confmap"
+)
+
+// Entries is a list of rules or items. An error in one of them has its name.
+// An Unmarshal method on each would do the same, but confmap copies an entry twice to call one.
+type Entries[T Entry] []T
+
+// Entry is a rule or an item.
+type Entry interface {
+	// noun is what errors call the entry.
+	noun() string
+}
+
+func (MetricRule) noun() string { return "rule" }
+func (LogRule) noun() string    { return "rule" }
+func (TraceRule) noun() string  { return "rule" }
+func (Item) noun() string       { return "item" }
+
+// UnmarshalScalar implements confmap.ScalarUnmarshaler, which confmap calls for a list too.
+func (e *Entries[T]) UnmarshalScalar(value confmap.ScalarValue) error {
+	list, isList := value.GetRaw().([]any)
+	if !isList {
+		return confmap.ErrValueNotApplicable
+	}
+	err := value.Unmarshal((*[]T)(e))
+	if err == nil {
+		return nil
+	}
+	var named []error
+	for i, raw := range list {
+		keys, isMap := raw.(map[string]any)
+		if !isMap {
+			return err
+		}
+		named = append(named, entryError[T](i, confmap.NewFromStringMap(keys)))
+	}
+	return cmp.Or(errors.Join(named...), err)
+}
+
+// entryError decodes one entry by itself. It returns nil if that works.
+func entryError[T Entry](index int, conf *confmap.Conf) error {
+	var entry T
+	err := conf.Unmarshal(&entry)
+	if err == nil {
+		return nil
+	}
+	if name, hasName := conf.Get("name").(string); hasName {
+		return fmt.Errorf("'[%d]' %s %q: %w", index, entry.noun(), name, err)
+	}
+	return fmt.Errorf("'[%d]' %w", index, err)
+}
