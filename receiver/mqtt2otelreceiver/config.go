@@ -65,8 +65,8 @@ type Config struct {
 
 	Rules config.Rules `mapstructure:",squash"`
 
-	// Prevents unkeyed literals.
-	_ struct{}
+	// validated has the rule files that Validate has parsed, so that Start need not do that again.
+	validated rulefile.Parsed
 }
 
 func createDefaultConfig() component.Config {
@@ -100,8 +100,12 @@ func (c *Config) checkRules() error {
 	if c.Storage != nil && namesFiles && !slices.Contains(os.Args[1:], "validate") {
 		return nil
 	}
-	_, err := c.loadRules(context.Background(), program.Settings{}, nil)
-	return err
+	files, err := c.loadRules(context.Background(), program.Settings{}, nil)
+	if err != nil {
+		return err
+	}
+	c.validated = files.Parsed()
+	return nil
 }
 
 // loadRules compiles the rules, and checks that they fit the connection's keys. backup may be nil.
@@ -110,7 +114,7 @@ func (c *Config) loadRules(ctx context.Context, set program.Settings, backup rul
 	fits := func(compiled *program.Program) error {
 		return errors.Join(compiled.CheckSharing(c.SharedGroup), c.checkReach(compiled))
 	}
-	return builtin.Load(ctx, c.Rules, builtin.LoadSettings{Program: set, Check: fits, Storage: backup})
+	return builtin.Load(ctx, c.Rules, builtin.LoadSettings{Program: set, Check: fits, Storage: backup, Parsed: c.validated})
 }
 
 func (c *Config) checkEndpoint() error {

@@ -18,6 +18,8 @@ type LoadSettings struct {
 	Check func(*program.Program) error
 	// Storage, if set, keeps the last good version of each file.
 	Storage rulefile.Storage
+	// Parsed, if set, has the rule files as an earlier Load has read them.
+	Parsed rulefile.Parsed
 }
 
 // Load compiles a config together with the rule files and tables that it names.
@@ -35,5 +37,11 @@ func Load(ctx context.Context, cfg config.Rules, set LoadSettings) (*rulefile.Lo
 		}
 		return compiled, err
 	}
-	return rulefile.Load(ctx, rulefile.Settings{Patterns: cfg.RuleFiles, Compile: compile, Storage: set.Storage, Logger: set.Program.Logger})
+	return rulefile.Load(ctx, rulefile.Settings{
+		Patterns: cfg.RuleFiles,
+		Compile:  compile,
+		Storage:  set.Storage,
+		Parsed:   set.Parsed,
+		Logger:   set.Program.Logger,
+	})
 }

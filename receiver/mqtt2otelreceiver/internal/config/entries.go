@@ -39,19 +39,20 @@ func (e *Entries[T]) UnmarshalScalar(value confmap.ScalarValue) error {
 		if !isMap {
 			return err
 		}
-		named = append(named, entryError[T](i, confmap.NewFromStringMap(keys)))
+		named = append(named, entryError[T](i, keys))
 	}
 	return cmp.Or(errors.Join(named...), err)
 }
 
 // entryError decodes one entry by itself. It returns nil if that works.
-func entryError[T Entry](index int, conf *confmap.Conf) error {
+func entryError[T Entry](index int, keys map[string]any) error {
 	var entry T
-	err := conf.Unmarshal(&entry)
+	// The entry stands under a key, or the error would call it by its Go type.
+	err := confmap.NewFromStringMap(map[string]any{entry.noun(): keys}).Unmarshal(&map[string]T{})
 	if err == nil {
 		return nil
 	}
-	if name, hasName := conf.Get("name").(string); hasName {
+	if name, hasName := confmap.NewFromStringMap(keys).Get("name").(string); hasName {
 		return fmt.Errorf("'[%d]' %s %q: %w", index, entry.noun(), name, err)
 	}
 	return fmt.Errorf("'[%d]' %w", index, err)

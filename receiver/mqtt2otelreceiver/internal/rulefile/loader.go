@@ -27,8 +27,13 @@ type Settings struct {
 	Compile func(files []program.File, openTable program.OpenTable) (*program.Program, error)
 	// Storage, if set, keeps the last good version of each file for the next start.
 	Storage Storage
-	Logger  *zap.Logger
+	// Parsed, if set, spares Load the parsing of the files that have not changed since an earlier Loader read them.
+	Parsed Parsed
+	Logger *zap.Logger
 }
+
+// Parsed holds versions of rule files, by their paths.
+type Parsed map[string]*version
 
 // Failure is a file whose latest version is not in use.
 type Failure struct {
@@ -83,7 +88,12 @@ func Load(ctx context.Context, set Settings) (*Loader, error) {
 	for _, path := range paths {
 		f := &ruleFile{watch: newWatch(path, MaxSize)}
 		l.files[path] = f
-		f.take(f.read())
+		content, err := f.read()
+		if earlier := set.Parsed[path]; err == nil && earlier.exists() && earlier.content == content {
+			f.waiting = earlier
+			continue
+		}
+		f.take(content, err)
 		errs = append(errs, f.err)
 	}
 	if errors.Join(errs...) == nil {
@@ -133,6 +143,18 @@ func (f *ruleFile) take(content string, err error) {
 
 // Program returns the latest that has compiled.
 func (l *Loader) Program() *program.Program { return l.program }
+
+// Parsed returns the versions that are in use, or nil if there are no rule files.
+func (l *Loader) Parsed() Parsed {
+	if len(l.files) == 0 {
+		return nil
+	}
+	parsed := Parsed{}
+	for path, f := range l.files {
+		parsed[path] = f.inUse
+	}
+	return parsed
+}
 
 // Watches reports whether there is anything that Look could find.
 func (l *Loader) Watches() bool { return len(l.settings.Patterns)+len(l.tables) > 0 }

@@ -309,3 +309,17 @@ func TestStorageHasTheLastGoodVersionForAStart(t *testing.T) {
 	f.write("rules/new.yaml", "metrics: [")
 	assert.ErrorContains(t, f.load(), "rules/new.yaml")
 }
+
+func TestAnEarlierParseServesOnlyForUnchangedFiles(t *testing.T) {
+	rule := func(name string) string { return fmt.Sprintf("logs: [{name: %s, topics: [a]}]", name) }
+	f := newFolder(t, map[string]string{"rules/a.yaml": rule("same"), "rules/b.yaml": rule("old")})
+	require.NoError(t, f.load())
+	earlier := f.Parsed()
+	f.write("rules/b.yaml", rule("new"))
+
+	var err error
+	f.Loader, err = builtin.Load(t.Context(), configtest.Rules(t, f.inline), builtin.LoadSettings{Parsed: earlier})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"same", "new"}, f.rules())
+	assert.Same(t, earlier["rules/a.yaml"], f.Parsed()["rules/a.yaml"])
+}
