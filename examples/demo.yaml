@@ -8,6 +8,7 @@ receivers:
     status_page:
       # Port 0 takes a free one. The Collector logs the address.
       endpoint: 127.0.0.1:0
+      workbench: true
     discovery:
       home_assistant: {}
     metrics:

@@ -82,7 +82,6 @@ func run(ctx context.Context, address string) error {
 	defer backend.Close()
 
 	collector := exec.CommandContext(ctx, collectorPath, "--config", configPath,
-		"--config", "yaml:receivers::mqtt2otel::status_page::workbench: true",
 		"--config", "yaml:service::telemetry: {logs: {encoding: json}, metrics: {level: none}}")
 	collector.Env = append(os.Environ(), "MQTT_ENDPOINT=tcp://"+listener.Addr().String(), "OTLP_ENDPOINT="+backend.URL)
 	collector.Cancel = func() error { return collector.Process.Signal(syscall.SIGTERM) }

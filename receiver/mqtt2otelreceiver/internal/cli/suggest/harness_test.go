@@ -54,7 +54,12 @@ func inferred(t *testing.T, set Settings, list []message.Message) string {
 	for _, msg := range list {
 		s.Add(msg)
 	}
-	text, err := s.inferredRuleFile()
+	a, err := s.analyze()
+	require.NoError(t, err)
+	rules, err := a.infer(a.samples)
+	require.NoError(t, err)
+	require.NotEmpty(t, rules, a.footer())
+	text, err := ruleKeys(rules).RenderRuleFile("", a.footer())
 	require.NoError(t, err)
 	return text
 }

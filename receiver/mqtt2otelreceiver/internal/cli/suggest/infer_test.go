@@ -198,12 +198,3 @@ func TestInferredRulesNeverFailOnTheirOwnCapture(t *testing.T) {
 		assert.NotEmpty(t, seriesOf(t, text, messagesOf(lines)), "seed %d", seed)
 	}
 }
-
-func TestRuleFileForOneMessage(t *testing.T) {
-	list := messagesOf(`shop/till-2/data {"cost$":4,"temp_c":20}`)
-	text, err := RuleFile(list[0])
-	require.NoError(t, err)
-	assert.Equal(t, "shop.cost [] {device:till-2} 4\nshop.temp [Cel] {device:till-2} 20\n", seriesOf(t, text, list))
-	_, err = RuleFile(messagesOf("chat hello")[0])
-	assert.ErrorContains(t, err, "Text:")
-}

@@ -119,28 +119,6 @@ func (s *Suggester) Suggest() (Suggestion, error) {
 	return suggestion, err
 }
 
-// RuleFile infers rules for one message, without asking the profiles and protocols. It fails if that holds no reading.
-func RuleFile(msg message.Message) (string, error) {
-	s := New(Settings{})
-	s.Add(msg)
-	return s.inferredRuleFile()
-}
-
-func (s *Suggester) inferredRuleFile() (string, error) {
-	a, err := s.analyze()
-	if err != nil {
-		return "", err
-	}
-	rules, err := a.infer(a.samples)
-	if err != nil {
-		return "", err
-	}
-	if len(rules) == 0 {
-		return "", fmt.Errorf("found no readings in the message.\n%s", a.footer())
-	}
-	return ruleKeys(rules).RenderRuleFile("", a.footer())
-}
-
 func (a *analysis) noReadings() error {
 	advice := listenLonger
 	if a.leftOut.hasDoubts() {
