@@ -38,7 +38,8 @@ linters:
           deny:
             - {pkg: github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode, desc: expressions read payloads through an interface}
         ottl:
-          files: ["!**/internal/rules/expr/ottl*.go"]
+          # The compatibility guard lists OTTL's converters.
+          files: ["!**/internal/rules/expr/ottl*.go", "!**/compatibility_test.go"]
           deny:
             - {pkg: github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl, desc: only the adapter in expr imports OTTL}
         protocols:
@@ -73,8 +74,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      # The functions that eachRoute runs are tests, and not helpers.
-      - {path: integration/prometheus/, linters: [thelper]}
+      # The functions that eachRoute and eachLife run are tests, and not helpers.
+      - {path: integration/prometheus/|protocol/discovery/, linters: [thelper]}
 
 formatters:
   enable: [gofumpt, goimports]

@@ -48,7 +48,7 @@ func startBench(t *testing.T, page, keys string) *bench {
 
 // ask makes a request. headers has pairs of a name and a value.
 func (b *bench) ask(method, path, body string, headers ...string) (status int, answer string) {
-	t := b.harness.t
+	t := b.t
 	t.Helper()
 	request, err := http.NewRequest(method, b.url+path, strings.NewReader(body))
 	require.NoError(t, err)
@@ -66,19 +66,19 @@ func (b *bench) ask(method, path, body string, headers ...string) (status int, a
 }
 
 func (b *bench) get(path string) gjson.Result {
-	b.harness.t.Helper()
+	b.t.Helper()
 	status, answer := b.ask(http.MethodGet, path, "")
-	require.Equal(b.harness.t, http.StatusOK, status, answer)
+	require.Equal(b.t, http.StatusOK, status, answer)
 	return gjson.Parse(answer)
 }
 
 // send publishes a message, and returns its topic's row once that has it.
 func (b *bench) send(topic, payload string) (row gjson.Result) {
-	b.harness.t.Helper()
+	b.t.Helper()
 	path := "/api/topics?filter=" + url.QueryEscape(topic)
 	before := b.get(path).Get("topics.0.messages").Int()
 	b.Publish(topic, payload)
-	testenv.Wait(b.harness.t, "a message on "+topic, func() bool {
+	testenv.Wait(b.t, "a message on "+topic, func() bool {
 		row = b.get(path).Get("topics.0")
 		return row.Get("messages").Int() > before
 	})
@@ -87,11 +87,11 @@ func (b *bench) send(topic, payload string) (row gjson.Result) {
 
 // tryDraft tries what the editor starts from for a topic.
 func (b *bench) tryDraft(topic string) (rules string, result gjson.Result) {
-	b.harness.t.Helper()
+	b.t.Helper()
 	draft := b.get("/api/draft?topic=" + url.QueryEscape(topic))
 	status, answer := b.ask(http.MethodPost, "/api/try", draft.Get("{rules,messages}").Raw)
-	require.Equal(b.harness.t, http.StatusOK, status, answer)
-	require.Equal(b.harness.t, "[]", gjson.Get(answer, "errors").Raw, draft.Get("rules").Str)
+	require.Equal(b.t, http.StatusOK, status, answer)
+	require.Equal(b.t, "[]", gjson.Get(answer, "errors").Raw, draft.Get("rules").Str)
 	return draft.Get("rules").Str, gjson.Parse(answer)
 }
 

@@ -18,6 +18,7 @@ func gcPercent() uint64 {
 }
 
 func createWith(t *testing.T, gogc, memoryLimit string) {
+	t.Helper()
 	t.Setenv("GOGC", gogc)
 	t.Setenv("GOMEMLIMIT", memoryLimit)
 	NewFactory().Create(confmap.ConverterSettings{})

@@ -22,7 +22,7 @@ type ruleSet int
 
 const (
 	// tenItems is one rule with an item for each number.
-	tenItems ruleSet = iota
+	tenItems ruleSet = iota //nolint:unused // It is the default of a scenario.
 	// flattened is one rule with one flatten item.
 	flattened
 	// withState is tenItems with one item as a total, and all of them held.

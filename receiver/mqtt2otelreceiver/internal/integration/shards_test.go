@@ -76,6 +76,7 @@ func BenchmarkShard(b *testing.B) {
 }
 
 func benchmarkFirstOfTwoShards(b *testing.B, owner int, isBacklog bool) {
+	b.Helper()
 	broker, sink := testenv.StartMosquitto(b, "max_queued_messages 0"), testenv.StartCountingSink(b)
 	collector := testenv.StartCollector(b, sinkConfig(sink, broker.Endpoint, meterRules, "shard: {index: 0, count: 2}", "keep_alive: 10m"))
 	plugs := plugsOf(owner, 3000)

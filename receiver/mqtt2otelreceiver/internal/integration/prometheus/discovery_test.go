@@ -67,8 +67,14 @@ func TestRetainedHomieDeviceIsReadAtTheStart(t *testing.T) {
 	broker := testenv.StartMosquitto(t)
 	device := testenv.NewPublisher(t, broker.Addr)
 	for _, m := range [][2]string{
-		{"$homie", "4.0.0"}, {"$name", "Pond"}, {"$state", "ready"}, {"water/temperature/$datatype", "float"},
-		{"water/temperature/$unit", "°C"}, {"water/temperature", "12.5"}, {"water/depth/$datatype", "integer"}, {"water/depth", "80"},
+		{"$homie", "4.0.0"},
+		{"$name", "Pond"},
+		{"$state", "ready"},
+		{"water/temperature/$datatype", "float"},
+		{"water/temperature/$unit", "°C"},
+		{"water/temperature", "12.5"},
+		{"water/depth/$datatype", "integer"},
+		{"water/depth", "80"},
 	} {
 		device.Send(message.Message{Topic: "homie/pond/" + m[0], Payload: m[1], QoS: 1, Retained: true})
 	}

@@ -15,8 +15,12 @@ import (
 
 // readings are those of each device: the key, the class and the unit.
 var readings = [][3]string{
-	{"temperature", "temperature", "°C"}, {"humidity", "humidity", "%"}, {"battery", "battery", "%"},
-	{"voltage", "voltage", "mV"}, {"power", "power", "W"}, {"linkquality", "", "lqi"},
+	{"temperature", "temperature", "°C"},
+	{"humidity", "humidity", "%"},
+	{"battery", "battery", "%"},
+	{"voltage", "voltage", "mV"},
+	{"power", "power", "W"},
+	{"linkquality", "", "lqi"},
 }
 
 const sampleState = `{"battery":97,"humidity":48.2,"linkquality":120,"power":12.5,"temperature":21.4,"voltage":3000}`

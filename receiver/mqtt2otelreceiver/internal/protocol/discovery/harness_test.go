@@ -71,11 +71,11 @@ func (h *harness) restart() {
 }
 
 // eachLife runs a test once as it is, and once with a restart after every message.
-func eachLife(t *testing.T, rules string, test func(*testing.T, *harness)) {
+func eachLife(t *testing.T, test func(*testing.T, *harness)) {
 	t.Helper()
-	t.Run("running", func(t *testing.T) { test(t, start(t, rules)) })
+	t.Run("running", func(t *testing.T) { test(t, start(t, bothProtocols)) })
 	t.Run("restarting", func(t *testing.T) {
-		h := start(t, rules)
+		h := start(t, bothProtocols)
 		h.restart()
 		test(t, h)
 	})

@@ -78,7 +78,7 @@ const (
 )
 
 func TestRenamedOrRemovedEntityLeavesNoSeries(t *testing.T) {
-	eachLife(t, bothProtocols, func(t *testing.T, h *harness) {
+	eachLife(t, func(t *testing.T, h *harness) {
 		h.send(powerTopic, plug("Kiln", withWill), "plugs/p1/will", "online", "plugs/p1/state", `{"w":1840}`)
 		all := lines{"device.info {Kiln,p1,Acme,P,1.0} 1", "device.online {Kiln,p1} 1", kilnPower + "1840"}
 		assert.Equal(t, all, h.series())
@@ -99,7 +99,7 @@ func TestRenamedOrRemovedEntityLeavesNoSeries(t *testing.T) {
 }
 
 func TestUnavailableEntityEndsItsValue(t *testing.T) {
-	eachLife(t, bothProtocols, func(t *testing.T, h *harness) {
+	eachLife(t, func(t *testing.T, h *harness) {
 		h.send(powerTopic, plug("Kiln", withWill), "plugs/p1/state", `{"w":1840}`)
 		assert.Equal(t, lines{kilnPower + "1840"}, h.series("sensor", "device.online"), "it counts as available until it is heard")
 		h.send("plugs/p1/will", "offline", "plugs/p1/will", "rebooting")
@@ -112,7 +112,7 @@ func TestUnavailableEntityEndsItsValue(t *testing.T) {
 
 func TestAvailabilityModes(t *testing.T) {
 	for mode, want := range map[string]string{"all": "1001000", "any": "1111101", "latest": "1011001"} {
-		eachLife(t, bothProtocols, func(t *testing.T, h *harness) {
+		eachLife(t, func(t *testing.T, h *harness) {
 			sources := `"avty":[{"t":"a","val_tpl":"{{ value_json.state }}"},{"t":"b","pl_avail":"1","pl_not_avail":"0"}],`
 			h.send(powerTopic, plug("Kiln", sources+`"avty_mode":"`+mode+`",`))
 			var got string
@@ -181,7 +181,7 @@ func TestDeviceThatGetsItsNameFromAnotherEntity(t *testing.T) {
 }
 
 func TestValuesExpire(t *testing.T) {
-	eachLife(t, bothProtocols, func(t *testing.T, h *harness) {
+	eachLife(t, func(t *testing.T, h *harness) {
 		h.send(powerTopic, plug("Kiln", `"exp_aft":"60",`), "plugs/p1/state", `{"w":1}`)
 		h.send("homeassistant/sensor/v/config", `{"stat_t":"v"}`, "v", "2")
 		h.wait(50 * time.Second)
@@ -196,7 +196,7 @@ func TestValuesExpire(t *testing.T) {
 }
 
 func TestOffDelayBringsTheZero(t *testing.T) {
-	eachLife(t, bothProtocols, func(t *testing.T, h *harness) {
+	eachLife(t, func(t *testing.T, h *harness) {
 		h.send("homeassistant/binary_sensor/m/config", `{"stat_t":"m","dev_cla":"motion","off_dly":30}`, "m", "ON")
 		h.wait(20 * time.Second)
 		h.send("m", "ON")
@@ -216,7 +216,7 @@ func TestAnnouncementOfAWholeDevice(t *testing.T) {
 	}
 	const a = `"a":{"p":"sensor","val_tpl":"{{value_json.a}}"}`
 	const b = `"b":{"p":"binary_sensor","stat_t":"hub/b"}`
-	eachLife(t, bothProtocols, func(t *testing.T, h *harness) {
+	eachLife(t, func(t *testing.T, h *harness) {
 		const topic = "homeassistant/device/d/config"
 		h.send(topic, device("1", a+","+b), "hub", `{"a":1}`, "hub/b", "ON", topic, device("2", a+","+b))
 		assert.Equal(t, lines{"binary_sensor.b {Hub,d,b} 1", "device.info {Hub,d,2} 1", "sensor.a {Hub,d,a} 1"}, h.series())

@@ -11,13 +11,25 @@ import (
 )
 
 var boiler = [][2]string{
-	{"$homie", "4.0.0"}, {"$name", "Boiler"}, {"$state", "ready"}, {"$nodes", "tank"}, {"$fw/version", "2.1"},
+	{"$homie", "4.0.0"},
+	{"$name", "Boiler"},
+	{"$state", "ready"},
+	{"$nodes", "tank"},
+	{"$fw/version", "2.1"},
 	{"tank/$properties", "temperature,pump,mode,label,starts"},
-	{"tank/temperature/$datatype", "float"}, {"tank/temperature/$unit", "°C"}, {"tank/temperature", "61.5"},
-	{"tank/pump/$datatype", "boolean"}, {"tank/pump", "true"}, {"tank/pump/set", "false"},
-	{"tank/mode/$datatype", "enum"}, {"tank/mode/$format", "eco,boost"}, {"tank/mode", "eco"},
-	{"tank/label/$datatype", "string"}, {"tank/label", "7"},
-	{"tank/starts/$datatype", "integer"}, {"tank/starts", "12"},
+	{"tank/temperature/$datatype", "float"},
+	{"tank/temperature/$unit", "°C"},
+	{"tank/temperature", "61.5"},
+	{"tank/pump/$datatype", "boolean"},
+	{"tank/pump", "true"},
+	{"tank/pump/set", "false"},
+	{"tank/mode/$datatype", "enum"},
+	{"tank/mode/$format", "eco,boost"},
+	{"tank/mode", "eco"},
+	{"tank/label/$datatype", "string"},
+	{"tank/label", "7"},
+	{"tank/starts/$datatype", "integer"},
+	{"tank/starts", "12"},
 }
 
 var boilerSeries = lines{
@@ -75,14 +87,20 @@ func TestHomie4Lifecycle(t *testing.T) {
 func TestHomie3Array(t *testing.T) {
 	h := start(t, bothProtocols)
 	h.sendBoiler([][2]string{
-		{"$name", "Rack"}, {"$nodes", "fans[]"}, {"fans/$array", "0-1"}, {"fans/speed/$datatype", "integer"}, {"fans/speed/$unit", "rpm"},
-		{"fans_0/speed", "900"}, {"fans_1/speed", "950"}, {"fans_2/speed", "1"},
+		{"$name", "Rack"},
+		{"$nodes", "fans[]"},
+		{"fans/$array", "0-1"},
+		{"fans/speed/$datatype", "integer"},
+		{"fans/speed/$unit", "rpm"},
+		{"fans_0/speed", "900"},
+		{"fans_1/speed", "950"},
+		{"fans_2/speed", "1"},
 	})
 	assert.Equal(t, lines{"homie.speed.rpm rpm {Rack,b,fans_0/speed} 900", "homie.speed.rpm rpm {Rack,b,fans_1/speed} 950"}, h.series("homie"))
 }
 
 func TestHomie5(t *testing.T) {
-	eachLife(t, bothProtocols, func(t *testing.T, h *harness) {
+	eachLife(t, func(t *testing.T, h *harness) {
 		h.send("homie/5/lamp/$description", `{"homie":"5.0","version":1,"name":"Lamp","type":"bulb","root":"hub","nodes":{"n":{"properties":{
 			"run-time":{"datatype":"duration"},"on":{"datatype":"boolean","format":"dark,lit"},"power":{"datatype":"float","unit":"kW"},
 			"colour":{"datatype":"color","format":"rgb"},"odd":{"datatype":5}}}}}`,

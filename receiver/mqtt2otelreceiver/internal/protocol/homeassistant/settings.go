@@ -1,6 +1,7 @@
 package homeassistant
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -61,9 +62,7 @@ func newSettings(object value.Value, long map[string]string) settings {
 	if object.Kind() != value.Map {
 		return s
 	}
-	for key, member := range object.Members() {
-		s[key] = member
-	}
+	maps.Insert(s, object.Members())
 	for key, member := range s {
 		// A short form wins over its long one.
 		if long[key] != "" {

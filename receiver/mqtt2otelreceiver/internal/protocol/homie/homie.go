@@ -106,7 +106,7 @@ func (dialect) NewReader(format discovery.Format) (discovery.Reader, error) {
 	case "duration":
 		read = readDuration
 	case "enum":
-		read = func(text string) (value.Value, error) { return value.NewText(text), nil }
+		read = readEnum
 	}
 	return func(p *discovery.Payload) (value.Value, error) {
 		text := strings.TrimSpace(p.Text())
@@ -117,6 +117,8 @@ func (dialect) NewReader(format discovery.Format) (discovery.Reader, error) {
 		return read(text)
 	}, nil
 }
+
+func readEnum(text string) (value.Value, error) { return value.NewText(text), nil }
 
 func oneOf(yes, no []string) func(string) (value.Value, error) {
 	return func(text string) (value.Value, error) {

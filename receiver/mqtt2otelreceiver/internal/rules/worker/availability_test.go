@@ -28,7 +28,7 @@ func (h *harness) sendStored(topic, payload string) []string {
 func TestAvailabilityReadsWords(t *testing.T) {
 	h := start(t, plugsWithWills)
 	for payload, want := range map[string]string{
-		"Online": "1", "true": "1", "2": "1", "connected": "1", " OFFLINE": "0", "lost": "0", "0": "0",
+		"Online": "1", "true": "1", "2": "1", "connected": "1", " OFFLINE": "0", "lost": "0", "0": "0", //nolint:gocritic // The space is meant.
 	} {
 		assert.Equal(t, []string{"online " + want}, h.send("will/a", payload), payload)
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -44,7 +43,7 @@ func TestShardsGiveWhatOneReplicaGivesForTheSamplesOfAllProfiles(t *testing.T) {
 				r.receive(msg.Topic, msg.Payload)
 			}
 		}
-		r.wait(time.Minute)
+		r.waitAMinute()
 		return r.given
 	}
 	var got []string

@@ -142,6 +142,7 @@ type replica struct {
 }
 
 func newReplica(t *testing.T, rules string) *replica {
+	t.Helper()
 	r := &replica{}
 	r.harness = startWith(t, rules, Settings{Publish: func(topic string, _ []byte) { r.given = append(r.given, "publish "+topic) }})
 	return r
@@ -167,8 +168,8 @@ func (r *replica) collect() {
 	}
 }
 
-func (r *replica) wait(d time.Duration) {
-	r.now = r.now.Add(d)
+func (r *replica) waitAMinute() {
+	r.now = r.now.Add(time.Minute)
 	r.Tick(r.now, true)
 	r.collect()
 }
@@ -177,7 +178,7 @@ func TestShardsTogetherGiveWhatOneReplicaGives(t *testing.T) {
 	play := func(rules string) []string {
 		r := newReplica(t, rules)
 		feedPlant(r.receive)
-		r.wait(time.Minute)
+		r.waitAMinute()
 		for i := range plantDevices {
 			r.receive(fmt.Sprint("job/d", i, "/end"), "2")
 			r.receive(fmt.Sprint("spBv1.0/g/NDATA/d", i), spb.Payload(r.now.UnixMilli(), 2, spb.Metric(spb.Alias(1), spb.DoubleValue(2))))
@@ -186,7 +187,7 @@ func TestShardsTogetherGiveWhatOneReplicaGives(t *testing.T) {
 		}
 		r.receive("status/north", "offline")
 		r.receive("bridge", "offline")
-		r.wait(time.Minute)
+		r.waitAMinute()
 		return r.given
 	}
 	want := play(plantRules)
@@ -205,7 +206,7 @@ func TestShardsTogetherGiveWhatOneReplicaGives(t *testing.T) {
 func TestAStartWithAnotherCountDropsTheStateOfOtherShards(t *testing.T) {
 	before := newReplica(t, plantRules)
 	feedPlant(before.receive)
-	before.wait(time.Minute)
+	before.waitAMinute()
 	for index := range 3 {
 		after := newReplica(t, asShard(index, 3, plantRules))
 		before.state.All(func(key string, record []byte) { require.NoError(t, after.state.Restore(key, record)) })
@@ -216,13 +217,13 @@ func TestAStartWithAnotherCountDropsTheStateOfOtherShards(t *testing.T) {
 
 		fresh := newReplica(t, asShard(index, 3, plantRules))
 		feedPlant(fresh.receive)
-		fresh.wait(time.Minute)
+		fresh.waitAMinute()
 		assert.Equal(t, fresh.state.Series.Len(), after.state.Series.Len())
 		assert.Equal(t, fresh.state.Spans.Len(), after.state.Spans.Len())
 		assert.ElementsMatch(t, sparkplugRecords(fresh), sparkplugRecords(after))
 		fresh.given = nil
-		fresh.wait(time.Minute)
-		after.wait(time.Minute)
+		fresh.waitAMinute()
+		after.waitAMinute()
 		assert.ElementsMatch(t, fresh.given, after.given)
 	}
 }

@@ -109,19 +109,19 @@ func (o *opener) readRelatives(r *run, opening *spans.Opening) *failure {
 // addLinks takes a key, or a list of keys.
 func (o *opener) addLinks(r *run, opening *spans.Opening, keys value.Value) *failure {
 	if keys.Kind() != value.List {
-		o.addLink(r, opening, keys)
+		o.addLink(opening, keys)
 		return nil
 	}
 	for _, key := range keys.Members() {
 		if failed := r.spend("links", 4*stepCost+key.ReadCost()); failed != nil {
 			return failed
 		}
-		o.addLink(r, opening, key)
+		o.addLink(opening, key)
 	}
 	return nil
 }
 
-func (o *opener) addLink(r *run, opening *spans.Opening, key value.Value) {
+func (o *opener) addLink(opening *spans.Opening, key value.Value) {
 	if text := keyText(key); text != "" {
 		opening.Links = append(opening.Links, spans.KeyOf(o.Group, text))
 	}
