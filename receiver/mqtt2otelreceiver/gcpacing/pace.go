@@ -6,22 +6,25 @@ import (
 	"runtime/metrics"
 )
 
-// Go lets the heap double between two collections. A small heap is then collected many times a second,
-// and a large one takes twice the memory that it needs. So the growth has a lower and an upper bound here.
+// Go lets the heap double between two collections. That collects a tiny heap many times a second,
+// and makes a large one take twice the memory that it needs.
 const (
-	leastGrowth = 8 << 20
-	// The upper bound is usualGrowth plus largeGrowthPercent of the heap.
-	usualGrowth        = 48 << 20
+	// A heap below smallHeap, as that of a Collector with no state and no backlog, grows by smallGrowth.
+	smallHeap   = 16 << 20
+	smallGrowth = 8 << 20
+	// No heap grows by more than largeGrowth plus largeGrowthPercent of its size.
+	largeGrowth        = 48 << 20
 	largeGrowthPercent = 20
 	// smallestHeap is the size that Go assumes for any smaller heap.
 	smallestHeap = 4 << 20
 )
 
 // percentFor returns the GOGC for a heap.
-func percentFor(size uint64) int {
-	size = max(size, smallestHeap)
-	growth := min(max(size, leastGrowth), usualGrowth+size*largeGrowthPercent/100)
-	return int(100 * growth / size)
+func percentFor(size int64) int {
+	if size < smallHeap {
+		return int(100 * smallGrowth / max(size, smallestHeap))
+	}
+	return int(min(100, 100*largeGrowth/size+largeGrowthPercent))
 }
 
 // pace sets GOGC, and runs again after the next collection.
@@ -32,11 +35,11 @@ func pace() {
 }
 
 // heapSize returns the bytes that GOGC is a percentage of.
-func heapSize() (size uint64) {
+func heapSize() (size int64) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"}}
 	metrics.Read(samples)
 	for _, sample := range samples {
-		size += sample.Value.Uint64()
+		size += int64(sample.Value.Uint64())
 	}
 	return size
 }

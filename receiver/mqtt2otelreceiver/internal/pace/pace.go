@@ -4,10 +4,11 @@ package pace
 import "time"
 
 const (
-	// The delay is shortestDelay up to 1,000 messages a second, and rises to longestDelay at 5,000.
+	// The delay is shortestDelay up to lowRate, in messages a second, and rises to longestDelay at highRate.
 	shortestDelay = 4 * time.Millisecond
-	longestDelay  = 20 * time.Millisecond
-	delayPerRate  = shortestDelay / 1000
+	longestDelay  = 50 * time.Millisecond
+	lowRate       = 1000
+	highRate      = 5000
 )
 
 // Meter measures the rate of a flow. A small batch costs more in wake-ups and
@@ -30,5 +31,6 @@ func (m *Meter) Count(messages int, now time.Time) {
 
 // Delay returns how long a message may wait for others.
 func (m *Meter) Delay() time.Duration {
-	return min(max(time.Duration(m.rate)*delayPerRate, shortestDelay), longestDelay)
+	rate := min(max(int(m.rate), lowRate), highRate)
+	return shortestDelay + (longestDelay-shortestDelay)*time.Duration(rate-lowRate)/(highRate-lowRate)
 }
