@@ -14,7 +14,7 @@ const (
 	smallGrowth = 8 << 20
 	// No heap grows by more than largeGrowth plus largeGrowthPercent of its size.
 	largeGrowth        = 48 << 20
-	largeGrowthPercent = 20
+	largeGrowthPercent = 10
 	// smallestHeap is the size that Go assumes for any smaller heap.
 	smallestHeap = 4 << 20
 )
