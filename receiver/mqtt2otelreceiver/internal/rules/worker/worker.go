@@ -143,7 +143,7 @@ func (w *Worker) Lost(topic string, now time.Time) {
 func (w *Worker) Full() bool { return w.state.Output.Full(w.state.Series.Pending()) }
 
 // Flush returns all output since its last call, in batches that each stay under 4 MiB.
-// They are valid until the next call of any method.
+// They may be sent while the next messages are processed, and are valid until the next Flush.
 // A batch names its messages by their place among the calls of Process since the Flush before.
 func (w *Worker) Flush() []output.Batch {
 	w.state.Series.Flush()
