@@ -19,7 +19,12 @@ func (t *translator) check(r *receiver) {
 	if t.report.Failed() {
 		return
 	}
-	err := confmap.Validate(r.config)
+	// A manifest may be converted on a machine that lacks its certificates. CheckCertificates is for one that runs it.
+	withoutFiles := *r.config
+	withoutFiles.TLS.CAFile = ""
+	withoutFiles.TLS.CertFile = ""
+	withoutFiles.TLS.KeyFile = ""
+	err := confmap.Validate(&withoutFiles)
 	if err == nil {
 		return
 	}
