@@ -11,7 +11,7 @@ import (
 // The bytes that each record takes beside its names and tables, with its places in maps and lists.
 const (
 	groupSize  = 128
-	nodeSize   = 960
+	nodeSize   = 1088
 	deviceSize = 200
 	// deviceMapSize is the least that a map of devices takes.
 	deviceMapSize = 192
