@@ -79,6 +79,7 @@ metrics:
 	require.NoError(t, err)
 	assert.Equal(t, `receivers:
   mqtt2otel:
+    storage: file_storage
     endpoint: ${env:BROKER:-tcp://localhost:1883}
     limits: {series: 5}
     metrics:
@@ -97,7 +98,13 @@ exporters:
     # With no queue, a message is acknowledged only once the backend has its data. The receiver does the retries.
     sending_queue: {enabled: false}
     retry_on_failure: {enabled: false}
+extensions:
+  file_storage:
+    directory: ${env:MQTT2OTEL_DATA:-./mqtt2otel-data}
+    create_directory: true
 service:
+  extensions:
+    - file_storage
   pipelines:
     metrics:
       receivers: [mqtt2otel]
