@@ -28,9 +28,12 @@ demo: collector
 run: demo
 	@exec bin/demo
 
+# These use up a budget or measure memory, on one goroutine. The race detector would make them over ten times as slow.
+HEAVY := Hostile|Budget|IsCharged|PaysForWhatItAllocates|LargePayloads|LimitsOfAMessage|KeepNeither|NamesAGoType|OfRealMemory|Manifests
+
 test:
-	$(TEST) -timeout 30m ./...
-	$(if $(RACE),go test -run 'PaysForWhatItAllocates|Manifests' $(RECEIVER)/internal/rules/expr $(RECEIVER)/internal/manifest/translate)
+	$(TEST) -timeout 30m -skip '$(HEAVY)' ./...
+	go test -run '$(HEAVY)' ./...
 
 # Runs each fuzz target for a while. `make test` runs only their seeds.
 FUZZTIME ?= 20s

@@ -187,7 +187,7 @@ func TestCompileErrorsSayWhatToDo(t *testing.T) {
 		`captures["devise"]`: "none of the rule's topics",
 		`element.value`:      "only under for_each",
 		`item.name`:          "in overrides",
-		`Lookup("x", 1)`:     `no table "x"`,
+		`Lookup("x", 1)`:     `neither lookups nor tables has "x"`,
 	} {
 		_, err := compiler.Expression(source, sampleScope)
 		assert.ErrorContains(t, err, want, source)
