@@ -118,6 +118,7 @@ func (dialect) NewReader(format discovery.Format) (discovery.Reader, error) {
 	}, nil
 }
 
+//nolint:unparam // It has the form of the other readers.
 func readEnum(text string) (value.Value, error) { return value.NewText(text), nil }
 
 func oneOf(yes, no []string) func(string) (value.Value, error) {
