@@ -80,7 +80,7 @@ func TestRetainedHomieDeviceIsReadAtTheStart(t *testing.T) {
 	}
 	s, _ := startBackend(t, push, broker.Endpoint, []string{testenv.WriteFile(t, "config.yaml", discoveryConfig)})
 	s.await("device_info", 1)
-	s.awaitBy("__name__", `{device="Pond"}`, map[string]float64{
+	s.awaitBy("__name__", `{device="Pond", `+notFromRules+`}`, map[string]float64{
 		"homie_temperature_celsius": 12.5, "homie_depth": 80, "device_online": 1, "device_info": 1,
 	})
 }

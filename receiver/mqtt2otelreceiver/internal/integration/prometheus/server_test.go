@@ -30,6 +30,9 @@ func TestMain(m *testing.M) {
 
 const serverReady = "Server is ready to receive web requests"
 
+// notFromRules is a matcher that leaves out the series of alerts and recording rules, which come at a time of their own.
+const notFromRules = `__name__!~"ALERTS.*|.+:.+"`
+
 // server is a Prometheus that keeps its address and its data through restarts.
 type server struct {
 	*testenv.Process

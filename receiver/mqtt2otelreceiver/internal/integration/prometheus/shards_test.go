@@ -76,7 +76,7 @@ func startDeployment(t *testing.T, broker *testenv.Mosquitto, keys ...string) *d
 // values returns the present value of each series of the devices.
 func (d *deployment) values() map[string]float64 {
 	values := map[string]float64{}
-	for _, series := range d.query(`{__name__=~".+", job="", alertname=""}`) {
+	for _, series := range d.query(`{__name__=~".+", job="", ` + notFromRules + `}`) {
 		values[series.Metric.String()] = float64(series.Value)
 	}
 	return values
