@@ -132,16 +132,15 @@ func (r *mqttReceiver) assemble(ctx context.Context, set receiver.Settings, host
 	r.broker = mqtt.New(session)
 
 	pipeline := delivery.Settings{
-		Buffer:     buffer,
-		Drops:      drops,
-		Store:      r.store,
-		WorksAhead: r.storage == nil,
-		Connected:  r.broker.Connected,
-		Next:       next,
-		Retry:      r.config.ErrorBackOff,
-		Report:     report,
-		Logger:     r.logger,
-		Limit:      r.limit,
+		Buffer:    buffer,
+		Drops:     drops,
+		Store:     r.store,
+		Connected: r.broker.Connected,
+		Next:      next,
+		Retry:     r.config.ErrorBackOff,
+		Report:    report,
+		Logger:    r.logger,
+		Limit:     r.limit,
 	}
 	r.route(&pipeline)
 	return pipeline, r.registerMetrics(buffer, drops)

@@ -86,17 +86,17 @@ func (l *Loop) flush() []output.Batch {
 	return l.set.Engine.Flush()
 }
 
-// send hands output to the exporter. It waits for the result unless the rules may work ahead.
+// send hands output to the exporter. The rules may fill the next batch meanwhile,
+// but not if the state is stored, since a checkpoint must hold nothing that is not committed.
 func (l *Loop) send(gathered []output.Batch) error {
 	l.export = &export{unsent: gathered}
-	if !l.set.WorksAhead {
-		// The rules may well be edited before an outage ends, and could then not run the journal again.
-		l.export.onOutage = l.set.Store.Checkpoint
-	}
-	l.exporter.exports <- l.export
-	if l.set.WorksAhead {
+	if !l.set.Store.IsDurable() {
+		l.exporter.exports <- l.export
 		return nil
 	}
+	// The rules may well be edited before an outage ends, and could then not run the journal again.
+	l.export.onOutage = l.set.Store.Checkpoint
+	l.exporter.exports <- l.export
 	return l.awaitExport()
 }
 

@@ -17,9 +17,11 @@ import (
 // recordingStore adds what it hears to the events of a rig.
 type recordingStore struct {
 	noStore
-	rig *rig
+	rig       *rig
+	isDurable bool
 }
 
+func (s *recordingStore) IsDurable() bool               { return s.isDurable }
 func (s *recordingStore) NoteMessage(*message.Message)  { s.rig.record("read", 1) }
 func (s *recordingStore) NoteReceipt(r message.Receipt) { s.rig.record("receipt", int(r.PacketID)) }
 func (s *recordingStore) Commit(batches []output.Batch) { s.rig.record("commit", recordsIn(batches)) }
@@ -43,13 +45,12 @@ func recordsIn(batches []output.Batch) (count int) {
 	return count
 }
 
-func newRecordingRig(t *testing.T, refuse func(context.Context) error, worksAhead bool) *rig {
+const inMemory, stored = false, true
+
+func newRecordingRig(t *testing.T, refuse func(context.Context) error, isDurable bool) *rig {
 	t.Helper()
-	store := &recordingStore{}
-	r := newRig(t, refuse, func(set *Settings) {
-		set.Store = store
-		set.WorksAhead = worksAhead
-	})
+	store := &recordingStore{isDurable: isDurable}
+	r := newRig(t, refuse, func(set *Settings) { set.Store = store })
 	synctest.Wait()
 	r.loop.Update(t.Context(), func(*Settings) { store.rig = r })
 	r.after(0)
@@ -63,7 +64,7 @@ func slowly(context.Context) error {
 
 func TestTheRulesFillTheNextBatchDuringAnExport(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRecordingRig(t, slowly, true)
+		r := newRecordingRig(t, slowly, inMemory)
 		r.publish(1, 1, 2, 3)
 		assert.Equal(t, []string{
 			"0s read 1", "0s receipt 1", "0s commit 2", "0s points 1", "0s records 1", "0s read 1", "0s read 1",
@@ -80,7 +81,7 @@ func TestTheRulesFillTheNextBatchDuringAnExport(t *testing.T) {
 
 func TestWithStorageNothingIsReadDuringAnExport(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRecordingRig(t, answers(errBusy), false)
+		r := newRecordingRig(t, answers(errBusy), stored)
 		r.publish(1, 1, 2)
 		assert.Equal(t, []string{
 			"0s read 1", "0s receipt 1", "0s commit 2", "0s points 1", "0s records 1", "0s unsent 1",
@@ -91,7 +92,7 @@ func TestWithStorageNothingIsReadDuringAnExport(t *testing.T) {
 
 func TestAStopInAnOutageLeavesTheOutputOfBothBatches(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRecordingRig(t, func(context.Context) error { return errBusy }, true)
+		r := newRecordingRig(t, func(context.Context) error { return errBusy }, inMemory)
 		r.publish(1, 1, 2, 3)
 		r.after(0)
 		r.loop.Stop(t.Context())
@@ -102,7 +103,7 @@ func TestAStopInAnOutageLeavesTheOutputOfBothBatches(t *testing.T) {
 
 func TestTheRulesStopWorkingAheadInAnOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRecordingRig(t, func(context.Context) error { return errBusy }, true)
+		r := newRecordingRig(t, func(context.Context) error { return errBusy }, inMemory)
 		r.publish(1, 1)
 		r.after(2 * time.Second)
 		r.publish(1, 2)

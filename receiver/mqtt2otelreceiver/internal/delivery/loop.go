@@ -62,9 +62,6 @@ type Settings struct {
 	Drops  *intake.Drops
 	Engine Engine
 	Store  Store
-	// WorksAhead lets the rules fill the next batch during an export.
-	// It must be false if the Store writes to a storage, since a checkpoint must hold nothing that is not committed.
-	WorksAhead bool
 	// Connected reports whether the broker can be heard.
 	Connected func() bool
 	Next      output.Consumers

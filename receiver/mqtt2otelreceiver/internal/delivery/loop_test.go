@@ -102,7 +102,7 @@ func newRig(t *testing.T, refuse func(ctx context.Context) error, adjust func(*S
 	core, logs := observer.New(zap.DebugLevel)
 	r := &rig{t: t, logs: logs, start: time.Now()}
 	set := Settings{
-		Engine: &countingEngine{}, Store: noStore{}, WorksAhead: true, Connected: func() bool { return true },
+		Engine: &countingEngine{}, Store: noStore{}, Connected: func() bool { return true },
 		Logger: zap.New(core), Limit: safelog.NewLimiter(zap.New(core)), LogDetails: true,
 		Retry: configretry.BackOffConfig{Enabled: true, InitialInterval: time.Second, MaxInterval: time.Minute, Multiplier: 2},
 	}

@@ -98,7 +98,7 @@ func (s *Store) setOutdated(state *series, outdated bool) {
 		return
 	}
 	state.outdated = outdated
-	s.unsaved.Note(state)
+	s.noteChange(state)
 	if outdated {
 		s.binding.outdated++
 	} else {

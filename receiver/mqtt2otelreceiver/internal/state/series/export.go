@@ -94,7 +94,7 @@ func (s *Store) exportOutOfOrder(state *series, attributes attribute.Set, start,
 // export exports the series' value at a time or, if that is taken, just after its last point.
 func (s *Store) export(state *series, at instant) {
 	s.exportWith(state, s.attributesOf(state), at)
-	s.unsaved.Note(state)
+	s.noteChange(state)
 }
 
 func (s *Store) exportWith(state *series, attributes attribute.Set, at instant) {

@@ -97,6 +97,8 @@ func (s *Store) renewHold(state *series, r *Reading) {
 	}
 	h.extend(&s.arrival)
 	s.noteForAvailability(h)
+	// A device gives its readings in the same order each time, which is the order in which their holds began.
+	s.expected = h.links[ofSource].next.series
 }
 
 // keepSource needs no copy for a source that is the series' owner, as most are.
@@ -134,7 +136,7 @@ func (s *Store) heldBySource() iter.Seq[*hold] {
 func (s *Store) ExtendHolds() {
 	for h := range s.heldBySource() {
 		h.extend(&s.arrival)
-		s.unsaved.Note(h.series)
+		s.noteChange(h.series)
 	}
 }
 
@@ -142,7 +144,7 @@ func (s *Store) ExtendHolds() {
 func (s *Store) LapseHolds() {
 	for h := range s.heldBySource() {
 		h.end = min(h.end, h.nextRepeat)
-		s.unsaved.Note(h.series)
+		s.noteChange(h.series)
 	}
 }
 
@@ -200,7 +202,7 @@ func (s *Store) repeatIfDue(h *hold, now instant) int {
 	if s.hasTimedOut(state, now) {
 		state.value = state.value.Like(0)
 		h.nextRepeat = now
-		s.unsaved.Note(state)
+		s.noteChange(state)
 	}
 	// A repeat waits rather than take a later time, which a waiting message may need.
 	if now < h.nextRepeat || state.dirty || !s.sink.IsFree(state.sent, now) {

@@ -55,7 +55,7 @@ func (s *Store) RenewPresence(item *Options) {
 		only.value = only.value.Like(1)
 		s.export(only, s.arrival.Time)
 	}
-	s.unsaved.Note(only)
+	s.noteChange(only)
 }
 
 // hasTimedOut reports whether a series is a presence that must now turn 0.

@@ -43,16 +43,26 @@ func (s *Store) save(onlyChanges bool, yield func(string, []byte)) {
 	s.topics.times.save(topicPrefix, onlyChanges, writeTopicTimes, yield)
 	s.lastPoints.save(lastPointPrefix, onlyChanges, (*record.Writer).Time, yield)
 	if onlyChanges {
-		changed, first := s.unsaved.Take()
-		for state := range changed {
+		changed := s.unsaved
+		s.unsaved = []*series{}
+		for _, state := range changed {
+			state.unsaved = false
 			s.saveChange(state, yield)
 		}
-		if !first {
+		if changed != nil {
 			return
 		}
 	}
 	for _, state := range s.series {
 		s.saveChange(state, yield)
+	}
+}
+
+// noteChange runs for every reading, where a record.Changed would cost a lookup.
+func (s *Store) noteChange(state *series) {
+	if s.unsaved != nil && !state.unsaved {
+		state.unsaved = true
+		s.unsaved = append(s.unsaved, state)
 	}
 }
 
@@ -218,7 +228,7 @@ func (s *Store) resume(all []*series, now instant) {
 		// Without the clock, the time of the last message means nothing, so the timeout starts again.
 		if p, isPresence := state.behavior.(*signOfLife); isPresence && !hasClock {
 			p.heard = s.clock.listening(now)
-			s.unsaved.Note(state)
+			s.noteChange(state)
 		}
 	}
 }

@@ -41,7 +41,9 @@ type series struct {
 	dirty bool
 	// outdated is true if the item's attributes have changed since the last reading, so that the item may no longer give this series.
 	outdated bool
-	removed  bool
+	// unsaved is true while the series is in Store.unsaved.
+	unsaved bool
+	removed bool
 }
 
 // newSeries is what the first reading of a series is checked against. It never changes.

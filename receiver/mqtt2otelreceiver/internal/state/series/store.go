@@ -74,7 +74,8 @@ type Store struct {
 	topics     topicClock
 	clock      clock
 	binding    binding
-	unsaved    record.Changed[*series]
+	// unsaved lists the series that have changed since the last Changes. It is nil before the first, and costs nothing then.
+	unsaved    []*series
 	savedClock clock
 	// withheld has the totals whose readings have all been redeliveries so far. It is nil unless those are expected.
 	withheld map[*series]struct{}
@@ -83,7 +84,11 @@ type Store struct {
 	arrival Arrival
 	// keptSource is a copy of the arrival's source, which its new series and holds share.
 	keptSource string
-	late       []lateValue
+	// keptAttributes are those of the last new series. The next one mostly has the same, and shares their memory.
+	keptAttributes attribute.Key
+	// expected is the series that the next reading is likely of, or nil.
+	expected *series
+	late     []lateValue
 	// attributes are those last looked up, and decoded those last read from a series.
 	attributes encodedSet
 	decoded    attribute.Set
@@ -123,6 +128,7 @@ func (s *Store) Finish() {
 	if len(s.binding.given) > 0 {
 		s.endOutdated()
 	}
+	s.expected = nil
 	s.attributes.forget()
 	if s.expanded.Type != nil {
 		s.expanded = Reading{Attributes: telemetry.Reused(s.expanded.Attributes)}
@@ -181,11 +187,24 @@ func (s *series) isReplacedBy(r *Reading) bool {
 
 // find returns the series of a reading, or nil.
 func (s *Store) find(r *Reading, keepsState bool) *series {
+	if s.expected != nil && s.isOf(s.expected, r) {
+		return s.expected
+	}
 	name := NameOf(r.Metric.Name)
 	if !keepsState && s.names[name] == 0 {
 		return nil
 	}
 	return s.series[indexOf(name, r.Metric.Origin, s.attributes.encode(r.Attributes))]
+}
+
+// isOf reports whether a reading is of a series. That costs far less than a lookup.
+func (s *Store) isOf(state *series, r *Reading) bool {
+	fixed := state.identity.Value()
+	if state.removed || fixed.Name != r.Metric.Name || fixed.Origin != r.Metric.Origin {
+		return false
+	}
+	s.attributes.encode(r.Attributes)
+	return string(state.attributes) == string(s.attributes.key)
 }
 
 func (s *Store) checkAgainst(state *series, r *Reading) error {
@@ -214,7 +233,7 @@ func (s *Store) apply(state *series, r *Reading) Outcome {
 	} else if state.hold == nil {
 		s.setItem(state, r.Options)
 	}
-	s.unsaved.Note(state)
+	s.noteChange(state)
 	return outcome
 }
 
@@ -229,10 +248,13 @@ func (s *Store) create(r *Reading) (Outcome, error) {
 	if !s.makeRoom(r.Options.ID.Rule) {
 		return Outcome{}, ErrFull
 	}
+	if string(s.keptAttributes) != string(s.attributes.key) {
+		s.keptAttributes = attribute.Key(s.attributes.key)
+	}
 	s.serial++
 	state := &series{
 		identity:   unique.Make(identity{r.Metric, r.Type}),
-		attributes: attribute.Key(s.attributes.key),
+		attributes: s.keptAttributes,
 		behavior:   behavior,
 		item:       r.Options,
 		owner:      s.keep(s.arrival.owner()),
@@ -292,7 +314,7 @@ func (s *Store) remove(state *series) {
 	s.lastPoints.use(state.lastPointKey()).value = state.sent
 	s.setOutdated(state, false)
 	s.eviction.remove(state)
-	s.unsaved.Note(state)
+	s.noteChange(state)
 }
 
 // inOrder returns the chosen series, the oldest first, so that work on all of them is the same in every run.
