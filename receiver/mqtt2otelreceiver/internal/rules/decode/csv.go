@@ -76,19 +76,30 @@ func (t table) write(w *writer, text string) error {
 	}
 	columns := t.columns
 	if columns == nil {
-		columns = slices.Clone(rows.next())
+		columns = slices.Clone(withoutEmptyTail(rows.next(), 0))
 	}
 	headerLine := rows.line
 	cells := rows.nextAfter(columns)
+	// doubted is the first row for as long as it may be a second header.
+	var doubted []string
 	if t.columns == nil && columns != nil {
 		if err := checkHeader(columns, cells, rows.isDelimiterKnown); err != nil {
 			return fmt.Errorf("line %d: %w", headerLine, err)
+		}
+		if !slices.ContainsFunc(cells, isFigure) {
+			doubted = slices.Clone(cells)
 		}
 	}
 	w.begin(value.List)
 	for cells != nil && w.err == nil {
 		if err := writeRow(w, columns, cells); err != nil {
 			return fmt.Errorf("line %d: %w", rows.line, err)
+		}
+		if doubted != nil && slices.ContainsFunc(cells, isFigure) {
+			if isSecondHeader(columns, doubted, cells) {
+				return errSeveralHeaders(rows.line)
+			}
+			doubted = nil
 		}
 		cells = rows.nextAfter(columns)
 	}
@@ -199,11 +210,19 @@ func (r *rowReader) next() []string {
 // nextAfter is next, but also skips the rows that repeat the header.
 func (r *rowReader) nextAfter(header []string) []string {
 	for {
-		cells := r.next()
+		cells := withoutEmptyTail(r.next(), len(header))
 		if cells == nil || !slices.Equal(cells, header) {
 			return cells
 		}
 	}
+}
+
+// withoutEmptyTail drops the empty cells that a delimiter at the end of a line makes, but keeps at least width cells.
+func withoutEmptyTail(cells []string, width int) []string {
+	for len(cells) > width && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
 }
 
 func (r *rowReader) read() ([]string, error) {

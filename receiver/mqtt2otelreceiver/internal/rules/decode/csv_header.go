@@ -6,12 +6,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 var (
 	numberCell = regexp.MustCompile(`^[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?$`)
 	// nameCell has a letter, and is no time such as 2026-03-14T09:26:40Z or number such as 1e3.
 	nameCell = regexp.MustCompile(`^\pL|[^\PLTZeE]`)
+	timeCell = regexp.MustCompile(`^\d{1,4}[-/.]\d\d?[-/.]\d|^\d\d?:\d\d`)
+	// faultCell is what loggers and spreadsheets write for a reading that they lack.
+	faultCell = regexp.MustCompile(`(?i)^(?:[-?*]+|[-+]?inf|n/?a|#.+|(?:err|fail|fault).*|invalid|missing|timeout|unavailable|unknown)$`)
 )
 
 // checkHeader refuses a first row that would name the columns wrongly in silence. firstRow is nil if no row follows it.
@@ -22,8 +28,8 @@ func checkHeader(header, firstRow []string, isDelimiterKnown bool) error {
 	if i := slices.IndexFunc(header, numberCell.MatchString); i >= 0 && isData(header, firstRow) {
 		return fmt.Errorf("the header holds the number %.40q; without a header, set decode.columns", header[i])
 	}
-	if isTitle(header, firstRow) {
-		return fmt.Errorf("%.40q looks like a title, and the next row like the header; set decode.skip_lines", strings.Join(header, ""))
+	if len(header) == 1 && len(firstRow) > 1 && !slices.ContainsFunc(firstRow, isFigure) {
+		return fmt.Errorf("%.40q looks like a title, and the next row like the header; set decode.skip_lines", header[0])
 	}
 	for _, cell := range header {
 		if strings.Contains(strings.ReplaceAll(cell, "\r\n", ""), "\r") {
@@ -62,20 +68,38 @@ func isData(header, firstRow []string) bool {
 	})
 }
 
-// isTitle reports whether a header names one column, and the row after it has several names and no number.
-// A spreadsheet saves a title so, with empty cells up to the width of the table.
-func isTitle(header, firstRow []string) bool {
-	return countFilled(header) == 1 && countFilled(firstRow) > 1 && !slices.ContainsFunc(firstRow, numberCell.MatchString)
-}
-
-func countFilled(cells []string) int {
-	count := 0
-	for _, cell := range cells {
-		if cell != "" {
-			count++
+// isSecondHeader reports whether the first row, which has no figure, holds names or units. data is the first row that has one.
+func isSecondHeader(header, firstRow, data []string) bool {
+	aboveFigures := 0
+	aboveText := 0
+	for i, cell := range firstRow {
+		switch {
+		case isPlaceholder(cell):
+		case !isFigure(data[i]):
+			aboveText++
+		case unit.UCUM(strings.Trim(cell, "[]()")) != "" || timeCell.MatchString(header[i]):
+			return true
+		default:
+			aboveFigures++
 		}
 	}
-	return count
+	// In a table of keys and values, a text may well stand above a number.
+	return aboveFigures > aboveText
+}
+
+func errSeveralHeaders(dataLine int) error {
+	return fmt.Errorf("the data starts on line %d, below several rows of names or units; if a title stands above the header, "+
+		"set decode.skip_lines to pass over it; otherwise set decode.skip_lines to %d, and name the columns in decode.columns",
+		dataLine, dataLine-1)
+}
+
+// isFigure reports whether a cell is a number, a date or a time of day.
+func isFigure(cell string) bool { return numberCell.MatchString(cell) || timeCell.MatchString(cell) }
+
+// isPlaceholder reports whether a cell is a word that may stand in a column of numbers.
+func isPlaceholder(cell string) bool {
+	_, err := value.Separators{}.Number(value.NewText(cell))
+	return err == nil || faultCell.MatchString(cell)
 }
 
 func checkDistinct(columns []string) error {

@@ -1,6 +1,10 @@
 package decode
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+)
 
 func TestCSVWithAQuoteInsideACell(t *testing.T) {
 	const want = `[{"part":"pipe 3\" dia","n":"1"},{"part":"a, b","n":"2"}]`
@@ -33,6 +37,51 @@ func TestCSVWithAnotherDelimiterNamesTheKey(t *testing.T) {
 }
 
 func TestCSVWithATitleNamesTheKey(t *testing.T) {
-	assertRefuses(t, as("csv"), map[string]string{"Report,,\n,,\nprobe,t,note\nnorth,4.5,a": "set decode.skip_lines"})
+	const key = "set decode.skip_lines"
+	assertRefuses(t, as("csv"), map[string]string{
+		"Report,,\n,,\nprobe,t,note\nnorth,4.5,a": key,
+		"Report,\nt,50\n2,3":                      key,
+		"Report\nt\n2":                            key,
+		"Site,North,\nprobe,note,t\nnorth,a,4.5":  key,
+		"Station north,March\nt,p\n2,3":           key,
+		"Exported,2026-03-14\nprobe,t\nnorth,4.5": key,
+	})
 	assertReads(t, as("csv"), map[string]string{",t\n0,4.5": `[{"t":"4.5"}]`})
+}
+
+func TestCSVWithARowOfUnitsNamesTheKeys(t *testing.T) {
+	const toa5 = `"TOA5","Mast","CR1000"
+"TIMESTAMP","RECORD","AirT"
+"TS","RN","Deg C"
+"","","Avg"
+"2026-03-14 09:26:00",7,4.5`
+	const keys = "set decode.skip_lines to 2, and name the columns in decode.columns"
+	assertRefuses(t, as("csv"), map[string]string{
+		"time,t,p\ns,°C,hPa\n1,2,3":        keys,
+		"probe,t\n,°C\nnorth,4.5":          keys,
+		"probe,note,h\n-,text,%\nn,ok,4.5": keys,
+		"probe,t\nname,[°C]\nnorth,4.5":    keys,
+		toa5:                               "set decode.skip_lines to 4",
+	})
+	assertRefuses(t, config.Decode{Format: "csv", SkipLines: 1}, map[string]string{toa5: "set decode.skip_lines to 4"})
+	assertReads(t, config.Decode{Format: "csv", SkipLines: 4, Columns: []config.Text{"time", "", "t"}}, map[string]string{
+		toa5: `[{"time":"2026-03-14 09:26:00","t":"4.5"}]`,
+	})
+}
+
+func TestCSVWhoseFirstRowHasNoNumber(t *testing.T) {
+	assertReads(t, as("csv"), map[string]string{
+		"probe,t\nnorth,ERR\nsouth,5":   `[{"probe":"north","t":"ERR"},{"probe":"south","t":"5"}]`,
+		"t,h\nNaN,--\n4,5":              `[{"t":"NaN","h":"--"},{"t":"4","h":"5"}]`,
+		"t,h\nn/a,#N/A\n4,5":            `[{"t":"n/a","h":"#N/A"},{"t":"4","h":"5"}]`,
+		"fan\noff\n1200":                `[{"fan":"off"},{"fan":"1200"}]`,
+		"key,value\nname,pump\nrpm,900": `[{"key":"name","value":"pump"},{"key":"rpm","value":"900"}]`,
+		"at,a,b\n9:00,LO,LO\n9:01,1,2":  `[{"at":"9:00","a":"LO","b":"LO"},{"at":"9:01","a":"1","b":"2"}]`,
+	})
+}
+
+func TestCSVWithADelimiterAtTheEndOfALine(t *testing.T) {
+	const want = `[{"t":"2","p":"3"}]`
+	assertReads(t, as("csv"), map[string]string{"t,p\n2,3,": want, "t,p,\n2,3": want, "t,p,,\n2,3,,": want})
+	assertRefuses(t, as("csv"), map[string]string{"t,p,\n2": "1 cells for the 2 columns"})
 }
