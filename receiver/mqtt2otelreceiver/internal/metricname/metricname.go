@@ -5,6 +5,7 @@
 package metricname
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -59,6 +60,37 @@ func Ambiguous(metrics []Metric) map[string]bool {
 		}
 	}
 	return ambiguous
+}
+
+// maxSuffixWords is the most words that a unit adds to a name, as in kilowatt_hours_per_day.
+const maxSuffixWords = 4
+
+// Namesakes returns the names that some unit or type would make ambiguous, such as rx beside rx/total or rx/bytes.
+// Two names are namesakes if, without the words that Prometheus moves to the end, one is the start of the other.
+func Namesakes(metrics []Metric) map[string]bool {
+	stems := make([][]string, len(metrics))
+	counts := make(map[string]int, len(metrics))
+	for i, m := range metrics {
+		words := strings.FieldsFunc(m.Name, func(r rune) bool { return !isKept(r) })
+		stems[i] = slices.DeleteFunc(words, func(word string) bool { return word == "total" || word == "ratio" })
+		counts[strings.Join(stems[i], "_")]++
+	}
+	namesakes := map[string]bool{}
+	for i, words := range stems {
+		for length := max(len(words)-maxSuffixWords, 0); length < len(words); length++ {
+			start := strings.Join(words[:length], "_")
+			if counts[start] > 0 {
+				counts[start]++
+				namesakes[metrics[i].Name] = true
+			}
+		}
+	}
+	for i, words := range stems {
+		if counts[strings.Join(words, "_")] > 1 {
+			namesakes[metrics[i].Name] = true
+		}
+	}
+	return namesakes
 }
 
 // isLossy reports whether Prometheus drops more than the punctuation of a name, or all of it.

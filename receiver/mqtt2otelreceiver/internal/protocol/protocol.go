@@ -139,8 +139,9 @@ type Reading interface {
 	Record
 	// Leaf tells the readings of one device apart, and stays the same from one announcement to the next.
 	Leaf() string
-	// Name returns the reading's name, and whether Prometheus could not tell it from another of its announcement.
-	Name() (name string, isAmbiguous bool)
+	Name() string
+	// IsAmbiguous reports whether Prometheus could confuse a point of this name, unit and type with another of the announcement.
+	IsAmbiguous(unit string, isCounter bool) bool
 	// Historical reports whether the reading is from the past, and so must not change a held value.
 	Historical() bool
 }

@@ -33,9 +33,12 @@ type inherited struct {
 // Leaf returns the name and unit that the birth gave the metric. It stays the same from one birth to the next.
 func (e *Element) Leaf() string { return e.table.leaf(e.definition) }
 
-// Name returns the metric's name, and whether Prometheus could not tell it from another of its birth.
-func (e *Element) Name() (name string, isAmbiguous bool) {
-	return e.table.name(e.definition), e.table.definitions[e.definition].isAmbiguous
+// Name returns the name that the birth gave the metric.
+func (e *Element) Name() string { return e.table.name(e.definition) }
+
+// IsAmbiguous implements protocol.Reading.
+func (e *Element) IsAmbiguous(unit string, isCounter bool) bool {
+	return e.table.isAmbiguous(e.definition, suffixes{unit: unit, isCounter: isCounter})
 }
 
 // Historical reports whether the metric is backfill.

@@ -43,7 +43,6 @@ func (t *Tracker) birth(n *node, msg *message.Message) Verdict {
 	} else {
 		t.deviceBirth(t.nodeOf(id), born)
 	}
-	t.makeRoom()
 	return Read
 }
 
@@ -193,7 +192,6 @@ func (t *Tracker) death(n *node, msg *message.Message) Verdict {
 	for _, device := range devices {
 		t.settings.Effects.Died(device)
 	}
-	t.makeRoom()
 	return Read
 }
 

@@ -2,14 +2,12 @@ package sparkplug
 
 import (
 	"cmp"
+	"math/big"
 	"slices"
 	"strings"
 	"unsafe"
 
 	"github.com/klauspost/compress/s2"
-
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/metricname"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
 )
 
 // table is what one birth says of its metrics. It is a few flat arrays, because a plant has
@@ -30,6 +28,8 @@ type table struct {
 	compressed []byte
 	timestamp  uint64
 	birthFlags
+	// merged has, for the suffixes that rules have asked about, a bit for each definition that they make ambiguous.
+	merged map[suffixes]*big.Int
 }
 
 // birthFlags is what later messages have shown of a birth. It is stored with its fields in this order.
@@ -67,6 +67,8 @@ type definition struct {
 	isTransient bool
 	// isAmbiguous is true if Prometheus could not tell the name from another.
 	isAmbiguous bool
+	// hasNamesake is true if that depends on the unit and the type that a rule gives the metric.
+	hasNamesake bool
 }
 
 type alias struct {
@@ -96,8 +98,11 @@ func (t *table) unit(i index) string {
 func (t *table) leaf(i index) string {
 	d := &t.definitions[i]
 	leaf := t.text[d.name.start:d.unit.end]
-	if d.isAmbiguous {
+	switch {
+	case d.isAmbiguous:
 		return leafSeparator + leaf
+	case d.hasNamesake:
+		return leaf + leafSeparator
 	}
 	return leaf
 }
@@ -204,7 +209,7 @@ func (b *tableBuilder) finish(payload []byte) table {
 	}
 	slices.SortFunc(t.byName, func(i, j index) int { return cmp.Or(strings.Compare(t.name(i), t.name(j)), cmp.Compare(i, j)) })
 	t.aliases = t.distinctAliases(b.aliases)
-	t.markAmbiguous()
+	t.compareNames()
 	return t
 }
 
@@ -223,19 +228,4 @@ func (t *table) distinctAliases(aliases []alias) []alias {
 		}
 	}
 	return slices.Clone(distinct)
-}
-
-// markAmbiguous compares the names once for the whole birth, since a data message has only those that changed.
-func (t *table) markAmbiguous() {
-	var units unit.Cache
-	metrics := make([]metricname.Metric, 0, len(t.definitions))
-	for i, d := range t.definitions {
-		if d.datatype != typeTemplate {
-			metrics = append(metrics, metricname.Metric{Name: t.name(index(i)), Unit: units.Respell(t.unit(index(i)))})
-		}
-	}
-	ambiguous := metricname.Ambiguous(metrics)
-	for i := range t.definitions {
-		t.definitions[i].isAmbiguous = ambiguous[t.name(index(i))]
-	}
 }

@@ -145,6 +145,7 @@ func (t *Tracker) Observe(msg *message.Message, topic Topic) Outcome {
 	default:
 		verdict = t.data(n, msg)
 	}
+	t.makeRoom()
 	if t.err != nil || verdict != Read {
 		t.decoder.reset()
 	}

@@ -113,7 +113,7 @@ func (r *run) walkReadings() *failure {
 	for i, reading := range msg.Readings {
 		r.backfill = reading.Historical()
 		r.readingLeaf = reading.Leaf()
-		r.readingName, r.readingIsAmbiguous = reading.Name()
+		r.reading = reading
 		if failed := r.enter(expr.Element{Key: value.NewInt(int64(i)), Record: reading}); failed != nil {
 			return failed
 		}

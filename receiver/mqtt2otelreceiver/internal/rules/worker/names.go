@@ -51,10 +51,10 @@ func (m *pointMaker) checkName(d *draft) {
 	if !r.rule.hasMessageNames || d.Metric.Name == "" || len(d.Metric.Name) > program.MaxNameLength {
 		return
 	}
-	if d.hasMessageName && r.rule.WalksReadings {
+	if d.hasMessageName && r.reading != nil {
 		// The protocol has compared all names of the announcement, of which this message may have only one.
-		d.isAmbiguous = r.readingIsAmbiguous
-		if d.Metric.Name == r.readingName {
+		d.isAmbiguous = r.reading.IsAmbiguous(d.Metric.Unit, d.IsMonotonicSum())
+		if d.Metric.Name == r.reading.Name() {
 			return
 		}
 	}

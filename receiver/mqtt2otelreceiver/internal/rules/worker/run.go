@@ -50,11 +50,9 @@ type progress struct {
 	overdrawn bool
 	// backfill is true while the element at hand is from the past.
 	backfill bool
-	// readingLeaf names the protocol's reading at hand, and is empty for any other element.
+	// reading is the protocol's reading at hand, and readingLeaf its name among the leaves. Any other element has neither.
+	reading     protocol.Reading
 	readingLeaf string
-	// readingName and readingIsAmbiguous are what that reading's Name gives.
-	readingName        string
-	readingIsAmbiguous bool
 	// point is the one at hand of a protocol that acts as a rule.
 	point *protocol.Point
 	// outputs and outputSize count towards the limits of one message.

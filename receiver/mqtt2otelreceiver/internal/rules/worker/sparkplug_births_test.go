@@ -2,6 +2,7 @@ package worker
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -87,4 +88,27 @@ func TestSparkplugNamesAreComparedOverTheWholeBirth(t *testing.T) {
 		lines{"a b ended", "a b{group=g,mqtt.name=a b,node=n} 1", "a-b{group=g,mqtt.name=a-b,node=n} 2", "online 1"},
 		p.publish("g/NBIRTH/n", declare("a b", 1, 1), declare("a-b", 2, 2)))
 	assert.Equal(t, lines{"a-b{group=g,mqtt.name=a-b,node=n} 3"}, p.publish("g/NDATA/n", report(2, 3)))
+}
+
+func TestSparkplugNamesThatASuffixWouldMerge(t *testing.T) {
+	const total = `type: total, unit_from: 'element.value["unit"]'`
+	for _, c := range []struct {
+		keys, first, second string
+		isMerged            bool
+	}{
+		{total, "rx", "rx/total", true},
+		{total, "total/rx", "rx", true},
+		{total, "rx/bytes/total", "rx", true},
+		{"unit: W", "power", "power watts", true},
+		{"unit: m3/h", "flow m3", "flow", true},
+		{"unit: '1'", "ratio/fill", "fill", true},
+		{"type: gauge", "rx", "rx/total", false},
+		{"unit: kW", "power", "power watts", false},
+		{total, "rx", "rx/errors", false},
+	} {
+		p := startPlant(t, plantRule(`items: [{name_from: 'element.value["name"]', `+c.keys+`}]`))
+		p.publish("g/NBIRTH/n", declare(c.first, 1, 1), declare(c.second, 2, 2, inUnit("By")))
+		got := p.publish("g/NDATA/n", report(1, 3))
+		assert.Equal(t, c.isMerged, strings.Contains(got[0], "mqtt.name="+c.first), "%v gave %s", c, got)
+	}
 }
