@@ -203,14 +203,15 @@ func TestADraftGivesWhatTheRunningRuleGaveAndChangesNothing(t *testing.T) {
 func TestAMessageThatNoRuleReadsGetsOneThatDoes(t *testing.T) {
 	b := startBench(t, "workbench: true", strictPlugs)
 	for _, test := range []struct{ topic, payload, want string }{
-		{"weather/roof/report", `{"Wind speed": 3, "t": [21.5]}`, `[["wind_speed",3,"roof"],["t.0",21.5,"roof"]]`},
-		{"home/hall/temperature", "21.5", `[["temperature",21.5,"hall"]]`},
-		{"{x}/a", `{"a\"] + data[\"${env:HOME}$$'": 1}`, `[["a_data_env_home",1,"a"]]`},
+		{"weather/roof/report", `{"temp_c": 3, "energy_kwh": 21.5}`,
+			`[["weather.temp",3,"Cel","gauge","roof"],["weather.energy",21.5,"kWh","total","roof"]]`},
+		{"home/hall/temperature", "21.5", `[["home.temperature",21.5,"gauge","hall"]]`},
+		{"{x}/a", `{"a\"] + data[\"${env:HOME}$$'": 1}`, `[["x.a_data_env_home",1,"gauge","a"]]`},
 		{"door", "it is open", `[]`},
 	} {
 		b.send(test.topic, test.payload)
 		_, result := b.tryDraft(test.topic)
-		assert.Equal(t, test.want, result.Get("points.#.[name,value,attributes.device]").Raw)
+		assert.Equal(t, test.want, result.Get("points.#.[name,value,unit,type,attributes.device]").Raw)
 		assert.Equal(t, test.want == "[]", result.Get("logs.0.body").Str == test.payload)
 		assert.Equal(t, "[]", result.Get("unread").Raw)
 	}

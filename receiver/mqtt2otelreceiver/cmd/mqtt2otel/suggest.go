@@ -16,6 +16,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/explain"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/mqtt"
 )
@@ -68,7 +69,11 @@ func (f *suggestFlags) run(cmd *cobra.Command) error {
 	}
 	switch {
 	case len(f.configs) > 0:
-		f.settings.Existing, err = loadReceivers(cmd.Context(), f.configs, zap.NewNop())
+		var receivers []explain.Receiver
+		receivers, err = loadReceivers(cmd.Context(), f.configs, zap.NewNop())
+		for _, receiver := range receivers {
+			f.settings.Existing = append(f.settings.Existing, receiver.Program)
+		}
 	case f.file == "":
 		f.settings.Connection = connectionKeys(cmd, access)
 	default:

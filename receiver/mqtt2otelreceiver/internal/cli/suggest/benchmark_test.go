@@ -57,10 +57,10 @@ func BenchmarkSuggest(b *testing.B) {
 					require.NoError(b, err)
 					s.Add(msg)
 				}
-				require.Equal(b, benchmarkMessages, s.capture.messages)
+				require.Equal(b, benchmarkMessages, s.capture.Messages)
 				_, err := s.Suggest()
 				require.NoError(b, err)
-				b.ReportMetric(float64(s.capture.passedOver), "passed-over")
+				b.ReportMetric(float64(s.capture.PassedOver), "passed-over")
 			}
 			var memory runtime.MemStats
 			runtime.ReadMemStats(&memory)

@@ -2,77 +2,75 @@ package suggest
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/explain"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 )
 
-// triedMessages is how many messages of a topic are run to see what reads it.
-const triedMessages = 8
+// The reasons for leaving out a topic that a profile or a protocol knows.
+const (
+	leftByProfile   lexicon.Noise = "Topics of a known family that its profile does not read"
+	leftByDiscovery lexicon.Noise = "Topics that an announcement names, but of which discovery makes no reading"
+)
 
-// triedOfEach returns triedMessages, or fewer on a broker with very many topics.
-func (a *analysis) triedOfEach() int {
-	const inAll = 100_000
-	return min(triedMessages, max(1, inAll/len(a.samples)))
-}
+// survey is one run of suggest. It notes what reads topics without an inferred rule, unless the user's config already has that.
+type survey struct {
+	*Suggester
+	*infer.Analysis
 
-// coverage is what reads topics without an inferred rule. With a user's config, it holds only what that lacks.
-type coverage struct {
 	profiles  []config.Profile
 	discovery config.Discovery
-	sparkplug []*sample
 	// profileTopics counts those that the profiles read.
 	profileTopics int
 
-	// alreadyRead counts the topics that the user's config reads. partlyRead holds those of which it leaves some numbers.
+	// alreadyRead counts the topics that the user's config reads.
 	alreadyRead int
-	partlyRead  map[*sample]bool
 }
 
 // builtIn names the profiles and the protocols of discovery.
-func (c *coverage) builtIn() []string {
+func (a *survey) builtIn() []string {
 	var names []string
-	if c.discovery.HomeAssistant != nil {
+	if a.discovery.HomeAssistant != nil {
 		names = append(names, "Home Assistant discovery")
 	}
-	if c.discovery.Homie != nil {
+	if a.discovery.Homie != nil {
 		names = append(names, "Homie discovery")
 	}
-	for _, p := range c.profiles {
+	for _, p := range a.profiles {
 		names = append(names, string(p.Name))
 	}
 	return slices.Compact(names)
 }
 
-// cover fills in the coverage, and returns the samples that are left for inference.
-func (a *analysis) cover() ([]*sample, error) {
+// cover finds the profiles and protocols that fit, and returns the samples that are left for inference.
+func (a *survey) cover() ([]*infer.Sample, error) {
 	families, err := a.findFamilies()
 	if err != nil {
 		return nil, err
 	}
-	rest, err := a.withoutAnnounced(a.withoutAlreadyRead(a.samples))
+	rest, err := a.withoutAnnounced(a.withoutAlreadyRead(a.Samples))
 	if err != nil {
 		return nil, err
 	}
-	return a.withoutFamilies(a.withoutSparkplug(rest), families), nil
+	return a.withoutFamilies(rest, families), nil
 }
 
 // withoutAlreadyRead takes out the topics of which the user's config leaves no number.
-func (a *analysis) withoutAlreadyRead(samples []*sample) []*sample {
+func (a *survey) withoutAlreadyRead(samples []*infer.Sample) []*infer.Sample {
 	rest := slices.Clone(samples)
-	a.partlyRead = map[*sample]bool{}
-	for _, receiver := range a.settings.Existing {
-		catalogs := a.announce(receiver.Program)
-		rest = slices.DeleteFunc(rest, func(s *sample) bool {
+	for _, p := range a.settings.Existing {
+		catalogs := a.announce(p)
+		rest = slices.DeleteFunc(rest, func(s *infer.Sample) bool {
 			for _, catalog := range catalogs {
-				if catalog.Reads(s.topic) || receiver.Program.IsAnnouncement(s.topic) {
+				if catalog.Reads(s.Topic) || p.IsAnnouncement(s.Topic) {
 					return true
 				}
 			}
-			isRead, isWhole := readsOf(receiver, s)
-			a.partlyRead[s] = a.partlyRead[s] || isRead
+			isRead, isWhole := readsOf(p, s)
+			s.IsPartlyRead = s.IsPartlyRead || isRead
 			return isWhole
 		})
 	}
@@ -81,13 +79,12 @@ func (a *analysis) withoutAlreadyRead(samples []*sample) []*sample {
 }
 
 // readsOf reports whether a receiver's rules read a topic, and whether they leave nothing of it to infer.
-func readsOf(receiver explain.Receiver, s *sample) (isRead, isWhole bool) {
-	p := receiver.Program
-	routes := p.Match(s.topic, nil)
+func readsOf(p *program.Program, s *infer.Sample) (isRead, isWhole bool) {
+	routes := p.Match(s.Topic, nil)
 	if len(routes) == 0 {
 		return false, false
 	}
-	giving := rulesWith(explain.Gave, receiver, s)
+	giving := s.RulesWith(p, explain.Gave)
 	for _, route := range routes {
 		r := p.Rules[p.Routes[route].Rule]
 		// A profile leaves keys out on purpose. Sparkplug gives nothing until a birth has come.
@@ -95,47 +92,6 @@ func readsOf(receiver explain.Receiver, s *sample) (isRead, isWhole bool) {
 			return true, true
 		}
 	}
-	if len(giving) == 0 {
-		return false, false
-	}
-	for _, msg := range s.first(triedMessages) {
-		if len(unreadKeys(p, msg)) > 0 {
-			return true, false
-		}
-	}
-	return true, true
-}
-
-// rulesWith returns the names of the rules that have a step with some result on the first messages of a topic.
-func rulesWith(result explain.Result, receiver explain.Receiver, s *sample) map[string]bool {
-	names := map[string]bool{}
-	trial := explain.NewTrial(receiver)
-	for _, msg := range s.first(triedMessages) {
-		// A rule that ignores retained messages still reads the next one.
-		msg.Retained = false
-		for _, section := range trial.Send(forTrial(msg)).Sections {
-			if slices.ContainsFunc(section.Steps, func(step explain.Step) bool { return step.Result == result }) {
-				names[section.Rule] = true
-			}
-		}
-	}
-	return names
-}
-
-// withoutSparkplug takes out the topics of Sparkplug B, which one rule reads.
-func (a *analysis) withoutSparkplug(samples []*sample) []*sample {
-	var rest []*sample
-	for _, s := range samples {
-		switch {
-		case s.levels[0] != "spBv1.0":
-			rest = append(rest, s)
-		case len(s.levels) < 4 || s.levels[1] == "STATE":
-			a.leftOut.add(lexicon.Metadata, "spBv1.0/STATE/#")
-		case strings.HasSuffix(s.levels[2], "CMD"):
-			a.leftOut.add(lexicon.Command, "spBv1.0/+/"+s.levels[2]+"/#")
-		default:
-			a.sparkplug = append(a.sparkplug, s)
-		}
-	}
-	return rest
+	isRead = len(giving) > 0
+	return isRead, isRead && !s.HasUnread(p)
 }

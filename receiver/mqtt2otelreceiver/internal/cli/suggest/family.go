@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/profiles"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/profiles/detect"
@@ -19,7 +20,7 @@ type family struct {
 	choice config.Profile
 	// base is empty for a profile whose topics start with the device's name.
 	base  string
-	reads map[*sample]bool
+	reads map[*infer.Sample]bool
 	// fits is false if it reads only last wills outside a base of its own, which any device may have.
 	fits bool
 
@@ -33,26 +34,26 @@ type family struct {
 }
 
 // findFamilies asks the profiles which topics they read, and returns those that fit.
-func (a *analysis) findFamilies() ([]*family, error) {
+func (a *survey) findFamilies() ([]*family, error) {
 	finder, err := detect.NewFinder()
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range a.samples {
-		if !slices.ContainsFunc(s.levels, a.isSecret) {
-			finder.Learn(s.topic)
+	for _, s := range a.Samples {
+		if !a.HasSecret(s) {
+			finder.Learn(s.Topic)
 		}
 	}
 	byChoice := map[config.Profile]*family{}
-	for _, s := range a.samples {
-		for _, choice := range profilesOf(finder, s.first(a.triedOfEach())) {
+	for _, s := range a.Samples {
+		for _, choice := range profilesOf(finder, s.First(a.TriedOfEach())) {
 			if byChoice[choice] == nil {
 				byChoice[choice], err = newFamily(choice)
 			}
 			if err != nil {
 				return nil, err
 			}
-			byChoice[choice].add(s, a.isWill(s) || lexicon.OfLevel(s.lastLevel()) == lexicon.Metadata)
+			byChoice[choice].add(s, a.IsWill(s) || lexicon.OfLevel(s.LastLevel()) == lexicon.Metadata)
 		}
 	}
 	families := slices.SortedFunc(maps.Values(byChoice), func(x, y *family) int {
@@ -60,7 +61,7 @@ func (a *analysis) findFamilies() ([]*family, error) {
 	})
 	families = slices.DeleteFunc(families, func(f *family) bool { return !f.fits })
 	for _, f := range families {
-		f.addBranchesOfSums(a.samples)
+		f.addBranchesOfSums(a.Samples)
 	}
 	return families, nil
 }
@@ -86,7 +87,7 @@ func newFamily(choice config.Profile) (*family, error) {
 	f := &family{
 		choice:   choice,
 		base:     cmp.Or(string(choice.Base), profile.Base),
-		reads:    map[*sample]bool{},
+		reads:    map[*infer.Sample]bool{},
 		branches: map[string]bool{},
 		names:    map[string]bool{},
 	}
@@ -103,63 +104,63 @@ func newFamily(choice config.Profile) (*family, error) {
 }
 
 // branchOf returns the level just below the base.
-func (f *family) branchOf(s *sample) (branch string, isBelow bool) {
-	rest, found := strings.CutPrefix(s.topic, f.base+"/")
+func (f *family) branchOf(s *infer.Sample) (branch string, isBelow bool) {
+	rest, found := strings.CutPrefix(s.Topic, f.base+"/")
 	branch, _, _ = strings.Cut(rest, "/")
 	return branch, found && f.base != ""
 }
 
 // add notes a topic that the profile reads. A common one is of a kind that any device may have.
-func (f *family) add(s *sample, isCommon bool) {
+func (f *family) add(s *infer.Sample, isCommon bool) {
 	branch, isBelow := f.branchOf(s)
 	f.reads[s] = true
 	f.fits = f.fits || isBelow || !isCommon
 	if isBelow && !isCommon {
 		f.branches[branch] = true
-		f.names[s.lastLevel()] = true
+		f.names[s.LastLevel()] = true
 	}
 }
 
 // addBranchesOfSums finds the branches that repeat the names of the family's readings, as a gateway's sums over its devices do.
-func (f *family) addBranchesOfSums(samples []*sample) {
+func (f *family) addBranchesOfSums(samples []*infer.Sample) {
 	for _, s := range samples {
 		branch, isBelow := f.branchOf(s)
-		if isBelow && f.names[s.lastLevel()] {
+		if isBelow && f.names[s.LastLevel()] {
 			f.branches[branch] = true
 		}
 	}
 }
 
 // owns reports whether a topic is the family's, although the profile may not read it.
-func (f *family) owns(s *sample) bool {
+func (f *family) owns(s *infer.Sample) bool {
 	if _, isBelow := f.branchOf(s); !isBelow {
 		// Replies and commands may have the same device below another short first level, such as stat or W.
-		isShort := len(s.levels[0]) == 1 || lexicon.Split(s.levels[0]).IsStructure()
-		return isShort && !f.ownsBase && len(s.levels) > 2 && f.branches[s.levels[1]]
+		isShort := len(s.Levels[0]) == 1 || lexicon.Split(s.Levels[0]).IsStructure()
+		return isShort && !f.ownsBase && len(s.Levels) > 2 && f.branches[s.Levels[1]]
 	}
-	matches := func(filter string) bool { return topic.Covers(filter, s.topic) }
+	matches := func(filter string) bool { return topic.Covers(filter, s.Topic) }
 	isBranch := func(level string) bool { return f.branches[level] }
-	return f.ownsBase || slices.ContainsFunc(s.levels[1:], isBranch) || slices.ContainsFunc(f.filters, matches)
+	return f.ownsBase || slices.ContainsFunc(s.Levels[1:], isBranch) || slices.ContainsFunc(f.filters, matches)
 }
 
 // withoutFamilies takes out the topics that a profile reads or leaves out on purpose, and names the profiles that are needed.
-func (a *analysis) withoutFamilies(samples []*sample, families []*family) []*sample {
+func (a *survey) withoutFamilies(samples []*infer.Sample, families []*family) []*infer.Sample {
 	rest := slices.Clone(samples)
 	for _, f := range families {
 		before := len(rest)
-		rest = slices.DeleteFunc(rest, func(s *sample) bool { return f.reads[s] })
+		rest = slices.DeleteFunc(rest, func(s *infer.Sample) bool { return f.reads[s] })
 		if len(rest) < before {
 			a.profiles = append(a.profiles, f.choice)
 			a.profileTopics += before - len(rest)
 		}
 	}
-	if a.keeps(leftByProfile) {
+	if a.settings.All {
 		return rest
 	}
-	return slices.DeleteFunc(rest, func(s *sample) bool {
+	return slices.DeleteFunc(rest, func(s *infer.Sample) bool {
 		isOwned := slices.ContainsFunc(families, func(f *family) bool { return f.owns(s) })
-		if isOwned && !slices.ContainsFunc(s.levels, a.isSecret) {
-			a.leftOut.add(leftByProfile, s.levels[0]+"/#", s.lastLevel())
+		if isOwned && !a.HasSecret(s) {
+			a.LeftOut.Add(leftByProfile, s.Levels[0]+"/#", s.LastLevel())
 		}
 		return isOwned
 	})

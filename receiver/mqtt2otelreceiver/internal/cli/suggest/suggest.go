@@ -1,8 +1,6 @@
 // Package suggest writes a Collector config, or a rule file, for the devices whose messages it is shown.
 //
-// It keeps the first messages of each topic, and runs the protocols, the profiles and the user's config on them.
-// The topics that none of these reads are sorted into groups, one for each topic pattern. A group's payloads become tables,
-// one for each loop, and each table whose columns hold readings becomes a rule.
+// It runs the protocols, the profiles and the user's config on a capture, and has package infer write rules for the rest.
 package suggest
 
 import (
@@ -10,12 +8,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/explain"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 )
 
 var errNoMessages = errors.New("found no messages, and so no readings")
@@ -30,8 +27,8 @@ type Settings struct {
 	All bool
 	// Connection holds the keys that say how the receiver reaches the broker.
 	Connection configyaml.Keys
-	// Existing holds the receivers of the user's config. With any, the result is a rule file for what they do not read.
-	Existing []explain.Receiver
+	// Existing has the rules of each receiver in the user's config. With any, the result is a rule file for what they do not read.
+	Existing []*program.Program
 	// TimeZone is the name of this machine's zone, if known. It is offered for the times that fit it.
 	TimeZone string
 }
@@ -39,7 +36,7 @@ type Settings struct {
 // Suggester takes messages, and then writes a config once.
 type Suggester struct {
 	settings Settings
-	capture  capture
+	capture  infer.Capture
 }
 
 // Suggestion is a config or a rule file, and what its user should know beside it.
@@ -50,60 +47,26 @@ type Suggestion struct {
 }
 
 // New returns a Suggester that has seen nothing.
-func New(set Settings) *Suggester {
-	return &Suggester{settings: set, capture: capture{topics: map[string]*sample{}}}
-}
+func New(set Settings) *Suggester { return &Suggester{settings: set} }
 
 // Add takes note of a message, and keeps no reference to it.
-func (s *Suggester) Add(msg message.Message) { s.capture.add(msg) }
-
-// analysis is the state of one run from the capture to the rules.
-type analysis struct {
-	*Suggester
-	samples  []*sample
-	decoders decoders
-	// secrets holds the values of secret keys, which must not be shown where they turn up as a level or a key.
-	secrets map[string]bool
-	// fields holds the plain values of the JSON payloads, by which their copies on topics of their own are found.
-	fields map[field]bool
-	coverage
-	leftOut leftOut
-}
-
-func (s *Suggester) analyze() (*analysis, error) {
-	decoders, err := newDecoders()
-	if err != nil {
-		return nil, err
-	}
-	a := &analysis{
-		Suggester: s,
-		samples:   s.capture.samples(),
-		decoders:  decoders,
-		secrets:   map[string]bool{},
-		fields:    map[field]bool{},
-		leftOut:   leftOut{},
-	}
-	for _, one := range a.samples {
-		one.format = decoders.formatOf(one)
-		a.scan(one)
-	}
-	return a, nil
-}
+func (s *Suggester) Add(msg message.Message) { s.capture.Add(msg) }
 
 // Suggest writes the result. Without Settings.Existing, it fails if no message held a reading.
 func (s *Suggester) Suggest() (Suggestion, error) {
-	if s.capture.messages == 0 {
+	if s.capture.Messages == 0 {
 		return Suggestion{}, errNoMessages
 	}
-	a, err := s.analyze()
+	analysis, err := s.capture.Analyze(infer.Settings{All: s.settings.All, Existing: s.settings.Existing, TimeZone: s.settings.TimeZone})
 	if err != nil {
 		return Suggestion{}, err
 	}
+	a := &survey{Suggester: s, Analysis: analysis}
 	rest, err := a.cover()
 	if err != nil {
 		return Suggestion{}, err
 	}
-	rules, err := a.infer(rest)
+	rules, err := a.Rules(rest)
 	if err != nil {
 		return Suggestion{}, err
 	}
@@ -111,7 +74,7 @@ func (s *Suggester) Suggest() (Suggestion, error) {
 	switch {
 	case len(s.settings.Existing) > 0:
 		suggestion.YAML, err = a.ruleFile(rules)
-	case len(a.builtIn()) == 0 && all(rules, (*rule).isWill):
+	case len(a.builtIn()) == 0 && !slices.ContainsFunc(rules, func(r *infer.Rule) bool { return !r.IsWill() }):
 		err = a.noReadings()
 	default:
 		suggestion.YAML, err = a.collectorConfig(rules)
@@ -119,27 +82,18 @@ func (s *Suggester) Suggest() (Suggestion, error) {
 	return suggestion, err
 }
 
-func (a *analysis) noReadings() error {
+func (a *survey) noReadings() error {
 	advice := listenLonger
-	if a.leftOut.hasDoubts() {
+	if a.LeftOut.HasDoubts() {
 		advice = "Those below need a rule of your own."
 	}
-	return fmt.Errorf("found no readings in %s. %s\n%s", count(a.capture.messages, "message"), advice, a.footer())
+	return fmt.Errorf("found no readings in %s. %s\n%s", infer.Count(a.capture.Messages, "message"), advice, a.footer())
 }
 
-// keeps reports whether what is noise for this reason still gets a rule.
-func (a *analysis) keeps(reason lexicon.Noise) bool {
-	keptByAll := []lexicon.Noise{
-		lexicon.Position, lexicon.ID, lexicon.Sequence, lexicon.Version, lexicon.Timestamp, lexicon.Setting, lexicon.Metadata,
-		copied, leftByProfile,
-	}
-	return reason == "" || a.settings.All && slices.Contains(keptByAll, reason)
-}
-
-func (a *analysis) summary(rules []*rule) string {
-	text := fmt.Sprintf("Wrote %s from %s.", count(len(rules), "rule"), count(a.capture.messages, "message"))
+func (a *survey) summary(rules []*infer.Rule) string {
+	text := fmt.Sprintf("Wrote %s from %s.", infer.Count(len(rules), "rule"), infer.Count(a.capture.Messages, "message"))
 	if len(a.settings.Existing) > 0 {
-		return fmt.Sprintf("%s The config already reads %s.", text, count(a.alreadyRead, "topic"))
+		return fmt.Sprintf("%s The config already reads %s.", text, infer.Count(a.alreadyRead, "topic"))
 	}
 	if names := a.builtIn(); len(names) > 0 {
 		text += " These need no rule: " + strings.Join(names, ", ") + "."
@@ -147,25 +101,17 @@ func (a *analysis) summary(rules []*rule) string {
 	return text
 }
 
-func (a *analysis) warnings() []string {
+func (a *survey) warnings() []string {
 	var warnings []string
-	if n := a.capture.passedOver; n > 0 {
+	if n := a.capture.PassedOver; n > 0 {
 		warnings = append(warnings, fmt.Sprintf("passed over %s, as there are too many topics or their names are too long. "+
-			"The rules may cover them all the same. To be sure, look at one part at a time with --topic.", count(n, "message")))
+			"The rules may cover them all the same. To be sure, look at one part at a time with --topic.", infer.Count(n, "message")))
 	}
-	if a.leftOut.hasDoubts() {
+	if a.LeftOut.HasDoubts() {
 		warnings = append(warnings, "left out some numbers whose meaning is not certain. The last comment says which, and why.")
 	}
 	if names := a.builtIn(); len(names) > 0 && len(a.settings.Existing) > 0 {
 		warnings = append(warnings, "the config should also turn on "+strings.Join(names, ", ")+". The first comment shows how.")
 	}
 	return warnings
-}
-
-// forTrial gives a message the arrival time that a trial needs.
-func forTrial(msg message.Message) *message.Message {
-	if msg.Received.IsZero() {
-		msg.Received = time.Now()
-	}
-	return &msg
 }

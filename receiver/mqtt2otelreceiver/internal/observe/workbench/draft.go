@@ -10,8 +10,8 @@ import (
 	"go.opentelemetry.io/collector/pipeline"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/messages"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/recent"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/statuspage"
@@ -33,8 +33,15 @@ func (s *server) draft(r *http.Request) (draftAnswer, error) {
 	if !found {
 		return answer, refuse(http.StatusNotFound, "No message of that topic is kept. Try again after its next one.")
 	}
-	var file config.RuleFile
-	file, answer.Note = draftRules(&t, newReaders(s.Rules()))
+	release, err := s.takeTurn(r.Context())
+	if err != nil {
+		return answer, err
+	}
+	defer release()
+	answer.Rules, answer.Note, err = draftRules(&t, newReaders(s.Rules()))
+	if err != nil {
+		return answer, err
+	}
 	if !t.IsWhole() {
 		answer.Note = "The payload is too large to be kept whole, so paste the rest. " + answer.Note
 	}
@@ -45,9 +52,7 @@ func (s *server) draft(r *http.Request) (draftAnswer, error) {
 		}
 		answer.Messages = append(answer.Messages, line.Bytes())
 	}
-	var err error
-	answer.Rules, err = configyaml.RenderRuleFile(file)
-	return answer, err
+	return answer, nil
 }
 
 // findTopic also takes a topic as the status view shows it, which may be cut or have escapes.
@@ -65,7 +70,7 @@ func (s *server) findTopic(name string) (recent.Topic, bool) {
 	return t, false
 }
 
-func draftRules(t *recent.Topic, readers *readers) (file config.RuleFile, note string) {
+func draftRules(t *recent.Topic, readers *readers) (rules, note string, err error) {
 	var written []*program.Rule
 	var announced []string
 	for _, index := range readers.of(t.Topic) {
@@ -75,24 +80,25 @@ func draftRules(t *recent.Topic, readers *readers) (file config.RuleFile, note s
 			written = append(written, rule)
 		}
 	}
-	file = program.Source(written)
-	suggested := starter(&t.Message, readers.Program.Limits)
-	isEmpty := len(file.Metrics)+len(file.Logs)+len(file.Traces) == 0
-	switch {
-	case isEmpty && len(announced) > 0:
-		return suggested, "Discovery (" + announced[0] + ") reads this topic, and needs no rule. This one would add to it."
-	case isEmpty:
-		return suggested, "No rule reads this topic, so here is one to start from. Check its names and units."
+	file := program.Source(written)
+	if len(file.Metrics)+len(file.Logs)+len(file.Traces) == 0 {
+		note = "No rule reads this topic, so here is one to start from. Check its names and units."
+		if len(announced) > 0 {
+			note = "Discovery (" + announced[0] + ") reads this topic, and needs no rule. This one would add to it."
+		}
+		rules, err = starter(t.Message, readers.Program)
+		return rules, note, err
 	}
 	makesMetrics := readers.anyOf(t.Topic, func(rule *program.Rule) bool { return rule.Signal == pipeline.SignalMetrics })
-	if !makesMetrics && len(suggested.Metrics) > 0 && len(readers.unread(t)) > 0 {
-		file.Metrics = suggested.Metrics
-		added := &file.Metrics[0].Rule
-		for slices.ContainsFunc(written, func(rule *program.Rule) bool { return rule.Name == added.Name }) {
-			added.Name += "_values"
+	if !makesMetrics && len(readers.unread(t)) > 0 {
+		inferred, _, err := inferRules(t.Message, readers.Program)
+		if err != nil {
+			return "", "", err
 		}
+		file.Metrics = infer.MetricRules(inferred)
 	}
-	return file, "This is a copy of what is running. Nothing is saved: copy the rules to your own file when they are right."
+	rules, err = configyaml.RenderRuleFile(file)
+	return rules, "This is a copy of what is running. Nothing is saved: copy the rules to your own file when they are right.", err
 }
 
 // births returns those that Sparkplug data on a topic needs before it, as far as they are kept.

@@ -55,7 +55,7 @@ type Rules struct {
 
 type server struct {
 	Source
-	// trying has room for one, so that tries never take more than one core from delivery.
+	// trying has room for one, so that tries and drafts never take more than one core from delivery.
 	trying chan struct{}
 }
 

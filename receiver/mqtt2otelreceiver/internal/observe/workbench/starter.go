@@ -5,62 +5,59 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/explain"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
-// notInName matches what cannot stand in one part of a metric's name.
-var notInName = regexp.MustCompile(`[^\pL\pN]+`)
-
-// starter returns a rule for a message that none reads: an item for each number, or else a log record.
-func starter(msg *message.Message, limits config.Limits) config.RuleFile {
-	levels := strings.Split(msg.Topic, "/")
-	rule := config.Rule{Name: cmp.Or(nameOf(levels[0]), "devices")}
-	if levels[0] == sparkplug.Namespace {
-		rule.Topics = config.List[config.Topic]{{Filter: sparkplug.Namespace + "/#"}}
-		rule.Decode.Format = sparkplug.Format
-		return config.RuleFile{Metrics: []config.MetricRule{{Rule: rule}}}
+// inferRules returns the rules that suggest would infer from one message. The analysis says what they leave out.
+func inferRules(msg message.Message, running *program.Program) ([]*infer.Rule, *infer.Analysis, error) {
+	var capture infer.Capture
+	capture.Add(msg)
+	analysis, err := capture.Analyze(infer.Settings{Existing: []*program.Program{running}})
+	if err != nil {
+		return nil, nil, err
 	}
-	var items []config.Item
-	for _, key := range explain.Unread(&program.Program{Limits: limits}, *msg, time.Time{}) {
-		items = append(items, itemFor(key))
-	}
-	// The last level of a topic with a bare number names the reading, and so is not the device.
-	deviceLevel := min(1, len(levels)-1)
-	if number, err := (value.Separators{}).Number(value.NewText(value.ValidText(msg.Payload))); err == nil && number.IsNumber() {
-		rule.Decode.Format = "text"
-		items = []config.Item{{Shape: config.Shape{Name: cmp.Or(nameOf(levels[len(levels)-1]), "value")}}}
-		deviceLevel = min(1, len(levels)-2)
-	}
-	rule.Topics = config.List[config.Topic]{{Filter: config.Text(patternOf(levels, deviceLevel))}}
-	if len(items) == 0 {
-		return config.RuleFile{Logs: []config.LogRule{{Rule: rule}}}
-	}
-	return config.RuleFile{Metrics: []config.MetricRule{{Rule: rule, Items: items}}}
+	rules, err := analysis.Rules(analysis.Samples)
+	return rules, analysis, err
 }
 
-// patternOf captures one level as the device, unless that is the first.
-func patternOf(levels []string, deviceLevel int) string {
-	pattern := make([]string, len(levels))
+// starter returns a rule file for a message that no rule reads: rules for its readings, or else one that logs it.
+func starter(msg message.Message, running *program.Program) (string, error) {
+	rules, analysis, err := inferRules(msg, running)
+	if err != nil {
+		return "", err
+	}
+	keys := infer.Keys(rules)
+	if len(rules) == 0 {
+		keys = configyaml.NewKeys()
+		keys.Set("logs", []config.LogRule{logRule(msg.Topic)})
+	}
+	var footer string
+	if len(analysis.LeftOut) > 0 {
+		footer = "Left out of the metrics:\n" + analysis.LeftOut.String()
+	}
+	return keys.RenderRuleFile("", footer)
+}
+
+func logRule(topic string) config.LogRule {
+	levels := strings.Split(topic, "/")
+	name := cmp.Or(nameOf(levels[0]), "devices")
 	for i, level := range levels {
-		switch {
-		case i == deviceLevel && i > 0:
-			pattern[i] = "{device}"
-		case strings.ContainsAny(level, "{}"):
-			pattern[i] = "+"
-		default:
-			pattern[i] = level
+		// A pattern would read braces as a capture.
+		if strings.ContainsAny(level, "{}") {
+			levels[i] = "+"
 		}
 	}
-	return strings.Join(pattern, "/")
+	return config.LogRule{Rule: config.Rule{Name: name, Topics: []config.Topic{{Filter: config.Text(strings.Join(levels, "/"))}}}}
 }
 
+// itemFor returns an item that reads one key.
 func itemFor(key explain.Key) config.Item {
 	var names []string
 	var path strings.Builder
@@ -75,6 +72,9 @@ func itemFor(key explain.Key) config.Item {
 	name := value.Cut(strings.Join(names, "."), program.MaxNameLength)
 	return config.Item{Shape: config.Shape{Name: name, Value: config.Expression("data" + path.String())}}
 }
+
+// notInName matches what cannot stand in one part of a metric's name.
+var notInName = regexp.MustCompile(`[^\pL\pN]+`)
 
 func nameOf(text string) string {
 	return strings.Trim(notInName.ReplaceAllString(strings.ToLower(text), "_"), "_")

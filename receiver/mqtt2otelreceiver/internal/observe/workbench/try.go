@@ -62,6 +62,18 @@ type unreadKey struct {
 	Item string `json:"item"`
 }
 
+// takeTurn waits until no other try or draft is at work.
+func (s *server) takeTurn(ctx context.Context) (release func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, queuePatience)
+	defer cancel()
+	select {
+	case s.trying <- struct{}{}:
+		return func() { <-s.trying }, nil
+	case <-ctx.Done():
+		return nil, refuse(http.StatusTooManyRequests, "other tries are running; send this one again")
+	}
+}
+
 func (s *server) try(r *http.Request) (tryAnswer, error) {
 	var request tryRequest
 	if err := readRequest(r, &request, `{"rules": "<a rule file>", "messages": [{"topic": "…", "payload": "…"}]}`); err != nil {
@@ -71,14 +83,11 @@ func (s *server) try(r *http.Request) (tryAnswer, error) {
 	if err != nil {
 		return tryAnswer{}, err
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), queuePatience)
-	defer cancel()
-	select {
-	case s.trying <- struct{}{}:
-		defer func() { <-s.trying }()
-	case <-ctx.Done():
-		return tryAnswer{}, refuse(http.StatusTooManyRequests, "other tries are running; send this one again")
+	release, err := s.takeTurn(r.Context())
+	if err != nil {
+		return tryAnswer{}, err
 	}
+	defer release()
 
 	if err := checkSize(request.Rules); err != nil {
 		return tryAnswer{}, err

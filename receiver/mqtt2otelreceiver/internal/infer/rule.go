@@ -1,4 +1,4 @@
-package suggest
+package infer
 
 import (
 	"cmp"
@@ -8,8 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
 )
 
 const (
@@ -19,20 +20,45 @@ const (
 	otherTags = "other"
 )
 
-// rule is a rule as it is printed, with its comments and the topics that it is for.
-type rule struct {
+// Rule is an inferred rule, with its comments and the topics that it is for.
+type Rule struct {
 	config.MetricRule
+	// Series is about how many the items would give.
+	Series int
+
 	comment string
 	// itemComments has one for each item. Most are empty.
 	itemComments []string
-	samples      []*sample
+	samples      []*Sample
 	levels       []level
-	// series is about how many the items would give.
-	series int
 }
 
-func (r *rule) isWill() bool {
+// IsWill reports whether the rule gives nothing but availability.
+func (r *Rule) IsWill() bool {
 	return len(r.Items) > 0 && all(r.Items, func(item config.Item) bool { return item.Shape.Type == typeAvailability })
+}
+
+// MetricRules returns the rules without their comments.
+func MetricRules(rules []*Rule) []config.MetricRule {
+	var written []config.MetricRule
+	for _, r := range rules {
+		written = append(written, r.MetricRule)
+	}
+	return written
+}
+
+// Keys returns the key metrics, with the comments of the rules.
+func Keys(rules []*Rule) configyaml.Keys {
+	keys := configyaml.NewKeys()
+	keys.Set("metrics", MetricRules(rules))
+	for i, r := range rules {
+		printed := keys.Entry("metrics", i)
+		printed.SetComment(r.comment)
+		for j, comment := range r.itemComments {
+			printed.Entry("items", j).SetComment(comment)
+		}
+	}
+	return keys
 }
 
 // stem is the same for the groups that one rule can read: bare values whose topics differ only in the last level.
@@ -52,12 +78,8 @@ func (g *group) fixedLevels() []string {
 	return texts
 }
 
-// rulesOf writes the drafts as rules, and adds the one for Sparkplug.
-func (a *analysis) rulesOf(drafts []*draft) []*rule {
-	var rules []*rule
-	if len(a.sparkplug) > 0 {
-		rules = append(rules, sparkplugRule(a.sparkplug))
-	}
+// rulesOf writes the drafts as rules.
+func (a *Analysis) rulesOf(drafts []*draft) []*Rule {
 	var sets [][]*draft
 	for _, d := range drafts {
 		i := slices.IndexFunc(sets, func(set []*draft) bool { return set[0].sharesRuleWith(d) && len(set) < maxItems })
@@ -67,19 +89,23 @@ func (a *analysis) rulesOf(drafts []*draft) []*rule {
 			sets[i] = append(sets[i], d)
 		}
 	}
+	var rules []*Rule
 	for _, set := range sets {
 		rules = append(rules, a.ruleOf(set))
 	}
+	return rules
+}
+
+func (a *Analysis) makeNamesUnique(rules []*Rule) {
 	taken := map[string]bool{}
-	for _, receiver := range a.settings.Existing {
-		for _, r := range receiver.Program.Rules {
+	for _, p := range a.settings.Existing {
+		for _, r := range p.Rules {
 			taken[r.Name] = true
 		}
 	}
 	for _, r := range rules {
 		r.Rule.Name = unique(r.Rule.Name, taken)
 	}
-	return rules
 }
 
 func (d *draft) sharesRuleWith(other *draft) bool {
@@ -88,29 +114,18 @@ func (d *draft) sharesRuleWith(other *draft) bool {
 	return isBare && d.stem() == other.stem() && d.filter() != other.filter() && reflect.DeepEqual(d.levels[:last], other.levels[:last])
 }
 
-func sparkplugRule(samples []*sample) *rule {
-	r := &rule{samples: samples}
-	r.Rule.Name = "sparkplug"
-	r.Rule.Topics = []config.Topic{{Filter: "spBv1.0/{group}/+/{node}/#"}}
-	r.Rule.Decode.Format = "sparkplug_b"
-	r.comment = "Sparkplug B: " + evidence(samples) + ".\n" +
-		"A node's metrics have names only from its next birth on. To ask nodes for one, add this to the receiver:\n" +
-		"  sparkplug: {request_rebirth: true}"
-	return r
-}
-
-func evidence(samples []*sample) string {
+func evidence(samples []*Sample) string {
 	messages := 0
 	for _, s := range samples {
 		messages += s.count
 	}
-	return count(messages, "message") + " on " + count(len(samples), "topic")
+	return Count(messages, "message") + " on " + Count(len(samples), "topic")
 }
 
 // ruleOf writes the rule for one draft, or for several that differ only in their last level.
-func (a *analysis) ruleOf(set []*draft) *rule {
+func (a *Analysis) ruleOf(set []*draft) *Rule {
 	d := set[0]
-	r := &rule{levels: d.capturedLevels()}
+	r := &Rule{levels: d.capturedLevels()}
 	last := len(r.levels) - 1
 	for _, one := range set {
 		var where string
@@ -122,7 +137,7 @@ func (a *analysis) ruleOf(set []*draft) *rule {
 		for _, reading := range one.readings {
 			r.addItem(one, reading, where)
 		}
-		r.series += len(one.samples) * len(one.readings)
+		r.Series += len(one.samples) * len(one.readings)
 		a.addOtherTags(r, one)
 	}
 	r.Rule.Name = d.ruleName(r.levels)
@@ -146,7 +161,7 @@ func (d *draft) ruleName(levels []level) string {
 }
 
 // spellTopic writes the pattern. A level that a pattern cannot hold is captured and tested.
-func (r *rule) spellTopic() {
+func (r *Rule) spellTopic() {
 	texts := make([]string, len(r.levels))
 	for i, l := range r.levels {
 		switch {
@@ -163,9 +178,9 @@ func (r *rule) spellTopic() {
 	r.Rule.Topics = []config.Topic{{Filter: config.Text(strings.Join(texts, "/"))}}
 }
 
-func (r *rule) require(condition string) { r.Rule.Where = allOf(string(r.Rule.Where), condition) }
+func (r *Rule) require(condition string) { r.Rule.Where = allOf(string(r.Rule.Where), condition) }
 
-func (d *draft) describe(samples []*sample) string {
+func (d *draft) describe(samples []*Sample) string {
 	lines := []string{"Inferred from " + evidence(samples) + "."}
 	levels := d.capturedLevels()
 	if i := slices.IndexFunc(levels, func(l level) bool { return l.capture == deviceKey }); i >= 0 {
@@ -256,7 +271,7 @@ func (d *draft) itemAttributes(own []config.Attribute, tag *column) []config.Att
 	return attributes
 }
 
-func (r *rule) addItem(d *draft, reading *reading, where string) {
+func (r *Rule) addItem(d *draft, reading *reading, where string) {
 	attributes := d.itemAttributes(reading.label.attributes, reading.tag)
 	item := config.Item{
 		Shape:    config.Shape{Name: reading.name, Type: reading.itemType, Attributes: attributes},
@@ -279,7 +294,7 @@ func (r *rule) addItem(d *draft, reading *reading, where string) {
 }
 
 // addOtherTags adds an item for the tags that were not in the traffic.
-func (a *analysis) addOtherTags(r *rule, d *draft) {
+func (a *Analysis) addOtherTags(r *Rule, d *draft) {
 	i := slices.IndexFunc(d.readings, func(one *reading) bool { return one.tag != nil })
 	if i < 0 || d.isPartlyRead {
 		return
@@ -297,13 +312,13 @@ func (a *analysis) addOtherTags(r *rule, d *draft) {
 		}
 	}
 	unwanted := lexicon.SecretPattern
-	if !a.keeps(lexicon.Position) {
+	if !a.Keeps(lexicon.Position) {
 		unwanted += "|" + lexicon.PositionPattern
 	}
 	tag := model.tag.expression(d.table)
 	other := &reading{name: d.namespace() + "." + otherTags, value: model.value, hold: model.hold}
 	other.tag = model.tag
-	other.conditions = []string{"IsString(" + tag + ")", noneOf(tag, known), fmt.Sprintf("not IsMatch(%s, %q)", tag, "(?i)"+unwanted)}
+	other.conditions = []string{"IsString(" + tag + ")", NoneOf(tag, known), fmt.Sprintf("not IsMatch(%s, %q)", tag, "(?i)"+unwanted)}
 	other.conditions = append(other.conditions, model.qualityTest())
 	if c := model.companions.unit; c != nil {
 		other.label.attributes = []config.Attribute{{Key: "unit", Value: config.Expression(c.expression(d.table)), Optional: true}}
@@ -328,4 +343,5 @@ func oneOf(subject string, texts []string) string {
 	return fmt.Sprintf("ContainsValue([%s], %s)", strings.Join(quoted, ", "), subject)
 }
 
-func noneOf(subject string, texts []string) string { return "not " + oneOf(subject, texts) }
+// NoneOf returns the condition that an expression gives none of the texts.
+func NoneOf(subject string, texts []string) string { return "not " + oneOf(subject, texts) }

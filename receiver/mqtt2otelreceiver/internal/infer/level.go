@@ -1,10 +1,10 @@
-package suggest
+package infer
 
 import (
 	"slices"
 	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
 )
 
 var instances = lexicon.SetOf("instances")
@@ -29,7 +29,7 @@ type level struct {
 }
 
 // isBare reports whether the payload leaves the naming to the topic, as a plain number or {"value": 3} does.
-func (a *analysis) isBare(s *sample) bool {
+func (a *Analysis) isBare(s *Sample) bool {
 	data, ok := a.decoders.read(s.format, &s.kept[0])
 	if !ok || !data.IsContainer() {
 		return ok || s.format == formatText
@@ -50,27 +50,27 @@ func (a *analysis) isBare(s *sample) bool {
 func isPart(text string) bool { return lexicon.IsChannel(text) || lexicon.IsPhase(text) }
 
 // levelsOf returns a topic's pattern, with no names for the captures yet.
-func (a *analysis) levelsOf(s *sample, isRootDevice bool) []level {
-	isWill := a.isWill(s)
-	roles := make([]role, len(s.levels))
-	for i, text := range s.levels {
+func (a *Analysis) levelsOf(s *Sample, isRootDevice bool) []level {
+	isWill := a.IsWill(s)
+	roles := make([]role, len(s.Levels))
+	for i, text := range s.Levels {
 		roles[i] = roleOf(text, i == 0)
 		// In garage/cars/1, the plural says what is numbered.
-		if i > 1 && lexicon.IsChannel(text) && roles[i-1] == roleSource && lexicon.Split(s.levels[i-1]).IsPlural() {
+		if i > 1 && lexicon.IsChannel(text) && roles[i-1] == roleSource && lexicon.Split(s.Levels[i-1]).IsPlural() {
 			roles[i-1] = roleName
 		}
 	}
 	last := len(roles) - 1
-	lastName := lexicon.Split(s.lastLevel())
+	lastName := lexicon.Split(s.LastLevel())
 	switch {
 	case isWill && (lastName.Has(willLevels) || lastName.Has(statusNames)):
 		roles[last] = roleForm
 	case !isWill && a.isBare(s):
-		nameBareValue(s.levels, roles)
+		nameBareValue(s.Levels, roles)
 	}
 	// With no other level to name the device, the first does, as in boiler/status.
-	root := lexicon.Split(s.levels[0])
-	isFree := roles[0] == roleForm && !root.IsStructure() && !strings.HasPrefix(s.topic, "$")
+	root := lexicon.Split(s.Levels[0])
+	isFree := roles[0] == roleForm && !root.IsStructure() && !strings.HasPrefix(s.Topic, "$")
 	if isFree && (isRootDevice || !slices.Contains(roles, roleSource)) {
 		roles[0] = roleSource
 	}
@@ -78,7 +78,7 @@ func (a *analysis) levelsOf(s *sample, isRootDevice bool) []level {
 	for i, r := range roles {
 		levels[i].role = r
 		if r != roleSource {
-			levels[i].text = s.levels[i]
+			levels[i].text = s.Levels[i]
 		}
 	}
 	return levels

@@ -1,4 +1,4 @@
-package suggest
+package infer
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -30,7 +30,7 @@ var (
 
 // sourcesOf returns the columns of a table that say which device, or which part of one, a row is about.
 // Without them as attributes, the readings of several sources would share a series.
-func (a *analysis) sourcesOf(t *table, taken map[*column]bool) []*column {
+func (a *Analysis) sourcesOf(t *table, taken map[*column]bool) []*column {
 	var named, unnamed []*column
 	for _, c := range t.columns {
 		switch {
@@ -53,7 +53,7 @@ func (a *analysis) sourcesOf(t *table, taken map[*column]bool) []*column {
 	return sources[:min(len(sources), maxSourceKeys)]
 }
 
-func (a *analysis) mayBeSource(c *column) bool {
+func (a *Analysis) mayBeSource(c *column) bool {
 	if len(c.keys) == 0 || !c.kinds.has(kindNumber|kindText) || c.kinds.has(kindSwitch|kindComma) || c.isTimeKey() {
 		return false
 	}

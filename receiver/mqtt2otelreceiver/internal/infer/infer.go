@@ -1,14 +1,10 @@
-package suggest
+package infer
 
 import (
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/explain"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
 )
 
 // A config past these limits is no help to anyone. The rules with the fewest topics are left out.
@@ -19,15 +15,16 @@ const (
 	groupMessages = 5000
 )
 
-// infer returns the rules for some topics.
-func (a *analysis) infer(samples []*sample) ([]*rule, error) {
+// Rules returns those for some of the topics. They read none of the others.
+func (a *Analysis) Rules(samples []*Sample) ([]*Rule, error) {
+	samples, rules := a.takeSparkplug(samples)
 	groups := a.groups(samples)
 	slices.SortStableFunc(groups, func(x, y *group) int { return len(y.samples) - len(x.samples) })
 	var drafts []*draft
 	stems := map[string]bool{}
 	for _, g := range groups {
 		if len(stems) >= maxRules && !stems[g.stem()] {
-			a.leftOut.add(pastLimit, g.filter())
+			a.LeftOut.Add(pastLimit, g.filter())
 			continue
 		}
 		found := a.draftsOf(g)
@@ -43,7 +40,8 @@ func (a *analysis) infer(samples []*sample) ([]*rule, error) {
 			r.name = names.name(d, r)
 		}
 	}
-	rules := a.rulesOf(drafts)
+	rules = append(rules, a.rulesOf(drafts)...)
+	a.makeNamesUnique(rules)
 	return rules, a.guard(rules)
 }
 
@@ -56,7 +54,7 @@ type draft struct {
 	ignored []*reading
 }
 
-func (a *analysis) draftsOf(g *group) []*draft {
+func (a *Analysis) draftsOf(g *group) []*draft {
 	var drafts []*draft
 	for _, t := range a.tablesOf(g) {
 		if d := a.draftOf(g, t); len(d.readings) > 0 {
@@ -67,12 +65,12 @@ func (a *analysis) draftsOf(g *group) []*draft {
 }
 
 // tablesOf returns the tables of a group's payloads, each after the one around it.
-func (a *analysis) tablesOf(g *group) []*table {
+func (a *Analysis) tablesOf(g *group) []*table {
 	const fewMessages = 2
 	root := &table{}
 	var payloads []member
 	for _, s := range g.samples {
-		kept := s.first(max(fewMessages, groupMessages/len(g.samples)))
+		kept := s.First(max(fewMessages, groupMessages/len(g.samples)))
 		for i := range kept {
 			if data, ok := a.decoders.read(g.format, &kept[i]); ok && len(payloads) < maxCells/maxDepth {
 				payloads = append(payloads, member{&row{table: root, msg: &kept[i]}, data})
@@ -81,14 +79,14 @@ func (a *analysis) tablesOf(g *group) []*table {
 	}
 	b := tabulator{
 		isSecret: a.isSecret,
-		leaveOut: func(reason lexicon.Noise, name string) { a.leftOut.add(reason, g.filter(), name) },
+		leaveOut: func(reason lexicon.Noise, name string) { a.LeftOut.Add(reason, g.filter(), name) },
 		tables:   []*table{root},
 	}
 	b.add(root, nil, payloads)
 	return b.tables
 }
 
-func (a *analysis) draftOf(g *group, t *table) *draft {
+func (a *Analysis) draftOf(g *group, t *table) *draft {
 	companionsBy := map[*column]companions{}
 	explains := map[*column]bool{}
 	for _, c := range t.columns {
@@ -111,7 +109,7 @@ func (a *analysis) draftOf(g *group, t *table) *draft {
 }
 
 // identifyRows finds what tells a table's rows apart: their sources, their tags, their times, or else their place in the list.
-func (a *analysis) identifyRows(t *table, companionsBy map[*column]companions, explains map[*column]bool) {
+func (a *Analysis) identifyRows(t *table, companionsBy map[*column]companions, explains map[*column]bool) {
 	t.clock = a.clockOf(t)
 	own := a.sourcesOf(t, explains)
 	if t.parent == nil {
@@ -142,7 +140,7 @@ func (a *analysis) identifyRows(t *table, companionsBy map[*column]companions, e
 }
 
 // place adds a reading to a draft, or to what is left out.
-func (a *analysis) place(r *reading, d *draft) {
+func (a *Analysis) place(r *reading, d *draft) {
 	name := r.column.String()
 	if r.tagText() != "" && r.noise != lexicon.Secret {
 		name = r.tagText()
@@ -151,32 +149,12 @@ func (a *analysis) place(r *reading, d *draft) {
 	switch {
 	case d.isPartlyRead && !slices.ContainsFunc(r.cells[:min(len(r.cells), triedMessages)], isUnread):
 		d.ignored = append(d.ignored, r)
-	case !a.keeps(r.noise):
-		a.leftOut.add(r.noise, d.filter(), name)
+	case !a.Keeps(r.noise):
+		a.LeftOut.Add(r.noise, d.filter(), name)
 		d.ignored = append(d.ignored, r)
 	case len(d.readings) == maxItems:
-		a.leftOut.add(pastLimit, d.filter(), name)
+		a.LeftOut.Add(pastLimit, d.filter(), name)
 	default:
 		d.readings = append(d.readings, r)
 	}
-}
-
-// isUnread reports whether no receiver of the user's config reads one value of a payload.
-func (a *analysis) isUnread(r *reading, one cell) bool {
-	path := r.column.keys
-	for at := one.row; at.parent != nil; at = at.parent {
-		path = slices.Concat(at.table.keys, []string{at.key}, path)
-	}
-	return all(a.settings.Existing, func(receiver explain.Receiver) bool {
-		return slices.Contains(unreadKeys(receiver.Program, *one.row.msg), strings.Join(path, "."))
-	})
-}
-
-func unreadKeys(p *program.Program, msg message.Message) []string {
-	const patience = 10 * time.Second
-	var paths []string
-	for _, key := range explain.Unread(p, *forTrial(msg), time.Now().Add(patience)) {
-		paths = append(paths, key.String())
-	}
-	return paths
 }

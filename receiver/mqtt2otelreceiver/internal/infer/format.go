@@ -1,4 +1,4 @@
-package suggest
+package infer
 
 import (
 	"slices"
@@ -59,7 +59,13 @@ func (d decoders) read(f format, msg *message.Message) (value.Value, bool) {
 	return value.NewText(strings.Clone(data.String())), true
 }
 
-func (d decoders) formatOf(s *sample) format {
+// JSON returns what the last message of a topic holds. It is absent unless that is JSON.
+func (a *Analysis) JSON(s *Sample) value.Value {
+	data, _ := a.decoders.read(formatJSON, &s.kept[len(s.kept)-1])
+	return data
+}
+
+func (d decoders) formatOf(s *Sample) format {
 	rank := 0
 	for i := range s.kept {
 		rank = max(rank, slices.Index(formatRank, d.detect(&s.kept[i])))

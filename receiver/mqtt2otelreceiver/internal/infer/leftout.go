@@ -1,4 +1,4 @@
-package suggest
+package infer
 
 import (
 	"fmt"
@@ -9,22 +9,20 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // The reasons for leaving something out that no word of its name gives.
 const (
-	freeText        lexicon.Noise = "Text"
-	binaryPayload   lexicon.Noise = "Binary payloads"
-	noValue         lexicon.Noise = "Empty, or null whenever it came"
-	copied          lexicon.Noise = "Values that also come in a JSON payload"
-	leftByProfile   lexicon.Noise = "Topics of a known family that its profile does not read"
-	leftByDiscovery lexicon.Noise = "Topics that an announcement names, but of which discovery makes no reading"
-	longList        lexicon.Noise = "Long lists of numbers"
-	unmatchable     lexicon.Noise = "Topics that no pattern can match"
-	pastLimit       lexicon.Noise = "Past the limits of suggest"
+	freeText      lexicon.Noise = "Text"
+	binaryPayload lexicon.Noise = "Binary payloads"
+	noValue       lexicon.Noise = "Empty, or null whenever it came"
+	copied        lexicon.Noise = "Values that also come in a JSON payload"
+	longList      lexicon.Noise = "Long lists of numbers"
+	unmatchable   lexicon.Noise = "Topics that no pattern can match"
+	pastLimit     lexicon.Noise = "Past the limits of inference"
 )
 
 // The reasons for leaving out a number whose meaning is not certain. Each says what a rule for it needs.
@@ -43,10 +41,11 @@ const (
 	maxNameShown     = 60
 )
 
-// leftOut holds, by reason and topic pattern, the fields that no rule reads. No fields stand for the whole topic.
-type leftOut map[lexicon.Noise]map[string][]string
+// LeftOut holds, by reason and topic pattern, the fields that no rule reads. No fields stand for the whole topic.
+type LeftOut map[lexicon.Noise]map[string][]string
 
-func (l leftOut) add(reason lexicon.Noise, pattern string, fields ...string) {
+// Add notes some fields of a pattern, or with none its whole payload.
+func (l LeftOut) Add(reason lexicon.Noise, pattern string, fields ...string) {
 	if l[reason] == nil {
 		l[reason] = map[string][]string{}
 	}
@@ -59,13 +58,13 @@ func (l leftOut) add(reason lexicon.Noise, pattern string, fields ...string) {
 	l[reason][pattern] = known
 }
 
-// hasDoubts reports whether a number was left out because its meaning is not certain.
-func (l leftOut) hasDoubts() bool {
+// HasDoubts reports whether a number was left out because its meaning is not certain.
+func (l LeftOut) HasDoubts() bool {
 	doubts := []lexicon.Noise{hexDigits, decimalComma, unclearScale, unclearSource, unclearTime}
 	return slices.ContainsFunc(doubts, func(reason lexicon.Noise) bool { return l[reason] != nil })
 }
 
-func (l leftOut) String() string {
+func (l LeftOut) String() string {
 	var lines []string
 	for _, reason := range slices.Sorted(maps.Keys(l)) {
 		lines = append(lines, "  "+string(reason)+":")
@@ -99,6 +98,7 @@ func listed(names []string) string {
 // shown makes a name from the traffic safe for one line of a comment.
 func shown(name string) string { return safelog.Text(value.Cut(name, maxNameShown)) }
 
-func count(n int, noun string) string {
+// Count returns a number with its noun, as in "1,200 topics".
+func Count(n int, noun string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 }

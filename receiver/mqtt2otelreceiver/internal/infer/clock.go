@@ -1,12 +1,12 @@
-package suggest
+package infer
 
 import (
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/timestamp"
 )
@@ -44,7 +44,7 @@ func (c *column) looksLikeTime() bool {
 }
 
 // clockOf returns the table's own clock, or else that of the object around it.
-func (a *analysis) clockOf(t *table) clock {
+func (a *Analysis) clockOf(t *table) clock {
 	var found clock
 	for _, c := range t.columns {
 		if found.column == nil && c.looksLikeTime() {
@@ -57,7 +57,7 @@ func (a *analysis) clockOf(t *table) clock {
 	return found
 }
 
-func (a *analysis) judgeClock(c *column) clock {
+func (a *Analysis) judgeClock(c *column) clock {
 	name := shown(c.String())
 	lags, isZoneless, isReadable := c.lags("")
 	isNear := func(lag time.Duration) bool { return lag.Abs() <= clockSkew }

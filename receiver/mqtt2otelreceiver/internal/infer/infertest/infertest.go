@@ -1,7 +1,10 @@
-package suggest
+// Package infertest runs inferred rules on messages, for tests.
+package infertest
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,60 +16,28 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config/configyaml"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/explain"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 )
 
-var start = time.Date(2026, 3, 14, 9, 20, 0, 0, time.UTC)
+// Start is the arrival of the first message.
+var Start = time.Date(2026, 3, 14, 9, 20, 0, 0, time.UTC)
 
-// messagesOf reads lines of a topic, a space and a payload. The messages arrive a second apart.
-func messagesOf(lines string) []message.Message {
+// Messages reads lines of a topic, a space and a payload. The messages arrive a second apart.
+func Messages(lines string) []message.Message {
 	var list []message.Message
 	for line := range strings.Lines(strings.TrimSpace(lines)) {
 		topic, payload, _ := strings.Cut(strings.TrimSpace(line), " ")
-		list = append(list, message.Message{Topic: topic, Payload: payload, Received: start.Add(time.Duration(len(list)) * time.Second)})
+		list = append(list, message.Message{Topic: topic, Payload: payload, Received: Start.Add(time.Duration(len(list)) * time.Second)})
 	}
 	return list
 }
 
-func trySuggest(set Settings, list []message.Message) (Suggestion, error) {
-	set.Connection = configyaml.NewKeys()
-	s := New(set)
-	for _, msg := range list {
-		s.Add(msg)
-	}
-	return s.Suggest()
-}
-
-func suggested(t *testing.T, set Settings, list []message.Message) string {
+// Compile takes a whole config, a receiver's keys or a rule file.
+func Compile(t *testing.T, text string) *program.Program {
 	t.Helper()
-	suggestion, err := trySuggest(set, list)
-	require.NoError(t, err)
-	return string(suggestion.YAML)
-}
-
-// inferred returns the rules that inference alone gives, which spares a test the compiling of all profiles.
-func inferred(t *testing.T, set Settings, list []message.Message) string {
-	t.Helper()
-	s := New(set)
-	for _, msg := range list {
-		s.Add(msg)
-	}
-	a, err := s.analyze()
-	require.NoError(t, err)
-	rules, err := a.infer(a.samples)
-	require.NoError(t, err)
-	require.NotEmpty(t, rules, a.footer())
-	text, err := ruleKeys(rules).RenderRuleFile("", a.footer())
-	require.NoError(t, err)
-	return text
-}
-
-// compile takes a whole config, a receiver's keys or a rule file.
-func compile(t *testing.T, text string) explain.Receiver {
-	t.Helper()
+	const receiverID = "mqtt2otel/suggested"
 	if strings.Contains(text, receiverID) {
 		text = strings.ReplaceAll(text, "$$", "$")
 	}
@@ -78,31 +49,30 @@ func compile(t *testing.T, text string) explain.Receiver {
 		conf, err = conf.Sub("receivers::" + receiverID)
 		require.NoError(t, err)
 	}
-	conf.Delete("subscriptions")
 	conf.Delete("storage")
 	rules := config.Default()
 	require.NoError(t, conf.Unmarshal(&rules), text)
 	compiled, err := builtin.Compile(rules, program.Settings{})
 	require.NoError(t, err, text)
-	return explain.Receiver{Program: compiled}
+	return compiled
 }
 
-// pointsOf runs a config, which must fail on no message.
-func pointsOf(t *testing.T, text string, list []message.Message) []explain.Point {
+// Points runs a config, which must fail on no message.
+func Points(t *testing.T, text string, list []message.Message) []explain.Point {
 	t.Helper()
-	outputs := explain.Run([]explain.Receiver{compile(t, text)}, list)
+	outputs := explain.Run([]explain.Receiver{{Program: Compile(t, text)}}, list)
 	require.Empty(t, outputs.Failures, text)
 	return slices.DeleteFunc(outputs.Points, func(p explain.Point) bool { return p.Filler })
 }
 
-// seriesOf lists the last value of each series that a config gives.
-func seriesOf(t *testing.T, text string, list []message.Message) string {
+// Series lists the last value of each series that a config gives.
+func Series(t *testing.T, text string, list []message.Message) string {
 	t.Helper()
 	values := map[string]string{}
 	kinds := map[string]string{}
-	for _, p := range pointsOf(t, text, list) {
+	for _, p := range Points(t, text, list) {
 		kind := "[" + p.Unit + "]"
-		if p.Type == typeTotal {
+		if p.Type == "total" {
 			kind += " total"
 		}
 		if earlier, isKnown := kinds[p.Name]; isKnown {
@@ -121,4 +91,28 @@ func seriesOf(t *testing.T, text string, list []message.Message) string {
 	}
 	slices.Sort(lines)
 	return strings.Join(lines, "")
+}
+
+// RunFiles runs testdata/*.txt. Each has the messages that write sees, further ones that only its rules see,
+// and every series that is wanted.
+// Its last part, if any, has lines that the comments must hold.
+func RunFiles(t *testing.T, write func(*testing.T, []message.Message) string) {
+	t.Helper()
+	files, err := filepath.Glob("testdata/*.txt")
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			text, err := os.ReadFile(file)
+			require.NoError(t, err)
+			seen, rest, _ := strings.Cut(string(text), "-- later --\n")
+			later, rest, _ := strings.Cut(rest, "-- want --\n")
+			want, comments, _ := strings.Cut(rest, "-- comments --\n")
+			rules := write(t, Messages(seen))
+			assert.Equal(t, want, Series(t, rules, Messages(seen+later)), rules)
+			for line := range strings.Lines(comments) {
+				assert.Regexp(t, strings.TrimSpace(line), rules)
+			}
+		})
+	}
 }

@@ -1,4 +1,4 @@
-package suggest
+package infer
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
 )
 
@@ -53,7 +53,7 @@ func (c companions) unitText(one cell) string {
 }
 
 // readingsOf parts a column by its tags and units, and judges each part.
-func (a *analysis) readingsOf(g *group, c *column, with companions) []*reading {
+func (a *Analysis) readingsOf(g *group, c *column, with companions) []*reading {
 	type key struct{ tag, unit string }
 	var readings []*reading
 	byKey := map[key]*reading{}
@@ -158,7 +158,7 @@ func (r *reading) seenRange() seen {
 	return s
 }
 
-func (a *analysis) noiseOf(r *reading, s seen) lexicon.Noise {
+func (a *Analysis) noiseOf(r *reading, s seen) lexicon.Noise {
 	kinds := r.kinds()
 	byName := r.label.noise(s.Range)
 	isClear := func(scale *column) bool {
@@ -170,7 +170,7 @@ func (a *analysis) noiseOf(r *reading, s seen) lexicon.Noise {
 		return lexicon.Secret
 	case len(r.tagText()) > maxKeyLength || len(r.unitText(r.cells[0])) > maxNumberLength:
 		return pastLimit
-	case !a.keeps(byName):
+	case !a.Keeps(byName):
 		return byName
 	case kinds.has(kindComma):
 		return decimalComma
@@ -278,7 +278,7 @@ func (r *reading) findUnit(s seen) {
 }
 
 func (r *reading) findType(g *group, s seen) {
-	place := lexicon.Split(g.samples[0].topic)
+	place := lexicon.Split(g.samples[0].Topic)
 	if r.label.isTotal(r.unit, s.Range) || r.label.bare().IsMeterVolume(place, r.unit, s.Range) {
 		r.itemType = typeTotal
 		r.guesses = append(r.guesses, "a total, by its name and since it never fell")
@@ -297,8 +297,8 @@ func holdOf(g *group, r *reading) time.Duration {
 	for _, s := range g.samples {
 		gap = max(gap, s.longestGap)
 	}
-	isRetained := slices.ContainsFunc(g.samples, func(s *sample) bool { return s.isRetained })
-	cameOnce := all(g.samples, func(s *sample) bool { return s.count == 1 })
+	isRetained := slices.ContainsFunc(g.samples, func(s *Sample) bool { return s.isRetained })
+	cameOnce := all(g.samples, func(s *Sample) bool { return s.count == 1 })
 	switch {
 	case isRetained, r.kinds().has(kindSwitch) && g.format == formatText:
 		return onChange

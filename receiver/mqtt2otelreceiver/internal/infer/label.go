@@ -1,4 +1,4 @@
-package suggest
+package infer
 
 import (
 	"cmp"
@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
 )
 
 // maxNameLength leaves room for a namespace and a suffix within the 255 bytes of a metric's name.

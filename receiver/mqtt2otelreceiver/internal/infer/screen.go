@@ -1,10 +1,10 @@
-package suggest
+package infer
 
 import (
 	"slices"
 	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -25,19 +25,19 @@ var (
 type field struct{ place, key, text string }
 
 // scan notes the secrets and the fields of a topic's first messages.
-func (a *analysis) scan(s *sample) {
-	place := s.topic
-	if len(s.levels) > 1 && lexicon.Split(s.lastLevel()).IsStructure() {
-		place = strings.TrimSuffix(s.topic, "/"+s.lastLevel())
+func (a *Analysis) scan(s *Sample) {
+	place := s.Topic
+	if len(s.Levels) > 1 && lexicon.Split(s.LastLevel()).IsStructure() {
+		place = strings.TrimSuffix(s.Topic, "/"+s.LastLevel())
 	}
-	for _, msg := range s.first(a.triedOfEach()) {
+	for _, msg := range s.First(a.TriedOfEach()) {
 		if data, ok := a.decoders.read(s.format, &msg); ok {
-			a.scanValue(place, s.lastLevel(), data, 0)
+			a.scanValue(place, s.LastLevel(), data, 0)
 		}
 	}
 }
 
-func (a *analysis) scanValue(place, key string, v value.Value, depth int) {
+func (a *Analysis) scanValue(place, key string, v value.Value, depth int) {
 	if v.IsContainer() {
 		for inner, member := range v.Members() {
 			a.scanValue(place, inner, member, depth+1)
@@ -55,31 +55,34 @@ func (a *analysis) scanValue(place, key string, v value.Value, depth int) {
 }
 
 // isSecret reports whether a level or key marks a secret, came as the value of one, or is a URL.
-func (a *analysis) isSecret(name string) bool {
+func (a *Analysis) isSecret(name string) bool {
 	return a.secrets[name] || isLink(name) || lexicon.Split(name).IsSecret()
 }
 
+// HasSecret reports whether any level of a topic is or marks a secret.
+func (a *Analysis) HasSecret(s *Sample) bool { return slices.ContainsFunc(s.Levels, a.isSecret) }
+
 // screen returns why a topic as a whole gets no rule, and the index of the level that says so.
-func (a *analysis) screen(s *sample) (reason lexicon.Noise, at int) {
-	if i := slices.IndexFunc(s.levels, a.isSecret); i >= 0 {
+func (a *Analysis) screen(s *Sample) (reason lexicon.Noise, at int) {
+	if i := slices.IndexFunc(s.Levels, a.isSecret); i >= 0 {
 		return lexicon.Secret, i
 	}
-	root := s.levels[0]
+	root := s.Levels[0]
 	if root == "$share" || strings.HasPrefix(root, "$") && isAwkward(root) {
 		return unmatchable, 0
 	}
-	last := len(s.levels) - 1
-	reasons := make([]lexicon.Noise, len(s.levels))
-	for i, text := range s.levels {
+	last := len(s.Levels) - 1
+	reasons := make([]lexicon.Noise, len(s.Levels))
+	for i, text := range s.Levels {
 		reasons[i] = lexicon.OfLevel(text)
 	}
 	if reasons[last] == "" && last > 1 && s.count == 1 && s.format == formatJSON {
-		reasons[last] = lexicon.OfLastLevel(s.lastLevel(), s.isRetained)
+		reasons[last] = lexicon.OfLastLevel(s.LastLevel(), s.isRetained)
 	}
 	if i := slices.Index(reasons, lexicon.Command); i >= 0 {
 		return lexicon.Command, i
 	}
-	if i := slices.IndexFunc(reasons, func(r lexicon.Noise) bool { return !a.keeps(r) }); i >= 0 {
+	if i := slices.IndexFunc(reasons, func(r lexicon.Noise) bool { return !a.Keeps(r) }); i >= 0 {
 		return reasons[i], i
 	}
 	switch {
@@ -94,53 +97,42 @@ func (a *analysis) screen(s *sample) (reason lexicon.Noise, at int) {
 }
 
 // isCopy reports whether a bare value is also a field of a JSON payload further up, under the name of its last level.
-func (a *analysis) isCopy(s *sample) bool {
+func (a *Analysis) isCopy(s *Sample) bool {
 	if s.format != formatText {
 		return false
 	}
-	for _, msg := range s.first(triedMessages) {
-		isField := func(place string) bool { return a.fields[field{place, s.lastLevel(), strings.TrimSpace(msg.Payload)}] }
-		if slices.ContainsFunc(s.prefixes(), isField) {
+	for _, msg := range s.First(triedMessages) {
+		isField := func(place string) bool { return a.fields[field{place, s.LastLevel(), strings.TrimSpace(msg.Payload)}] }
+		if slices.ContainsFunc(s.Prefixes(), isField) {
 			return true
 		}
 	}
 	return false
 }
 
-// prefixes returns the starts of the topic that end before a level.
-func (s *sample) prefixes() []string {
-	var prefixes []string
-	for i, char := range s.topic {
-		if char == '/' {
-			prefixes = append(prefixes, s.topic[:i])
-		}
-	}
-	return prefixes
-}
-
-// isWill reports whether a topic's bare value says if its device is online. A boolean does so only under a name such as LWT:
+// IsWill reports whether a topic's bare value says if its device is online. A boolean does so only under a name such as LWT:
 // a charger's "connected" may be about its plug.
-func (a *analysis) isWill(s *sample) bool {
+func (a *Analysis) IsWill(s *Sample) bool {
 	if s.format != formatText {
 		return false
 	}
 	var words []string
-	for _, msg := range s.first(triedMessages) {
+	for _, msg := range s.First(triedMessages) {
 		words = append(words, strings.ToLower(strings.TrimSpace(msg.Payload)))
 	}
-	name := lexicon.Split(s.lastLevel())
+	name := lexicon.Split(s.LastLevel())
 	// In status/pump1, the device comes last.
-	if len(s.levels) > 1 && !name.Has(statusNames) && !name.Has(willLevels) {
-		name = lexicon.Split(s.levels[len(s.levels)-2])
+	if len(s.Levels) > 1 && !name.Has(statusNames) && !name.Has(willLevels) {
+		name = lexicon.Split(s.Levels[len(s.Levels)-2])
 	}
 	return saysAvailability(name, words)
 }
 
 // tellsAvailability reports whether a topic is a last will, or has a key at the top of its payload that says as much.
-func (a *analysis) tellsAvailability(s *sample) bool {
+func (a *Analysis) tellsAvailability(s *Sample) bool {
 	data, ok := a.decoders.read(s.format, &s.kept[0])
 	if !ok || data.Kind() != value.Map {
-		return a.isWill(s)
+		return a.IsWill(s)
 	}
 	for key, v := range data.Members() {
 		if !v.IsContainer() && saysAvailability(lexicon.Split(key), []string{strings.ToLower(v.String())}) {

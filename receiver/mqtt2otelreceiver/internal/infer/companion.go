@@ -1,11 +1,11 @@
-package suggest
+package infer
 
 import (
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
 )
 
 var (

@@ -1,11 +1,9 @@
-package suggest
+package infer
 
 import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,28 +12,33 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/infertest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 )
 
-// Each file has the messages that suggest sees, further ones that only the config sees, and every series that is wanted.
-// Its last part, if any, has lines that the config's comments must hold.
-func TestSuggestedConfigsGiveTheRightSeries(t *testing.T) {
-	files, err := filepath.Glob("testdata/*.txt")
-	require.NoError(t, err)
-	require.NotEmpty(t, files)
-	for _, file := range files {
-		t.Run(filepath.Base(file), func(t *testing.T) {
-			text, err := os.ReadFile(file)
-			require.NoError(t, err)
-			seen, rest, _ := strings.Cut(string(text), "-- later --\n")
-			later, rest, _ := strings.Cut(rest, "-- want --\n")
-			want, comments, _ := strings.Cut(rest, "-- comments --\n")
-			config := suggested(t, Settings{}, messagesOf(seen))
-			assert.Equal(t, want, seriesOf(t, config, messagesOf(seen+later)), config)
-			for line := range strings.Lines(comments) {
-				assert.Regexp(t, strings.TrimSpace(line), config)
-			}
-		})
+// inferred returns the rule file for some messages.
+func inferred(t *testing.T, set Settings, list []message.Message) string {
+	t.Helper()
+	var capture Capture
+	for _, msg := range list {
+		capture.Add(msg)
 	}
+	a, err := capture.Analyze(set)
+	require.NoError(t, err)
+	rules, err := a.Rules(a.Samples)
+	require.NoError(t, err)
+	require.NotEmpty(t, rules, a.LeftOut)
+	text, err := Keys(rules).RenderRuleFile("", a.LeftOut.String())
+	require.NoError(t, err)
+	return text
+}
+
+func TestInferredRulesGiveTheRightSeries(t *testing.T) {
+	infertest.RunFiles(t, func(t *testing.T, list []message.Message) string {
+		t.Helper()
+		return inferred(t, Settings{}, list)
+	})
 }
 
 func TestASecondGatewayChangesNoSeriesAndNeedsNoEdit(t *testing.T) {
@@ -45,13 +48,14 @@ func TestASecondGatewayChangesNoSeriesAndNeedsNoEdit(t *testing.T) {
 		radio/GW/events {"model":"Probe","id":7,"rain_mm":3}
 		`
 	first := strings.ReplaceAll(gateway, "GW", "north")
-	both := messagesOf(first + strings.ReplaceAll(gateway, "GW", "south"))
-	fromOne := seriesOf(t, inferred(t, Settings{}, messagesOf(first)), both)
-	assert.Equal(t, seriesOf(t, inferred(t, Settings{}, both), both), fromOne)
+	both := infertest.Messages(first + strings.ReplaceAll(gateway, "GW", "south"))
+	fromOne := infertest.Series(t, inferred(t, Settings{}, infertest.Messages(first)), both)
+	assert.Equal(t, infertest.Series(t, inferred(t, Settings{}, both), both), fromOne)
 	assert.Equal(t, 4, strings.Count(fromOne, "device:south"), fromOne)
 }
 
 func TestTimes(t *testing.T) {
+	start := infertest.Start
 	taken := start.Add(-time.Minute)
 	for name, c := range map[string]struct {
 		payload, zone, comment string
@@ -69,41 +73,41 @@ func TestTimes(t *testing.T) {
 		"t as the temperature": {payload: `{"t":21.5}`, want: start},
 	} {
 		t.Run(name, func(t *testing.T) {
-			list := messagesOf("well/a " + c.payload)
+			list := infertest.Messages("well/a " + c.payload)
 			config := inferred(t, Settings{TimeZone: c.zone}, list)
-			assert.Equal(t, c.want, pointsOf(t, config, list)[0].Time.UTC(), config)
+			assert.Equal(t, c.want, infertest.Points(t, config, list)[0].Time.UTC(), config)
 			assert.Contains(t, config, c.comment)
 		})
 	}
 }
 
 func TestPositionsNeedAll(t *testing.T) {
-	list := messagesOf(`van/a/data {"speed":9,"lat":52.11,"Longitude":4.31,"gps":{"alt":7.1},"location":[4.32,52.12],"site":"52.1300,4.3300"}
+	list := infertest.Messages(`van/a/data {"speed":9,"lat":52.11,"Longitude":4.31,"gps":{"alt":7.1},"location":[4.32,52.12],"site":"52.1300,4.3300"}
 		van/a/latitude 52.14
 		van/a/tags [{"name":"gps_lon","value":4.34},{"name":"fuel","value":9}]
 		net/a/data {"lat_ms":9,"valve":{"position":9}}`)
-	later := append(slices.Clone(list), messagesOf(`van/a/tags [{"name":"lat","value":52.15}]`)...)
+	later := append(slices.Clone(list), infertest.Messages(`van/a/tags [{"name":"lat","value":52.15}]`)...)
 	config := inferred(t, Settings{}, list)
-	series := seriesOf(t, config, later)
+	series := infertest.Series(t, config, later)
 	assert.Equal(t, 4, strings.Count(series, " 9\n"), series)
 	assert.NotRegexp(t, `52\.1|4\.3|7\.1`, config+series)
-	assert.Len(t, pointsOf(t, inferred(t, Settings{All: true}, list), later), 12)
+	assert.Len(t, infertest.Points(t, inferred(t, Settings{All: true}, list), later), 12)
 }
 
 func TestAllKeepsNoiseButNoCommands(t *testing.T) {
-	list := messagesOf(`a/b/data {"level":1,"seq":2}
+	list := infertest.Messages(`a/b/data {"level":1,"seq":2}
 		a/b/config {"interval":3}
 		a/b/set {"level":4}`)
 	config := inferred(t, Settings{}, list)
-	assert.Equal(t, "a.level [] {device:b} 1\n", seriesOf(t, config, list))
+	assert.Equal(t, "a.level [] {device:b} 1\n", infertest.Series(t, config, list))
 	assert.Regexp(t, `Sequence numbers:\n# +a/\+/data: seq\n`, config)
-	series := seriesOf(t, inferred(t, Settings{All: true}, list), list)
+	series := infertest.Series(t, inferred(t, Settings{All: true}, list), list)
 	assert.Regexp(t, `(?s)interval.* 3\n.*level.* 1\n.*seq.* 2\n$`, series)
 	assert.NotContains(t, series, "} 4\n")
 }
 
 func TestNoSecretIsWritten(t *testing.T) {
-	list := messagesOf(`
+	list := infertest.Messages(`
 		beds/a/data {"temp_c":1,"pin":910001,"wifi":{"password":"SECRET-1"},"apiKey":910002,"keys":{"SECRET-2":910003},"doorCode":910004}
 		beds/b/data {"temp_c":2,"userpin":910009,"PASSKEY":910000,"auth":{"token":"SECRET-3"},"https://me:SECRET-4@host":5}
 		beds/SECRET-3/data {"temp_c":910005}
@@ -114,7 +118,7 @@ func TestNoSecretIsWritten(t *testing.T) {
 		cams/tags [{"name":"Door.Pin","value":910008},{"name":"fps","value":3}]`)
 	for _, set := range []Settings{{}, {All: true}} {
 		config := inferred(t, set, list)
-		series := seriesOf(t, config, list)
+		series := infertest.Series(t, config, list)
 		assert.Contains(t, series, "beds.temp [Cel] {device:b} 2")
 		assert.NotRegexp(t, "SECRET|91000", config+series)
 	}
@@ -122,38 +126,25 @@ func TestNoSecretIsWritten(t *testing.T) {
 
 func TestWhatSeldomComesIsHeld(t *testing.T) {
 	for gap, want := range map[time.Duration]string{10 * time.Second: "optional: true}", time.Hour: "optional: true, hold: 3h}"} {
-		list := messagesOf("a/b/level 1\na/b/level 5")
-		list[1].Received = start.Add(gap)
+		list := infertest.Messages("a/b/level 1\na/b/level 5")
+		list[1].Received = infertest.Start.Add(gap)
 		assert.Contains(t, inferred(t, Settings{}, list), want)
 		list[0].Retained = true
 		assert.Contains(t, inferred(t, Settings{}, list), "hold: 24h}")
 	}
 }
 
-func TestWithoutReadingsItSaysWhy(t *testing.T) {
-	for lines, want := range map[string]string{
-		"":                           "found no messages",
-		"cmnd/a/Power 1\nchat hello": "found no readings in 2 messages. Some devices",
-		"a/b/humidity nan":           "found no readings in 1 message",
-		"pump/status online":         "found no readings in 1 message",
-		"tank/1 3,5\ntank/1 3,75":    "need a rule of your own",
-	} {
-		_, err := trySuggest(Settings{}, messagesOf(lines))
-		assert.ErrorContains(t, err, want)
-	}
-}
-
 func TestEndlessKeysAndTopicsGiveAShortConfig(t *testing.T) {
 	word := func(n int) string { return strings.Map(func(r rune) rune { return r + 'q' - '0' }, strconv.Itoa(n)) }
-	list := messagesOf("house/a/humidity 40\nhouse/b/humidity 50")
+	list := infertest.Messages("house/a/humidity 40\nhouse/b/humidity 50")
 	for n := range 1200 {
-		list = append(list, messagesOf(fmt.Sprintf("flood/keys {%q:1}\nx%[1]s/a/data {%[1]q:1}", word(n)))...)
+		list = append(list, infertest.Messages(fmt.Sprintf("flood/keys {%q:1}\nx%[1]s/a/data {%[1]q:1}", word(n)))...)
 	}
 	config := inferred(t, Settings{}, list)
 	assert.Equal(t, maxRules, strings.Count(config, "  - name: "))
 	assert.LessOrEqual(t, strings.Count(config, "{name: "), maxRules+maxItems)
-	assert.Contains(t, config, "Past the limits of suggest:")
-	assert.Contains(t, seriesOf(t, config, list[:2]), "house.humidity [%] {device:b} 50")
+	assert.Contains(t, config, "Past the limits of inference:")
+	assert.Contains(t, infertest.Series(t, config, list[:2]), "house.humidity [%] {device:b} 50")
 }
 
 var (
@@ -194,7 +185,7 @@ func TestInferredRulesNeverFailOnTheirOwnCapture(t *testing.T) {
 			}
 			lines += fmt.Sprintf("%s %s\n%[1]s %[3]s\n", topic, randomPayload(random, 3), randomPayload(random, 3))
 		}
-		text := inferred(t, Settings{All: seed%4 == 0}, messagesOf(lines))
-		assert.NotEmpty(t, seriesOf(t, text, messagesOf(lines)), "seed %d", seed)
+		text := inferred(t, Settings{All: seed%4 == 0}, infertest.Messages(lines))
+		assert.NotEmpty(t, infertest.Series(t, text, infertest.Messages(lines)), "seed %d", seed)
 	}
 }

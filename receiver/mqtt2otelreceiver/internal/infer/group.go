@@ -1,4 +1,4 @@
-package suggest
+package infer
 
 import (
 	"cmp"
@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/cli/suggest/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
@@ -16,7 +16,7 @@ import (
 type group struct {
 	levels  []level
 	format  format
-	samples []*sample
+	samples []*Sample
 	isWill  bool
 	// isPartlyRead is true if the user's config reads some of their numbers.
 	isPartlyRead bool
@@ -43,7 +43,7 @@ func filterOf(levels []level) string {
 func (g *group) filter() string { return filterOf(g.levels) }
 
 // groups sorts the topics that may hold readings by their pattern, and notes the others as left out.
-func (a *analysis) groups(samples []*sample) []*group {
+func (a *Analysis) groups(samples []*Sample) []*group {
 	type key struct {
 		filter               string
 		format               format
@@ -53,16 +53,16 @@ func (a *analysis) groups(samples []*sample) []*group {
 	var groups []*group
 	devices := a.devicesWithWills(samples)
 	for _, s := range samples {
-		isWill := a.isWill(s)
-		levels := a.levelsOf(s, devices[s.levels[0]])
+		isWill := a.IsWill(s)
+		levels := a.levelsOf(s, devices[s.Levels[0]])
 		reason, at := a.screen(s)
-		if !a.keeps(reason) {
-			a.leftOut.add(reason, shownUpTo(s, levels, at, reason))
+		if !a.Keeps(reason) {
+			a.LeftOut.Add(reason, shownUpTo(s, levels, at, reason))
 			continue
 		}
-		k := key{filterOf(levels), s.format, isWill, a.partlyRead[s]}
+		k := key{filterOf(levels), s.format, isWill, s.IsPartlyRead}
 		if byKey[k] == nil && len(groups) == maxGroups {
-			a.leftOut.add(pastLimit, "#", "topics of more than "+count(maxGroups, "kind"))
+			a.LeftOut.Add(pastLimit, "#", "topics of more than "+Count(maxGroups, "kind"))
 			continue
 		}
 		if byKey[k] == nil {
@@ -79,16 +79,16 @@ func (a *analysis) groups(samples []*sample) []*group {
 }
 
 // shownUpTo returns the pattern of a topic as far as the level that rules it out. It shows no secret.
-func shownUpTo(s *sample, levels []level, at int, reason lexicon.Noise) string {
+func shownUpTo(s *Sample, levels []level, at int, reason lexicon.Noise) string {
 	shown := slices.Clone(levels[:at+1])
-	shown[0] = level{text: s.levels[0]}
+	shown[0] = level{text: s.Levels[0]}
 	switch {
 	case reason == lexicon.Secret:
 		shown[at] = level{text: "…"}
 	case at+1 < len(levels):
-		shown[at] = level{text: s.levels[at] + "/#"}
+		shown[at] = level{text: s.Levels[at] + "/#"}
 	default:
-		shown[at] = level{text: s.levels[at]}
+		shown[at] = level{text: s.Levels[at]}
 	}
 	return filterOf(shown)
 }
@@ -101,7 +101,7 @@ func joinLookalikes(groups []*group) []*group {
 	}
 	var kept []*group
 	for _, g := range groups {
-		matches := trie.Match(g.samples[0].topic, nil)
+		matches := trie.Match(g.samples[0].Topic, nil)
 		i := slices.IndexFunc(matches, func(i int) bool { return len(groups[i].samples) > 0 && groups[i].takesIn(g) })
 		if i < 0 {
 			kept = append(kept, g)
@@ -132,7 +132,7 @@ func (g *group) takesIn(other *group) bool {
 
 // devicesWithWills returns the start of each last will's topic, up to the level that names its device.
 // That level is the device in other topics too, so that the will ends their held values.
-func (a *analysis) devicesWithWills(samples []*sample) map[string]bool {
+func (a *Analysis) devicesWithWills(samples []*Sample) map[string]bool {
 	devices := map[string]bool{}
 	for _, s := range samples {
 		if !a.tellsAvailability(s) {
@@ -140,7 +140,7 @@ func (a *analysis) devicesWithWills(samples []*sample) map[string]bool {
 		}
 		for i, l := range slices.Backward(a.levelsOf(s, false)) {
 			if l.role == roleSource {
-				devices[strings.Join(s.levels[:i+1], "/")] = true
+				devices[strings.Join(s.Levels[:i+1], "/")] = true
 				break
 			}
 		}
@@ -167,13 +167,13 @@ func (g *group) deviceLevel(devicesWithWills map[string]bool) int {
 		if l.role != roleSource {
 			continue
 		}
-		hasWill := func(s *sample) bool { return devicesWithWills[strings.Join(s.levels[:i+1], "/")] }
+		hasWill := func(s *Sample) bool { return devicesWithWills[strings.Join(s.Levels[:i+1], "/")] }
 		names := g.namesAt(i)
 		weight := 2
 		switch {
 		case slices.ContainsFunc(g.samples, hasWill):
 			weight = 5
-		case all(names, isPart) && i > 0 && lexicon.Split(g.samples[0].levels[i-1]).IsPlural():
+		case all(names, isPart) && i > 0 && lexicon.Split(g.samples[0].Levels[i-1]).IsPlural():
 			// In cars/1 the number is the device, and no channel.
 		case all(names, isPart):
 			weight = 1
@@ -192,7 +192,7 @@ func (g *group) deviceLevel(devicesWithWills map[string]bool) int {
 func (g *group) namesAt(index int) []string {
 	names := map[string]bool{}
 	for _, s := range g.samples {
-		names[s.levels[index]] = true
+		names[s.Levels[index]] = true
 	}
 	return slices.Sorted(maps.Keys(names))
 }
