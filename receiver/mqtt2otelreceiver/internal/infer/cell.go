@@ -1,10 +1,12 @@
 package infer
 
 import (
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
@@ -48,6 +50,10 @@ type cell struct {
 
 func (c cell) text() string { return c.raw.String() }
 
+func (c cell) isWhole() bool { return c.number == math.Trunc(c.number) }
+
+func (c cell) isBelowOne() bool { return c.kind.has(kindNumber) && c.number < 1 }
+
 // literal returns the value as an expression writes it.
 func (c cell) literal() string {
 	switch {
@@ -65,6 +71,7 @@ const maxNumberLength = 32
 var (
 	quantityText = regexp.MustCompile(`^(-?\d+(?:\.\d+)?) ?([^\d\s.,:+-].{0,8})$`)
 	commaText    = regexp.MustCompile(`^[-+]?\d[\d. ]*,\d+(\.\d+)? ?([^\d\s.,:;+-].{0,8})?$`)
+	switchWords  = lexicon.SetOf("switch_words")
 	hexText      = regexp.MustCompile(`^(0[xX][[:xdigit:]]+|\d*[a-fA-F][[:xdigit:]]*)$`)
 )
 
@@ -93,7 +100,7 @@ func (c *cell) readText(text string) {
 	case isNumber:
 		c.kind = kindNumber
 		c.number = number.Float()
-	case isSwitchWord(text):
+	case switchWords[strings.ToLower(text)]:
 		c.kind = kindSwitch
 	case quantity != nil && unit.UCUM(quantity[2]) != "":
 		c.kind = kindQuantity
@@ -109,15 +116,6 @@ func (c *cell) readText(text string) {
 	default:
 		c.kind |= kindDigits
 	}
-}
-
-// isSwitchWord reports whether a metric's value reads the text as 1 or 0.
-func isSwitchWord(text string) bool {
-	switch strings.ToLower(text) {
-	case "on", "off", "true", "false", "open", "closed", "online", "offline":
-		return true
-	}
-	return false
 }
 
 func isLink(text string) bool { return strings.Contains(text, "://") }

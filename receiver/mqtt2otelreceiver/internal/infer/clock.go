@@ -2,6 +2,7 @@ package infer
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -18,7 +19,12 @@ const (
 	maxDelay = 24 * time.Hour
 )
 
-var timeKeys = lexicon.SetOf("time_keys")
+var (
+	timeKeys   = lexicon.SetOf("time_keys")
+	otherTimes = lexicon.SetOf("other_times")
+
+	dateAndTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d[T ]\d\d:\d\d`)
+)
 
 // clock is where a table's rows have their time. Without a column, the arrival time is used.
 type clock struct {
@@ -43,12 +49,26 @@ func (c *column) looksLikeTime() bool {
 	})
 }
 
+// ticks reports whether a key of any name has a new time in every row, as only that of the measurement would.
+func (c *column) ticks() bool {
+	if len(c.keys) == 0 || len(c.keys) > 2 || c.words.Has(otherTimes) {
+		return false
+	}
+	isTime := func(one cell) bool {
+		seen := lexicon.Range{Min: one.number, Max: one.number}
+		return dateAndTime.MatchString(one.text()) || lexicon.IsEpoch(one.number) && c.words.OfKey(nil, seen) == lexicon.Timestamp
+	}
+	return all(c.cells, isTime) && c.history().steps > 0 && c.history().changes == c.history().steps
+}
+
 // clockOf returns the table's own clock, or else that of the object around it.
 func (a *Analysis) clockOf(t *table) clock {
 	var found clock
-	for _, c := range t.columns {
-		if found.column == nil && c.looksLikeTime() {
-			found = a.judgeClock(c)
+	for _, isCandidate := range []func(*column) bool{(*column).looksLikeTime, (*column).ticks} {
+		for _, c := range t.columns {
+			if found.column == nil && isCandidate(c) {
+				found = a.judgeClock(c)
+			}
 		}
 	}
 	if found.column == nil && t.parent != nil && (t.parent.clock.column != nil || found.note == "") {

@@ -16,10 +16,6 @@ var (
 	displays      = lexicon.SetOf("displays")
 	qualityKeys   = lexicon.SetOf("quality_keys")
 	goodQualities = lexicon.List("good_qualities")
-	exponents     = lexicon.SetOf("exponents")
-	multipliers   = lexicon.SetOf("multipliers")
-	divisors      = lexicon.SetOf("divisors")
-	scales        = lexicon.SetOf("scales")
 )
 
 // companions are the columns that say what a number means. Any may be nil.
@@ -29,6 +25,8 @@ type companions struct {
 	unit    *column
 	quality *column
 	scales  []*column
+	// sharesScale is true if a scale beside it may as well be that of another reading.
+	sharesScale bool
 }
 
 func (c companions) columns() []*column {
@@ -40,57 +38,65 @@ func (c *column) isValue() bool {
 	if c.name() != "v" {
 		return valueKeys[c.name()] || len(c.keys) == 0
 	}
-	return all(c.siblings(), func(other *column) bool { return besideV[other.name()] || other.isText() || other.isScale() })
+	return all(c.siblings(), func(other *column) bool { return besideV[other.name()] || other.isText() || other.scale != nil })
 }
 
 func companionsOf(c *column) companions {
 	var found companions
-	if !c.kinds.has(kindNumeric|kindSwitch) || c.isScale() && len(c.words) > 1 {
+	if !c.kinds.has(kindNumeric|kindSwitch) || c.scale != nil && len(c.words) > 1 {
 		return found
 	}
 	isValue := c.isValue()
-	siblings := c.siblings()
 	if isValue {
-		found.tag = tagAmong(siblings)
-		found.quality = qualityAmong(siblings)
+		found.tag = tagAmong(c.siblings())
+		found.quality = qualityAmong(c.siblings())
 	}
-	// A unit or a scale may also stand further out, once for a whole object or list.
-	around := siblings
-	for _, t := range slices.Backward(c.table.chain()) {
-		for _, other := range t.columns {
-			if len(other.keys) == 1 && other != c && !slices.Contains(siblings, other) {
-				around = append(around, other)
-			}
+	units := c.closest(func(other *column) bool { return other.isUnit })
+	found.scales = c.closest(func(other *column) bool { return other.scale != nil && other.scale.fits(c) })
+	if !isValue && c.isReading() {
+		// A key that names no reading, as in {"depth": 3, "unit": "m"}, is clear only beside a single one.
+		isAlone := !slices.ContainsFunc(c.siblings(), (*column).isReading)
+		if len(units) == 0 && isAlone {
+			units = c.siblingsThat(func(other *column) bool { return other.isUnit && len(other.subject) == 0 })
 		}
-	}
-	units := c.closest(around, isValue, (*column).unitSubject)
-	if len(units) == 0 && !isValue {
-		units = c.loneUnit(siblings)
+		if len(found.scales) == 0 {
+			found.scales = c.siblingsThat(func(other *column) bool { return other.scalesAnyReading() && other.scale.fits(c) })
+			found.sharesScale = len(found.scales) > 0 && !isAlone
+		}
 	}
 	if len(units) > 0 && !c.kinds.has(kindQuantity) {
 		found.unit = units[0]
 	}
-	found.scales = c.closest(around, isValue, (*column).scaleSubject)
 	return found
 }
 
-// closest returns those candidates whose subject names the column most fully, as power_ac does beside power.
-// An empty subject stands for a plain value.
-func (c *column) closest(candidates []*column, isValue bool, subjectOf func(*column) (lexicon.Words, bool)) []*column {
+// isReading reports whether a column has numbers, and a name that does not rule it out.
+func (c *column) isReading() bool {
+	return c.kinds.has(kindNumeric) && c.scale == nil && !c.looksLikeTime() && c.words.OfKey(nil, lexicon.Range{}) == ""
+}
+
+// closest returns those units or scales whose subject names the column most fully, as power_ac does beside power.
+// They stand beside it, or further out, once for a whole object or list. One with no subject is about a plain value.
+func (c *column) closest(isCandidate func(*column) bool) []*column {
+	candidates := c.siblingsThat(isCandidate)
+	for _, t := range slices.Backward(c.table.chain()) {
+		for _, other := range t.columns {
+			if len(other.keys) == 1 && other.object != c.object && isCandidate(other) {
+				candidates = append(candidates, other)
+			}
+		}
+	}
+	isValue := c.isValue()
 	var found []*column
 	longest := 0
 	for _, other := range candidates {
-		subject, isCandidate := subjectOf(other)
-		isOwn := all(subject, func(word string) bool {
-			isSame := func(own string) bool { return own == word || len(word) > 3 && strings.HasPrefix(own, word) }
-			return slices.ContainsFunc(c.words, isSame)
-		})
-		isRepeat := slices.ContainsFunc(found, func(earlier *column) bool { return earlier.name() == other.name() })
+		length := len(other.subject)
+		isRepeat := func(earlier *column) bool { return earlier.name() == other.name() }
 		switch {
-		case !isCandidate || !isOwn || isRepeat || len(subject) == 0 && !isValue || len(subject) < longest:
-		case len(subject) > longest:
+		case length == 0 && !isValue, length < longest, !all(other.subject, c.hasWord), slices.ContainsFunc(found, isRepeat):
+		case length > longest:
 			found = []*column{other}
-			longest = len(subject)
+			longest = length
 		default:
 			found = append(found, other)
 		}
@@ -98,80 +104,21 @@ func (c *column) closest(candidates []*column, isValue bool, subjectOf func(*col
 	return found
 }
 
-// loneUnit returns a plain unit key if this is the only reading beside it, as in {"depth": 3, "unit": "m"}.
-func (c *column) loneUnit(siblings []*column) []*column {
-	isReading := func(other *column) bool {
-		return other.kinds.has(kindNumeric) && !other.looksLikeTime() && other.words.OfKey(nil, lexicon.Range{}) == ""
-	}
-	if !isReading(c) || slices.ContainsFunc(siblings, isReading) {
-		return nil
-	}
-	return c.closest(siblings, true, (*column).unitSubject)
+// hasWord also takes the start of a word, so that TempUnit is about Temperature.
+func (c *column) hasWord(word string) bool {
+	return slices.ContainsFunc(c.words, func(own string) bool { return own == word || len(word) > 3 && strings.HasPrefix(own, word) })
 }
 
-// unitSubject returns what a key such as TempUnit gives the unit of.
-func (c *column) unitSubject() (subject lexicon.Words, isUnit bool) {
-	if c.kinds.has(kindNumeric|kindSwitch) || !c.kinds.has(kindText) || c.words.Has(displays) {
-		return nil, false
-	}
-	if strings.HasPrefix(c.words.String(), "unit_of_") {
-		return nil, true
-	}
-	if !unitKeys[c.words.Last()] {
-		return nil, false
-	}
-	return c.words[:len(c.words)-1], true
-}
-
-// scaleSubject returns what a key such as power_scale or W_SF scales.
-func (c *column) scaleSubject() (subject lexicon.Words, isScale bool) {
-	words := c.words
-	if n := len(words); n > 1 && words[n-1] == "factor" && scales[words[n-2]] {
-		words = words[:n-1]
-	}
-	last := words.Last()
-	if !c.kinds.has(kindNumber) || !exponents[last] && !multipliers[last] && !divisors[last] && !scales[last] {
-		return nil, false
-	}
-	return words[:len(words)-1], true
-}
-
-func (c *column) isScale() bool {
-	_, isScale := c.scaleSubject()
-	return isScale
-}
-
-// scaling is how a scale applies: as OTTL with a place for the scale, and as the factor that a scale stands for.
-type scaling struct {
-	format string
-	factor func(scale float64) float64
-}
-
-var (
-	byExponent   = scaling{" * Pow(10, Number(%s))", func(scale float64) float64 { return math.Pow(10, scale) }}
-	byMultiplier = scaling{" * Number(%s)", func(scale float64) float64 { return scale }}
-	byDivisor    = scaling{" / Number(%s)", func(scale float64) float64 { return 1 / scale }}
-)
-
-// scaling tells from a scale's name, or else from its values, how it applies. A plain scale of 10 or 2 does not tell.
-func (c *column) scaling() (how scaling, isClear bool) {
-	const maxExponent = 12
-	isExponent := func(one cell) bool {
-		return one.number == math.Trunc(one.number) && math.Abs(one.number) <= maxExponent
-	}
-	isBelowOne := func(one cell) bool { return one.kind.has(kindNumber) && one.number < 1 }
-	last := c.words.Last()
+// findUnitKey notes whether the column holds the unit of others, as TempUnit does.
+func (c *column) findUnitKey() {
 	switch {
-	case multipliers[last]:
-		return byMultiplier, all(c.cells, func(one cell) bool { return one.number > 0 })
-	case divisors[last]:
-		return byDivisor, all(c.cells, func(one cell) bool { return one.number > 0 })
-	case exponents[last] && all(c.cells, isExponent):
-		return byExponent, true
-	case all(c.cells, isExponent):
-		return byExponent, slices.ContainsFunc(c.cells, isBelowOne)
+	case c.kinds.has(kindNumeric|kindSwitch) || !c.kinds.has(kindText) || c.words.Has(displays):
+	case strings.HasPrefix(c.words.String(), "unit_of_"):
+		c.isUnit = true
+	case unitKeys[c.words.Last()]:
+		c.isUnit = true
+		c.subject = c.words[:len(c.words)-1]
 	}
-	return byMultiplier, slices.ContainsFunc(c.cells, isBelowOne) && all(c.cells, func(one cell) bool { return one.number > 0 })
 }
 
 // kindRank returns how surely a key holds the name of the value beside it. 0 is the surest, and -1 means not at all.
@@ -187,8 +134,7 @@ func tagAmong(siblings []*column) *column {
 	var best *column
 	bestRank := math.MaxInt
 	for _, c := range siblings {
-		_, isUnit := c.unitSubject()
-		if isUnit || c.kinds.has(kindNumeric|kindSwitch) || !c.kinds.has(kindText) || c.isTimeKey() || qualityKeys[c.name()] {
+		if c.isUnit || c.kinds.has(kindNumeric|kindSwitch) || !c.kinds.has(kindText) || c.isTimeKey() || qualityKeys[c.name()] {
 			continue
 		}
 		rank := kindRank(c.words)
@@ -201,6 +147,8 @@ func tagAmong(siblings []*column) *column {
 			rank -= 2 * len(kindKeys)
 		case all(c.cells, func(one cell) bool { return lexicon.Split(one.text()).IsOnlyReading() }):
 			rank = -1
+		case rank < 0 && !isDeviceKey && !weakSourceKeys[c.words.Last()] && !c.words.Has(passing) && all(c.cells, namesReading):
+			rank = len(kindKeys)
 		case rank < 0 || isDeviceKey:
 			continue
 		}

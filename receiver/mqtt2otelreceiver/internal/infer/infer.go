@@ -21,17 +21,23 @@ func (a *Analysis) Rules(samples []*Sample) ([]*Rule, error) {
 	groups := a.groups(samples)
 	slices.SortStableFunc(groups, func(x, y *group) int { return len(y.samples) - len(x.samples) })
 	var drafts []*draft
-	stems := map[string]bool{}
+	// Each stem and loop becomes one rule.
+	ruleKeys := map[string]bool{}
+	hasRoom := func(key string) bool { return len(ruleKeys) < maxRules || ruleKeys[key] }
 	for _, g := range groups {
-		if len(stems) >= maxRules && !stems[g.stem()] {
+		if !hasRoom(g.stem()) {
 			a.LeftOut.Add(pastLimit, g.filter())
 			continue
 		}
-		found := a.draftsOf(g)
-		if len(found) > 0 {
-			stems[g.stem()] = true
+		for _, t := range a.tablesOf(g) {
+			path := strings.Join(t.path(nil), ".")
+			if !hasRoom(g.stem() + path) {
+				a.LeftOut.Add(pastLimit, g.filter(), path)
+			} else if d := a.draftOf(g, t); len(d.readings) > 0 {
+				ruleKeys[g.stem()+path] = true
+				drafts = append(drafts, d)
+			}
 		}
-		drafts = append(drafts, found...)
 	}
 	slices.SortStableFunc(drafts, func(x, y *draft) int { return strings.Compare(x.filter(), y.filter()) })
 	names := namer{kinds: map[string][2]string{}, owners: map[string]string{}}
@@ -54,16 +60,6 @@ type draft struct {
 	ignored []*reading
 }
 
-func (a *Analysis) draftsOf(g *group) []*draft {
-	var drafts []*draft
-	for _, t := range a.tablesOf(g) {
-		if d := a.draftOf(g, t); len(d.readings) > 0 {
-			drafts = append(drafts, d)
-		}
-	}
-	return drafts
-}
-
 // tablesOf returns the tables of a group's payloads, each after the one around it.
 func (a *Analysis) tablesOf(g *group) []*table {
 	const fewMessages = 2
@@ -82,7 +78,7 @@ func (a *Analysis) tablesOf(g *group) []*table {
 		leaveOut: func(reason lexicon.Noise, name string) { a.LeftOut.Add(reason, g.filter(), name) },
 		tables:   []*table{root},
 	}
-	b.add(root, nil, payloads)
+	b.add(root, &object{}, nil, payloads)
 	return b.tables
 }
 

@@ -81,6 +81,14 @@ func TestTimes(t *testing.T) {
 	}
 }
 
+func TestATimeUnderAnyKeyIsUsedIfItIsNewInEachMessage(t *testing.T) {
+	for key, want := range map[string]time.Time{"polled": infertest.Start.Add(-time.Minute), "last_watered": infertest.Start} {
+		list := infertest.Messages(strings.ReplaceAll(`well/a {"KEY":1773479940,"data":[{"name":"flow","value":3}]}
+			well/a {"KEY":1773479941,"data":[{"name":"flow","value":5}]}`, "KEY", key))
+		assert.Equal(t, want, infertest.Points(t, inferred(t, Settings{}, list), list)[0].Time.UTC(), key)
+	}
+}
+
 func TestPositionsNeedAll(t *testing.T) {
 	list := infertest.Messages(`van/a/data {"speed":9,"lat":52.11,"Longitude":4.31,"gps":{"alt":7.1},"location":[4.32,52.12],"site":"52.1300,4.3300"}
 		van/a/latitude 52.14
@@ -145,6 +153,15 @@ func TestEndlessKeysAndTopicsGiveAShortConfig(t *testing.T) {
 	assert.LessOrEqual(t, strings.Count(config, "{name: "), maxRules+maxItems)
 	assert.Contains(t, config, "Past the limits of inference:")
 	assert.Contains(t, infertest.Series(t, config, list[:2]), "house.humidity [%] {device:b} 50")
+}
+
+func TestTheLoopsOfOneTopicCountTowardsTheLimitOfRules(t *testing.T) {
+	var lists []string
+	for n := range maxRules + 1 {
+		lists = append(lists, fmt.Sprintf(`"list%d":[1,2]`, n))
+	}
+	config := inferred(t, Settings{}, infertest.Messages("a/b {"+strings.Join(lists, ",")+"}"))
+	assert.Equal(t, maxRules, strings.Count(config, "  - name: "))
 }
 
 var (

@@ -82,11 +82,9 @@ var (
 
 func (l *label) addOwnKey(c *column) {
 	key := c.keys[len(c.keys)-1]
-	names := []string{c.name()}
-	for _, other := range c.siblings() {
-		names = append(names, other.name())
+	has := func(name string) bool {
+		return slices.ContainsFunc(c.object.columns, func(other *column) bool { return strings.EqualFold(other.name(), name) })
 	}
-	has := func(name string) bool { return slices.Contains(names, strings.ToLower(name)) }
 	if letterUnits[key] != "" && has("v") && (has("a") || has("w")) {
 		l.segments = append(l.segments, lexicon.Words{letterUnits[key]})
 		return

@@ -29,7 +29,7 @@ const (
 const (
 	hexDigits     lexicon.Noise = "Text that may be hex digits. If it is, read it with ParseInt(…, 16)"
 	decimalComma  lexicon.Noise = `Numbers that seem to have a decimal comma. If they do, set decode.decimal_separator to ","`
-	unclearScale  lexicon.Noise = "Numbers with a scale beside them that may be a factor, a divisor or an exponent. Apply it in value"
+	unclearScale  lexicon.Noise = "Numbers with a scale that may be a factor, a divisor or an exponent, or be for another. Apply it in value"
 	unclearSource lexicon.Noise = "Lists whose length changes, and whose elements have no ID. Their place does not tell them apart"
 	unclearTime   lexicon.Noise = "Lists of readings whose times have no zone or cannot be read. Set timestamp, with location or layout"
 )

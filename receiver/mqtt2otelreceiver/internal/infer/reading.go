@@ -75,7 +75,7 @@ func (a *Analysis) readingsOf(g *group, c *column, with companions) []*reading {
 		r.label = labelOf(g, r)
 		seen := r.seenRange()
 		r.noise = a.noiseOf(r, seen)
-		r.value = r.valueExpression()
+		r.writeValue()
 		r.conditions = r.tests(len(readings) > 1)
 		r.hold = holdOf(g, r)
 		switch {
@@ -135,9 +135,8 @@ func (r *reading) seenRange() seen {
 			continue
 		}
 		number := one.number
-		for _, scale := range r.scales {
-			how, _ := scale.scaling()
-			number *= how.factor(scale.at(one.row).number)
+		for _, c := range r.scales {
+			number *= c.scale.factor(c.at(one.row).number)
 		}
 		if len(last) == 0 {
 			s.Range = lexicon.Range{Min: number, Max: number}
@@ -161,10 +160,6 @@ func (r *reading) seenRange() seen {
 func (a *Analysis) noiseOf(r *reading, s seen) lexicon.Noise {
 	kinds := r.kinds()
 	byName := r.label.noise(s.Range)
-	isClear := func(scale *column) bool {
-		_, isClear := scale.scaling()
-		return isClear
-	}
 	switch {
 	case r.tag != nil && a.isSecret(r.tagText()), a.secrets[r.unitText(r.cells[0])]:
 		return lexicon.Secret
@@ -180,7 +175,7 @@ func (a *Analysis) noiseOf(r *reading, s seen) lexicon.Noise {
 		return freeText
 	case !kinds.has(kindNumeric | kindSwitch):
 		return noValue
-	case !all(r.scales, isClear):
+	case r.sharesScale, slices.ContainsFunc(r.scales, func(c *column) bool { return c.scale == unclear }):
 		return unclearScale
 	case r.column.table.noise != "":
 		return r.column.table.noise
@@ -205,12 +200,12 @@ func (r *reading) mayBeHex() bool {
 	// A device that writes one reading in hex writes those beside it so too.
 	width := len(r.cells[0].text())
 	return kinds.has(kindDigits) && slices.ContainsFunc(r.column.siblings(), func(other *column) bool {
-		isReading := other.words.OfKey(nil, lexicon.Range{}) == ""
-		return isReading && slices.ContainsFunc(other.cells, func(one cell) bool { return isLongHex(one) && len(one.text()) == width })
+		isAlike := func(one cell) bool { return isLongHex(one) && len(one.text()) == width }
+		return other.kinds.has(kindHex) && slices.ContainsFunc(other.cells, isAlike) && other.words.OfKey(nil, lexicon.Range{}) == ""
 	})
 }
 
-func (r *reading) valueExpression() string {
+func (r *reading) writeValue() {
 	t := r.column.table
 	text := r.column.expression(t)
 	if r.cells[0].kind.has(kindQuantity) {
@@ -218,11 +213,11 @@ func (r *reading) valueExpression() string {
 	} else if len(r.scales) > 0 {
 		text = "Number(" + text + ")"
 	}
-	for _, scale := range r.scales {
-		how, _ := scale.scaling()
-		text += fmt.Sprintf(how.format, scale.expression(t))
+	for _, c := range r.scales {
+		text += fmt.Sprintf(c.scale.format, c.expression(t))
+		r.guesses = append(r.guesses, "that "+shown(c.String())+" scales it")
 	}
-	return text
+	r.value = text
 }
 
 // tests returns the conditions under which a row holds this reading. The unit is always tested, so that a device with

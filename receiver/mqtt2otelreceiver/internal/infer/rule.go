@@ -224,10 +224,7 @@ func (d *draft) attributes() []config.Attribute {
 		add(cmp.Or(metricWord(c.words), "id"), c.expression(d.table), true)
 	}
 	for _, loop := range d.table.chain()[1:] {
-		var holder lexicon.Words
-		if len(loop.keys) > 0 {
-			holder = lexicon.Split(loop.keys[len(loop.keys)-1])
-		}
+		holder := lastWords(loop.keys)
 		key := loop.element(d.table) + ".key"
 		switch {
 		case loop.isMap && holder.IsPlural():

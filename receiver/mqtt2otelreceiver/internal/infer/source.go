@@ -46,7 +46,7 @@ func (a *Analysis) sourcesOf(t *table, taken map[*column]bool) []*column {
 	sources := slices.DeleteFunc(named, func(c *column) bool { return c.namesMessage(hasOthers) })
 	// A key of any name is a source if it acts like one, and tells apart rows that the others do not.
 	for _, c := range unnamed {
-		if c.actsAsSource() && !c.followsFrom(sources) {
+		if len(sources) < maxSourceKeys && c.actsAsSource() && !c.followsFrom(sources) {
 			sources = append(sources, c)
 		}
 	}
@@ -62,7 +62,7 @@ func (a *Analysis) mayBeSource(c *column) bool {
 	}
 	return all(c.cells, func(one cell) bool {
 		text := one.text()
-		isFraction := one.raw.IsNumber() && one.number != math.Trunc(one.number)
+		isFraction := one.raw.IsNumber() && !one.isWhole()
 		return !isFraction && len(text) <= maxKeyLength && !isLink(text) && !a.secrets[text] && !coordinatePair.MatchString(text)
 	})
 }
@@ -72,10 +72,7 @@ func (c *column) isNamedAsSource() bool {
 	if len(words) > 1 && (words.Last() == "number" || words.Last() == "no") {
 		words = words[:len(words)-1]
 	}
-	var holder lexicon.Words
-	if keys := c.holder(); len(keys) > 0 {
-		holder = lexicon.Split(keys[len(keys)-1])
-	}
+	holder := lastWords(c.holder())
 	switch {
 	case labelHolders[holder.String()]:
 		return true
@@ -99,6 +96,9 @@ type history struct {
 func (h history) recurs() bool { return 4*h.distinct <= 3*h.rows }
 
 func (c *column) history() history {
+	if c.knownHistory != nil {
+		return *c.knownHistory
+	}
 	var h history
 	seen := map[[2]string]bool{}
 	for i, now := range c.cells {
@@ -117,6 +117,7 @@ func (c *column) history() history {
 		}
 	}
 	h.distinct = len(seen)
+	c.knownHistory = &h
 	return h
 }
 
@@ -157,7 +158,9 @@ func (c *column) actsAsSource() bool {
 	case all(c.cells, func(one cell) bool { return one.number >= largeID }):
 		return true
 	}
-	return 3*h.distinct <= h.rows && c.explainsNumbers()
+	// Few rows do not tell a source from a switch of 0 and 1.
+	isSwitch := all(c.cells, func(one cell) bool { return one.number == 0 || one.number == 1 })
+	return (3*h.distinct <= h.rows || 2*h.distinct <= h.rows && !isSwitch) && c.explainsNumbers()
 }
 
 // differsWithinLists reports whether some list has several elements, and none has a value twice.
@@ -177,9 +180,13 @@ func (c *column) differsWithinLists() bool {
 
 // explainsNumbers reports whether some other number takes far smaller steps once the rows are parted by this column.
 func (c *column) explainsNumbers() bool {
-	const farSmaller = 4
-	return slices.ContainsFunc(c.table.columns, func(other *column) bool {
-		if other == c || !other.kinds.has(kindNumeric) || other.history().recurs() && other.followsFrom([]*column{c}) {
+	const (
+		farSmaller  = 4
+		maxCompared = 16
+	)
+	numbers := slices.DeleteFunc(slices.Clone(c.table.columns), func(other *column) bool { return other == c || !other.kinds.has(kindNumeric) })
+	return slices.ContainsFunc(numbers[:min(len(numbers), maxCompared)], func(other *column) bool {
+		if other.history().recurs() && other.followsFrom([]*column{c}) {
 			return false
 		}
 		whole := other.meanStep(nil)

@@ -58,9 +58,21 @@ type column struct {
 	words lexicon.Words
 	cells []cell
 	kinds kind
-	// byRow is made when it is first needed.
-	byRow map[*row]int
+	// object is shared by the members of one object.
+	object *object
+
+	// A column with isUnit or a scale explains others. Its subject has their words, as temp in TempUnit, and may be empty.
+	isUnit  bool
+	scale   *scaling
+	subject lexicon.Words
+
+	// These are made when they are first needed.
+	byRow        map[*row]int
+	knownHistory *history
 }
+
+// object is the columns whose keys differ only in the last.
+type object struct{ columns []*column }
 
 // depth is the number of loops.
 func (t *table) depth() int {
@@ -126,10 +138,16 @@ func (c *column) name() string {
 func (c *column) holder() []string { return c.keys[:max(len(c.keys)-1, 0)] }
 
 // siblings returns the other members of the same object.
-func (c *column) siblings() []*column {
-	return slices.DeleteFunc(slices.Clone(c.table.columns), func(other *column) bool {
-		return other == c || len(other.keys) != len(c.keys) || !slices.Equal(other.holder(), c.holder())
-	})
+func (c *column) siblings() []*column { return c.siblingsThat(func(*column) bool { return true }) }
+
+func (c *column) siblingsThat(test func(*column) bool) []*column {
+	var found []*column
+	for _, other := range c.object.columns {
+		if other != c && test(other) {
+			found = append(found, other)
+		}
+	}
+	return found
 }
 
 // at returns the cell of a row of this table, or of one inside it. It is null if there is none.
@@ -165,7 +183,7 @@ type tabulator struct {
 	cells   int
 }
 
-func (b *tabulator) add(t *table, keys []string, members []member) {
+func (b *tabulator) add(t *table, in *object, keys []string, members []member) {
 	var objects, lists, plain []member
 	for _, m := range members {
 		switch m.value.Kind() {
@@ -183,7 +201,7 @@ func (b *tabulator) add(t *table, keys []string, members []member) {
 		return
 	}
 	if len(plain) > 0 {
-		b.addColumn(t, keys, plain)
+		b.addColumn(&column{table: t, object: in, keys: keys}, plain)
 	}
 	if len(lists) > 0 {
 		b.addLoop(&table{parent: t, keys: keys}, lists)
@@ -193,45 +211,46 @@ func (b *tabulator) add(t *table, keys []string, members []member) {
 	}
 }
 
-func (b *tabulator) addColumn(t *table, keys []string, members []member) {
-	c := &column{table: t, keys: keys}
-	if len(keys) > 0 {
-		c.words = lexicon.Split(keys[len(keys)-1])
-	}
+func (b *tabulator) addColumn(c *column, members []member) {
+	c.words = lastWords(c.keys)
 	for _, m := range members {
 		one := newCell(m.row, m.value)
 		c.cells = append(c.cells, one)
 		c.kinds |= one.kind
 	}
-	t.columns = append(t.columns, c)
+	c.findUnitKey()
+	c.findScaleKey()
+	c.object.columns = append(c.object.columns, c)
+	c.table.columns = append(c.table.columns, c)
 	b.columns++
 }
 
 func (b *tabulator) addObjects(t *table, keys []string, objects []member) {
 	var order []string
 	byKey := map[string][]member{}
-	for _, object := range objects {
-		for key, v := range object.value.DistinctMembers() {
+	for _, m := range objects {
+		for key, v := range m.value.DistinctMembers() {
 			if byKey[key] == nil {
 				order = append(order, key)
 			}
-			byKey[key] = append(byKey[key], member{object.row, v})
+			byKey[key] = append(byKey[key], member{m.row, v})
 		}
 	}
 	if isCollection(keys, byKey) && !slices.ContainsFunc(order, b.isSecret) {
 		b.addLoop(&table{parent: t, keys: keys, isMap: true}, objects)
 		return
 	}
+	in := &object{}
 	for _, key := range order {
 		below := append(slices.Clone(keys), key)
 		switch {
 		case len(key) > maxKeyLength:
 			b.leaveOut(pastLimit, "some fields")
 		case !b.isSecret(key):
-			b.add(t, below, byKey[key])
+			b.add(t, in, below, byKey[key])
 		case strings.EqualFold(key, "key") && namesReadings(byKey[key]):
 			// {"key": "temperature", "value": 3} names a reading.
-			b.add(t, below, byKey[key])
+			b.add(t, in, below, byKey[key])
 		case lexicon.Split(key).IsSecret() && !isLink(key):
 			b.leaveOut(lexicon.Secret, strings.Join(t.path(below), "."))
 		default:
@@ -274,7 +293,7 @@ func (b *tabulator) addLoop(loop *table, containers []member) {
 		}
 	}
 	b.tables = append(b.tables, loop)
-	b.add(loop, nil, elements)
+	b.add(loop, &object{}, nil, elements)
 }
 
 // isCollection reports whether the keys of a map name things of one kind, such as cameras, and not readings.
@@ -301,12 +320,17 @@ func isCollection(keys []string, byKey map[string][]member) bool {
 		slices.Sort(inner)
 		layouts[strings.Join(inner, "\x00")] = true
 	}
-	var holder lexicon.Words
-	if len(keys) > 0 {
-		holder = lexicon.Split(keys[len(keys)-1])
-	}
+	holder := lastWords(keys)
 	isNamedSo := holder.IsPlural() && (!holder.IsStructure() || sourceKeys[strings.TrimSuffix(holder.Last(), "s")])
 	return isNamedSo || len(names) > 1 && len(layouts) == 1
+}
+
+// lastWords returns the words of the last key, if there is one.
+func lastWords(keys []string) lexicon.Words {
+	if len(keys) == 0 {
+		return nil
+	}
+	return lexicon.Split(keys[len(keys)-1])
 }
 
 // all reports whether every item passes a test.

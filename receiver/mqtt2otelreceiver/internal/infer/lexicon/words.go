@@ -5,10 +5,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // Words are the lower-case words of a name.
@@ -33,38 +33,13 @@ var signs = strings.NewReplacer(
 	"%", " pct ", "°", " deg ", "_mWh", " milliwatthours ", "_mW", " milliwatts ", "_MWh", " mwh ", "_MW", " megawatts ",
 )
 
+// maxNameLength is where a name is cut, since the work on it grows faster than its length.
+const maxNameLength = 1024
+
 // Split cuts a name at punctuation and changes of case.
 func Split(name string) Words {
-	recent.Lock()
-	defer recent.Unlock()
-	words, isRecent := recent.words[name]
-	if !isRecent {
-		if len(recent.words) == maxRecent {
-			clear(recent.words)
-		}
-		name = strings.Clone(name)
-		words = split(name)
-		if len(name) <= maxRecentLength {
-			recent.words[name] = words
-		}
-	}
-	return slices.Clone(words)
-}
-
-const (
-	maxRecent       = 4096
-	maxRecentLength = 128
-)
-
-// recent holds the words of the latest names, since a fleet repeats the same levels and keys in every message.
-var recent = struct {
-	sync.Mutex
-	words map[string]Words
-}{words: map[string]Words{}}
-
-func split(name string) Words {
 	var words Words
-	for _, part := range cut(signs.Replace(name)) {
+	for _, part := range cut(signs.Replace(value.Cut(name, maxNameLength))) {
 		last := len(words) - 1
 		previous := words.Last()
 		lastLetter := max(len(previous)-1, 0)
