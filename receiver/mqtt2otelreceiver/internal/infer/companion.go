@@ -129,6 +129,15 @@ func kindRank(key lexicon.Words) int {
 	return slices.Index(kindKeys, key.Last())
 }
 
+// mayBeTag reports whether a key has no known meaning, so that its text may name the value beside it.
+func mayBeTag(key lexicon.Words) bool {
+	return !sourceKeys[key.Last()] && !weakSourceKeys[key.Last()] && !unitKeys[key.Last()] && !key.Has(passing)
+}
+
+func namesQuantity(text string) bool {
+	return len(text) <= maxKeyLength && len(lexicon.Split(text).Quantities()) > 0
+}
+
 // tagAmong returns the column that names the value beside it. One whose texts name readings comes first, whatever its key.
 func tagAmong(siblings []*column) *column {
 	var best *column
@@ -138,16 +147,14 @@ func tagAmong(siblings []*column) *column {
 			continue
 		}
 		rank := kindRank(c.words)
-		namesReading := func(one cell) bool {
-			return len(one.text()) <= maxKeyLength && len(lexicon.Split(one.text()).Quantities()) > 0
-		}
+		namesReading := func(one cell) bool { return namesQuantity(one.text()) }
 		isDeviceKey := sourceKeys[c.words.Last()] && (len(c.words) > 1 || c.table.parent == nil && c.name() != "name")
 		switch {
 		case slices.ContainsFunc(c.cells, namesReading) && rank >= 0 && !isDeviceKey:
 			rank -= 2 * len(kindKeys)
 		case all(c.cells, func(one cell) bool { return lexicon.Split(one.text()).IsOnlyReading() }):
 			rank = -1
-		case rank < 0 && !isDeviceKey && !weakSourceKeys[c.words.Last()] && !c.words.Has(passing) && all(c.cells, namesReading):
+		case rank < 0 && mayBeTag(c.words) && all(c.cells, namesReading):
 			rank = len(kindKeys)
 		case rank < 0 || isDeviceKey:
 			continue

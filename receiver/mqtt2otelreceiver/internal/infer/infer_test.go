@@ -91,6 +91,7 @@ func TestATimeUnderAnyKeyIsUsedIfItIsNewInEachMessage(t *testing.T) {
 
 func TestPositionsNeedAll(t *testing.T) {
 	list := infertest.Messages(`van/a/data {"speed":9,"lat":52.11,"Longitude":4.31,"gps":{"alt":7.1},"location":[4.32,52.12],"site":"52.1300,4.3300"}
+		van/b/track {"lat":52.16,"alt":7.12}
 		van/a/latitude 52.14
 		van/a/tags [{"name":"gps_lon","value":4.34},{"name":"fuel","value":9}]
 		net/a/data {"lat_ms":9,"valve":{"position":9}}`)
@@ -99,7 +100,7 @@ func TestPositionsNeedAll(t *testing.T) {
 	series := infertest.Series(t, config, later)
 	assert.Equal(t, 4, strings.Count(series, " 9\n"), series)
 	assert.NotRegexp(t, `52\.1|4\.3|7\.1`, config+series)
-	assert.Len(t, infertest.Points(t, inferred(t, Settings{All: true}, list), later), 12)
+	assert.Len(t, infertest.Points(t, inferred(t, Settings{All: true}, list), later), 14)
 }
 
 func TestAllKeepsNoiseButNoCommands(t *testing.T) {

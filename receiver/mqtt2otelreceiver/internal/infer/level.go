@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/infer/lexicon"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 var instances = lexicon.SetOf("instances")
@@ -40,7 +41,9 @@ func (a *Analysis) isBare(s *Sample) bool {
 		switch {
 		case valueKeys[words.String()]:
 			hasValue = !v.IsContainer()
-		case kindRank(words) >= 0 && words.Last() != "id" && !v.IsNumber(), v.IsNumber() && (len(key) == 1 && !besideV[key]):
+		case kindRank(words) >= 0 && words.Last() != "id" && !v.IsNumber(), v.IsNumber() && len(key) == 1 && !besideV[key]:
+			return false
+		case v.Kind() == value.Text && mayBeTag(words) && namesQuantity(v.String()):
 			return false
 		}
 	}

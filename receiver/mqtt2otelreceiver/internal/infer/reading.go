@@ -31,6 +31,8 @@ type reading struct {
 	guesses []string
 }
 
+var altitudes = lexicon.SetOf("altitudes")
+
 const (
 	typeTotal        = "total"
 	typeAvailability = "availability"
@@ -167,6 +169,8 @@ func (a *Analysis) noiseOf(r *reading, s seen) lexicon.Noise {
 		return pastLimit
 	case !a.Keeps(byName):
 		return byName
+	case r.column.isAltitude() && !a.Keeps(lexicon.Position):
+		return lexicon.Position
 	case kinds.has(kindComma):
 		return decimalComma
 	case r.mayBeHex():
@@ -185,6 +189,11 @@ func (a *Analysis) noiseOf(r *reading, s seen) lexicon.Noise {
 		return lexicon.Sequence
 	}
 	return ""
+}
+
+// isAltitude reports whether the column is the third coordinate of a position.
+func (c *column) isAltitude() bool {
+	return c.words.Has(altitudes) && slices.ContainsFunc(c.siblings(), func(other *column) bool { return other.words.IsPosition(nil) })
 }
 
 // mayBeHex reports whether text that reads as a decimal number, at least at times, may be hex. Devices pad hex with zeros.

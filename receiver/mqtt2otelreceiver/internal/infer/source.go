@@ -25,6 +25,7 @@ var (
 	sourceHolders  = lexicon.SetOf("source_holders")
 	labelHolders   = lexicon.SetOf("label_holders")
 
+	plainName      = regexp.MustCompile(`^\pL{1,20}[-_]?\d{0,4}$`)
 	coordinatePair = regexp.MustCompile(`\d\.\d{3,}\s*[,; ]\s*-?\d+\.\d{3,}`)
 )
 
@@ -146,16 +147,21 @@ func (c *column) actsAsSource() bool {
 	const largeID = 100_000
 	h := c.history()
 	isText := !c.kinds.has(kindNumber)
+	noise := c.words.OfKey(nil, lexicon.Range{})
 	switch {
 	case c.words.NamesReading() || valueKeys[c.name()] || h.changes < 2 && c.table.parent == nil:
 		return false
-	case isText && c.table.parent != nil && c.differsWithinLists():
+	case (isText || noise == lexicon.ID) && c.table.parent != nil && c.differsWithinLists():
 		return h.recurs() || h.distinct < h.rows || c.cells[0].row.parent == c.cells[len(c.cells)-1].row.parent
-	case !h.recurs() || 2*h.changes < h.steps:
+	case 2*h.changes < h.steps:
 		return false
+	case !h.recurs():
+		// Each of a few devices may have sent only once.
+		isName := func(one cell) bool { return plainName.MatchString(one.text()) && !one.kind.has(kindHex) }
+		return noise == "" && h.rows <= fewDevices && h.changes > 1 && all(c.cells, isName)
 	case isText:
 		return !c.kinds.has(kindHex) || c.explainsNumbers()
-	case all(c.cells, func(one cell) bool { return one.number >= largeID }):
+	case noise == lexicon.ID, all(c.cells, func(one cell) bool { return one.number >= largeID }):
 		return true
 	}
 	// Few rows do not tell a source from a switch of 0 and 1.
