@@ -18,6 +18,7 @@ import (
 	"go.opentelemetry.io/collector/config/configoptional"
 	"go.opentelemetry.io/collector/config/configretry"
 	"go.opentelemetry.io/collector/config/configtls"
+	"go.opentelemetry.io/collector/confmap"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/builtin"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
@@ -85,6 +86,9 @@ func createDefaultConfig() component.Config {
 		Rules:         config.Default(),
 	}
 }
+
+// Unmarshal implements confmap.Unmarshaler, so that errors name rules and items, and none of Go's types.
+func (c *Config) Unmarshal(conf *confmap.Conf) error { return config.Unmarshal(conf, c) }
 
 // Validate reports every error that can be found without a broker, those of the rules included.
 func (c *Config) Validate() error {

@@ -20,15 +20,15 @@ type Rules struct {
 	// Profiles names built-in rule files.
 	Profiles List[Profile] `mapstructure:"profiles,omitempty"`
 	// Lookups and Tables are the tables of the Lookup converter, by name.
-	Lookups       Lookups             `mapstructure:"lookups"`
-	Tables        map[string]Table    `mapstructure:"tables"`
-	Limits        Limits              `mapstructure:"limits"`
-	ErrorHandling ErrorHandling       `mapstructure:"error_handling"`
-	Metrics       Entries[MetricRule] `mapstructure:"metrics"`
-	Logs          Entries[LogRule]    `mapstructure:"logs"`
-	Traces        Entries[TraceRule]  `mapstructure:"traces,omitempty"`
-	Discovery     Discovery           `mapstructure:"discovery,omitempty"`
-	Sparkplug     Sparkplug           `mapstructure:"sparkplug"`
+	Lookups       Lookups          `mapstructure:"lookups"`
+	Tables        map[string]Table `mapstructure:"tables"`
+	Limits        Limits           `mapstructure:"limits"`
+	ErrorHandling ErrorHandling    `mapstructure:"error_handling"`
+	Metrics       []MetricRule     `mapstructure:"metrics"`
+	Logs          []LogRule        `mapstructure:"logs"`
+	Traces        []TraceRule      `mapstructure:"traces,omitempty"`
+	Discovery     Discovery        `mapstructure:"discovery,omitempty"`
+	Sparkplug     Sparkplug        `mapstructure:"sparkplug"`
 	// Shard is nil unless replicas divide the devices among them.
 	Shard *Shard `mapstructure:"shard,omitempty"`
 }

@@ -42,7 +42,7 @@ func TestYAMLThatWouldBeMisreadIsRefusedByName(t *testing.T) {
 		`logs: [{name: r, decode: {fromat: json}}]`:            {`rule "r"`, "fromat"},
 		`logs: [{name: r, topics: [{device}]}]`:                {`rule "r"`, "topics[0]", "device"},
 		`logs: [{name: r, scope: {version: 1.10}}]`:            {`rule "r"`, "scope.version"},
-		`lookups: {t: [{from: 0102, to: x}]}`:                  {"lookups[t][0].from"},
+		`lookups: {t: [{from: 0102, to: x}]}`:                  {"lookups.t[0].from"},
 	} {
 		_, err := configtest.Load(text)
 		for _, part := range want {

@@ -16,6 +16,9 @@ type LookupEntry struct {
 	From string `mapstructure:"from"`
 	// To is a YAML scalar, which keeps its type, or a map of those.
 	To any `mapstructure:"to"`
+	// MayBeRespelled is true for the key of a map in the Collector's config. The Collector reads an unquoted 0102 as
+	// the octal number 66, and gives the receiver only the text "66".
+	MayBeRespelled bool `mapstructure:"-"`
 }
 
 // Unmarshal implements confmap.Unmarshaler.
@@ -32,19 +35,16 @@ func (l *Lookups) Unmarshal(conf *confmap.Conf) error {
 			return fmt.Errorf("%s: must be a map, or a list of from and to", name)
 		}
 	}
-	// The key puts the whole path into errors.
-	var decoded struct {
-		Lookups map[string][]LookupEntry `mapstructure:"lookups"`
-	}
-	err := confmap.NewFromStringMap(map[string]any{"lookups": lists}).Unmarshal(&decoded)
-	maps.Copy(*l, decoded.Lookups)
+	var decoded map[string][]LookupEntry
+	err := confmap.NewFromStringMap(lists).Unmarshal(&decoded)
+	maps.Copy(*l, decoded)
 	return err
 }
 
 func entriesOf(table map[string]any) []LookupEntry {
 	var entries []LookupEntry
 	for _, from := range slices.Sorted(maps.Keys(table)) {
-		entries = append(entries, LookupEntry{From: from, To: table[from]})
+		entries = append(entries, LookupEntry{From: from, To: table[from], MayBeRespelled: true})
 	}
 	return entries
 }

@@ -30,8 +30,8 @@ type Rule struct {
 
 // MetricRule turns a message into points, by its items.
 type MetricRule struct {
-	Rule  Rule          `mapstructure:",squash"`
-	Items Entries[Item] `mapstructure:"items,omitempty"`
+	Rule  Rule   `mapstructure:",squash"`
+	Items []Item `mapstructure:"items,omitempty"`
 }
 
 // LogRule turns a message into a log record.

@@ -9,11 +9,11 @@ import (
 
 // RuleFile is the content of a rule file. A receiver's own config has the same keys.
 type RuleFile struct {
-	Lookups Lookups             `mapstructure:"lookups,omitempty"`
-	Tables  map[string]Table    `mapstructure:"tables,omitempty"`
-	Metrics Entries[MetricRule] `mapstructure:"metrics,omitempty"`
-	Logs    Entries[LogRule]    `mapstructure:"logs,omitempty"`
-	Traces  Entries[TraceRule]  `mapstructure:"traces,omitempty"`
+	Lookups Lookups          `mapstructure:"lookups,omitempty"`
+	Tables  map[string]Table `mapstructure:"tables,omitempty"`
+	Metrics []MetricRule     `mapstructure:"metrics,omitempty"`
+	Logs    []LogRule        `mapstructure:"logs,omitempty"`
+	Traces  []TraceRule      `mapstructure:"traces,omitempty"`
 }
 
 // Table gives the Lookup converter rows, from a CSV file or from the messages of a topic.

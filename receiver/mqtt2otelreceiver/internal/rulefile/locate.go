@@ -2,14 +2,12 @@ package rulefile
 
 import (
 	"errors"
-	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
 )
 
@@ -66,87 +64,15 @@ func textOf(node *yaml.Node, key string) string {
 	return ""
 }
 
-// locateFault finds the first key that does not decode, since confmap knows no lines.
-// It goes down the tree, and at each level decodes the file with only one member left there.
+// locateFault gives the first of decode's errors its line.
 func locateFault(name string, root *yaml.Node, err error) error {
-	if _, isYAML := errors.AsType[*yaml.TypeError](err); isYAML {
+	wrong, isKey := errors.AsType[*config.KeyError](err)
+	if !isKey {
 		return yamlFault(name, err)
 	}
-	var path []child
-	for node := root; ; {
-		children := childrenOf(node)
-		at := slices.IndexFunc(children, func(c child) bool { return decodePath(append(path, c), c.value) != nil })
-		if at < 0 {
-			break
-		}
-		path = append(path, children[at])
-		node = children[at].value
-		// If even an empty map or list fails here, the fault is in the key and not below it.
-		if emptyErr := decodePath(path, &yaml.Node{Kind: node.Kind, Tag: node.Tag, Value: node.Value, Alias: node.Alias}); emptyErr != nil {
-			err = emptyErr
-			break
-		}
+	if len(wrong.Unknown) > 0 {
+		key := wrong.Unknown[0]
+		wrong = &config.KeyError{Path: append(wrong.Path, key), Place: wrong.Place, Cause: key + ": is not a known key here"}
 	}
-	if len(path) == 0 {
-		return yamlFault(name, err)
-	}
-	last := path[len(path)-1]
-	return &program.Fault{File: name, Line: last.line(), Err: fmt.Errorf("%s: %s", describePath(path), describeCause(err, last.value))}
-}
-
-// decodePath decodes a file that has nothing but one path, with the given value at its end.
-func decodePath(path []child, value *yaml.Node) error {
-	for _, step := range slices.Backward(path) {
-		if step.key == nil {
-			value = &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{value}}
-		} else {
-			value = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{step.key, value}}
-		}
-	}
-	_, err := decode(value)
-	return err
-}
-
-// nouns holds what the entries of some lists are called.
-var nouns = map[string]string{"metrics": "rule", "logs": "rule", "traces": "rule", "items": "item"}
-
-// describePath names rules and items as the compiler does.
-func describePath(path []child) string {
-	var places []string
-	var keys string
-	for _, step := range path {
-		name := textOf(step.value, "name")
-		switch {
-		case step.key != nil:
-			keys = strings.TrimPrefix(keys+"."+step.name, ".")
-		case nouns[keys] != "" && name != "":
-			places = append(places, fmt.Sprintf("%s %q", nouns[keys], name))
-			keys = ""
-		default:
-			keys += "[" + step.name + "]"
-		}
-	}
-	return strings.TrimSuffix(strings.Join(append(places, keys), ": "), ": ")
-}
-
-var (
-	// fieldName starts each line of confmap's errors.
-	fieldName = regexp.MustCompile(`^(?:(?:'[^']*'|(?:rule|item) "[^"]*":) ?)+`)
-	// typeMismatch matches the causes that speak of Go's types.
-	typeMismatch = regexp.MustCompile(`expected (?:type|a map)|source data must be|cannot parse value as`)
-	kindNames    = map[yaml.Kind]string{yaml.MappingNode: "a map", yaml.SequenceNode: "a list"}
-)
-
-func describeCause(err error, value *yaml.Node) string {
-	lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
-	cause := fieldName.ReplaceAllString(lines[len(lines)-1], "")
-	switch {
-	case strings.Contains(cause, "has invalid keys"):
-		return "is not a known key here"
-	case !typeMismatch.MatchString(cause):
-		return cause
-	case kindNames[value.Kind] != "":
-		return "cannot be " + kindNames[value.Kind]
-	}
-	return fmt.Sprintf("cannot be %q", value.Value)
+	return &program.Fault{File: name, Line: lineOf(root, wrong.Path), Err: wrong}
 }

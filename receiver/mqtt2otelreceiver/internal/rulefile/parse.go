@@ -80,25 +80,38 @@ func yamlFault(name string, err error) error {
 	return fault(name, line, strings.TrimPrefix(text, "yaml: "))
 }
 
-// decode reads rules as the Collector reads inline ones, except that it expands no variables.
+// decode reads rules as the Collector reads inline ones, except that it expands no variables and respells no names.
 func decode(root *yaml.Node) (config.RuleFile, error) {
 	var rules config.RuleFile
-	keepKeysAsText(root)
+	keepSpellings(root, false)
 	var raw map[string]any
 	if err := root.Decode(&raw); err != nil {
 		return rules, err
 	}
-	err := confmap.NewFromStringMap(raw).Unmarshal(&rules)
+	err := config.Unmarshal(confmap.NewFromStringMap(raw), &rules)
+	for _, entries := range rules.Lookups {
+		for i := range entries {
+			entries[i].MayBeRespelled = false
+		}
+	}
 	return rules, err
 }
 
-// keepKeysAsText stops YAML from reading a lookup's key such as 0102 as the octal number 66.
-func keepKeysAsText(node *yaml.Node) {
-	for i, child := range node.Content {
-		if node.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.ScalarNode && child.Tag != "!!merge" {
-			child.Tag = "!!str"
+var leadingZero = regexp.MustCompile(`^[-+]?0\d`)
+
+// keepSpellings stops YAML from reading 0102 as the octal number 66, and from respelling a name such as 1.10 or 0x1F.
+// isName is true for a key, and for the values that are compared with a message's text.
+func keepSpellings(node *yaml.Node, isName bool) {
+	if node.Kind == yaml.ScalarNode && node.Tag != "!!merge" && node.Value != "" && (isName || leadingZero.MatchString(node.Value)) {
+		node.Tag = "!!str"
+	}
+	for _, c := range childrenOf(node) {
+		if c.key == nil {
+			keepSpellings(c.value, isName)
+			continue
 		}
-		keepKeysAsText(child)
+		keepSpellings(c.key, true)
+		keepSpellings(c.value, c.name == "from" || c.name == "states" || c.name == "columns")
 	}
 }
 

@@ -71,7 +71,7 @@ func (b *builder) of(t reflect.Type) *jsonschema.Schema {
 		return either(asMap, b.byKind(t))
 	}
 	isList := t.Kind() == reflect.Slice && reflect.PointerTo(t).Implements(reflect.TypeFor[confmap.ScalarUnmarshaler]())
-	if isList && !t.Elem().Implements(reflect.TypeFor[config.Entry]()) {
+	if isList {
 		return either(scalar(), b.byKind(t))
 	}
 	return b.byKind(t)

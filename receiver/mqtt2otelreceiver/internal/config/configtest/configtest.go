@@ -21,7 +21,7 @@ func Load(text string) (config.Rules, error) {
 	if err != nil {
 		return rules, err
 	}
-	err = conf.Unmarshal(&rules)
+	err = config.Unmarshal(conf, &rules)
 	return rules, err
 }
 

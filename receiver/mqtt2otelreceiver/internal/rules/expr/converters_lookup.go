@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
@@ -20,6 +21,8 @@ type Table struct {
 	ID   string
 	// HasCells is true if the values are rows, whose texts arithmetic reads as numbers.
 	HasCells bool
+	// mayBeRespelled is true if YAML may have read the keys as numbers.
+	mayBeRespelled bool
 }
 
 // FindTable returns the table of a name, or says why there is none.
@@ -48,10 +51,11 @@ func NewLookup(entries []config.LookupEntry) (Table, error) {
 		}
 		values[entry.From] = to
 	}
-	return Table{Find: func(key string) (value.Value, bool) {
+	find := func(key string) (value.Value, bool) {
 		to, found := values[key]
 		return to, found
-	}}, nil
+	}
+	return Table{Find: find, mayBeRespelled: len(entries) > 0 && entries[0].MayBeRespelled}, nil
 }
 
 // lookupValue reads a scalar, or a row of them.
@@ -73,6 +77,26 @@ func (t *Table) find(env *Env, key string) (value.Value, bool) {
 		return t.Find(key)
 	}
 	return env.Tables.Find(t.ID, key)
+}
+
+// checkSpelling is for a key that the table lacks. If it has what YAML makes of that key, the quotes were probably forgotten.
+func (t *Table) checkSpelling(name, key string) error {
+	const maxNumber = 32
+	if !t.mayBeRespelled || key == "" || len(key) > maxNumber || key[0] > '9' {
+		return nil
+	}
+	var respelled string
+	if integer, err := strconv.ParseInt(key, 0, 64); err == nil {
+		respelled = fmt.Sprint(integer)
+	} else if large, err := strconv.ParseUint(key, 0, 64); err == nil {
+		respelled = fmt.Sprint(large)
+	} else if number, isNumber := (value.Separators{}).Digits(key); isNumber {
+		respelled = fmt.Sprint(number.Float())
+	}
+	if _, found := t.Find(respelled); !found || respelled == "" {
+		return nil
+	}
+	return fmt.Errorf("lookups.%s has the key %s, which is how YAML reads %s without quotes; write it as %[3]q", name, respelled, key)
 }
 
 // Literal reads a scalar from the config.
@@ -105,6 +129,9 @@ func compileLookup(site *callSite) (evalFunc, error) {
 		if to, found := table.find(env, key.String()); found {
 			env.hasReadCells = env.hasReadCells || table.HasCells
 			return operandOf(to), env.spend(to.Len())
+		}
+		if err := table.checkSpelling(name, key.String()); err != nil {
+			return operand{}, env.fail(err)
 		}
 		if defaultNode == nil {
 			env.noteMiss(miss)
