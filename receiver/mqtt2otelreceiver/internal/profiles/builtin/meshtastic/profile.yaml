@@ -1,5 +1,6 @@
 # Meshtastic: the telemetry of a mesh's nodes, from a gateway with JSON output turned on.
-# Source: github.com/meshtastic/firmware, src/serialization/MeshPacketSerializer.cpp.
+# Source: github.com/meshtastic/firmware, src/serialization/MeshPacketSerializer.cpp,
+# and telemetry.proto of github.com/meshtastic/protobufs.
 # Base: msh
 #
 # Positions and text messages are not read. Nodes report seldom, so readings are held for hours.
@@ -14,11 +15,15 @@ lookups:
     # The firmware counts particle sizes in tenths of a micrometre.
     pm10: pm1
     pm100: pm10
+    pm10_e: pm1.environmental
+    pm25_e: pm25.environmental
+    pm100_e: pm10.environmental
   # A key of one channel, such as voltage_ch2, has the unit of its stem.
   meshtastic_units:
     # 101 means that the node has external power.
     battery_level: "%"
     voltage: V
+    # The protocol names no unit. The drivers of the INA sensors give mA.
     current: mA
     channel_utilization: "%"
     air_util_tx: "%"
@@ -29,6 +34,8 @@ lookups:
     soil_moisture: "%"
     barometric_pressure: hPa
     lux: lx
+    white_lux: lx
+    radiation: uR/h
     distance: mm
     weight: kg
     wind_speed: m/s
@@ -40,7 +47,12 @@ lookups:
     pm10: ug/m3
     pm25: ug/m3
     pm100: ug/m3
+    pm10_e: ug/m3
+    pm25_e: ug/m3
+    pm100_e: ug/m3
     co2: ppm
+    co2_temperature: Cel
+    co2_humidity: "%"
 metrics:
   # A topic is msh/EU_868/2/json/<channel>/<gateway>, and the region may have several levels.
   - name: meshtastic_telemetry
@@ -53,6 +65,8 @@ metrics:
     items:
       - name_from: 'Concat(["meshtastic", Lookup("meshtastic_names", element.key, element.key)], ".")'
         unit_from: 'Lookup("meshtastic_units", Extract(element.key, "^(.*?)(?:_ch\\d)?$"), "")'
+        # Older firmware sends 0 for each sensor that a node lacks. These cannot be 0.
+        where: 'element.value != 0 or not IsMatch(element.key, "^(barometric_pressure|relative_humidity|gas_resistance)$")'
         optional: true
         hold: 6h
         overrides:

@@ -60,3 +60,10 @@ tests:
     expect:
       points:
         - {name: device.online, value: 0, attributes: {device: "!b0000009"}}
+  - name: older firmware sends 0 for a sensor that the node lacks
+    messages:
+      - topic: msh/EU_868/2/json/LongFast/!0000002a
+        payload: {from: 42, type: telemetry, payload: {temperature: 0, relative_humidity: 0, barometric_pressure: 0}}
+    expect:
+      points:
+        - {name: meshtastic.temperature, value: 0, unit: Cel}

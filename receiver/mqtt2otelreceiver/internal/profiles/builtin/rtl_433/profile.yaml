@@ -40,7 +40,7 @@ lookups:
     noise: dB
 metrics:
   - name: rtl_433_events
-    topics: ["rtl_433/{gateway}/events"]
+    topics: ["rtl_433/{gateway}/events", "rtl_433/events"]
     for_each: 'data'
     # Tyre sensors tell which cars pass by.
     where: 'data["model"] != nil and data["type"] != "TPMS" and not IsString(element.value)'

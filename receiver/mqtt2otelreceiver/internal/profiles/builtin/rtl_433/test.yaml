@@ -43,3 +43,9 @@ tests:
     expect:
       points:
         - {name: device.online, value: 0, attributes: {device: shed}}
+  - name: a topic that names no gateway
+    messages:
+      - {topic: rtl_433/events, payload: {model: Probe, id: 7, humidity: 40}}
+    expect:
+      points:
+        - {name: rtl_433.humidity, value: 40, unit: "%", attributes: {device: Probe-7}}

@@ -10,6 +10,8 @@ lookups:
     temperature: {unit: Cel}
     local_temperature: {unit: Cel}
     device_temperature: {unit: Cel}
+    current_temperature: {unit: Cel}
+    target_temperature: {unit: Cel}
     current_heating_setpoint: {unit: Cel}
     occupied_heating_setpoint: {unit: Cel}
     occupied_cooling_setpoint: {unit: Cel}
@@ -20,6 +22,7 @@ lookups:
     tilt: {unit: "%"}
     pi_heating_demand: {unit: "%"}
     illuminance: {unit: lx}
+    illuminance_lux: {unit: lx}
     co2: {unit: ppm}
     pm25: {unit: ug/m3}
     pm10: {unit: ug/m3}

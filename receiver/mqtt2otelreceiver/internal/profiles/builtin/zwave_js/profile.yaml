@@ -1,5 +1,5 @@
 # Z-Wave JS UI: meters, sensors, switches, thermostats, locks and batteries, with ValueID topics or named topics.
-# Source: github.com/zwave-js/zwave-js-ui, docs/guide/mqtt.md, and MeterCC.ts of github.com/zwave-js/zwave-js.
+# Source: github.com/zwave-js/zwave-js-ui, docs/guide/mqtt.md, and Meters.ts and CCValueUtils.ts of github.com/zwave-js/zwave-js.
 # Base: zwave
 # Signs: _CLIENTS/+/status
 #
@@ -30,16 +30,31 @@ lookups:
     "128": battery
     battery: battery
   # By the name that the topic gives. A meter's key is its type times 65536, plus its scale times 256, plus its direction.
+  # The direction is 1 for consumed, 2 for produced, and 0 if the meter does not say.
   zwave_js_values:
-    zwave.meter.value.65537: {name: zwave.energy, unit: kWh, type: total}
+    zwave.meter.value.65536: &energy {name: zwave.energy, unit: kWh, type: total}
+    zwave.meter.value.65537: *energy
     zwave.meter.value.65538: {name: zwave.energy.produced, unit: kWh, type: total}
-    zwave.meter.value.66049: {name: zwave.power, unit: W}
+    zwave.meter.value.65793: {name: zwave.apparent_energy, unit: kVAh, type: total}
+    zwave.meter.value.66048: &power {name: zwave.power, unit: W}
+    zwave.meter.value.66049: *power
     zwave.meter.value.66050: {name: zwave.power.produced, unit: W}
-    zwave.meter.value.66561: {name: zwave.voltage, unit: V}
-    zwave.meter.value.66817: {name: zwave.current, unit: A}
+    zwave.meter.value.66560: &voltage {name: zwave.voltage, unit: V}
+    zwave.meter.value.66561: *voltage
+    zwave.meter.value.66816: &current {name: zwave.current, unit: A}
+    zwave.meter.value.66817: *current
     zwave.meter.value.67073: {name: zwave.power_factor}
-    zwave.meter.value.131073: {name: zwave.gas, unit: m3, type: total}
-    zwave.meter.value.196609: {name: zwave.water, unit: m3, type: total}
+    zwave.meter.value.67329: {name: zwave.reactive_power, unit: kvar}
+    zwave.meter.value.67585: {name: zwave.reactive_energy, unit: kvarh, type: total}
+    zwave.meter.value.131072: &gas {name: zwave.gas, unit: m3, type: total}
+    zwave.meter.value.131073: *gas
+    zwave.meter.value.131329: {name: zwave.gas.cubic_feet, unit: "[cft_i]", type: total}
+    zwave.meter.value.196608: &water {name: zwave.water, unit: m3, type: total}
+    zwave.meter.value.196609: *water
+    zwave.meter.value.196865: {name: zwave.water.cubic_feet, unit: "[cft_i]", type: total}
+    zwave.meter.value.197121: {name: zwave.water.gallons, unit: "[gal_us]", type: total}
+    zwave.meter.value.262145: {name: zwave.heating.energy, unit: kWh, type: total}
+    zwave.meter.value.327681: {name: zwave.cooling.energy, unit: kWh, type: total}
     zwave.switch.currentvalue: {name: zwave.switch.on}
     zwave.dimmer.currentvalue: {name: zwave.dimmer.level}
     zwave.sensor.air_temperature: {name: zwave.temperature, unit: Cel}

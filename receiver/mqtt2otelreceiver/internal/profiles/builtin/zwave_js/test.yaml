@@ -10,6 +10,14 @@ tests:
         - {name: zwave.energy, value: 18.25, unit: kWh, attributes: {device: nodeID_7, endpoint: "0"}}
         - {name: zwave.power, value: 61.5, unit: W, attributes: {device: nodeID_7, endpoint: "0"}}
         - {name: zwave.switch.on, value: 1, attributes: {device: nodeID_7, endpoint: "0"}}
+  - name: a meter that gives no direction, and one in gallons
+    messages:
+      - {topic: zwave/nodeID_3/50/0/value/65536, payload: {time: 1773480400000, value: 7.5}}
+      - {topic: zwave/nodeID_4/50/0/value/197121, payload: {time: 1773480400000, value: 310}}
+    expect:
+      points:
+        - {name: zwave.energy, value: 7.5, unit: kWh, type: total}
+        - {name: zwave.water.gallons, value: 310, unit: "[gal_us]", type: total}
   - name: named topics with a location, and a property with no entry
     messages:
       - {topic: zwave/Hall/Multisensor/sensor_multilevel/endpoint_0/Air_temperature, payload: {value: 68.9, unit: "°F"}}
