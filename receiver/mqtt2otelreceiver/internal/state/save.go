@@ -46,7 +46,24 @@ func (s *State) save(records func(Part, func(string, []byte)), yield func(key st
 }
 
 // Changes implements Part. Keys may hold any bytes.
-func (s *State) Changes(yield func(key string, record []byte)) { s.save(Part.Changes, yield) }
+func (s *State) Changes(yield func(key string, record []byte)) {
+	orphans, _ := s.orphans.Take()
+	for key := range orphans {
+		yield(key, nil)
+	}
+	s.save(Part.Changes, yield)
+}
+
+// RemoveCatalog also has the next call of Changes remove the catalog's records.
+func (s *State) RemoveCatalog(format string) {
+	if part := s.part(format); part != nil {
+		note := func(key string, _ []byte) { s.orphans.Note(format + "/" + key) }
+		// Changes has the records that were removed since the last save.
+		part.Changes(note)
+		part.All(note)
+	}
+	delete(s.Catalogs, format)
+}
 
 // All implements Part.
 func (s *State) All(yield func(key string, record []byte)) { s.save(Part.All, yield) }

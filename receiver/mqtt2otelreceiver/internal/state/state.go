@@ -6,6 +6,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/output"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/blocking"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/record"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/series"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state/spans"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/telemetry"
@@ -20,6 +21,8 @@ type State struct {
 	Tables    *Tables
 	// Catalogs is keyed by the protocol's format.
 	Catalogs map[string]protocol.Catalog
+	// orphans has the keys of the records whose catalog was removed.
+	orphans record.Changed[string]
 
 	// How the rules have fared. This is never saved, so that a reload resets it.
 	Rules map[string]*RuleStats

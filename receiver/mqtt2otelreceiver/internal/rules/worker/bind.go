@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"maps"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -58,7 +57,11 @@ func (w *Worker) bindCatalogs(now pcommon.Timestamp) {
 			follower.Follow(w.catalogs[i], used.Plan)
 		}
 	}
-	maps.DeleteFunc(w.state.Catalogs, func(format string, _ protocol.Catalog) bool { return !read[format] })
+	for format := range w.state.Catalogs {
+		if !read[format] {
+			w.state.RemoveCatalog(format)
+		}
+	}
 }
 
 // ExpectReplay names the rules that have a new filter. They alone take the retained messages that are replayed for it.
