@@ -8,6 +8,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/worker"
 )
 
 func TestWhatEachEntityGives(t *testing.T) {
@@ -20,6 +23,8 @@ func TestWhatEachEntityGives(t *testing.T) {
 		{"sensor", `"dev_cla":"energy","unit_of_meas":"kWh","stat_cla":"total"`, "-2", "sensor.energy.sum kWh sum " + ids + " -2"},
 		{"sensor", `"dev_cla":"energy","unit_of_meas":"kWh"`, "2", "sensor.energy.gauge kWh " + ids + " 2"},
 		{"sensor", `"dev_cla":"illuminance","unit_of_meas":"%"`, "2", "sensor.illuminance.percent % " + ids + " 2"},
+		{"sensor", `"dev_cla":"Energy","unit_of_meas":"Wh","stat_cla":"TOTAL_INCREASING"`, "1500", "sensor.energy kWh total " + ids + " 1.5"},
+		{"sensor", `"dev_cla":"None"`, "2", "sensor.x " + ids + " 2"},
 		{"sensor", `"dev_cla":"power"`, "2", "sensor.power.unitless " + ids + " 2"},
 		{"sensor", `"dev_cla":"pm25","unit_of_meas":"µg/m³"`, "2", "sensor.pm25 ug/m3 " + ids + " 2"},
 		{
@@ -296,4 +301,16 @@ metrics: [{name: plugs, topics: "plugs/{device}/state", items: [{name: w, value:
 	assert.Equal(t, lines{kilnPower + "3", "w {p2} 2"}, h.series("sensor", "w"))
 	h.send(powerTopic, "", "plugs/p1/state", `{"w":4}`)
 	assert.Equal(t, lines{"w {p1} 4", "w {p2} 2"}, h.series())
+}
+
+func TestRemovedCatalogLeavesNoRecord(t *testing.T) {
+	h := start(t, bothProtocols)
+	h.restart()
+	h.send("homeassistant/sensor/a/config", `{"stat_t": "a"}`, "homeassistant/sensor/b/config", `{"stat_t": "b"}`)
+	h.worker.Process(&message.Message{Topic: "homeassistant/sensor/b/config", Received: h.now})
+	homieAlone := start(t, "discovery: {homie: {}}").program
+	worker.New(homieAlone, h.state, worker.Settings{}).Bind(h.now)
+	h.restart()
+	assert.False(t, h.catalog().Reads("a"))
+	assert.False(t, h.catalog().Reads("b"))
 }

@@ -59,12 +59,14 @@ func TestHomie4InAnyOrder(t *testing.T) {
 	}
 }
 
-// A broker that walks its tree of topics sends a value just before its attributes.
 func TestHomie4GivesNoPassingSeriesWhileAPropertyIsIncomplete(t *testing.T) {
-	h := start(t, bothProtocols)
-	h.sendBoiler([][2]string{boiler[0], boiler[1], boiler[8], boiler[6], boiler[7], boiler[4]})
-	assert.ElementsMatch(t, lines{"device.info {Boiler,b,2.1}", "homie.temperature Cel {Boiler,b,tank/temperature}"},
-		slices.Collect(maps.Keys(h.seen)))
+	datatype, unit, value := boiler[6], boiler[7], boiler[8]
+	for _, property := range [][][2]string{{value, datatype, unit}, {datatype, value, unit}} {
+		h := start(t, bothProtocols)
+		h.sendBoiler(slices.Concat(boiler[:2], property, boiler[4:5]))
+		assert.ElementsMatch(t, lines{"device.info {Boiler,b,2.1}", "homie.temperature Cel {Boiler,b,tank/temperature}"},
+			slices.Collect(maps.Keys(h.seen)))
+	}
 }
 
 func TestHomie4Lifecycle(t *testing.T) {

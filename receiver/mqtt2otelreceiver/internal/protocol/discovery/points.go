@@ -34,7 +34,8 @@ func (c *Catalog) readMessage(budget *value.Budget, yield func(*protocol.Point) 
 	c.payload.reset(c.received.Payload)
 	for _, ch := range c.read {
 		ch.entity.announcement.device.heard = c.now
-		ch.isBehind = ch.entity.availability == unavailable
+		// A broker sends retained messages in any order, so the rest of the announcement may be about to come.
+		ch.isBehind = ch.entity.availability == unavailable || c.received.Retained && c.isSettling(ch.entity.announcement)
 		if !ch.isBehind && !yield(c.readPayload(ch, c.now, budget)) {
 			return false
 		}

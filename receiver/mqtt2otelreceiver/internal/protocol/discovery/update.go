@@ -240,6 +240,11 @@ func (c *Catalog) unsettle(a *announcement, until time.Time) {
 	}
 }
 
+func (c *Catalog) isSettling(a *announcement) bool {
+	_, isSettling := c.settling[a]
+	return isSettling
+}
+
 // settle reads the values that have waited for an announcement, and describes its device.
 func (c *Catalog) settle(a *announcement) {
 	delete(c.settling, a)
@@ -255,8 +260,7 @@ func (c *Catalog) settle(a *announcement) {
 
 // catchUp has the channels of an available entity read what they have missed.
 func (c *Catalog) catchUp(e *entity) {
-	_, isSettling := c.settling[e.announcement]
-	if isSettling || e.availability == unavailable {
+	if c.isSettling(e.announcement) || e.availability == unavailable {
 		return
 	}
 	for i := range e.channels {

@@ -92,7 +92,7 @@ func (d *dialect) readValues(component, id string, s settings) []discovery.Value
 	case "cover":
 		return s.cover()
 	}
-	v := discovery.Value{Source: s.source("state_topic", "value_template", numberKind), Class: s.name("device_class")}
+	v := discovery.Value{Source: s.source("state_topic", "value_template", numberKind), Class: s.class("device_class")}
 	format := &v.Source.Format
 	switch component {
 	case "sensor":
@@ -134,7 +134,7 @@ var (
 
 func (d *dialect) sensor(v discovery.Value, id string, s settings) []discovery.Value {
 	written := s.text("unit_of_measurement")
-	stateClass := s.text("state_class")
+	stateClass := s.class("state_class")
 	switch {
 	case len(listOf(s["options"])) > 0:
 		setStates(&v, s)

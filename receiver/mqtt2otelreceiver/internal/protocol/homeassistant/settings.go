@@ -115,13 +115,21 @@ func (s settings) textOr(key, fallback string) string {
 
 func (s settings) name(key string) string { return nameOf(s.text(key)) }
 
+// class reads a device class or a state class, whose letter case Home Assistant ignores. Some devices write None for none.
+func (s settings) class(key string) string {
+	if s.text(key) == noneText {
+		return ""
+	}
+	return strings.ToLower(s.name(key))
+}
+
 // number also reads one that is written as text.
 func (s settings) number(key string, fallback float64) float64 {
-	whole, err := strconv.ParseFloat(s.name(key), 64)
-	if err != nil || !(whole > -1e9 && whole < 1e9) {
+	number, err := strconv.ParseFloat(s.name(key), 64)
+	if err != nil || !(number > -1e9 && number < 1e9) {
 		return fallback
 	}
-	return whole
+	return number
 }
 
 func (s settings) seconds(key string) time.Duration {
