@@ -2,6 +2,7 @@ package discovery
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -56,6 +57,18 @@ func (d *device) appendAttributes(set attribute.Set) attribute.Set {
 	return append(set,
 		attribute.Pair{Key: deviceKey, Value: value.NewText(cmp.Or(d.Name, d.ID))},
 		attribute.Pair{Key: deviceIDKey, Value: value.NewText(d.ID)})
+}
+
+// OfDevice yields the announcements of a device with their topics. The caller must not change them.
+func (c *Catalog) OfDevice(id string) iter.Seq2[string, *Announcement] {
+	return func(yield func(string, *Announcement) bool) {
+		d := c.devices[id]
+		for i := 0; d != nil && i < len(d.announcements); i++ {
+			if !yield(d.announcements[i].topic, &d.announcements[i].Announcement) {
+				return
+			}
+		}
+	}
 }
 
 func (c *Catalog) join(a *announcement) {

@@ -314,3 +314,27 @@ func TestRemovedCatalogLeavesNoRecord(t *testing.T) {
 	assert.False(t, h.catalog().Reads("a"))
 	assert.False(t, h.catalog().Reads("b"))
 }
+
+func TestEntitiesWithOneObjectIDKeepTheirOwnSeries(t *testing.T) {
+	announcement := func(node, device string) []string {
+		return []string{
+			"homeassistant/sensor/" + node + "/t/config",
+			fmt.Sprintf(`{"stat_t": %q, "dev": {"ids": "gw", "name": %q}}`, node, device),
+		}
+	}
+	eachLife(t, func(t *testing.T, h *harness) {
+		t.Helper()
+		h.send(announcement("a", "Hub")...)
+		h.send("a", "4")
+		h.send(announcement("b", "Hub")...)
+		h.send(announcement("a", "Hub")...)
+		h.send("a", "5", "b", "50")
+		assert.Equal(t, lines{"sensor.t {Hub,gw,sensor/a/t} 5", "sensor.t {Hub,gw,sensor/b/t} 50"}, h.series("sensor"))
+	})
+
+	renamed := start(t, bothProtocols)
+	renamed.send(announcement("a", "Old")...)
+	renamed.send(announcement("b", "New")...)
+	renamed.send("b", "50")
+	assert.Equal(t, lines{"sensor.t {New,gw,t} 50"}, renamed.series("sensor"))
+}

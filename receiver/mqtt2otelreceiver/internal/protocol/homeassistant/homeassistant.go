@@ -91,7 +91,7 @@ func (d *dialect) Announce(catalog *discovery.Catalog, msg *message.Message) err
 		catalog.Remove(msg.Topic)
 		return nil
 	}
-	return catalog.Put(msg.Topic, announced)
+	return d.put(catalog, msg.Topic, levels[3], announced)
 }
 
 func (d *dialect) read(component, nodeID, objectID string, root settings) (discovery.Announcement, error) {
