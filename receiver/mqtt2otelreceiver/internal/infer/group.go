@@ -225,13 +225,3 @@ func (g *group) namespace() string {
 func isAwkward(text string) bool {
 	return strings.ContainsFunc(text, func(r rune) bool { return strings.ContainsRune("{}+#", r) || !strconv.IsPrint(r) })
 }
-
-// unique returns name, with a number after it if it is taken, and takes that.
-func unique(name string, taken map[string]bool) string {
-	result := name
-	for n := 2; taken[result]; n++ {
-		result = name + "_" + strconv.Itoa(n)
-	}
-	taken[result] = true
-	return result
-}

@@ -40,7 +40,7 @@ func (a *Analysis) Rules(samples []*Sample) ([]*Rule, error) {
 		}
 	}
 	slices.SortStableFunc(drafts, func(x, y *draft) int { return strings.Compare(x.filter(), y.filter()) })
-	names := namer{kinds: map[string][2]string{}, owners: map[string]string{}}
+	names := namer{kinds: map[string]metricKind{}, owners: map[string]string{}}
 	for _, d := range drafts {
 		for _, r := range d.readings {
 			r.name = names.name(d, r)

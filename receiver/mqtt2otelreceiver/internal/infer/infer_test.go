@@ -55,6 +55,7 @@ func TestASecondGatewayChangesNoSeriesAndNeedsNoEdit(t *testing.T) {
 }
 
 func TestTimes(t *testing.T) {
+	const local = `{"time":"2026-03-14 10:19:00","flow":3}`
 	start := infertest.Start
 	taken := start.Add(-time.Minute)
 	for name, c := range map[string]struct {
@@ -65,9 +66,9 @@ func TestTimes(t *testing.T) {
 		"two levels out":       {payload: `{"ts":1773479940,"rooms":{"den":{"probes":[{"id":"a","flow":3}]}}}`, want: taken},
 		"with an offset":       {payload: `{"at":1,"timestamp":"2026-03-14T10:19:00+01:00","flow":3}`, want: taken},
 		"no zone, and UTC":     {payload: `{"time":"2026-03-14 09:19:00","flow":3}`, want: taken, comment: "set timestamp.location"},
-		"no zone, and local":   {payload: `{"time":"2026-03-14 10:19:00","flow":3}`, want: start, comment: "set its location"},
-		"this machine's zone":  {payload: `{"time":"2026-03-14 10:19:00","flow":3}`, zone: "Europe/Oslo", want: taken, comment: "location: Europe/Oslo"},
-		"another zone":         {payload: `{"time":"2026-03-14 10:19:00","flow":3}`, zone: "Asia/Tokyo", want: start, comment: "set its location"},
+		"no zone, and local":   {payload: local, want: start, comment: "set its location"},
+		"this machine's zone":  {payload: local, zone: "Europe/Oslo", want: taken, comment: "location: Europe/Oslo"},
+		"another zone":         {payload: local, zone: "Asia/Tokyo", want: start, comment: "set its location"},
 		"a clock that is off":  {payload: `{"ts":1600000000,"flow":3}`, want: start, comment: "ts was far from it"},
 		"in a layout its own":  {payload: `{"time":"14.03.2026 10:19","flow":3}`, want: start, comment: "with a layout"},
 		"t as the temperature": {payload: `{"t":21.5}`, want: start},
@@ -90,7 +91,8 @@ func TestATimeUnderAnyKeyIsUsedIfItIsNewInEachMessage(t *testing.T) {
 }
 
 func TestPositionsNeedAll(t *testing.T) {
-	list := infertest.Messages(`van/a/data {"speed":9,"lat":52.11,"Longitude":4.31,"gps":{"alt":7.1},"location":[4.32,52.12],"site":"52.1300,4.3300"}
+	list := infertest.Messages(`
+		van/a/data {"speed":9,"lat":52.11,"Longitude":4.31,"gps":{"alt":7.1},"location":[4.32,52.12],"site":"52.1300,4.3300"}
 		van/b/track {"lat":52.16,"alt":7.12}
 		van/a/latitude 52.14
 		van/a/tags [{"name":"gps_lon","value":4.34},{"name":"fuel","value":9}]

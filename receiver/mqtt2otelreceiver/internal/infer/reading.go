@@ -117,15 +117,9 @@ func (r *reading) isAvailability() bool {
 	return saysAvailability(name, texts)
 }
 
-// seen is what was seen of a reading's numbers, from one to the next of each source.
-type seen struct {
-	lexicon.Range
-	// steps counts the pairs of successive numbers, and unitSteps those that rose by one.
-	steps, unitSteps int
-}
-
-func (r *reading) seenRange() seen {
-	var s seen
+// seenRange follows the numbers of each source from one to the next.
+func (r *reading) seenRange() lexicon.Range {
+	var s lexicon.Range
 	var goodFlags []string
 	if r.quality != nil {
 		goodFlags = []string{"nil", r.quality.goodQuality()}
@@ -141,7 +135,7 @@ func (r *reading) seenRange() seen {
 			number *= c.scale.factor(c.at(one.row).number)
 		}
 		if len(last) == 0 {
-			s.Range = lexicon.Range{Min: number, Max: number}
+			s = lexicon.Range{Min: number, Max: number}
 		}
 		s.Min = min(s.Min, number)
 		s.Max = max(s.Max, number)
@@ -149,19 +143,15 @@ func (r *reading) seenRange() seen {
 		if before, exists := last[key]; exists {
 			s.Rose = s.Rose || number > before
 			s.Fell = s.Fell || number < before
-			s.steps++
-			if number == before+1 {
-				s.unitSteps++
-			}
 		}
 		last[key] = number
 	}
 	return s
 }
 
-func (a *Analysis) noiseOf(r *reading, s seen) lexicon.Noise {
+func (a *Analysis) noiseOf(r *reading, s lexicon.Range) lexicon.Noise {
 	kinds := r.kinds()
-	byName := r.label.noise(s.Range)
+	byName := r.label.noise(s)
 	switch {
 	case r.tag != nil && a.isSecret(r.tagText()), a.secrets[r.unitText(r.cells[0])]:
 		return lexicon.Secret
@@ -185,8 +175,6 @@ func (a *Analysis) noiseOf(r *reading, s seen) lexicon.Noise {
 		return r.column.table.noise
 	case r.column.looksLikeTime():
 		return lexicon.Timestamp
-	case s.steps > 1 && s.unitSteps == s.steps && !r.label.namesReading(s.Range) && r.unitText(r.cells[0]) == "":
-		return lexicon.Sequence
 	}
 	return ""
 }
@@ -255,7 +243,7 @@ func (r *reading) qualityTest() string {
 }
 
 // findUnit takes the unit from the payload, or else from the name, or else guesses the usual one.
-func (r *reading) findUnit(s seen) {
+func (r *reading) findUnit(s lexicon.Range) {
 	// Most air and water is below this in Celsius, and above it in Fahrenheit.
 	const mildFahrenheit = 50
 	written := r.unitText(r.cells[0])
@@ -274,16 +262,16 @@ func (r *reading) findUnit(s seen) {
 	case isNamedKey && r.unit == "[degF]":
 		r.guesses = append(r.guesses, "the unit, unless "+shown(r.companions.unit.String())+" only says what the device's display shows")
 	case r.unit == "":
-		r.unit = r.label.bare().UsualUnit(s.Range)
+		r.unit = r.label.bare().UsualUnit(s)
 		if r.unit != "" {
 			r.guesses = append(r.guesses, "the unit, which is the usual one")
 		}
 	}
 }
 
-func (r *reading) findType(g *group, s seen) {
+func (r *reading) findType(g *group, s lexicon.Range) {
 	place := lexicon.Split(g.samples[0].Topic)
-	if r.label.isTotal(r.unit, s.Range) || r.label.bare().IsMeterVolume(place, r.unit, s.Range) {
+	if r.label.isTotal(r.unit, s) || r.label.bare().IsMeterVolume(place, r.unit, s) {
 		r.itemType = typeTotal
 		r.guesses = append(r.guesses, "a total, by its name and since it never fell")
 	}

@@ -26,8 +26,8 @@ var (
 	byDecimals   = &scaling{" / Pow(10, Number(%s))", func(scale float64) float64 { return math.Pow(10, -scale) }}
 	byMultiplier = &scaling{" * Number(%s)", func(scale float64) float64 { return scale }}
 	byDivisor    = &scaling{" / Number(%s)", func(scale float64) float64 { return 1 / scale }}
-	// unclear is a scale that does not tell how it applies, such as a plain scale of 10 or 2.
-	unclear = &scaling{"%.0s", func(float64) float64 { return 1 }}
+	// unclear is a scale that does not tell how it applies, such as a plain scale of 10 or 2. Its readings get no item.
+	unclear = &scaling{byMultiplier.format, byMultiplier.factor}
 )
 
 // fits is false for a number of decimals beside a fraction, where it only says how to show the value.
@@ -42,11 +42,13 @@ func (c *column) findScaleKey() {
 	if n := len(words); n > 1 && (words[n-1] == "factor" && scales[words[n-2]] || words[n-1] == "places") {
 		words = words[:n-1]
 	}
-	front, last := words[:len(words)-1], words.Last()
+	front := words[:len(words)-1]
+	last := words.Last()
 	isPowerOfTen := func(one cell) bool {
 		return one.number > 0 && math.Pow(10, math.Round(math.Log10(one.number))) == one.number
 	}
-	atEnd, atStart := c.scalingBy(last), c.scalingBy(words[0])
+	atEnd := c.scalingBy(last)
+	atStart := c.scalingBy(words[0])
 	switch {
 	case atEnd != nil:
 		c.scale = atEnd

@@ -122,7 +122,7 @@ func (c *column) history() history {
 	return h
 }
 
-// namesMessage reports whether an ID is new in every message, in a way that those of devices would not be.
+// namesMessage reports whether an ID is that of the message, and not of a device. As an attribute, it would make a series for each.
 func (c *column) namesMessage(hasOtherSources bool) bool {
 	const uuidLength = 32
 	h := c.history()
@@ -190,7 +190,8 @@ func (c *column) explainsNumbers() bool {
 		farSmaller  = 4
 		maxCompared = 16
 	)
-	numbers := slices.DeleteFunc(slices.Clone(c.table.columns), func(other *column) bool { return other == c || !other.kinds.has(kindNumeric) })
+	isLeftOut := func(other *column) bool { return other == c || !other.kinds.has(kindNumeric) }
+	numbers := slices.DeleteFunc(slices.Clone(c.table.columns), isLeftOut)
 	return slices.ContainsFunc(numbers[:min(len(numbers), maxCompared)], func(other *column) bool {
 		if other.history().recurs() && other.followsFrom([]*column{c}) {
 			return false

@@ -24,13 +24,16 @@ const (
 func fleet(device, round int) (topic, payload string) {
 	switch device % 4 {
 	case 0:
-		return fmt.Sprintf("tele/plug-%d/SENSOR", device), fmt.Sprintf(`{"Time":"2026-03-14T10:00:00","ENERGY":{"Total":%d.5,"Yesterday":1.4,`+
-			`"Today":1.5,"Period":3,"Power":%d,"ApparentPower":310,"ReactivePower":47,"Factor":0.85,"Voltage":225,"Current":1.071}}`, round, device%900)
+		return fmt.Sprintf("tele/plug-%d/SENSOR", device), fmt.Sprintf(`{"Time":"2026-03-14T10:00:00","ENERGY":{"Total":%d.5,`+
+			`"Yesterday":1.4,"Today":1.5,"Period":3,"Power":%d,`+
+			`"ApparentPower":310,"ReactivePower":47,"Factor":0.85,"Voltage":225,"Current":1.071}}`, round, device%900)
 	case 1:
-		return fmt.Sprintf("zigbee2mqtt/Room %d/Climate", device), fmt.Sprintf(`{"battery":47,"humidity":74.9,"linkquality":%d,"temperature":14.2}`, round)
+		return fmt.Sprintf("zigbee2mqtt/Room %d/Climate", device),
+			fmt.Sprintf(`{"battery":47,"humidity":74.9,"linkquality":%d,"temperature":14.2}`, round)
 	case 2:
 		return fmt.Sprintf("plant/line%d/press-%d/telemetry", device%40, device),
-			fmt.Sprintf(`{"seq":%d,"part_count":%d,"oil":{"temp_c":61.5,"pressure_bar":88},"axes":[{"load_pct":12},{"load_pct":31}]}`, round, 7*round)
+			fmt.Sprintf(`{"seq":%d,"part_count":%d,"oil":{"temp_c":61.5,"pressure_bar":88},"axes":[{"load_pct":12},{"load_pct":31}]}`,
+				round, 7*round)
 	}
 	return fmt.Sprintf("meter%06d/power_w", device), fmt.Sprint(round)
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/profiles"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/profiles/detect"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
 // family is a profile under one base, and the topics that it reads there.
@@ -26,8 +25,6 @@ type family struct {
 
 	// ownsBase is true if the base is the family's name, so that nobody else publishes below it.
 	ownsBase bool
-	// filters are those of its rules that start with the base.
-	filters []string
 	// branches holds the levels just below the base under which it has readings. names holds the last levels of those readings.
 	branches map[string]bool
 	names    map[string]bool
@@ -80,10 +77,6 @@ func newFamily(choice config.Profile) (*family, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := profiles.Load([]config.Profile{choice})
-	if err != nil {
-		return nil, err
-	}
 	f := &family{
 		choice:   choice,
 		base:     cmp.Or(string(choice.Base), profile.Base),
@@ -92,14 +85,6 @@ func newFamily(choice config.Profile) (*family, error) {
 		names:    map[string]bool{},
 	}
 	f.ownsBase = f.base != "" && strings.HasPrefix(profile.Name, strings.ReplaceAll(f.base, "-", "_"))
-	for _, r := range files[0].Rules.All() {
-		for _, t := range r.Topics {
-			pattern, err := topic.ParsePattern(string(t.Filter))
-			if err == nil && f.base != "" && strings.HasPrefix(pattern.Filter, f.base+"/") {
-				f.filters = append(f.filters, pattern.Filter)
-			}
-		}
-	}
 	return f, nil
 }
 
@@ -138,9 +123,8 @@ func (f *family) owns(s *infer.Sample) bool {
 		isShort := len(s.Levels[0]) == 1 || lexicon.Split(s.Levels[0]).IsStructure()
 		return isShort && !f.ownsBase && len(s.Levels) > 2 && f.branches[s.Levels[1]]
 	}
-	matches := func(filter string) bool { return topic.Covers(filter, s.Topic) }
 	isBranch := func(level string) bool { return f.branches[level] }
-	return f.ownsBase || slices.ContainsFunc(s.Levels[1:], isBranch) || slices.ContainsFunc(f.filters, matches)
+	return f.ownsBase || slices.ContainsFunc(s.Levels[1:], isBranch)
 }
 
 // withoutFamilies takes out the topics that a profile reads or leaves out on purpose, and names the profiles that are needed.

@@ -5,6 +5,7 @@
 package discovery
 
 import (
+	"strings"
 	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/unit"
@@ -18,6 +19,14 @@ type Announcement struct {
 	Entities []Entity
 	// MayGrow is true if further messages may be about to complete it. Values that came before it then wait for a moment.
 	MayGrow bool `json:",omitzero"`
+}
+
+// maxNameLength keeps the attributes of a series within their limit.
+const maxNameLength = 255
+
+// NameOf makes a name or an ID from a text of a message. The result has memory of its own.
+func NameOf(text string) string {
+	return strings.Clone(value.Cut(strings.TrimSpace(text), maxNameLength))
 }
 
 // Device is as one announcement describes it. Another may add what this one leaves empty.

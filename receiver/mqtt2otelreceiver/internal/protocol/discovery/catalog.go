@@ -35,7 +35,7 @@ type Catalog struct {
 	// memory is the estimated size of the announcements and facts.
 	memory, maxMemory int
 	nextSweep         time.Time
-	// stamp is the arrival of the last message, made later than that of the one before, so that it tells their order.
+	// stamp is the arrival time of the last message. It always increases, so that it orders messages that arrive together.
 	stamp time.Time
 	// turningOff holds the channels whose OffDelay runs, and settling the announcements that may still grow.
 	turningOff map[*channel]struct{}
@@ -50,10 +50,10 @@ type Catalog struct {
 	host    protocol.Host
 	now     time.Time
 	message protocol.Message
-	// received is the message if it is one with values, and read those that read it.
+	// received is set for a message with values. read lists the channels of its topic.
 	received *message.Message
 	read     []*channel
-	// replays are the channels that read the value that has waited for them, and turnedOff one whose OffDelay is over.
+	// replays lists the channels that are to read a value from the waiting room. turnedOff is a channel whose OffDelay has just ended.
 	replays   []*channel
 	turnedOff *channel
 	failures  []*outcome.Failure
@@ -138,7 +138,7 @@ func (c *Catalog) announce(msg *message.Message) {
 	}
 }
 
-// receive hands a message to those who read its topic, and reports whether there are any.
+// receive hands a message to the beacons and channels of its topic, and reports whether there are any.
 func (c *Catalog) receive(msg *message.Message) bool {
 	matched := c.readers.match(msg.Topic)
 	if len(matched) == 0 {

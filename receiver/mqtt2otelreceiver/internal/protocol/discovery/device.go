@@ -24,11 +24,11 @@ type device struct {
 	// heard is the time of its last announcement or value.
 	heard time.Time
 
-	// info and online stand for the device's own two series.
+	// info and online identify the series device.info and device.online in the store.
 	info, online protocol.Device
 	// isSettled is true once an announcement that describes it is complete.
 	isSettled bool
-	// hasInfo and shown say what those series have, and described when device.info was last given.
+	// hasInfo is true while device.info is held, and shown is the value of device.online. described is when either was last exported.
 	hasInfo   bool
 	shown     availability
 	described time.Time

@@ -338,3 +338,21 @@ func TestEntitiesWithOneObjectIDKeepTheirOwnSeries(t *testing.T) {
 	renamed.send("b", "50")
 	assert.Equal(t, lines{"sensor.t {New,gw,t} 50"}, renamed.series("sensor"))
 }
+
+func TestStateTopicWithWildcards(t *testing.T) {
+	eachLife(t, func(t *testing.T, h *harness) {
+		t.Helper()
+		h.send("homeassistant/sensor/n/a/config", `{"stat_t": "+/+/ble/a"}`, "homeassistant/sensor/n/b/config", `{"stat_t": "+/+/ble/b"}`)
+		h.send("home/gw1/ble/a", "1", "home/gw2/ble/a", "2", "home/gw1/ble/b", "3")
+		assert.Equal(t, lines{"sensor.a {n,n,a} 2", "sensor.b {n,n,b} 3"}, h.series())
+		h.send("homeassistant/sensor/n/a/config", "", "home/gw1/ble/a", "4", "home/gw1/ble/b", "5")
+		assert.Equal(t, lines{"sensor.b {n,n,b} 5"}, h.series())
+	})
+}
+
+func TestExpressionsSeeAllThatIsAnnounced(t *testing.T) {
+	h := start(t, `discovery: {home_assistant: {where: 'element.value["entity"] != ""', attributes: [{key: all, value: 'Concat(
+  [element.value["entity_name"], element.value["component"], element.value["topic"], Values(element.value)[1]], " ")'}]}}`)
+	h.send("homeassistant/sensor/n/x/config", `{"name": "Depth", "stat_t": "well", "dev": {"ids": "d", "sa": "Yard"}}`, "well", "2")
+	assert.Equal(t, lines{"sensor.x {Depth sensor well Yard,Yard,d,d,x} 2"}, h.series())
+}

@@ -29,8 +29,11 @@ type Payload struct {
 	maxDepth int
 }
 
+// TextOf returns a payload as valid UTF-8, without a byte order mark.
+func TextOf(payload string) string { return value.ValidText(strings.TrimPrefix(payload, "\ufeff")) }
+
 func (p *Payload) reset(payload string) {
-	p.text = value.ValidText(strings.TrimPrefix(payload, "\ufeff"))
+	p.text = TextOf(payload)
 	p.isParsed = false
 }
 

@@ -119,7 +119,7 @@ func (c *Catalog) pointOf(ch *channel, v value.Value) *protocol.Point {
 func (c *Catalog) newPoint(d *device, name string, typ *series.Type, v value.Value, held *protocol.Device) *protocol.Point {
 	r := &c.reading
 	r.device = d
-	r.channel = nil
+	r.channel = noChannel
 	attributes := d.appendAttributes(r.point.Attributes[:0])
 	r.point = protocol.Point{Label: d.ID, Name: name, Type: typ, Value: v, Attributes: attributes, Device: held, Entity: r}
 	return &r.point

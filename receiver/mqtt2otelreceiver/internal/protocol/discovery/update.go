@@ -25,7 +25,7 @@ const (
 
 var errFull = errors.New("there is no room for the announcement; raise limits.discovery_memory")
 
-// announcement is an Announcement at work.
+// announcement is an Announcement with its links into the catalog.
 type announcement struct {
 	Announcement
 	topic    string
@@ -43,13 +43,13 @@ type entity struct {
 	channels []channel
 }
 
-// channel is a Value at work.
+// channel is a Value with its reader and its running state.
 type channel struct {
 	*Value
 	entity *entity
 	// reader is nil if the value cannot be read.
 	reader Reader
-	// held stands for the channel in its held series.
+	// held identifies the channel's held series in the store.
 	held protocol.Device
 	// offAt is when OffDelay is over, and is zero unless that runs.
 	offAt time.Time
@@ -67,7 +67,7 @@ func (a *announcement) eachChannel(yield func(*channel) bool) {
 	}
 }
 
-// Put takes the place of what a topic has announced before. Held values go on if their series stay the same.
+// Put replaces what a topic has announced before. Held values go on if their series stay the same.
 func (c *Catalog) Put(topic string, announced Announcement) error {
 	old := c.announcements[topic]
 	if old != nil && reflect.DeepEqual(old.Announcement, announced) {
@@ -93,7 +93,7 @@ func (c *Catalog) Put(topic string, announced Announcement) error {
 		c.drop(old)
 	}
 	c.mergeDevice(a.device, announced.Device)
-	c.takeUp(a)
+	c.claimTopics(a)
 	if announced.MayGrow {
 		c.unsettle(a, c.now.Add(settleTime))
 	} else {
@@ -210,8 +210,8 @@ func (c *Catalog) handOver(old, a *announcement) {
 	}
 }
 
-// takeUp starts the work on the topics of a new announcement.
-func (c *Catalog) takeUp(a *announcement) {
+// claimTopics takes the topics of a new announcement from the profiles, and reads the availability that came before it.
+func (c *Catalog) claimTopics(a *announcement) {
 	for i := range a.entities {
 		e := &a.entities[i]
 		c.reportUnreadable(e)

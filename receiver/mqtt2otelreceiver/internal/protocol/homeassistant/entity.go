@@ -18,7 +18,7 @@ func readDevice(root settings, nodeID, objectID string) discovery.Device {
 	s := newSettings(root["device"], deviceAbbreviations)
 	id := s.deviceID()
 	if id == "" {
-		return discovery.Device{ID: nameOf(cmp.Or(nodeID, objectID)), Name: s.name("name"), IsImplied: true}
+		return discovery.Device{ID: discovery.NameOf(cmp.Or(nodeID, objectID)), Name: s.name("name"), IsImplied: true}
 	}
 	return discovery.Device{
 		ID:           id,
@@ -33,13 +33,13 @@ func readDevice(root settings, nodeID, objectID string) discovery.Device {
 // deviceID is the first identifier, or else the address of the first connection.
 func (s settings) deviceID() string {
 	for _, identifier := range listOf(s["identifiers"]) {
-		if id := nameOf(textOf(identifier)); id != "" {
+		if id := discovery.NameOf(textOf(identifier)); id != "" {
 			return id
 		}
 	}
 	for _, connection := range listOf(s["connections"]) {
 		if pair := listOf(connection); len(pair) == 2 {
-			return nameOf(textOf(pair[1]))
+			return discovery.NameOf(textOf(pair[1]))
 		}
 	}
 	return ""
@@ -49,9 +49,9 @@ var modes = map[string]discovery.Mode{"all": discovery.All, "any": discovery.Any
 
 func (d *dialect) readEntity(component, id string, s settings) discovery.Entity {
 	e := discovery.Entity{
-		ID:           nameOf(id),
+		ID:           discovery.NameOf(id),
 		Name:         s.name("name"),
-		Component:    nameOf(component),
+		Component:    discovery.NameOf(component),
 		Category:     s.name("entity_category"),
 		Availability: s.availability(),
 		Mode:         modes[s.text("availability_mode")],

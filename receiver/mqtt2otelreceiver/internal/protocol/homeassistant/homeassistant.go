@@ -65,7 +65,7 @@ var (
 
 // Announce implements discovery.Dialect.
 func (d *dialect) Announce(catalog *discovery.Catalog, msg *message.Message) error {
-	payload := strings.TrimSpace(strings.TrimPrefix(msg.Payload, "\ufeff"))
+	payload := strings.TrimSpace(discovery.TextOf(msg.Payload))
 	if payload == "" {
 		catalog.Remove(msg.Topic)
 		return nil
@@ -75,7 +75,7 @@ func (d *dialect) Announce(catalog *discovery.Catalog, msg *message.Message) err
 		return errTopic
 	}
 	var document value.Document
-	if document.Parse(value.ValidText(payload), maxDepth) != nil || document.Root().Kind() != value.Map {
+	if document.Parse(payload, maxDepth) != nil || document.Root().Kind() != value.Map {
 		return errNotJSON
 	}
 	root := newSettings(document.Root(), abbreviations)

@@ -6,13 +6,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/discovery"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/homeassistant/jinja"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 const (
-	// maxNameLength is where a name or an ID is cut, so that the attributes of a series stay within their limit.
-	maxNameLength = 255
 	// maxSharedLength bounds a setting that each component of a device gets a copy of.
 	maxSharedLength = 4 << 10
 	// maxListLength bounds a list, such as that of options, and maxAvailabilities that of availability topics.
@@ -99,10 +98,6 @@ func textOf(v value.Value) string {
 	return strings.Clone(jinja.Print(v))
 }
 
-func nameOf(text string) string {
-	return strings.Clone(value.Cut(strings.TrimSpace(text), maxNameLength))
-}
-
 func (s settings) text(key string) string { return textOf(s[key]) }
 
 // textOr keeps an empty text, which is a payload like any other.
@@ -113,7 +108,7 @@ func (s settings) textOr(key, fallback string) string {
 	return s.text(key)
 }
 
-func (s settings) name(key string) string { return nameOf(s.text(key)) }
+func (s settings) name(key string) string { return discovery.NameOf(s.text(key)) }
 
 // class reads a device class or a state class, whose letter case Home Assistant ignores. Some devices write None for none.
 func (s settings) class(key string) string {

@@ -52,7 +52,7 @@ func areTwins(a, b *discovery.Announcement) bool {
 
 func (d *dialect) withLongID(topic string, announced discovery.Announcement) discovery.Announcement {
 	entity := announced.Entities[0]
-	entity.ID = nameOf(strings.TrimSuffix(strings.TrimPrefix(topic, d.start), "/config"))
+	entity.ID = discovery.NameOf(strings.TrimSuffix(strings.TrimPrefix(topic, d.start), "/config"))
 	announced.Entities = []discovery.Entity{entity}
 	return announced
 }

@@ -39,7 +39,8 @@ func (d describedDevice) take(attribute, payload string) error {
 	var described description
 	err := json.Unmarshal([]byte(payload), &described)
 	// A field of the wrong type costs only itself.
-	if mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!isMismatch || mismatch.Field == "") {
+	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
+	if err != nil && (!isMismatch || mismatch.Field == "") {
 		return errDescription
 	}
 	return d.catalog.Put(topic, d.announcement(&described))
@@ -49,10 +50,14 @@ func (d describedDevice) announcement(described *description) discovery.Announce
 	availability := []discovery.Source{stateOf(d.start + d.id)}
 	if described.Root != "" {
 		// Only the root has a last will.
-		availability = append(availability, stateOf(d.start+nameOf(described.Root)))
+		availability = append(availability, stateOf(d.start+discovery.NameOf(described.Root)))
 	}
 	announced := discovery.Announcement{
-		Device: discovery.Device{ID: nameOf(d.id), Name: nameOf(described.Name), Model: nameOf(described.Type)},
+		Device: discovery.Device{
+			ID:    discovery.NameOf(d.id),
+			Name:  discovery.NameOf(described.Name),
+			Model: discovery.NameOf(described.Type),
+		},
 		// This entity lets a device with no numbers be online too.
 		Entities: []discovery.Entity{{Availability: availability, Mode: discovery.All}},
 	}

@@ -13,9 +13,6 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
-// maxNameLength is where a name or an ID is cut, so that the attributes of a series stay within their limit.
-const maxNameLength = 255
-
 // Protocol is that of the key discovery.homie.
 var Protocol = discovery.Protocol{
 	Name:          "homie",
@@ -43,7 +40,7 @@ type dialect struct {
 
 // Announce implements discovery.Dialect.
 func (d dialect) Announce(catalog *discovery.Catalog, msg *message.Message) error {
-	payload := strings.TrimSpace(value.ValidText(strings.TrimPrefix(msg.Payload, "\ufeff")))
+	payload := strings.TrimSpace(discovery.TextOf(msg.Payload))
 	id, key, _ := strings.Cut(msg.Topic[len(d.start):], "/")
 	if strings.HasSuffix(msg.Topic, "/$state") {
 		catalog.Keep(msg)
@@ -58,8 +55,6 @@ func (d dialect) Announce(catalog *discovery.Catalog, msg *message.Message) erro
 type property struct {
 	Name, Datatype, Unit, Format string
 }
-
-func nameOf(text string) string { return strings.Clone(value.Cut(text, maxNameLength)) }
 
 // entity returns false for a property that gives no metric.
 func (p property) entity(deviceTopic, node, id string) (e discovery.Entity, gives bool) {
@@ -83,7 +78,8 @@ func (p property) entity(deviceTopic, node, id string) (e discovery.Entity, give
 	}
 	stem := discovery.Stem(id)
 	v.Metric = discovery.NewMetric("homie", stem, p.Unit, typ, discovery.Gauge)
-	e = discovery.Entity{ID: nameOf(node + "/" + id), Name: nameOf(p.Name), Component: p.Datatype, Values: []discovery.Value{v}}
+	e = discovery.Entity{ID: discovery.NameOf(node + "/" + id), Name: discovery.NameOf(p.Name), Component: p.Datatype}
+	e.Values = []discovery.Value{v}
 	return e, stem != "" && (typ != discovery.State || len(v.States) > 0)
 }
 

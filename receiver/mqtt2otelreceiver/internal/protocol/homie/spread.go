@@ -73,10 +73,10 @@ func (d spreadDevice) remove() error {
 
 func (d spreadDevice) announceItself() error {
 	device := discovery.Device{
-		ID:      nameOf(d.id),
-		Name:    nameOf(d.fact("$name")),
-		Model:   nameOf(cmp.Or(d.fact("$fw/name"), d.fact("$implementation"))),
-		Version: nameOf(d.fact("$fw/version")),
+		ID:      discovery.NameOf(d.id),
+		Name:    discovery.NameOf(d.fact("$name")),
+		Model:   discovery.NameOf(cmp.Or(d.fact("$fw/name"), d.fact("$implementation"))),
+		Version: discovery.NameOf(d.fact("$fw/version")),
 	}
 	if d.fact("$homie") == "" && device == (discovery.Device{ID: device.ID}) {
 		d.catalog.Remove(d.topic)
@@ -115,7 +115,7 @@ func (d spreadDevice) announceProperty(node, id string) error {
 	lacksUnit := p.Unit == "" && (p.Datatype == "integer" || p.Datatype == "float")
 	announced := discovery.Announcement{
 		// The device's own announcement describes it.
-		Device:  discovery.Device{ID: nameOf(d.id), IsImplied: true},
+		Device:  discovery.Device{ID: discovery.NameOf(d.id), IsImplied: true},
 		MayGrow: lacksUnit || d.fact("$name") == "",
 	}
 	for _, member := range d.members(node) {
