@@ -18,6 +18,8 @@ type arithmetic struct {
 
 // newArithmetic works out the result at once if both sides are constants.
 func newArithmetic(left node, operator byte, right node) (node, error) {
+	left = hexAsNumber(left)
+	right = hexAsNumber(right)
 	for _, side := range []node{left, right} {
 		if err := asValue(side); err != nil {
 			return nil, err

@@ -69,6 +69,8 @@ type comparison struct {
 	relation    relation
 	// asksForNil is true if one side is the literal nil. An absent or null value is then compared, and ends nothing.
 	asksForNil bool
+	// leftNumber and rightNumber stand in for hex such as 0x01 if the other side gives a number.
+	leftNumber, rightNumber *constant
 }
 
 func newComparison(left node, r relation, right node) *comparison {
@@ -76,7 +78,10 @@ func newComparison(left node, r relation, right node) *comparison {
 		fixed, isFixed := side.(*constant)
 		return isFixed && fixed.IsNil()
 	})
-	return &comparison{left: left, right: right, relation: r, asksForNil: asksForNil}
+	c := &comparison{left: left, right: right, relation: r, asksForNil: asksForNil}
+	c.leftNumber, _ = hexAsNumber(left).(*constant)
+	c.rightNumber, _ = hexAsNumber(right).(*constant)
+	return c
 }
 
 func (c *comparison) eval(env *Env) (operand, error) {
@@ -88,6 +93,11 @@ func (c *comparison) eval(env *Env) (operand, error) {
 	b, err := env.evalArgument(c.right, isolate)
 	if err != nil || env.ends(b) && !c.asksForNil {
 		return b, err
+	}
+	if c.leftNumber != nil && b.IsNumber() {
+		a = c.leftNumber.operand
+	} else if c.rightNumber != nil && a.IsNumber() {
+		b = c.rightNumber.operand
 	}
 	holds, err := env.compare(a, c.relation, b)
 	return operandOf(value.NewBool(holds)), err

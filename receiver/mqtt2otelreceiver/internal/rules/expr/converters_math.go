@@ -48,7 +48,14 @@ type (
 
 func unary(f unaryFunc) converter { return converter{params: params("x"), bind: always(f.call)} }
 
-func binary(f binaryFunc) converter { return converter{params: params("x", "y"), bind: always(f.call)} }
+func binary(f binaryFunc) converter {
+	return converter{params: params("x", "y"), bind: func(site *callSite) (function, error) {
+		for i, arg := range site.args {
+			site.args[i] = hexAsNumber(arg)
+		}
+		return f.call, nil
+	}}
+}
 
 // call reads the argument as a metric's value is read.
 func (f unaryFunc) call(env *Env, args []operand) (operand, error) {

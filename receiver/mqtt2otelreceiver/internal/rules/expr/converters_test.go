@@ -226,3 +226,16 @@ func TestTimesThatLeavePartsOut(t *testing.T) {
 		assert.Regexp(t, want, outcome(t, source, "{}"), source)
 	}
 }
+
+func TestHexIsANumberBesideANumber(t *testing.T) {
+	for source, want := range map[string]string{
+		`BitAnd(data, 0x0FFF) / 100`:                              "0.87",
+		`BitAnd(data, 0xFFF) + 0x10 - 0X1`:                        "102",
+		`[Compare(data, "==", 0x1057), Compare(0x10, "<", data)]`: "[true,true]",
+		`Compare(Bytes("1057", "hex"), "==", 0x1057)`:             "true",
+		`Compare(Bytes("1057", "hex"), "==", data)`:               "false",
+		`BitAnd(-1, 0xFFFFFFFFFFFFFFFF)`:                          "failed: BitAnd: bytes is not a number",
+	} {
+		assert.Equal(t, want, outcome(t, source, "4183"), source)
+	}
+}

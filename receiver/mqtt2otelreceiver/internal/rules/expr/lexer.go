@@ -12,7 +12,7 @@ import (
 )
 
 // tokenPattern matches text in quotes, bytes, a number, a word, a comparison or any other character.
-var tokenPattern = regexp.MustCompile(`^(?s:"(?:\\.|[^\\"])*"|0x[[:xdigit:]]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\w+|[=!<>]=|.)`)
+var tokenPattern = regexp.MustCompile(`^(?s:"(?:\\.|[^\\"])*"|0[xX][[:xdigit:]]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\w+|[=!<>]=|.)`)
 
 // lexer steps through the tokens of a source. It is a small value, so a copy of it can look ahead.
 type lexer struct {
@@ -64,16 +64,37 @@ func literalOf(token string) (value.Value, error) {
 		return value.Value{}, errors.New("a text has no closing quote")
 	case strings.HasPrefix(token, `"`):
 		return unquote(token)
-	case strings.HasPrefix(token, "0x"):
-		raw, err := hex.DecodeString(token[len("0x"):])
-		if err != nil {
-			return value.Value{}, fmt.Errorf("the bytes %.40s need an even number of hex digits", token)
-		}
-		return value.NewBytes(string(raw)), nil
+	case strings.HasPrefix(token, "0x") || strings.HasPrefix(token, "0X"):
+		return hexOf(token[len("0x"):])
 	case token != "" && token != "." && strings.ContainsAny(token[:1], "0123456789."):
 		return numberOf(token)
 	}
 	return value.Value{}, nil
+}
+
+// hexOf gives bytes, as OTTL does. An odd number of digits, which OTTL refuses, can only be meant as a number.
+func hexOf(digits string) (value.Value, error) {
+	if raw, err := hex.DecodeString(digits); err == nil {
+		return value.NewBytes(string(raw)), nil
+	}
+	integer, err := strconv.ParseInt(digits, 16, 64)
+	if err != nil {
+		return value.Value{}, fmt.Errorf("the bytes 0x%.40s need an even number of hex digits", digits)
+	}
+	return value.NewInt(integer), nil
+}
+
+// hexAsNumber gives the integer that written bytes such as 0x0FFF spell, and any other node as it is.
+func hexAsNumber(n node) node {
+	fixed, isFixed := n.(*constant)
+	if !isFixed || fixed.Kind() != value.Bytes {
+		return n
+	}
+	integer, err := strconv.ParseInt(hex.EncodeToString([]byte(fixed.Raw())), 16, 64)
+	if err != nil {
+		return n
+	}
+	return newConstant(value.NewInt(integer))
 }
 
 func numberOf(token string) (value.Value, error) {

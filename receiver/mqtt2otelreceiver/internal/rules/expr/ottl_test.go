@@ -148,9 +148,10 @@ func TestStandInsAgreeWithOTTL(t *testing.T) {
 
 func TestComparisonsAgreeWithOTTL(t *testing.T) {
 	parser := newOTTLParser(t)
-	// Here a duration is also a number of seconds, so the two are not compared with each other.
+	// Here a duration and written bytes are also numbers, so neither is compared with one.
 	for _, operands := range [][]string{
-		{`nil`, `true`, `false`, `1`, `1.0`, `2.5`, `Double("NaN")`, `""`, `"a"`, `"b"`, `0x01`, `0x02`, `["a"]`, `["b"]`, `{"a": "b"}`},
+		{`nil`, `true`, `false`, `1`, `1.0`, `2.5`, `Double("NaN")`, `""`, `"a"`, `"b"`, `["a"]`, `["b"]`, `{"a": "b"}`},
+		{`nil`, `true`, `"a"`, `0x01`, `0x02`, `["a"]`},
 		{`nil`, `"a"`, `["a"]`, `Unix(1)`, `Unix(2)`, `Duration("1s")`, `Duration("2s")`},
 	} {
 		for _, left := range operands {

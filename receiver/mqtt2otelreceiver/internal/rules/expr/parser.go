@@ -99,8 +99,10 @@ func (p *parser) unexpected(wanted string) error {
 		hint = "text in an expression takes straight double quotes"
 	case "=":
 		hint = "compare with =="
-	case "&", "|", "!":
-		hint = "write and, or and not as words"
+	case "&", "|", "!", "AND", "OR":
+		hint = "write and, or and not as words in lower case; for bits, use BitAnd and BitOr"
+	case "%", "^":
+		hint = "the operators are +, -, * and /; for others, use Mod, Pow or BitXOR"
 	}
 	return fmt.Errorf("invalid syntax: unexpected %.40q at character %d; %s", p.token, column, hint)
 }
@@ -225,6 +227,8 @@ func (p *parser) primary() (node, error) {
 		return p.record()
 	case isWord(p.token) && p.peek() == "(":
 		return p.call()
+	case p.token == "null":
+		return nil, errors.New("null is written as nil")
 	case isCapitalized(p.token):
 		return nil, fmt.Errorf("%.40s is neither a path nor a call; fixed text needs double quotes", p.token)
 	case isWord(p.token):
