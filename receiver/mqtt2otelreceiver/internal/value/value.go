@@ -77,6 +77,16 @@ func NewBool(b bool) Value {
 // NewTime returns a time. It is kept as text, which holds any year and the offset.
 func NewTime(t time.Time) Value { return Value{kind: Time, text: t.Format(time.RFC3339Nano)} }
 
+// NewZonelessTime returns a time that was written with no zone, so that t's own is only assumed.
+func NewZonelessTime(t time.Time) Value {
+	v := NewTime(t)
+	v.bits = 1
+	return v
+}
+
+// IsZoneless reports whether v comes from NewZonelessTime.
+func (v Value) IsZoneless() bool { return v.kind == Time && v.bits == 1 }
+
 // Kind returns the value's type.
 func (v Value) Kind() Kind { return v.kind }
 

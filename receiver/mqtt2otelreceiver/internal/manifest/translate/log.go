@@ -66,6 +66,7 @@ func (b *builder) buildLog(log manifest.Log) {
 	}
 	if time, ok := b.anyAttribute(timestampKey, configured, fields); ok {
 		b.rule.Timestamp.Value = config.Expression(rewrite.Try(rewrite.Time(time), rewrite.Path("received_time")).Expression())
+		b.rule.Timestamp.Location = "UTC"
 	}
 }
 

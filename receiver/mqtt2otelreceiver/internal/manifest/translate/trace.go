@@ -35,6 +35,7 @@ func (b partBuilder) build(p part) {
 	b.rule.Trace.Span = b.template(p.id)
 	b.rule.Trace.SpanGroup = spanGroup
 	b.rule.Timestamp.Value = config.Expression(b.partTime(p.time).Expression())
+	b.rule.Timestamp.Location = "UTC"
 	b.rule.Scope.Name = "mqtt2otel"
 
 	trace := &b.rule.Trace

@@ -39,11 +39,19 @@ func bindParseTime(site *callSite) (function, error) {
 		t, err := parser.ParseAny(v, env.Message.Received)
 		if err != nil && cfg.Layout == "" && v.Len() <= maxCommonTime {
 			if common, isCommon := parseCommon(strings.TrimSpace(v.String()), parser.Location(), env.Message.Received); isCommon {
-				return value.NewTime(common.UTC()), nil
+				return inUTC(common), nil
 			}
 		}
-		return value.NewTime(t.UTC()), err
+		return inUTC(t), err
 	}), site.budget.Spend(zoneFileCost)
+}
+
+// inUTC leaves it to a rule's timestamp to check or replace a zone that was only assumed.
+func inUTC(t time.Time) value.Value {
+	if timestamp.AssumedUTC(t) {
+		return value.NewZonelessTime(t)
+	}
+	return value.NewTime(t.UTC())
 }
 
 // parseCommon puts a time without a date on the day of arrival.

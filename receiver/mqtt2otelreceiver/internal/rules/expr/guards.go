@@ -119,12 +119,15 @@ func guardSort(_ *callSite, standard function) function {
 var (
 	monthDirective = regexp.MustCompile(`%[-_^#EO]*[mbBhoqj]`)
 	yearDirective  = regexp.MustCompile(`%[-_^#EO]*[YyDFxc]`)
+	zoneDirective  = regexp.MustCompile(`%[zZsijkw]|Z$`)
 )
 
 // guardTime gives a time without a year the one nearest to the arrival. OTTL would ask the clock.
+// For a time without a zone OTTL takes the host's. If that is UTC, as in most containers, it is marked as only assumed.
 func guardTime(site *callSite, standard function) function {
 	format := site.text(1)
 	lacksYear := monthDirective.MatchString(format) && !yearDirective.MatchString(format)
+	isZoneless := !site.has(2) && !zoneDirective.MatchString(format)
 	readsZone := strings.Contains(format, "%Z")
 	_ = site.budget.Spend(zoneFileCost) // The parser reports a spent budget.
 	return func(env *Env, args []operand) (operand, error) {
@@ -134,7 +137,11 @@ func guardTime(site *callSite, standard function) function {
 			err = cmp.Or(env.spend(zoneFileCost), err)
 		}
 		if isTime && lacksYear {
-			result = timeOperand(timestamp.InNearestYear(t, env.Message.Received))
+			t = timestamp.InNearestYear(t, env.Message.Received)
+			result = timeOperand(t)
+		}
+		if _, offset := t.Zone(); isTime && isZoneless && offset == 0 {
+			result.Value = value.NewZonelessTime(t)
 		}
 		return result, err
 	}

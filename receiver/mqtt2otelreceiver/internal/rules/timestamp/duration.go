@@ -26,13 +26,14 @@ var unitNames = map[string]time.Duration{
 	"m": time.Minute, "mn": time.Minute, "min": time.Minute, "mins": time.Minute, "minute": time.Minute, "minutes": time.Minute,
 	"s": time.Second, "sec": time.Second, "secs": time.Second, "second": time.Second, "seconds": time.Second,
 	"ms": time.Millisecond, "msec": time.Millisecond, "millisecond": time.Millisecond, "milliseconds": time.Millisecond,
-	"us": time.Microsecond, "µs": time.Microsecond, "microsecond": time.Microsecond, "microseconds": time.Microsecond,
+	"us": time.Microsecond, "µs": time.Microsecond, "μs": time.Microsecond,
+	"microsecond": time.Microsecond, "microseconds": time.Microsecond,
 	"ns": time.Nanosecond, "nanosecond": time.Nanosecond, "nanoseconds": time.Nanosecond,
 }
 
 var (
 	// amountPattern is a number and its unit, with what may stand between it and the next.
-	amountPattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([a-zµ]+)(?:\(s\))?\.?[ ,:]*(?:and )?`)
+	amountPattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([a-zµμ]+)(?:\(s\))?\.?[ ,:]*(?:and )?`)
 	// clockPattern is h:mm or h:mm:ss, perhaps after the days, as in 3T04:05:06, 3.04:05:06 and 3-04:05:06.
 	clockPattern = regexp.MustCompile(`^(?:(\d+)[t.+ -])?(\d+):([0-5]?\d)(?::([0-5]?\d(?:\.\d+)?))?$`)
 	// longClockPattern is d:hh:mm:ss.
@@ -60,6 +61,10 @@ func ParseDuration(text string, firstUnit time.Duration) (time.Duration, error) 
 	plain := strings.Join(strings.Fields(strings.ToLower(text)), " ")
 	plain, isNegative := strings.CutPrefix(plain, "-")
 	plain, isUptime := strings.CutPrefix(plain, "up ")
+	if isNegative && strings.Contains(plain, ",") {
+		// Python writes minus one second as -1 day, 23:59:59, where others mean the sign for the whole.
+		return 0, fmt.Errorf("%.80q %w", text, errNoDuration)
+	}
 	if isUptime && strings.Contains(plain, ":") {
 		// The uptime command writes hours and minutes.
 		firstUnit = time.Hour
@@ -131,7 +136,8 @@ func (s *durationSum) readClock(text string, firstUnit time.Duration) error {
 	return s.err
 }
 
-// add adds an amount, unless it is empty. Units must get smaller, so that the M of 1y 2M 3d is never taken for minutes.
+// add adds an amount, unless it is empty. Units must get smaller, and minutes cannot follow years,
+// so that the M of 2M 3d or 1y 2M is never taken for minutes.
 func (s *durationSum) add(amount string, unit time.Duration) {
 	if amount == "" || s.err != nil {
 		return
@@ -140,7 +146,7 @@ func (s *durationSum) add(amount string, unit time.Duration) {
 	number, _ := strconv.ParseFloat(amount, 64)
 	whole, fraction := math.Modf(number)
 	switch {
-	case s.lastUnit != 0 && unit >= s.lastUnit:
+	case s.lastUnit != 0 && unit >= s.lastUnit, s.lastUnit == year && unit == time.Minute:
 		s.err = errNoDuration
 	case float64(s.total)+number*float64(unit) >= math.MaxInt64:
 		s.err = errTooLong

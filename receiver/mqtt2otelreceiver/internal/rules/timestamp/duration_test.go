@@ -18,7 +18,7 @@ func TestParseDuration(t *testing.T) {
 		2*time.Hour + 15*time.Minute:      {"up  2:15", "2.25 h", "PT2H15M", "02:15:00"},
 		year + 2*week + 3*day + time.Hour: {"up 1 year, 2 weeks, 3 days, 1 hour", "54w4d01:00:00"},
 		-90 * time.Second:                 {"-1m30s", "-00:01:30", "-PT90S"},
-		1500 * time.Millisecond:           {"1.5s", "0:00:01.500000", "1 s 500 ms"},
+		1500 * time.Millisecond:           {"1.5s", "0:00:01.500000", "1 s 500 ms", "1 s 500000 μs"},
 	} {
 		for _, text := range texts {
 			got, err := ParseDuration(text, 0)
@@ -33,7 +33,7 @@ func TestParseDurationRefusesWhatItWouldHaveToGuess(t *testing.T) {
 		"2:15": errNoUnit, "3600": errNoUnit, "400 years": errTooLong,
 		"": errNoDuration, "soon": errNoDuration, "P": errNoDuration, "P1M": errNoDuration, "2 months": errNoDuration,
 		"1y 2M 3d": errNoDuration, "1:75:00": errNoDuration, "3 days 5": errNoDuration, "2h 01:00:00": errNoDuration,
-		"2026-03-14": errNoDuration, "PT1.2.3S": errNoDuration,
+		"2026-03-14": errNoDuration, "PT1.2.3S": errNoDuration, "1y 2M": errNoDuration, "-1 day, 23:59:59": errNoDuration,
 	} {
 		_, err := ParseDuration(text, 0)
 		assert.ErrorIs(t, err, want, text)

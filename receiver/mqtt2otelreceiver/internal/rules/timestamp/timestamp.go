@@ -124,9 +124,13 @@ func (p *Parser) parse(v value.Value, arrival time.Time, keepsDay bool) (time.Ti
 	if whole := v.Whole(); p.layout == nil && v.Len() == 0 && whole.Kind() == value.Int {
 		return epochTime(whole.Int(), "", p.unit)
 	}
-	switch text := strings.TrimSpace(v.Digits()); {
+	text := strings.TrimSpace(v.Digits())
+	switch {
 	case len(text) > maxLength && v.Kind() == value.Text:
 		return time.Time{}, fmt.Errorf("a text of over %d bytes is not a time", maxLength)
+	case v.IsZoneless() && looksLikeDate(text):
+		wall, _ := cutOffset(text)
+		return p.parseISO(wall, arrival)
 	case p.layout != nil && v.Kind() != value.Time:
 		return p.layout.parse(text, p.location, arrival, keepsDay)
 	case looksLikeDate(text):
@@ -149,14 +153,19 @@ func looksLikeDate(text string) bool {
 	return len(text) >= len("2006-01-02T15:04") && text[4] == '-' && text[7] == '-'
 }
 
-func (p *Parser) parseISO(text string, arrival time.Time) (time.Time, error) {
-	const dateLength = len("2006-01-02")
-	wall := text
-	offset := ""
-	if i := strings.IndexAny(text[dateLength+1:], "Zz+- "); i >= 0 {
-		wall = text[:dateLength+1+i]
-		offset = strings.TrimSpace(text[dateLength+1+i:])
+const dateLength = len("2006-01-02")
+
+// cutOffset splits a text that looks like a date before its offset or the name of its zone.
+func cutOffset(text string) (wall, offset string) {
+	i := strings.IndexAny(text[dateLength+1:], "Zz+- ")
+	if i < 0 {
+		return text, ""
 	}
+	return text[:dateLength+1+i], strings.TrimSpace(text[dateLength+1+i:])
+}
+
+func (p *Parser) parseISO(text string, arrival time.Time) (time.Time, error) {
+	wall, offset := cutOffset(text)
 	if wall[dateLength] == ' ' || wall[dateLength] == 't' {
 		wall = wall[:dateLength] + "T" + wall[dateLength+1:]
 	}

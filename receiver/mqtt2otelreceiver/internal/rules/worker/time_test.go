@@ -51,3 +51,23 @@ func TestTimeWithAnOffsetOfZeroNeedsNoLocation(t *testing.T) {
 		assert.Equal(t, lines{"n 1 ..-4h0m0s"}, h.send("d/a", timesWithoutZone(layout, -4*time.Hour)))
 	}
 }
+
+func TestTimeWithoutAZoneFromAConverter(t *testing.T) {
+	if _, offset := epoch.Local().Zone(); offset != 0 {
+		t.Skip("Time takes this host's zone as meant")
+	}
+	for _, call := range []string{`ParseTime(element.value`, `Time(element.value, "%Y-%m-%dT%H:%M:%S"`} {
+		send := func(keys string) (lines, counts) {
+			h := start(t, oneRule(`for_each: data, timestamp: {value: '`+call+keys+`}, items: [{name: n, value: "1"}]`))
+			h.withTimes = true
+			return h.send("d/a", timesWithoutZone("2006-01-02T15:04:05", -5*time.Hour)), h.counts()
+		}
+		got, counted := send(`)'`)
+		assert.Equal(t, lines{"n 1 ..0s"}, got, call)
+		assert.Contains(t, counted, "failures r/timestamp/bad_timestamp", call)
+		for _, keys := range []string{`, "Etc/GMT+4")'`, `)', location: Etc/GMT+4`} {
+			got, _ = send(keys)
+			assert.Equal(t, lines{"n 1 ..-1h0m0s"}, got, call+keys)
+		}
+	}
+}

@@ -83,6 +83,7 @@ receivers:
         min_severity: Information
         timestamp:
           value: 'Try(ParseTime(element.value["otel_timestamp"]), received_time)'
+          location: UTC
         attributes_from:
           - 'Omit(element.value, ["otel_message", "otel_timestamp"])'
         attributes:
