@@ -1,9 +1,9 @@
-# ChirpStack 4: decoded uplinks of LoRaWAN devices, their batteries, and how well each gateway heard them.
+# ChirpStack: decoded uplinks of LoRaWAN devices, their batteries, and how well each gateway heard them.
 # Source: github.com/chirpstack/chirpstack, api/proto/integration/integration.proto.
 # Base: application
 # Signs: +/device/+/event/up
 #
-# LoRaWAN devices report seldom, so readings are held for hours.
+# LoRaWAN devices report seldom, so readings are held for hours. Where two keys are read, the second is that of version 3.
 lookups:
   # Each device's codec chooses its keys. These are their usual endings, in lower case.
   chirpstack_units:
@@ -33,8 +33,11 @@ metrics:
     # Codecs often write a decimal number or ON and OFF as text. Other text may be hex.
     where: 'not IsString(element.value["value"]) or IsMatch(element.value["value"], "(?i)^(-?\\d+\\.\\d+|on|off)$")'
     attributes:
-      - &application {key: application, value: 'data["deviceInfo"]["applicationName"]', optional: true}
-      - &device {key: device, value: 'Coalesce([data["deviceInfo"]["deviceName"], captures["dev_eui"]])'}
+      - &application
+        key: application
+        value: 'Coalesce([data["deviceInfo"]["applicationName"], data["applicationName"]])'
+        optional: true
+      - &device {key: device, value: 'Coalesce([data["deviceInfo"]["deviceName"], data["deviceName"], captures["dev_eui"]])'}
     items:
       - name_from: 'Concat(["chirpstack.payload", element.value["name"]], ".")'
         unit_from: >-
@@ -62,10 +65,10 @@ metrics:
     attributes:
       - *application
       - *device
-      - {key: gateway, value: 'element.value["gatewayId"]'}
+      - {key: gateway, value: 'Coalesce([element.value["gatewayId"], element.value["gatewayID"]])'}
     items:
       - {name: lorawan.rssi, unit: dBm, value: 'element.value["rssi"]', optional: true, hold: 6h}
-      - {name: lorawan.snr, unit: dB, value: 'element.value["snr"]', default: 0, hold: 6h}
+      - {name: lorawan.snr, unit: dB, value: 'Coalesce([element.value["snr"], element.value["loRaSNR"]])', default: 0, hold: 6h}
   # By default, the network asks a device for its status once a day.
   - name: chirpstack_status
     topics: ["application/{_application}/device/{dev_eui}/event/status"]

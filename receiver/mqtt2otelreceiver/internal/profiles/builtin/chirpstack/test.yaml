@@ -88,3 +88,13 @@ tests:
     expect:
       points:
         - {name: lorawan.battery, value: 72.5, unit: "%", attributes: {application: vineyard, dev_eui: "70b3d50000000011", device: row-4}}
+  - name: an uplink of version 3
+    messages:
+      - topic: application/1/device/0102030405060708/event/up
+        payload: {applicationName: farm, deviceName: gate, fCnt: 3, rxInfo: [{gatewayID: roof, rssi: -50, loRaSNR: 7}]}
+    expect:
+      points:
+        - {name: lorawan.frames, value: 3}
+        - {name: lorawan.present, value: 1}
+        - {name: lorawan.rssi, value: -50}
+        - {name: lorawan.snr, value: 7, attributes: {application: farm, dev_eui: "0102030405060708", device: gate, gateway: roof}}
