@@ -183,9 +183,6 @@ func (*Catalog) Items() []*series.Options { return nil }
 // Reads implements protocol.PointCatalog.
 func (c *Catalog) Reads(topic string) bool { return len(c.readers.match(topic)) > 0 }
 
-// IsEmpty reports whether nothing is announced.
-func (c *Catalog) IsEmpty() bool { return len(c.announcements) == 0 }
-
 // Filters implements protocol.PointCatalog.
 func (c *Catalog) Filters() []string {
 	if c.plan.topics.Values != "" {

@@ -356,3 +356,13 @@ func TestExpressionsSeeAllThatIsAnnounced(t *testing.T) {
 	h.send("homeassistant/sensor/n/x/config", `{"name": "Depth", "stat_t": "well", "dev": {"ids": "d", "sa": "Yard"}}`, "well", "2")
 	assert.Equal(t, lines{"sensor.x {Depth sensor well Yard,Yard,d,d,x} 2"}, h.series())
 }
+
+func TestWordsForNoReadingEndAValue(t *testing.T) {
+	for _, word := range []string{"None", "nan", "unknown", "Unavailable"} {
+		h := start(t, bothProtocols)
+		h.send("homeassistant/sensor/n/x/config", `{"stat_t": "s", "unit_of_meas": "W"}`, "s", "4", "s", word)
+		assert.Len(t, h.seen, 1, word)
+		assert.Empty(t, h.series(), word)
+		assert.Zero(t, h.failures(), word)
+	}
+}

@@ -114,8 +114,12 @@ func readNumber(s state) (value.Value, error) {
 		return number, nil
 	}
 	text := s.text()
-	if text == "" {
+	switch strings.ToLower(text) {
+	case "":
 		return value.Value{}, nil
+	case "unknown", "unavailable":
+		// Home Assistant's own words for no reading, which devices send too.
+		return value.NewNull(), nil
 	}
 	return discovery.Number(text)
 }
