@@ -189,6 +189,8 @@ func TestADraftGivesWhatTheRunningRuleGaveAndChangesNothing(t *testing.T) {
 	const fields = "points.#.{name,value,unit,attributes}"
 	live := b.send("tele/kiln/SENSOR", `{"E": {"Power": 40}}`)
 	b.send("tele/oven/SENSOR", "{}")
+	b.waitAPI("tele/oven/SENSOR")
+	testenv.WaitEqual(t, 1, b.metrics.DataPointCount)
 	before := gjson.Get(b.api(), "rules").Raw
 
 	rules, result := b.tryDraft("tele/kiln/SENSOR")

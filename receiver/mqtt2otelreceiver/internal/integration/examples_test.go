@@ -3,8 +3,6 @@
 package integration
 
 import (
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -48,23 +46,11 @@ func TestDemo(t *testing.T) {
 	demo.WaitLog("sparkplug.online", "node=gw-1")
 	demo.WaitLogCount(2, "Supply Voltage", " V ", "node=gw-1")
 
-	page := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(demo.WaitLog("See what the rules do"))
-	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	response, err := client.Get(page + "/api/status")
-	require.NoError(t, err)
-	defer response.Body.Close()
-	status, err := io.ReadAll(response.Body)
-	require.NoError(t, err)
-	assert.Contains(t, string(status), "tele/toaster/SENSOR")
-
-	demo.WaitLog("workbench", page+"/workbench")
-	topics, err := client.Get(page + "/api/topics")
-	require.NoError(t, err)
-	defer topics.Body.Close()
-	listed, err := io.ReadAll(topics.Body)
-	require.NoError(t, err)
-	assert.Contains(t, string(listed), `"unread":["ENERGY.Voltage"]`)
-	assert.Contains(t, string(listed), `"unread":["wind","pressure"]`)
+	page := newStatusReader(t, regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(demo.WaitLog("See what the rules do")), nil)
+	page.wait("/api/status", "tele/toaster/SENSOR")
+	demo.WaitLog("workbench", page.url+"/workbench")
+	page.wait("/api/topics", `"unread":["ENERGY.Voltage"]`)
+	page.wait("/api/topics", `"unread":["wind","pressure"]`)
 
 	demo.WaitLog("is deactivated for all topics")
 	demo.WaitLog("works again")

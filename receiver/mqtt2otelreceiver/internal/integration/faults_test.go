@@ -113,6 +113,7 @@ func TestLostAcknowledgementsDoubleNothing(t *testing.T) {
 		proxy.Cut()
 		publisher.SendEach(presses, press)
 		collector.WaitMetric(3*presses, "messages_received")
+		collector.WaitMetric(0, "buffer_bytes")
 		collector.Stop()
 		assert.Equal(t, 2.0*presses, count())
 	})

@@ -32,17 +32,19 @@ func startHiveMQExample(t *testing.T, extensions string) (*testenv.Mosquitto, *t
 	return broker, sink, collector
 }
 
-// latestHiveMQPoints keys the last value of each series by its name and the given attributes.
-func latestHiveMQPoints(sink *testenv.Sink, keys ...string) map[string]float64 {
-	latest := map[string]float64{}
-	for _, point := range testenv.Points(sink.Metrics()) {
-		series := point.Name
-		for _, key := range keys {
-			series += " " + point.Attributes[key]
+// latestHiveMQPoints returns a function that keys the last value of each series by its name and the given attributes.
+func latestHiveMQPoints(sink *testenv.Sink, keys ...string) func() map[string]float64 {
+	return func() map[string]float64 {
+		latest := map[string]float64{}
+		for _, point := range testenv.Points(sink.Metrics()) {
+			series := point.Name
+			for _, key := range keys {
+				series += " " + point.Attributes[key]
+			}
+			latest[strings.Join(strings.Fields(series), " ")] = point.Value
 		}
-		latest[strings.Join(strings.Fields(series), " ")] = point.Value
+		return latest
 	}
-	return latest
 }
 
 func TestHiveMQLinesForwardedOneByOne(t *testing.T) {
@@ -68,8 +70,7 @@ func TestHiveMQLinesForwardedOneByOne(t *testing.T) {
 	assert.NotContains(t, shared, "size")
 	assert.NotContains(t, shared, "max")
 
-	sink.WaitPoints(4)
-	assert.Equal(t, map[string]float64{
+	testenv.WaitEqual(t, map[string]float64{
 		"hivemq.messages.dropped qos_0_memory_exceeded dash-7":     1,
 		"hivemq.messages.dropped queue_full ingest/plant/# ingest": 1,
 		"hivemq.qos0.memory.usage dash-7":                          5243104,
@@ -102,7 +103,6 @@ func TestHiveMQConsumersInOneMessageLeadToTheirEntries(t *testing.T) {
 
 	records := sink.WaitRecords(len(drops))
 	require.Len(t, records, len(drops))
-	sink.WaitPoints(1)
 	want := map[string]float64{}
 	for i, drop := range drops {
 		assert.Subset(t, records[i].Attributes().AsRaw(), map[string]any{
@@ -113,7 +113,7 @@ func TestHiveMQConsumersInOneMessageLeadToTheirEntries(t *testing.T) {
 		want["hivemq.messages.dropped "+entry]++
 		want["hivemq.qos0.memory.usage "+entry], want["hivemq.qos0.memory.limit "+entry] = 52429963, 52428800
 	}
-	assert.Equal(t, want, latestHiveMQPoints(sink, "extension", "entry_id", "topic_filter", "consumer"))
+	testenv.WaitEqual(t, want, latestHiveMQPoints(sink, "extension", "entry_id", "topic_filter", "consumer"))
 	assert.Zero(t, collector.Metric("failures"))
 	assert.NotContains(t, collector.Logs(), "secret")
 }

@@ -4,8 +4,6 @@ package integration
 
 import (
 	"fmt"
-	"net"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -16,21 +14,16 @@ import (
 )
 
 const natsConfig = `
-server_name: test
-listen: "127.0.0.1:-1"
-jetstream: {store_dir: %q}
-mqtt: {listen: %q}
 websocket: {listen: %q, tls: {cert_file: %q, key_file: %q}}
 authorization: {users: [{user: me, password: pw, permissions: {subscribe: {deny: ["closed"]}}}]}
 `
 
 func TestMQTT311AgainstNATS(t *testing.T) {
 	t.Parallel()
-	addr, wssAddr, cert, sink := testenv.FreeAddr(t), testenv.FreeAddr(t), testenv.NewCertificate(t, "nats"), testenv.StartSink(t)
-	nats := testenv.NewProcess(t, testenv.Path(t, "bin", "tools", "nats-server"), "-c",
-		testenv.WriteFile(t, "nats.conf", fmt.Sprintf(natsConfig, t.TempDir(), addr, wssAddr, cert.CertFile, cert.KeyFile)))
-	nats.Start()
-	nats.WaitLog("Server is ready")
+	wssAddr := testenv.FreeAddr(t)
+	cert := testenv.NewCertificate(t, "nats")
+	nats := testenv.StartNATS(t, fmt.Sprintf(natsConfig, wssAddr, cert.CertFile, cert.KeyFile))
+	sink := testenv.StartSink(t)
 	sent := 0
 	publish := func(count int) {
 		var lines strings.Builder
@@ -38,17 +31,14 @@ func TestMQTT311AgainstNATS(t *testing.T) {
 			fmt.Fprintln(&lines, sent)
 			sent++
 		}
-		host, port, _ := net.SplitHostPort(addr)
-		pub := exec.Command("mosquitto_pub", "-h", host, "-p", port, "-V", "311", "-u", "me", "-P", "pw", "-q", "1", "-t", "n/1", "-l")
-		pub.Stdin = strings.NewReader(lines.String())
-		require.NoError(t, pub.Run())
+		nats.Publish(lines.String(), "-u", "me", "-P", "pw", "-t", "n/1", "-l")
 	}
 	config := func(endpoint string, lines ...string) string {
 		return sinkConfig(sink, endpoint, append(lines, "username: me", "password: pw", gaugeRules("n/#", "closed"))...)
 	}
 
-	collector := failingCollector(t, config("tcp://"+addr, "protocol_version: 5"), "Cannot connect", "set protocol_version")
-	collector.SetConfig(config("tcp://" + addr))
+	collector := failingCollector(t, config(nats.Endpoint, "protocol_version: 5"), "Cannot connect", "set protocol_version")
+	collector.SetConfig(config(nats.Endpoint))
 	collector.Reload()
 	collector.WaitLog("falls back to MQTT 3.1.1")
 	collector.WaitLog("Cannot subscribe to every filter", "closed")

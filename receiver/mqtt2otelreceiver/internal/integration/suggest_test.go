@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -67,16 +66,15 @@ func TestTheCollectorRunsWhatSuggestWritesForABroker(t *testing.T) {
 	t.Setenv("MQTT2OTEL_DATA", t.TempDir())
 	collector := testenv.StartCollector(t, config)
 	publisher.Publish("tele/dryer/SENSOR", `{"ENERGY":{"Power":278}}`)
-	watts := map[string]float64{}
-	require.Eventually(t, func() bool {
-		for _, point := range sink.WaitPoints(0) {
+	testenv.WaitEqual(t, map[string]float64{"kiln": 910, "dryer": 278}, func() map[string]float64 {
+		watts := map[string]float64{}
+		for _, point := range testenv.Points(sink.Metrics()) {
 			if point.Name == "tasmota.power" && point.Unit == "W" {
 				watts[point.Attributes["device"]] = point.Value
 			}
 		}
-		return len(watts) == 2
-	}, 20*time.Second, 10*time.Millisecond)
-	assert.Equal(t, map[string]float64{"kiln": 910, "dryer": 278}, watts)
+		return watts
+	})
 
 	// With the running receiver's own config, neither command takes over its session.
 	again, stderr, err := companion(t, "suggest", "--config", collector.ConfigPath,

@@ -23,28 +23,31 @@ const (
 	// selfMetricsConfig keeps the names as metadata.yaml has them.
 	selfMetricsConfig = "yaml:service::telemetry::metrics::readers: [{pull: {exporter: {prometheus: " +
 		"{host: 127.0.0.1, port: %s, without_type_suffix: true, without_units: true, without_scope_info: true}}}}]"
+	// everyLogLine turns off the sampling, under which the lines that a test sees would depend on its speed.
+	everyLogLine = "yaml:service::telemetry::logs::sampling::enabled: false"
 )
 
 // Collector is the built bin/otelcol-mqtt. Its log level must be info or debug.
 type Collector struct {
 	*Process
 	// ConfigPath is the file that holds the text given to NewCollector.
-	ConfigPath  string
-	metricsAddr string
+	ConfigPath string
+	// MetricsAddr is the host:port of the self-metrics.
+	MetricsAddr string
 }
 
 // NewCollector prepares a Collector without starting it. The config may be
 // empty if args name one. Self-metrics are moved to a free port.
 func NewCollector(t T, config string, args ...string) *Collector {
 	t.Helper()
-	c := &Collector{metricsAddr: FreeAddr(t)}
+	c := &Collector{MetricsAddr: FreeAddr(t)}
 	argv := []string{Path(t, "bin", "otelcol-mqtt")}
 	if config != "" {
 		c.ConfigPath = WriteFile(t, "config.yaml", config)
 		argv = append(argv, "--config", c.ConfigPath)
 	}
-	selfMetrics := []string{"--config", fmt.Sprintf(selfMetricsConfig, port(c.metricsAddr))}
-	c.Process = NewProcess(t, slices.Concat(argv, args, selfMetrics)...)
+	telemetry := []string{"--config", fmt.Sprintf(selfMetricsConfig, port(c.MetricsAddr)), "--config", everyLogLine}
+	c.Process = NewProcess(t, slices.Concat(argv, args, telemetry)...)
 	return c
 }
 
@@ -107,7 +110,7 @@ func (c *Collector) Metric(name string, labels ...string) float64 {
 		name = selfMetricPrefix + name
 	}
 	client := http.Client{Timeout: Patience, Transport: &http.Transport{DisableKeepAlives: true}}
-	response, err := client.Get("http://" + c.metricsAddr + "/metrics")
+	response, err := client.Get("http://" + c.MetricsAddr + "/metrics")
 	require.NoError(c.t, err)
 	defer response.Body.Close()
 	parser := expfmt.NewTextParser(model.UTF8Validation)

@@ -32,7 +32,7 @@ func StartEmbedded(t T, hooks ...mochi.Hook) *Embedded {
 	for _, hook := range hooks {
 		require.NoError(t, server.AddHook(hook, nil))
 	}
-	listener := listen(t, anyPort)
+	listener := listen(t, FreeAddr(t))
 	require.NoError(t, server.AddListener(listeners.NewNet("tcp", listener)))
 	require.NoError(t, server.Serve())
 	stop := sync.OnceFunc(func() { require.NoError(t, server.Close()) })

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -24,20 +24,24 @@ type Process struct {
 	t    T
 	argv []string
 	// data is the folder for the storage of shipped configs, so that no two tests share one.
-	data   string
-	output transcript
+	data string
+	// output is a file and not a pipe, so that a line can be read as soon as the program has written it.
+	output *os.File
 	cmd    *exec.Cmd
 	exited chan struct{}
 }
 
 // NewProcess prepares a program without starting it.
 func NewProcess(t T, argv ...string) *Process {
-	p := &Process{t: t, argv: argv, data: t.TempDir()}
+	output, err := os.Create(filepath.Join(t.TempDir(), "output"))
+	require.NoError(t, err)
+	p := &Process{t: t, argv: argv, data: t.TempDir(), output: output}
 	t.Cleanup(func() {
 		p.Kill()
 		if logs := p.Logs(); t.Failed() {
 			t.Logf("%s wrote:\n%s", argv[0], logs[max(0, len(logs)-logTail):])
 		}
+		_ = output.Close()
 	})
 	return p
 }
@@ -49,8 +53,8 @@ func (p *Process) Start() {
 	cmd := exec.Command(p.argv[0], p.argv[1:]...)
 	exited := make(chan struct{})
 	cmd.Env = slices.Concat(os.Environ(), []string{"MQTT2OTEL_DATA=" + p.data}, p.Env)
-	cmd.Stdout = &p.output
-	cmd.Stderr = &p.output
+	cmd.Stdout = p.output
+	cmd.Stderr = p.output
 	require.NoError(p.t, cmd.Start())
 	p.cmd = cmd
 	p.exited = exited
@@ -131,7 +135,9 @@ func (p *Process) CPUTime() time.Duration {
 
 // Logs returns all that the program has written to standard output and standard error.
 func (p *Process) Logs() string {
-	return p.output.String()
+	logs, err := os.ReadFile(p.output.Name())
+	require.NoError(p.t, err)
+	return string(logs)
 }
 
 // LogLines returns the lines of Logs that hold all of texts.
@@ -173,21 +179,4 @@ func (p *Process) awaitLog(text string, action func()) {
 	before := len(p.LogLines(text))
 	action()
 	p.WaitLogCount(before+1, text)
-}
-
-type transcript struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (o *transcript) Write(b []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.Write(b)
-}
-
-func (o *transcript) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.String()
 }

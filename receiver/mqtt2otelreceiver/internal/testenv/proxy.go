@@ -3,6 +3,7 @@ package testenv
 import (
 	"io"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -26,7 +27,7 @@ type Proxy struct {
 // StartProxy relays to the host:port target.
 func StartProxy(t T, target string) *Proxy {
 	t.Helper()
-	listener := listen(t, anyPort)
+	listener := listen(t, FreeAddr(t))
 	p := &Proxy{Endpoint: "tcp://" + listener.Addr().String()}
 	var accepting, relays sync.WaitGroup
 	accepting.Go(func() {
@@ -108,4 +109,21 @@ func Relay(client net.Conn, target string, tap io.Writer) {
 	_, _ = io.Copy(client, server)
 	_ = client.Close()
 	sending.Wait()
+}
+
+type transcript struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (o *transcript) Write(b []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(b)
+}
+
+func (o *transcript) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
 }

@@ -48,7 +48,7 @@ func StartCountingSink(t T) *Sink {
 }
 
 func startSink(s *Sink) *Sink {
-	s.Addr = anyPort
+	s.Addr = FreeAddr(s.t)
 	s.Start()
 	s.t.Cleanup(s.Stop)
 	return s
@@ -58,7 +58,6 @@ func startSink(s *Sink) *Sink {
 func (s *Sink) Start() {
 	s.t.Helper()
 	listener := listen(s.t, s.Addr)
-	s.Addr = listener.Addr().String()
 	server := grpc.NewServer()
 	pmetricotlp.RegisterGRPCServer(server, &metricsService{sink: s})
 	plogotlp.RegisterGRPCServer(server, &logsService{sink: s})

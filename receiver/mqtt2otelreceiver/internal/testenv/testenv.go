@@ -4,17 +4,19 @@
 package testenv
 
 import (
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 // Patience is the longest that anything here waits.
 const Patience = 90 * time.Second
+
+const pollInterval = 10 * time.Millisecond
 
 // T is the part of testing.TB in use here, so that a program can stand in for a test.
 type T interface {
@@ -32,16 +34,20 @@ func Wait(t T, what string, done func() bool) {
 	deadline := time.Now().Add(Patience)
 	for !done() {
 		require.False(t, time.Now().After(deadline), "gave up waiting for %s", what)
-		time.Sleep(10 * time.Millisecond)
+		time.Sleep(pollInterval)
 	}
 }
 
-// FreeAddr returns a loopback host:port on which nothing listens.
-func FreeAddr(t T) string {
+// WaitEqual polls get until it gives want. If it never does, the failure shows the difference.
+func WaitEqual[V any](t T, want V, get func() V) {
 	t.Helper()
-	listener := listen(t, anyPort)
-	require.NoError(t, listener.Close())
-	return listener.Addr().String()
+	deadline := time.Now().Add(Patience)
+	got := get()
+	for !assert.ObjectsAreEqual(want, got) && time.Now().Before(deadline) {
+		time.Sleep(pollInterval)
+		got = get()
+	}
+	require.Equal(t, want, got)
 }
 
 // Path returns the absolute form of a path that starts at the module's root.
@@ -64,20 +70,6 @@ func WriteFile(t T, name, text string) string {
 	path := filepath.Join(t.TempDir(), name)
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
-}
-
-const anyPort = "127.0.0.1:0"
-
-func listen(t T, addr string) net.Listener {
-	t.Helper()
-	listener, err := net.Listen("tcp", addr)
-	require.NoError(t, err)
-	return listener
-}
-
-func port(addr string) string {
-	_, port, _ := net.SplitHostPort(addr)
-	return port
 }
 
 func indent(yaml string) string {

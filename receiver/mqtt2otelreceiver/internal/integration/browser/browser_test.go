@@ -45,6 +45,7 @@ func openTab(t *testing.T, size screen, url string) *tab {
 	require.NoError(t, err)
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(path),
+		chromedp.WSURLReadTimeout(testenv.Patience),
 		chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-background-networking", true),
@@ -61,6 +62,8 @@ func openTab(t *testing.T, size screen, url string) *tab {
 		defer closeTab()
 		p.saveScreenshot()
 	})
+	// The first call starts the browser, which then lives as long as that call's context.
+	require.NoError(t, chromedp.Do(ctx))
 	p.do(chromedp.EmulateViewport(size.width, size.height), chromedp.Navigate(url))
 	return p
 }
@@ -79,7 +82,20 @@ func (p *tab) saveScreenshot() {
 
 func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
-	require.NoError(p.t, chromedp.Do(p.ctx, steps...))
+	ctx, cancel := context.WithTimeout(p.ctx, testenv.Patience)
+	defer cancel()
+	require.NoError(p.t, chromedp.Do(ctx, steps...))
+}
+
+// click returns a click on the middle of an element, once that is in view. It goes by the place, since a refresh may replace the element.
+func (p *tab) click(selector string) chromedp.Action[chromedp.Void] {
+	p.t.Helper()
+	testenv.Wait(p.t, selector+" to come into view", func() bool {
+		p.run(`document.querySelector(%q)?.scrollIntoView({block: "nearest"})`, selector)
+		return p.inView(selector)
+	})
+	box := p.box(selector)
+	return chromedp.MouseClickXY(float64(box[0]+box[2]/2), float64(box[1]+box[3]/2))
 }
 
 func evaluate[T any](p *tab, format string, args ...any) T {
@@ -125,8 +141,8 @@ func (p *tab) inView(selector string) bool {
 	p.t.Helper()
 	return evaluate[bool](p, `{
 		const element = document.querySelector(%q);
-		const box = element.getBoundingClientRect();
-		element.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+		const box = element?.getBoundingClientRect();
+		element !== null && element.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
 	}`, selector)
 }
 

@@ -33,8 +33,9 @@ func row(topic string) string { return fmt.Sprintf("#tree [data-topic=%q]", topi
 // copied presses a button, and returns what the page has put on the clipboard.
 func (p *tab) copied(button string) string {
 	p.t.Helper()
-	p.run(`navigator.clipboard.writeText = async (text) => { window.copied = text }`)
-	p.do(chromedp.Click(button))
+	p.run(`window.copied = ""; navigator.clipboard.writeText = async (text) => { window.copied = text }`)
+	p.do(p.click(button))
+	testenv.Wait(p.t, "the clipboard", func() bool { return evaluate[string](p, "window.copied") != "" })
 	p.waitOwnRefresh("#note", "Copied")
 	return evaluate[string](p, "window.copied")
 }
@@ -53,7 +54,7 @@ func TestFromABlockedTopicToAMendedRuleAndItsTest(t *testing.T) {
 	s.publisher.Publish(kiln, `{"Power": 40, "volts": 229}`)
 	s.collector.WaitMetric(1, "blocked_topics")
 	page := openTab(t, desktop, s.url)
-	_, err := chromedp.RunResponse(page.ctx, chromedp.Click("#blocks .open"))
+	_, err := chromedp.RunResponse(page.ctx, page.click("#blocks .open"))
 	require.NoError(t, err)
 	page.waitOwnRefresh("#result", `data["power"]`)
 	assert.Equal(t, "1 failure", page.text("#verdict"))
@@ -66,7 +67,7 @@ func TestFromABlockedTopicToAMendedRuleAndItsTest(t *testing.T) {
 	page.retype(`"Power"`, `"Power"]`)
 	page.waitOwnRefresh("#verdict", "1 point")
 	assert.Empty(t, page.text("#lines .wrong"))
-	page.do(chromedp.Click("#result [data-item]"))
+	page.do(page.click("#result [data-item]"))
 	page.waitOwnRefresh("#result .points", "229")
 
 	// The draft outlasts a visit to the status view.
@@ -109,10 +110,10 @@ func TestABlockIsLiftedAndTheDeviceGetsAChart(t *testing.T) {
 	s.publisher.Publish(kiln, "{")
 	page := openTab(t, desktop, s.url+"/workbench#topics?topic="+kiln)
 	page.waitText("#topic", "Blocked on this topic")
-	page.do(chromedp.Click("#topic button"))
+	page.do(page.click("#topic button"))
 	page.waitOwnRefresh("#topic .rule", "Active")
 
-	page.do(chromedp.Click("#views a[href^='#devices']"))
+	page.do(page.click("#views a[href^='#devices']"))
 	power := 0
 	testenv.Wait(t, "a chart", func() bool {
 		power++
@@ -141,13 +142,13 @@ func TestNothingMovesUnderTheReaderAndAReloadIsAnnounced(t *testing.T) {
 	page.waitText("#tree-pane footer", "70 topics")
 	assert.Equal(t, before, page.box(row("m35")), "rows have come above")
 
-	page.do(chromedp.Click(row("m35")))
+	page.do(page.click(row("m35")))
 	page.waitOwnRefresh("#topic h2", "m35")
 	before = page.box(row("m35"))
 	publish("m31-", 5)
 	page.waitText("#tree-pane footer", "Show new topics")
 	assert.Equal(t, before, page.box(row("m35")), "rows would come in between")
-	page.do(chromedp.Click("#tree-pane .waiting"))
+	page.do(page.click("#tree-pane .waiting"))
 	page.waitOwnRefresh("#tree", "m31-4")
 
 	page.run(`getSelection().selectAllChildren(document.querySelector("#topic .payload"))`)
@@ -182,11 +183,11 @@ metrics: [{name: "`+markup+`", topics: ["tele/{device}"], items: [{flatten: 'dat
 		assert.True(t, page.inView("#connection"))
 	}
 	check("#tree")
-	page.do(chromedp.Click("#tree [data-topic]"))
+	page.do(page.click("#tree [data-topic]"))
 	check("#topic")
-	page.do(chromedp.Click("#topic .primary"))
+	page.do(page.click("#topic .primary"))
 	check("#result")
 	check("#lines")
-	page.do(chromedp.Click("#views a[href^='#devices']"))
+	page.do(page.click("#views a[href^='#devices']"))
 	check("#devices")
 }

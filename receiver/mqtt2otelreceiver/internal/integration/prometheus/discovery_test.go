@@ -36,13 +36,12 @@ func TestDiscoveredDeviceJoinsAndLeaves(t *testing.T) {
 		s, collector := startBackend(t, r, broker.Endpoint, []string{testenv.WriteFile(t, "config.yaml", discoveryConfig)})
 		collector.WaitLog(testenv.Subscribed)
 		device := testenv.NewPublisher(t, broker.Addr)
-		joined := time.Now()
+		joined := time.Now().Truncate(time.Millisecond)
 		device.Publish("p1/w", "1840")
 		device.Publish(plugTopic, plugAnnouncement("Kiln"))
 		s.awaitBy("device", "sensor_power_watts", map[string]float64{"Kiln": 1840})
 		if r == push {
-			t.Log("the series could be queried after", time.Since(joined))
-			assert.WithinDuration(t, joined, s.samples("sensor_power_watts")[0].Timestamp.Time(), 2*time.Second)
+			assert.WithinRange(t, s.samples("sensor_power_watts")[0].Timestamp.Time(), joined, time.Now())
 		}
 
 		device.Publish(plugTopic, plugAnnouncement("Oven"))

@@ -4,7 +4,6 @@ package prometheus
 
 import (
 	"fmt"
-	"syscall"
 	"testing"
 	"time"
 
@@ -64,6 +63,7 @@ func TestOldValueGetsNoFreshTimesBehindABackendThatIsDown(t *testing.T) {
 	s.Stop()
 	s.collector.WaitLog(exportFailed)
 	s.publish(fromDevice("subject", `{"v": 2}`)...)
+	s.collector.WaitMetric(2*(bystanders+1), "messages_received")
 	changed := time.Now()
 	testenv.Wait(t, "several hold intervals to pass", func() bool { return time.Since(changed) > 4*time.Second })
 	s.start()
@@ -115,7 +115,6 @@ func TestCollectorStopsCleanly(t *testing.T) {
 	eachRoute(t, func(t *testing.T, r route) {
 		s := startSite(t, r, heldLevel)
 		s.send(`{"v": 1}`)
-		s.collector.Signal(syscall.SIGTERM)
-		assert.Zero(t, s.collector.Wait())
+		s.collector.Stop()
 	})
 }

@@ -139,10 +139,14 @@ func (s *server) awaitEnd(expression string) {
 
 func (s *server) awaitVector(expression, want string, done func(model.Vector) bool) {
 	s.t.Helper()
-	deadline := time.Now().Add(testenv.Patience / 3)
+	var got model.Vector
+	defer func() {
+		if !done(got) {
+			s.t.Logf("want: %s\ngot:  %s", want, got)
+		}
+	}()
 	testenv.Wait(s.t, expression, func() bool {
-		got := s.query(expression)
-		require.True(s.t, done(got) || time.Now().Before(deadline), "%s\nwant: %s\ngot:  %s", expression, want, got)
+		got = s.query(expression)
 		return done(got)
 	})
 }

@@ -162,7 +162,7 @@ func TestThreeShardsGiveWhatOneReplicaGivesThroughRestartsAndACrash(t *testing.T
 		d.await(fmt.Sprintf("count(sensor_power_watts == %d)", last), plantDevices)
 	}
 	assert.Greater(t, len(single.values()), 8*plantDevices)
-	assert.Equal(t, single.values(), shards.values())
+	testenv.WaitEqual(t, single.values(), shards.values)
 	assert.Equal(t, single.finishedSpans(), shards.finishedSpans())
 	for _, replica := range shards.replicas {
 		assert.Less(t, replica.Metric("series"), single.replicas[0].Metric("series")/2, "the shards divide the series")

@@ -4,12 +4,9 @@ package prometheus
 
 import (
 	"fmt"
-	"net"
 	"slices"
 	"testing"
 	"time"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
@@ -37,33 +34,29 @@ func eachRoute(t *testing.T, test func(*testing.T, route)) {
 // withoutLateSamples gives Prometheus its default storage settings, under which it refuses the most.
 var withoutLateSamples = []string{"out_of_order_time_window: 6h", "out_of_order_time_window: 0s"}
 
-// everyLogLine turns off the sampling that would hide the eleventh receiver's subscription.
-const everyLogLine = "yaml:service::telemetry::logs::sampling::enabled: false"
-
 // startBackend runs Prometheus and the Collector as examples/prometheus says, on free ports.
-func startBackend(t *testing.T, r route, brokerEndpoint string, configs []string, replacements ...string) (*server, *testenv.Process) {
+func startBackend(t *testing.T, r route, brokerEndpoint string, configs []string, replacements ...string) (*server, *testenv.Collector) {
 	t.Helper()
-	selfMetrics, deviceMetrics := testenv.FreeAddr(t), testenv.FreeAddr(t)
-	prometheus := startServer(t, "prometheus-"+string(r)+".yml",
-		slices.Concat(replacements, []string{"localhost:8888", selfMetrics, "localhost:9464", deviceMetrics})...)
-
-	host, port, err := net.SplitHostPort(selfMetrics)
-	require.NoError(t, err)
-	// All but the address is the Collector's default.
-	telemetry := fmt.Sprintf("yaml:service::telemetry::metrics::readers: [{pull: {exporter: {prometheus: "+
-		"{host: %s, port: %s, without_type_suffix: true, without_units: true, without_scope_info: true}}}}]", host, port)
-	argv := []string{testenv.Path(t, "bin", "otelcol-mqtt")}
-	for _, config := range slices.Concat(configs, []string{examplePath(t, string(r)+".yaml"), telemetry, everyLogLine}) {
-		argv = append(argv, "--config", config)
+	var flags []string
+	for _, config := range slices.Concat(configs, []string{examplePath(t, string(r)+".yaml")}) {
+		flags = append(flags, "--config", config)
 	}
-	collector := testenv.NewProcess(t, argv...)
+	collector := testenv.NewCollector(t, "", flags...)
+	deviceMetrics := testenv.FreeAddr(t)
+	prometheus := startServer(t, "prometheus-"+string(r)+".yml",
+		slices.Concat(replacements, []string{"localhost:8888", collector.MetricsAddr, "localhost:9464", deviceMetrics})...)
 	collector.Env = []string{
 		"MQTT_ENDPOINT=" + brokerEndpoint, "TTN_ENDPOINT=" + brokerEndpoint, "VICTRON_ENDPOINT=" + brokerEndpoint,
 		"OTLP_ENDPOINT=" + testenv.FreeAddr(t), "PROMETHEUS_URL=" + prometheus.url, "SCRAPE_ENDPOINT=" + deviceMetrics,
-		"MQTT2OTEL_DATA=" + t.TempDir(),
 	}
-	collector.Start()
-	collector.WaitLog("Everything is ready")
+	collector.StartUnsubscribed()
+
+	// Before its first scrapes, Prometheus would miss a short-lived value, and the rise of a counter from zero.
+	targets := map[string]float64{"collector": 1}
+	if r == scrape {
+		targets["devices"] = 1
+	}
+	prometheus.awaitBy("job", "max_over_time(up[1h])", targets)
 	return prometheus, collector
 }
 
@@ -90,7 +83,7 @@ type site struct {
 	route     route
 	broker    *testenv.Mosquitto
 	link      *testenv.Proxy
-	collector *testenv.Process
+	collector *testenv.Collector
 	publisher *testenv.Publisher
 	// rounds counts the readings of each bystander, and is also the value of the last.
 	rounds int

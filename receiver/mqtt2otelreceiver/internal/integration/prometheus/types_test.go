@@ -4,12 +4,9 @@ package prometheus
 
 import (
 	"fmt"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
 func TestRiseOfATotal(t *testing.T) {
@@ -58,8 +55,7 @@ func TestCounterWithoutHoldRisesByEachEventAcrossReloads(t *testing.T) {
 		s.send("7")
 		s.await(rise("alarms_total"), float64(events))
 		s.await(rise("sizes_sum"), float64(7*events))
-		s.collector.Signal(syscall.SIGHUP)
-		s.collector.WaitLogCount(events+1, testenv.Subscribed)
+		s.collector.Reload()
 	}
 }
 
@@ -82,7 +78,9 @@ func TestMeanOfNegativeObservations(t *testing.T) {
 	eachRoute(t, func(t *testing.T, r route) {
 		s := startSite(t, r, `items: [{name: rssi, type: histogram, buckets: [-90, -70], hold: 1h}]`)
 		s.send("-50")
-		before := time.Now()
+		s.await("rssi_sum", -50)
+		stored := s.samples("rssi_sum")
+		before := stored[len(stored)-1].Timestamp.Time()
 		s.sendInTurn("-80", "-100")
 		s.await("rssi_sum", -230)
 		s.await(fmt.Sprintf("(rssi_sum - %s) / (rssi_count - %s)", at("rssi_sum", before), at("rssi_count", before)), -90)

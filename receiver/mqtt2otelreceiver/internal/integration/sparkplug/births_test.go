@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -60,12 +61,13 @@ func TestANodeReconnectsWhileTheCollectorIsStopped(t *testing.T) {
 	p.await("g/n sparkplug.online = 1", "g/n temp = 20")
 	assert.Len(t, p.collector.LogLines("warn", "request_rebirth"), 1)
 	const problem = "Births are missing from 1 Sparkplug node"
-	assert.Contains(t, readPage(t, page), problem)
+	hasProblem := func() bool { return strings.Contains(readPage(t, page), problem) }
+	testenv.WaitEqual(t, true, hasProblem)
 	assert.Contains(t, readPage(t, page), "request_rebirth")
 
 	node.Publish("spBv1.0/g/NBIRTH/n", numbered(0, spb.BdSeq(2), declare("pressure", 1, 903)))
 	p.await("g/n sparkplug.online = 1", "g/n temp = 20", "g/n pressure = 903")
-	assert.NotContains(t, readPage(t, page), problem)
+	testenv.WaitEqual(t, false, hasProblem)
 }
 
 func TestEveryNodeOfAPlantIsAskedInTurn(t *testing.T) {
@@ -76,7 +78,9 @@ func TestEveryNodeOfAPlantIsAskedInTurn(t *testing.T) {
 	testenv.NewPublisher(t, p.broker.Addr).SendEach(nodes, func(i int) message.Message {
 		return message.Message{Topic: fmt.Sprint("spBv1.0/g/NDATA/n", i), Payload: numbered(7, report(1, 1))}
 	})
-	testenv.Wait(t, "a request to each node", func() bool { return len(p.broker.LogLines(collectorPublish)) == nodes })
+	for i := range nodes {
+		p.broker.WaitLog(collectorPublish, fmt.Sprintf("NCMD/n%d'", i))
+	}
 }
 
 func TestBirthsThatTheBrokerHasKept(t *testing.T) {

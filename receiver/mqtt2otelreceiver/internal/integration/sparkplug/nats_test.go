@@ -3,14 +3,10 @@
 package sparkplug
 
 import (
-	"fmt"
-	"net"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	spb "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug/sparkplugtest"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
@@ -18,10 +14,6 @@ import (
 
 // natsConfig is for a Sparkplug-aware broker, which does not let the user limited read the certificates.
 const natsConfig = `
-server_name: test
-listen: "127.0.0.1:-1"
-jetstream: {store_dir: %q}
-mqtt: {listen: %q}
 authorization: {users: [
   {user: full, password: pw}
   {user: limited, password: pw, permissions: {subscribe: {deny: ["$sparkplug.>"]}}}
@@ -30,22 +22,11 @@ authorization: {users: [
 
 func TestCertificatesOfNATS(t *testing.T) {
 	t.Parallel()
-	addr := testenv.FreeAddr(t)
-	config := testenv.WriteFile(t, "nats.conf", fmt.Sprintf(natsConfig, t.TempDir(), addr))
-	nats := testenv.NewProcess(t, testenv.Path(t, "bin", "tools", "nats-server"), "-c", config)
-	nats.Start()
-	nats.WaitLog("Server is ready")
-
-	host, port, err := net.SplitHostPort(addr)
-	require.NoError(t, err)
-	publish := func(topic, payload string) {
-		pub := exec.Command("mosquitto_pub", "-h", host, "-p", port, "-V", "311", "-u", "full", "-P", "pw", "-q", "1", "-t", topic, "-s")
-		pub.Stdin = strings.NewReader(payload)
-		require.NoError(t, pub.Run())
-	}
+	nats := testenv.StartNATS(t, natsConfig)
+	publish := func(topic, payload string) { nats.Publish(payload, "-u", "full", "-P", "pw", "-t", topic, "-s") }
 	collectAs := func(user string) *plant {
 		p := &plant{t: t, sink: testenv.StartSink(t)}
-		keys := []string{wholeRule, "endpoint: tcp://" + addr, "client_id: " + user, "username: " + user, "password: pw"}
+		keys := []string{wholeRule, "endpoint: " + nats.Endpoint, "client_id: " + user, "username: " + user, "password: pw"}
 		p.collector = testenv.StartCollector(t, p.sink.Config(strings.Join(keys, "\n")))
 		return p
 	}

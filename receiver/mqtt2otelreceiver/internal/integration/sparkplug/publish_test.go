@@ -13,8 +13,9 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
-// provoke gives each reason for a rebirth request from a node of its own, and returns the broker's log of what the Collector published.
-func provoke(t *testing.T, lines ...string) (p *plant, published []string) {
+// provoke gives each reason for a rebirth request from a node of its own, and waits for so many requests.
+// It returns the broker's log of all that the Collector published.
+func provoke(t *testing.T, requests int, lines ...string) (p *plant, published []string) {
 	t.Helper()
 	p = newPlant(t, "log_type all")
 	p.collect(append(lines, wholeRule)...)
@@ -36,6 +37,7 @@ func provoke(t *testing.T, lines ...string) (p *plant, published []string) {
 	p.collector.WaitMetric(1, "skipped", "reason=unknown_metric")
 	p.collector.WaitMetric(1, "sparkplug_sequence_gaps")
 	assert.Zero(t, p.collector.Metric("failures"))
+	p.broker.WaitLogCount(requests, collectorPublish)
 
 	// The broker logs the end of a connection after all that came through it.
 	p.collector.Stop()
@@ -45,7 +47,7 @@ func provoke(t *testing.T, lines ...string) (p *plant, published []string) {
 
 func TestNothingIsPublishedByDefault(t *testing.T) {
 	t.Parallel()
-	p, published := provoke(t)
+	p, published := provoke(t, 0)
 	assert.Empty(t, published)
 	assert.Empty(t, p.broker.LogLines("Will message specified"))
 	assert.Len(t, p.collector.LogLines("warn", "request_rebirth", "unborn"), 1)
@@ -54,7 +56,7 @@ func TestNothingIsPublishedByDefault(t *testing.T) {
 func TestRebirthRequestsAreAtQoS0AndNotRetained(t *testing.T) {
 	t.Parallel()
 	for _, protocol := range []string{"5", "3.1.1"} {
-		p, published := provoke(t, requestRebirth, "protocol_version: "+protocol)
+		p, published := provoke(t, 3, requestRebirth, "protocol_version: "+protocol)
 		require.Len(t, published, 3)
 		for i, node := range []string{"unborn", "unknown", "gap"} {
 			assert.Contains(t, published[i], "q0, r0, m0, 'spBv1.0/g/NCMD/"+node+"'")
