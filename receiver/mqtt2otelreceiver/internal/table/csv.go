@@ -3,18 +3,13 @@ package table
 
 import (
 	"encoding/binary"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
@@ -70,25 +65,6 @@ func Parse(content, key string) (*Table, error) {
 		return nil, err
 	}
 	return t, nil
-}
-
-func decodeText(content string) (string, error) {
-	text, _, err := transform.String(unicode.BOMOverride(encoding.Nop.NewDecoder()), content)
-	if err != nil {
-		return "", errorAt(1, "%w", err)
-	}
-	if !strings.Contains(text, "\n") {
-		// Excel on old Macs ends lines with a bare CR.
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
-	line := 0
-	for content := range strings.Lines(text) {
-		line++
-		if !utf8.ValidString(content) || strings.Contains(content, "\x00") {
-			return "", errorAt(line, `the text is not UTF-8; save the file as "CSV UTF-8"`)
-		}
-	}
-	return text, nil
 }
 
 // findHeader returns the first row that has the key's column, and a reader of the rows below it. That is nil if there is none.
@@ -158,7 +134,8 @@ func (t *Table) read(rows *rowReader) error {
 }
 
 func (t *Table) checkRow(cells []string, line int) error {
-	if len(cells) == 1 && len(t.columns) > 1 && strings.ContainsAny(cells[0], separators) {
+	isShort := len(cells) == 1 || len(cells) < len(t.columns)
+	if isShort && strings.ContainsAny(cells[0], separators) {
 		return errorAt(line, "the row does not use the separator that the header does")
 	}
 	if t.keyColumn >= len(cells) || cells[t.keyColumn] == "" {
@@ -166,7 +143,7 @@ func (t *Table) checkRow(cells []string, line int) error {
 	}
 	for i, cell := range cells {
 		if cell != "" && (i >= len(t.columns) || t.columns[i] == "") {
-			return errorAt(line, "cell %d has no column in the header; a cell with the separator in it needs double quotes", i+1)
+			return errorAt(line, "cell %d has no column in the header; name one, or quote the cell that has the separator in it", i+1)
 		}
 	}
 	return nil
@@ -222,65 +199,4 @@ func cutNumber(block string) (number int, rest string) {
 func cutCell(block string) (cell, rest string) {
 	length, rest := cutNumber(block)
 	return rest[:length], rest[length:]
-}
-
-// rowReader reads the rows of text, and knows their lines in the file.
-type rowReader struct {
-	text string
-	csv  *csv.Reader
-	// above counts the lines of the file before text, and line is where the last row starts.
-	above, line int
-}
-
-func newRowReader(text string, separator rune, above int) *rowReader {
-	return &rowReader{text: text, csv: newCSVReader(text, separator), above: above}
-}
-
-func newCSVReader(text string, separator rune) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
-	r.Comma = separator
-	r.FieldsPerRecord = -1
-	r.ReuseRecord = true
-	// This lets a quote follow ", ". With tabs it would swallow empty cells.
-	r.TrimLeadingSpace = separator != '\t'
-	return r
-}
-
-// next returns the cells of a row without the spaces around them. They are valid until the next call.
-func (r *rowReader) next(skipsEmpty bool) ([]string, error) {
-	for {
-		cells, err := r.read()
-		if err != nil {
-			return nil, err
-		}
-		isEmpty := true
-		for i, cell := range cells {
-			cells[i] = strings.TrimSpace(cell)
-			isEmpty = isEmpty && cells[i] == ""
-		}
-		if !isEmpty || !skipsEmpty {
-			return cells, nil
-		}
-	}
-}
-
-func (r *rowReader) read() ([]string, error) {
-	start := r.csv.InputOffset()
-	cells, err := r.csv.Read()
-	fault, isFault := errors.AsType[*csv.ParseError](err)
-	switch {
-	case err == nil:
-		line, _ := r.csv.FieldPos(0)
-		r.line = r.above + line
-		return cells, nil
-	case !isFault:
-		return nil, err
-	case errors.Is(err, csv.ErrBareQuote):
-		// A quote inside a cell, as in 3" pipe, is text. Reading all rows leniently would let an open quote swallow the rest.
-		r.line = r.above + fault.StartLine
-		lenient := newCSVReader(r.text[start:r.csv.InputOffset()], r.csv.Comma)
-		lenient.LazyQuotes = true
-		return lenient.Read()
-	}
-	return nil, errorAt(r.above+fault.StartLine, "a cell starts with a double quote, and does not end with one")
 }

@@ -44,6 +44,10 @@ func TestEveryWayOfSavingGivesTheSameRows(t *testing.T) {
 		"empty columns":     strings.ReplaceAll(assets, "\n", ",,\n"),
 		"another case":      strings.Replace(assets, "device_id", "Device_ID", 1),
 		"spaces":            strings.ReplaceAll(assets, ",", ", \u00a0"),
+		"invisible marks":   "\ufeff\ufeff" + strings.Replace(assets, "007", "007\u200b", 1),
+		"a text formula":    strings.Replace(assets, "007", `="007"`, 1),
+		"a quoted formula":  strings.Replace(assets, "007", `"=""007"""`, 1),
+		"CR, and LF inside": "\"Assets\n2026\"\r" + strings.ReplaceAll(assets, "\n", "\r"),
 		"a short last line": strings.TrimSuffix(assets, ",\n"),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -65,6 +69,9 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		assets + "Bonn,,3":                    `line 4: the row has nothing in the column "device_id"`,
 		assets + "Bonn,x,3,5":                 "line 4: cell 4 has no column",
 		assets + "Bonn;x;3":                   "line 4: the row does not use the separator",
+		assets + "Bonn;x;3,5":                 "line 4: the row does not use the separator",
+		"device_id\n" + assets:                "line 2: cell 2 has no column",
+		"device_id\ndevice_id;site\na;b":      "line 2: the row does not use the separator",
 		assets + "\"Bonn,x,3\nUlm,y,4\n":      "line 4: a cell starts with a double quote",
 		"title\ndevice_id,site,site\na,b,c":   `line 2: two columns are named "site"`,
 		"device_id,site,DEVICE_ID\na,b,c":     `line 1: two columns are named "DEVICE_ID"`,
