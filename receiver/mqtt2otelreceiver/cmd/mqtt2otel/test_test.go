@@ -115,7 +115,9 @@ func TestCasesThatFailShowADiff(t *testing.T) {
 			`[{topic: tele/a, payload: {}}]`, `{points: []}`,
 			"unexpected failure: data[\"Power\"] is absent\n      + {rule: plugs, item: power, topic: tele/a, cause: absent}\n",
 		},
-		"text stays text": {`[{topic: note, payload: "\e[2J\nx"}]`, `{logs: []}`, `{body: "\e[2J\nx"`},
+		"a misspelt topic":       {`[{topic: Tele/kiln, payload: {Power: 40}}]`, `{points: [{value: 40}]}`, "note: Tele/kiln: no rule matches"},
+		"the cause of a failure": {`[{topic: tele/a, payload: {Power: high}}]`, `{points: []}`, `"high" is not a number`},
+		"text stays text":        {`[{topic: note, payload: "\e[2J\nx"}]`, `{logs: []}`, `{body: "\e[2J\nx"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report, _, err := runTestFile(t, oneCase(test.messages, test.expect))
@@ -127,18 +129,21 @@ func TestCasesThatFailShowADiff(t *testing.T) {
 
 func TestFilesThatCheckNothingAreErrors(t *testing.T) {
 	for want, content := range map[string]string{
-		"in/test.yaml: the file has no cases":     "# nothing\n",
-		"in/test.yaml:1: the file has no cases":   "config: config.yaml\ntests: []\n",
-		"in/test.yaml:3: one: the case has no ex": oneCase(kiln, "{}"),
-		`in/test.yaml:5: unknown key "point"`:     oneCase(kiln, "{point: []}"),
-		`in/test.yaml:5: unknown key "valeu"`:     oneCase(kiln, "{points: [{valeu: 1}]}"),
-		`in/test.yaml:4: unknown key "retained"`:  oneCase("[{topic: a, payload: 1, retained: true}]", "{points: []}"),
-		"qos cannot be this string":               oneCase("[{topic: a, payload: 1, qos: high}]", "{points: []}"),
-		"points must be a list":                   oneCase(kiln, "{points: }"),
-		"the case has no messages":                oneCase("[]", "{points: []}"),
-		"either config or rule_files":             "tests: []\n",
-		"a second YAML document":                  oneCase(kiln, "{logs: []}") + "---\ntests: []\n",
-		"contains itself":                         oneCase("&loop [*loop]", "{logs: []}"),
+		"in/test.yaml: the file has no cases":         "# nothing\n",
+		"in/test.yaml:1: the file has no cases":       "config: config.yaml\ntests: []\n",
+		"in/test.yaml:3: one: the case has no ex":     oneCase(kiln, "{}"),
+		`in/test.yaml:5: unknown key "point"`:         oneCase(kiln, "{point: []}"),
+		`in/test.yaml:5: unknown key "valeu"`:         oneCase(kiln, "{points: [{valeu: 1}]}"),
+		`in/test.yaml:4: unknown key "retained"`:      oneCase("[{topic: a, payload: 1, retained: true}]", "{points: []}"),
+		"qos cannot be this string":                   oneCase("[{topic: a, payload: 1, qos: high}]", "{points: []}"),
+		"points must be a list":                       oneCase(kiln, "{points: }"),
+		"the case has no messages":                    oneCase("[]", "{points: []}"),
+		"either config or rule_files":                 "tests: []\n",
+		"a second YAML document":                      oneCase(kiln, "{logs: []}") + "---\ntests: []\n",
+		`test.yaml:5: "device:oven" is read as a key`: oneCase(kiln, "{points: [{attributes: {device:oven}}]}"),
+		"messages must be a list":                     oneCase("{topic: a, payload: 1}", "{points: []}"),
+		"no rules to test":                            strings.Replace(oneCase(kiln, "{points: []}"), "config: config.yaml", "rule_files: [none/*.yaml]", 1),
+		"contains itself":                             oneCase("&loop [*loop]", "{logs: []}"),
 	} {
 		t.Run(want, func(t *testing.T) {
 			report, _, err := runTestFile(t, content)

@@ -86,7 +86,7 @@ func loadConfig(ctx context.Context, uris []string, logger *zap.Logger) (_ []con
 		receivers = append(receivers, configuredReceiver{id, cfg})
 	}
 	if len(receivers) == 0 {
-		return nil, fmt.Errorf("the config has no %s under receivers", factory.Type())
+		return nil, fmt.Errorf("the config has no %s under receivers; a rule file goes under rule_files", factory.Type())
 	}
 	return receivers, nil
 }

@@ -89,7 +89,8 @@ func Load(ctx context.Context, set Settings) (*Loader, error) {
 		f := &ruleFile{watch: newWatch(path, MaxSize)}
 		l.files[path] = f
 		content, err := f.read()
-		if earlier := set.Parsed[path]; err == nil && earlier.exists() && earlier.content == content {
+		earlier := set.Parsed[path]
+		if err == nil && earlier.exists() && earlier.content == content {
 			f.waiting = earlier
 			continue
 		}
@@ -207,13 +208,11 @@ func (l *Loader) waitingFiles() (waiting []*ruleFile) {
 	return waiting
 }
 
-// adoptWhatCompiles takes all waiting versions if it can, and otherwise each that compiles beside the rest.
+// adoptWhatCompiles takes the waiting versions that compile, together or one by one.
 // With always, it compiles anew even if it can take none.
 func (l *Loader) adoptWhatCompiles(ctx context.Context, always bool) {
 	before := l.program
-	if waiting := l.waitingFiles(); len(waiting) > 1 && l.adopt(ctx, waiting) == nil {
-		return
-	}
+	l.adoptTogether(ctx, l.waitingFiles())
 	// One file may be right only once another has been taken, as when a rule moves between them.
 	for progress := true; progress; {
 		progress = false
@@ -223,10 +222,30 @@ func (l *Loader) adoptWhatCompiles(ctx context.Context, always bool) {
 		}
 	}
 	if always && l.program == before {
-		if err := l.adopt(ctx, nil); err != nil && l.program != nil {
+		err := l.adopt(ctx, nil)
+		if err != nil && l.program != nil {
 			l.settings.Logger.Error("The rules in use no longer compile, so a changed table cannot take effect", zap.Error(safelog.Error(err)))
 		}
 	}
+}
+
+// adoptTogether takes files in one step, since each may need the other's change. It leaves out those that an error blames.
+func (l *Loader) adoptTogether(ctx context.Context, files []*ruleFile) {
+	for len(files) > 1 {
+		err := l.adopt(ctx, files)
+		rest := slices.DeleteFunc(slices.Clone(files), func(f *ruleFile) bool { return blames(err, f.path) })
+		if len(rest) == len(files) {
+			return
+		}
+		files = rest
+	}
+}
+
+func blames(err error, path string) bool {
+	return slices.ContainsFunc(program.Causes(err), func(cause error) bool {
+		fault, hasFile := errors.AsType[*program.Fault](cause)
+		return hasFile && fault.File == path
+	})
 }
 
 // adopt compiles with the waiting versions of some files, and puts them in use if that works.
@@ -292,7 +311,8 @@ func (l *Loader) report() {
 	known := l.Failures()
 	for _, f := range failures {
 		if !slices.ContainsFunc(known, func(old Failure) bool { return old.File == f.File && old.version == f.version }) {
-			l.settings.Logger.Warn("A file is wrong; its last good version, if there is one, stays in use", zap.String("file", f.File), zap.Error(f.Err))
+			l.settings.Logger.Warn("A file is wrong; its last good version, if there is one, stays in use",
+				zap.String("file", f.File), zap.Error(f.Err))
 		}
 	}
 	l.mu.Lock()

@@ -152,6 +152,43 @@ func TestRuleMovesBetweenFilesInEitherOrder(t *testing.T) {
 	assert.Equal(t, []string{"rules/c.yaml"}, f.failing())
 }
 
+func TestWrongFileDoesNotHoldUpTwoThatSwapRules(t *testing.T) {
+	f := newFolder(t, map[string]string{"rules/a.yaml": rules("a"), "rules/b.yaml": rules("b")})
+	require.NoError(t, f.load())
+	f.write("rules/a.yaml", rules("b"))
+	f.write("rules/b.yaml", rules("a"))
+	f.write("rules/c.yaml", "metrics: [{name: c, topics: [c], items: [{name: v, value: dta}]}]")
+	assert.True(t, f.settle())
+	assert.Equal(t, []string{"b", "a"}, f.rules())
+	assert.Equal(t, []string{"rules/c.yaml"}, f.failing())
+}
+
+func TestSlipsOfTypingAreNamedAtTheirOwnLine(t *testing.T) {
+	for line, want := range map[string]string{
+		"    topics: [a/{b}]":        "put quotes around text",
+		"   topics: [a]":             "check the indentation",
+		"    topics: [a":             "brackets",
+		"    topics: 'a":             "quotes",
+		"    topics: *a":             "unknown anchor",
+		"\ttopics: [a]":              "indented with a tab",
+		"    topics: [\xb0C]":        "not UTF-8",
+		"    items: [{name:v}]":      "put a space after the colon",
+		"    items: [{hold: 1d}]":    "hold: must be a duration",
+		"receivers: {mqtt2otel: {}}": "a rule file has any of metrics",
+	} {
+		_, err := rulefile.Parse("a.yaml", rules("a")+"  - name: b\n"+line+"\nlogs: []\n")
+		assert.ErrorContains(t, err, "a.yaml:6: ", line)
+		assert.ErrorContains(t, err, want, line)
+	}
+}
+
+func TestKeysWithNothingUnderThemAreAnEmptyFile(t *testing.T) {
+	for _, content := range []string{"metrics:\n", "{}", "logs:\n# - name: a\n"} {
+		_, err := rulefile.Parse("a.yaml", content)
+		assert.ErrorContains(t, err, "the file is empty", content)
+	}
+}
+
 func TestErrorsNameFileLineRuleAndKey(t *testing.T) {
 	const file = `metrics:
   - name: first
@@ -181,7 +218,7 @@ func TestErrorsNameFileLineRuleAndKey(t *testing.T) {
 		{"value: topic", "value: topik"}:                 `rules/a.yaml:9: rule "plugs": attributes.room.value: `,
 		{"topics: [b]", "topics: [b/#/c]"}:               `rules/a.yaml:6: rule "plugs": topics[0]: `,
 		{"    topics: [b]\n", ""}:                        `rules/a.yaml:5: rule "plugs": topics: `,
-		{"    topics: [b]", "\ttopics: [b]"}:             `found a tab character`,
+		{"    topics: [b]", "\ttopics: [b]"}:             `rules/a.yaml:6: the line is indented with a tab`,
 		{"metrics:", "endpoint: tcp://x\nmetrics:"}:      `rules/a.yaml:1: endpoint: is not a known key here`,
 		{"  - name: plugs", "---\nlogs:\n  - name: l"}:   `rules/a.yaml:5: a second YAML document`,
 		{"metrics:", "tables:\n  t: {key: k}\nmetrics:"}: `rules/a.yaml:2: tables.t.file: a table needs either file or topic`,

@@ -68,11 +68,15 @@ func textOf(node *yaml.Node, key string) string {
 func locateFault(name string, root *yaml.Node, err error) error {
 	wrong, isKey := errors.AsType[*config.KeyError](err)
 	if !isKey {
-		return yamlFault(name, err)
+		return DecodeFault(name, err)
 	}
 	if len(wrong.Unknown) > 0 {
 		key := wrong.Unknown[0]
-		wrong = &config.KeyError{Path: append(wrong.Path, key), Place: wrong.Place, Cause: key + ": is not a known key here"}
+		cause := key + ": is not a known key here"
+		if len(wrong.Path) == 0 {
+			cause += "; a rule file has " + topKeys
+		}
+		wrong = &config.KeyError{Path: append(wrong.Path, key), Place: wrong.Place, Cause: cause}
 	}
 	return &program.Fault{File: name, Line: lineOf(root, wrong.Path), Err: wrong}
 }

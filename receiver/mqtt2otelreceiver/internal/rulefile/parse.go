@@ -3,12 +3,10 @@ package rulefile
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"regexp"
-	"strings"
+	"slices"
 
 	"go.opentelemetry.io/collector/confmap"
 	"go.yaml.in/yaml/v3"
@@ -20,12 +18,11 @@ import (
 // MaxSize bounds a rule file, at some 100,000 rules.
 const MaxSize = 32 << 20
 
-// yamlLine starts the YAML library's errors.
-var yamlLine = regexp.MustCompile(`^(?:yaml: )?(?:unmarshal errors:\s+)?line (\d+): `)
+const topKeys = "any of metrics, logs, traces, lookups and tables"
 
 // Parse reads a rule file. Paths in it become relative to the folder of name. Its errors are made of *program.Fault.
 func Parse(name, content string) (program.File, error) {
-	root, err := parseYAML(name, content)
+	root, err := readRoot(name, content)
 	if err != nil {
 		return program.File{}, err
 	}
@@ -42,42 +39,24 @@ func Parse(name, content string) (program.File, error) {
 	}, nil
 }
 
-func parseYAML(name, content string) (*yaml.Node, error) {
-	var document, second yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(content))
-	err := decoder.Decode(&document)
-	if err == nil {
-		err = decoder.Decode(&second)
+func readRoot(name, content string) (*yaml.Node, error) {
+	const empty = "the file is empty; to take its rules away, remove it or write metrics: []"
+	document, err := ReadYAML(name, content)
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
-		return nil, yamlFault(name, err)
-	case !isEmpty(&second):
-		return nil, fault(name, second.Line, "a second YAML document starts here; put it in a file of its own")
-	case isEmpty(&document):
-		return nil, fault(name, 1, "the file is empty; to take its rules away, remove it or write metrics: []")
-	case document.Content[0].Kind != yaml.MappingNode:
-		return nil, fault(name, document.Content[0].Line, "a rule file is a map with any of metrics, logs, traces, lookups and tables")
+	if document == nil {
+		return nil, fault(name, 1, empty)
 	}
-	return document.Content[0], nil
-}
-
-func isEmpty(document *yaml.Node) bool {
-	return len(document.Content) == 0 || document.Content[0].Tag == "!!null"
-}
-
-func fault(name string, line int, text string) error {
-	return &program.Fault{File: name, Line: line, Err: errors.New(text)}
-}
-
-func yamlFault(name string, err error) error {
-	text := err.Error()
-	line := 1
-	if match := yamlLine.FindStringSubmatch(text); match != nil {
-		_, _ = fmt.Sscan(match[1], &line) // The pattern allows only digits.
-		text = text[len(match[0]):]
+	root := document.Content[0]
+	if root.Kind != yaml.MappingNode {
+		return nil, fault(name, root.Line, "a rule file is a map with %s", topKeys)
 	}
-	return fault(name, line, strings.TrimPrefix(text, "yaml: "))
+	// A write that stalls after "metrics:" must not take the rules away.
+	if !slices.ContainsFunc(childrenOf(root), func(c child) bool { return !isNull(c.value) }) {
+		return nil, fault(name, root.Line, empty)
+	}
+	return root, nil
 }
 
 // decode reads rules as the Collector reads inline ones, except that it expands no variables and respells no names.

@@ -2,9 +2,7 @@
 package ruletest
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/explain"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rulefile"
 )
 
 // Source says where a file's rules come from. One of the lists is set.
@@ -40,11 +39,19 @@ type testCase struct {
 }
 
 func parse(path, content string) (*file, error) {
-	f := &file{path: path, document: &yaml.Node{}}
-	root, err := f.parseYAML(content)
+	document, err := rulefile.ReadYAML(path, content)
 	if err != nil {
 		return nil, err
 	}
+	if document == nil {
+		return nil, fmt.Errorf("%s: the file has no cases", path)
+	}
+	// Decoding refuses repeated keys, and aliases that loop or expand without bound.
+	if err := document.Decode(new(any)); err != nil {
+		return nil, rulefile.DecodeFault(path, err)
+	}
+	f := &file{path: path, document: document}
+	root := document.Content[0]
 	if err := f.checkKeys(root, "a test file", "config", "rule_files", "tests"); err != nil {
 		return nil, err
 	}
@@ -63,27 +70,6 @@ func parse(path, content string) (*file, error) {
 		f.cases = append(f.cases, c)
 	}
 	return f, nil
-}
-
-func (f *file) parseYAML(content string) (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(strings.NewReader(content))
-	err := decoder.Decode(f.document)
-	if errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%s: the file has no cases", f.path)
-	}
-	if err == nil {
-		// Decoding refuses repeated keys, and aliases that loop or expand without bound.
-		err = f.document.Decode(new(any))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %s", f.path, strings.TrimPrefix(err.Error(), "yaml: "))
-	}
-	var second yaml.Node
-	err = decoder.Decode(&second)
-	if !errors.Is(err, io.EOF) && (err != nil || !isNull(second.Content[0])) {
-		return nil, fmt.Errorf("%s: there is a second YAML document; put it in a file of its own", f.path)
-	}
-	return f.document.Content[0], nil
 }
 
 func (f *file) parseSource(root *yaml.Node) error {

@@ -50,6 +50,8 @@ func (f *file) parseMessages(testCase *yaml.Node) ([]message.Message, error) {
 			}
 			list = append(list, msg)
 		}
+	default:
+		return nil, f.errorAt(node, "messages must be a list; start each message with a dash")
 	}
 	if len(list) == 0 {
 		return nil, f.errorAt(testCase, "the case has no messages; give a list of them, or the path of a message file")

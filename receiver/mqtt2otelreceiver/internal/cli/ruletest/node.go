@@ -69,7 +69,7 @@ func flowNode(data any) (*yaml.Node, error) {
 
 // oneLine prints a node without its comments.
 func oneLine(node *yaml.Node) string {
-	if node == nil {
+	if node == nil || isNull(node) && node.Value == "" {
 		return "nothing"
 	}
 	text, err := yaml.Marshal(bare(node))

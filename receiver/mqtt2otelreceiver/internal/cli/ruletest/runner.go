@@ -4,12 +4,18 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/explain"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
 )
+
+// maxNotes is the most that are shown under the diff of a case.
+const maxNotes = 5
 
 // Runner runs test files, and counts their cases.
 type Runner struct {
@@ -46,6 +52,9 @@ func (r *Runner) Run(path string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
+	if !slices.ContainsFunc(receivers, func(r explain.Receiver) bool { return len(r.Program.Rules) > 0 }) {
+		return fmt.Errorf("%s: there are no rules to test; check the paths under config or rule_files", path)
+	}
 	outdated, err := f.run(receivers)
 	if err != nil {
 		return err
@@ -72,15 +81,38 @@ func (f *file) run(receivers []explain.Receiver) ([]outdatedCase, error) {
 	var outdated []outdatedCase
 	for i := range f.cases {
 		c := &f.cases[i]
-		diffs, err := c.diff(explain.Run(receivers, c.messages))
+		var notes []string
+		outputs := explain.NewTrial(receivers...).Run(c.messages, func(report *explain.Report) {
+			if len(notes) < maxNotes {
+				notes = append(notes, notesOn(report)...)
+			}
+		})
+		diffs, err := c.diff(outputs)
 		if err != nil {
 			return nil, f.errorAt(c.node, "%s: %v", c.name, err)
 		}
 		if len(diffs) > 0 || c.expect == nil {
-			outdated = append(outdated, outdatedCase{testCase: c, diffs: diffs})
+			outdated = append(outdated, outdatedCase{testCase: c, diffs: diffs, notes: notes})
 		}
 	}
 	return outdated, nil
+}
+
+// notesOn says why a message, or a part of it, gave nothing.
+func notesOn(report *explain.Report) (notes []string) {
+	topic := report.Message.Topic
+	if report.Unmatched != "" {
+		notes = append(notes, fmt.Sprintf("%s: no rule matches this topic; %s", topic, report.Unmatched))
+	}
+	for _, section := range report.Sections {
+		for _, step := range section.Steps {
+			if step.Result != explain.Gave {
+				note := fmt.Sprintf("%s: rule %s%s: %s: %s", topic, section.Rule, step.Element, step.Text, step.Detail)
+				notes = append(notes, strings.TrimSuffix(note, ": "))
+			}
+		}
+	}
+	return notes
 }
 
 func (r *Runner) describe(path string, outdated []outdatedCase) {
@@ -94,6 +126,9 @@ func (r *Runner) describe(path string, outdated []outdatedCase) {
 			for _, line := range d.lines() {
 				fmt.Fprintln(r.Report, "    "+line)
 			}
+		}
+		for _, note := range o.notes[:min(len(o.notes), maxNotes)] {
+			fmt.Fprintln(r.Report, "    note:", safelog.Text(note))
 		}
 	}
 }

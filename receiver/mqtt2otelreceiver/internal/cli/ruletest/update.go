@@ -39,6 +39,7 @@ func (f *file) rewrite(content string, outdated []outdatedCase) (string, error) 
 type outdatedCase struct {
 	*testCase
 	diffs []listDiff
+	notes []string
 }
 
 // newExpect keeps the entries that still hold as they are written.

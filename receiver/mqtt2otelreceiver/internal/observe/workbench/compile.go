@@ -40,7 +40,7 @@ type tryError struct {
 func compile(text string, running config.Rules, deadline time.Time) (*program.Program, []tryError) {
 	file, err := rulefile.Parse(fileName, text)
 	if err != nil {
-		return nil, appendErrors(nil, err)
+		return nil, listErrors(err)
 	}
 	cfg := config.Default()
 	cfg.Limits = running.Limits
@@ -57,23 +57,23 @@ func compile(text string, running config.Rules, deadline time.Time) (*program.Pr
 	if errors.Is(err, program.ErrDeadline) {
 		return nil, []tryError{{Message: fmt.Sprintf("the try was stopped, since its rules take over %s to compile; send fewer", tryTime)}}
 	}
-	return compiled, appendErrors(nil, err)
+	if err != nil {
+		return nil, listErrors(err)
+	}
+	return compiled, nil
 }
 
-func appendErrors(list []tryError, err error) []tryError {
-	if err == nil || len(list) == maxErrors {
-		return list
-	}
-	if joined, isJoined := err.(interface{ Unwrap() []error }); isJoined {
-		for _, each := range joined.Unwrap() {
-			list = appendErrors(list, each)
+func listErrors(err error) []tryError {
+	var list []tryError
+	causes := program.Causes(err)
+	for _, cause := range causes[:min(len(causes), maxErrors)] {
+		if fault, hasLine := errors.AsType[*program.Fault](cause); hasLine {
+			list = append(list, tryError{Line: fault.Line, Message: fault.Err.Error()})
+		} else {
+			list = append(list, tryError{Message: cause.Error()})
 		}
-		return list
 	}
-	if fault, hasLine := errors.AsType[*program.Fault](err); hasLine {
-		return append(list, tryError{Line: fault.Line, Message: fault.Err.Error()})
-	}
-	return append(list, tryError{Message: err.Error()})
+	return list
 }
 
 // checkSize refuses rules that are too large. It leaves text that is no YAML to compile, whose error has the line.

@@ -64,7 +64,7 @@ func TestErrorsHaveTheirLine(t *testing.T) {
 	for items, want := range map[string]string{
 		"      - {name: a, value: 'data['}\n      - {name: b}\n      - {name: c, type: gouge}": "[5,7]",
 		"      - name: a\n        unti: W": "[6]",
-		"      - name: a\n\tunit: W":       "[5]",
+		"      - name: a\n\tunit: W":       "[6]",
 	} {
 		_, answer := try(t, head+items, "1")
 		assert.Equal(t, want, answer.Get("errors.#.line").Raw, answer.Raw)

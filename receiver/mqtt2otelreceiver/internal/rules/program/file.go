@@ -34,6 +34,19 @@ func (f *Fault) Error() string { return fmt.Sprintf("%s:%d: %s", f.File, f.Line,
 
 func (f *Fault) Unwrap() error { return f.Err }
 
+// Causes takes apart an error that joins several, such as one from Compile.
+func Causes(err error) []error {
+	joined, isJoined := err.(interface{ Unwrap() []error })
+	if !isJoined {
+		return []error{err}
+	}
+	var causes []error
+	for _, each := range joined.Unwrap() {
+		causes = append(causes, Causes(each)...)
+	}
+	return causes
+}
+
 // unit is a File while it is compiled. The inline rules are one too, with no name.
 type unit struct {
 	File
