@@ -48,8 +48,11 @@ func startHarness(t *testing.T, yaml string) *harness {
 	cfg, err := loadConfig(t, yaml)
 	require.NoError(t, err)
 	core, logs := observer.New(zap.DebugLevel)
-	h, set := &harness{t: t, logs: logs}, receivertest.NewNopSettings(metadata.Type)
-	set.ID, set.Logger = component.NewID(metadata.Type), zap.New(core)
+	h := &harness{t: t, logs: logs}
+	set := receivertest.NewNopSettings(metadata.Type)
+	// A receiver takes over the state of the last one with its ID, which must not be that of another test.
+	set.ID = component.NewIDWithName(metadata.Type, t.Name())
+	set.Logger = zap.New(core)
 	h.components[0], err = NewFactory().CreateMetrics(t.Context(), set, cfg, &h.metrics)
 	require.NoError(t, err)
 	h.components[1], err = NewFactory().CreateLogs(t.Context(), set, cfg, &h.records)
