@@ -20,53 +20,77 @@ type Storage interface {
 	Delete(ctx context.Context, key string) error
 }
 
-// lastGood returns the version of a file that last ran, if the storage has one.
-func (l *Loader) lastGood(ctx context.Context, path string) (content string, ok bool) {
+// lastGood returns the version of a file that last ran. It is empty if the storage has none.
+func (l *Loader) lastGood(ctx context.Context, path string) io.Reader {
+	none := strings.NewReader("")
 	if l.settings.Storage == nil {
-		return "", false
+		return none
 	}
 	stored, err := l.settings.Storage.Get(ctx, BackupPrefix+path)
-	if err == nil && stored != nil {
-		content, err = decompress(stored)
+	if err == nil && stored == nil {
+		return none
+	}
+	var content io.Reader
+	if err == nil {
+		content, err = gzip.NewReader(bytes.NewReader(stored))
 	}
 	if err != nil {
 		l.settings.Logger.Warn("Cannot read a file's last good version from the storage", zap.String("file", path), zap.Error(err))
+		return none
 	}
-	return content, err == nil && content != ""
+	return content
 }
 
-// keep stores a file's last good version. An empty content removes it.
-func (l *Loader) keep(ctx context.Context, path, content string) {
+// keep stores a backup as a file's last good version. nil removes it.
+func (l *Loader) keep(ctx context.Context, path string, backup []byte) {
 	var err error
 	switch {
 	case l.settings.Storage == nil:
-	case content == "":
+	case backup == nil:
 		err = l.settings.Storage.Delete(ctx, BackupPrefix+path)
 	default:
-		err = l.settings.Storage.Set(ctx, BackupPrefix+path, compress(content))
+		err = l.settings.Storage.Set(ctx, BackupPrefix+path, backup)
 	}
 	if err != nil {
 		l.settings.Logger.Warn("Cannot store a file's last good version", zap.String("file", path), zap.Error(err))
 	}
 }
 
-// compress keeps a large table small in the storage, which maps its whole file into memory. gzip also notices damage.
-func compress(content string) []byte {
-	var packed bytes.Buffer
-	// None of these can fail, with a valid level and a buffer in memory.
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-	// Going through a LimitReader copies the content piece by piece, and not all at once.
-	_, _ = io.Copy(w, io.LimitReader(strings.NewReader(content), int64(len(content))))
-	_ = w.Close()
-	return packed.Bytes()
+// backupWriter compresses a file, since the storage maps all that it holds into memory. gzip also notices damage.
+type backupWriter struct {
+	// gzip is nil if there is no storage.
+	gzip   *gzip.Writer
+	packed bytes.Buffer
 }
 
-func decompress(packed []byte) (string, error) {
-	r, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return "", err
+func (l *Loader) newBackup() *backupWriter {
+	w := &backupWriter{}
+	if l.settings.Storage != nil {
+		w.gzip, _ = gzip.NewWriterLevel(&w.packed, gzip.BestSpeed) // The level is valid.
 	}
-	var content strings.Builder
-	_, err = io.Copy(&content, r)
-	return content.String(), err
+	return w
+}
+
+func (w *backupWriter) Write(p []byte) (int, error) {
+	if w.gzip == nil {
+		return len(p), nil
+	}
+	return w.gzip.Write(p)
+}
+
+func (w *backupWriter) finish() []byte {
+	if w.gzip != nil {
+		_ = w.gzip.Close() // Writing to memory does not fail.
+	}
+	return w.packed.Bytes()
+}
+
+// backupOf is nil for no content.
+func (l *Loader) backupOf(content string) []byte {
+	if content == "" {
+		return nil
+	}
+	w := l.newBackup()
+	_, _ = io.WriteString(w, content) // Writing to memory does not fail.
+	return w.finish()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -60,7 +61,7 @@ type Loader struct {
 
 // ruleFile is a path that rule_files names, or did.
 type ruleFile struct {
-	watch
+	watch[string]
 	// inUse is the version in the program, or nil.
 	inUse *version
 	// waiting is a newer one that has not compiled yet. It is tried again at each change, since its fault may lie in another file.
@@ -69,10 +70,27 @@ type ruleFile struct {
 	err error
 }
 
+func newRuleFile(path string) *ruleFile {
+	return &ruleFile{watch: newWatch(path, MaxSize, readText)}
+}
+
+func readText(file io.Reader) (string, error) {
+	content, err := io.ReadAll(file)
+	return string(content), err
+}
+
 // version is the content of a rule file. The zero value stands for its removal.
 type version struct {
 	content string
 	parsed  program.File
+}
+
+func parseVersion(path, content string) (*version, error) {
+	parsed, err := Parse(path, content)
+	if err != nil {
+		return nil, err
+	}
+	return &version{content: content, parsed: parsed}, nil
 }
 
 func (v *version) exists() bool { return v != nil && v.content != "" }
@@ -86,7 +104,7 @@ func Load(ctx context.Context, set Settings) (*Loader, error) {
 	l := &Loader{settings: set, files: map[string]*ruleFile{}, tables: map[tableKey]*tableFile{}, named: map[tableKey]bool{}}
 	var errs []error
 	for _, path := range paths {
-		f := &ruleFile{watch: newWatch(path, MaxSize)}
+		f := newRuleFile(path)
 		l.files[path] = f
 		content, err := f.read()
 		earlier := set.Parsed[path]
@@ -113,10 +131,9 @@ func (l *Loader) fallBack(ctx context.Context) bool {
 		return false
 	}
 	for path, f := range l.files {
-		if content, ok := l.lastGood(ctx, path); ok {
-			if parsed, err := Parse(path, content); err == nil {
-				f.inUse = &version{content: content, parsed: parsed}
-			}
+		content, err := readText(l.lastGood(ctx, path))
+		if err == nil {
+			f.inUse, _ = parseVersion(path, content) // If that fails too, the file's own fault is the one to tell.
 		}
 	}
 	l.adoptWhatCompiles(ctx, true)
@@ -132,13 +149,8 @@ func (l *Loader) fallBack(ctx context.Context) bool {
 func (f *ruleFile) take(content string, err error) {
 	f.waiting = nil
 	f.err = err
-	if err != nil {
-		return
-	}
-	parsed, err := Parse(f.path, content)
-	f.err = err
 	if err == nil {
-		f.waiting = &version{content: content, parsed: parsed}
+		f.waiting, f.err = parseVersion(f.path, content)
 	}
 }
 
@@ -178,7 +190,7 @@ func (l *Loader) lookAtFiles() (changed bool) {
 	paths, _ := expand(l.settings.Patterns) // Load has checked the patterns.
 	for _, path := range paths {
 		if l.files[path] == nil {
-			l.files[path] = &ruleFile{watch: newWatch(path, MaxSize)}
+			l.files[path] = newRuleFile(path)
 		}
 	}
 	for path, f := range l.files {
@@ -283,7 +295,7 @@ func (l *Loader) putInUse(ctx context.Context, f *ruleFile) {
 	f.inUse = f.waiting
 	f.waiting = nil
 	f.err = nil
-	l.keep(ctx, f.path, f.inUse.content)
+	l.keep(ctx, f.path, l.backupOf(f.inUse.content))
 	event := "Loaded a rule file"
 	if !f.inUse.exists() {
 		event = "Removed the rules of a file that is gone"

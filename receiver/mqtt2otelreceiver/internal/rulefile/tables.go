@@ -3,6 +3,7 @@ package rulefile
 import (
 	"context"
 	"errors"
+	"io"
 
 	"go.uber.org/zap"
 
@@ -17,25 +18,30 @@ type tableKey struct {
 
 // tableFile is a table that some version of the rules names.
 type tableFile struct {
-	watch
+	watch[tableVersion]
 	// good is nil if no version of the file has been right. err is the fault of the latest.
 	good *table.Table
 	err  error
+}
+
+// tableVersion is what is kept of a table's content, which may be too large to be held as it is.
+type tableVersion struct {
+	rows   *table.Table
+	backup []byte
 }
 
 // openTable gives the compiler the last good version of a table, and reads one that it has not named before.
 func (l *Loader) openTable(ctx context.Context, key tableKey) (*table.Table, error) {
 	t := l.tables[key]
 	if t == nil {
-		t = &tableFile{watch: newWatch(key.path, table.MaxSize)}
+		parse := func(content io.Reader) (tableVersion, error) { return l.parseTable(key, content) }
+		t = &tableFile{watch: newWatch(key.path, table.MaxSize, parse)}
 		l.tables[key] = t
-		content, err := t.read()
-		l.parseTable(ctx, key, content, err)
+		latest, err := t.read()
+		l.takeTable(ctx, t, latest, err)
 	}
 	if t.good == nil && l.program == nil {
-		if content, ok := l.lastGood(ctx, key.path); ok {
-			t.good, _ = table.Parse(content, key.column) // If that fails too, the file's own fault is the one to tell.
-		}
+		t.good, _ = table.Parse(l.lastGood(ctx, key.path), key.column) // If that fails too, the file's own fault is the one to tell.
 	}
 	if t.good == nil {
 		return nil, t.err
@@ -43,32 +49,35 @@ func (l *Loader) openTable(ctx context.Context, key tableKey) (*table.Table, err
 	return t.good, nil
 }
 
-// parseTable takes what a read gave, and reports whether that is a good version.
-func (l *Loader) parseTable(ctx context.Context, key tableKey, content string, err error) bool {
-	t := l.tables[key]
-	var parsed *table.Table
-	if err == nil {
-		parsed, err = table.Parse(content, key.column)
-	}
+func (l *Loader) parseTable(key tableKey, content io.Reader) (tableVersion, error) {
+	backup := l.newBackup()
+	rows, err := table.Parse(io.TeeReader(content, backup), key.column)
 	if at, hasLine := errors.AsType[*table.LineError](err); hasLine {
 		err = &program.Fault{File: key.path, Line: at.Line, Err: at.Err}
 	}
+	return tableVersion{rows: rows, backup: backup.finish()}, err
+}
+
+// takeTable takes what a read of the file gave.
+func (l *Loader) takeTable(ctx context.Context, t *tableFile, latest tableVersion, err error) {
 	t.err = err
-	if err != nil {
-		return false
+	if err == nil {
+		t.good = latest.rows
+		l.keep(ctx, t.path, latest.backup)
 	}
-	t.good = parsed
-	l.keep(ctx, key.path, content)
-	return true
 }
 
 // lookAtTables reports whether any table has a new good version.
 func (l *Loader) lookAtTables(ctx context.Context) (changed bool) {
-	for key, t := range l.tables {
-		content, isNew, err := t.readIfChanged()
-		if isNew && l.parseTable(ctx, key, content, err) {
+	for _, t := range l.tables {
+		latest, isNew, err := t.readIfChanged()
+		if !isNew {
+			continue
+		}
+		l.takeTable(ctx, t, latest, err)
+		if err == nil {
 			changed = true
-			l.settings.Logger.Info("Read a table again", zap.String("file", key.path), zap.Int("rows", t.good.Len()))
+			l.settings.Logger.Info("Read a table again", zap.String("file", t.path), zap.Int("rows", t.good.Len()))
 		}
 	}
 	return changed
@@ -79,7 +88,7 @@ func (l *Loader) forgetTables(ctx context.Context) {
 	for key := range l.tables {
 		if !l.running[key] && !l.named[key] {
 			delete(l.tables, key)
-			l.keep(ctx, key.path, "")
+			l.keep(ctx, key.path, nil)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package rulefile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -23,76 +24,73 @@ type digest struct {
 	missing bool
 }
 
-// look copies a file's content to dest, and returns its digest.
-func look(path string, limit int, dest io.Writer) (digest, error) {
+// look passes a file's content to read, and returns the digest of all of it, however much read takes.
+func look(path string, limit int, read func(io.Reader)) (digest, error) {
 	var hash maphash.Hash
 	hash.SetSeed(seed)
-	err := copyFile(path, limit, io.MultiWriter(&hash, dest))
+	file, err := open(path, limit)
+	if err == nil {
+		defer file.Close()
+		content := io.LimitReader(file, int64(limit))
+		read(io.TeeReader(content, &hash))
+		_, err = io.Copy(&hash, content)
+	}
 	if err != nil {
 		return digest{problem: err.Error(), missing: errors.Is(err, fs.ErrNotExist)}, err
 	}
 	return digest{sum: hash.Sum64()}, nil
 }
 
-func copyFile(path string, limit int, dest io.Writer) error {
+func open(path string, limit int) (*os.File, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case info.IsDir():
-		return fmt.Errorf("%s is a folder; name the files in it, as in %s", path, filepath.Join(path, "*.yaml"))
+		return nil, fmt.Errorf("%s is a folder; name the files in it, as in %s", path, filepath.Join(path, "*.yaml"))
 	case !info.Mode().IsRegular():
-		return fmt.Errorf("%s is not a regular file", path)
+		return nil, fmt.Errorf("%s is not a regular file", path)
 	case info.Size() > int64(limit):
-		return fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = io.Copy(dest, io.LimitReader(file, int64(limit)))
-	return err
+	return os.Open(path)
 }
 
-// watch follows the content of one file.
-type watch struct {
+// watch follows the content of one file, and parses it into a T.
+type watch[T any] struct {
 	path  string
 	limit int
+	parse func(io.Reader) (T, error)
 	// seen is from the last look, and taken from the last read.
 	seen, taken digest
 }
 
 // newWatch starts as if the file had been missing so far.
-func newWatch(path string, limit int) watch {
-	return watch{path: path, limit: limit, seen: digest{missing: true}, taken: digest{missing: true}}
+func newWatch[T any](path string, limit int, parse func(io.Reader) (T, error)) watch[T] {
+	return watch[T]{path: path, limit: limit, parse: parse, seen: digest{missing: true}, taken: digest{missing: true}}
 }
 
-// read returns the file's content, as the version that has been dealt with.
-func (w *watch) read() (string, error) {
-	var content strings.Builder
-	if info, err := os.Stat(w.path); err == nil {
-		content.Grow(int(min(info.Size(), int64(w.limit))))
-	}
-	var err error
-	w.taken, err = look(w.path, w.limit, &content)
+// read parses the file, and notes that this version has been dealt with.
+func (w *watch[T]) read() (parsed T, err error) {
+	var parseErr error
+	w.taken, err = look(w.path, w.limit, func(content io.Reader) { parsed, parseErr = w.parse(content) })
 	w.seen = w.taken
-	return content.String(), err
+	return parsed, cmp.Or(err, parseErr)
 }
 
 // readIfChanged takes a change once two looks in a row agree, so that a file is not read while it is being written.
-func (w *watch) readIfChanged() (content string, changed bool, err error) {
+func (w *watch[T]) readIfChanged() (parsed T, changed bool, err error) {
 	before := *w
-	w.seen, _ = look(w.path, w.limit, io.Discard) // The digest covers the error.
+	w.seen, _ = look(w.path, w.limit, func(io.Reader) {}) // The digest covers the error.
 	if w.seen != before.seen || w.seen == w.taken {
-		return "", false, nil
+		return parsed, false, nil
 	}
-	content, err = w.read()
+	parsed, err = w.read()
 	if w.taken != before.seen {
 		w.taken = before.taken
-		return "", false, nil
+		return parsed, false, nil
 	}
-	return content, true, err
+	return parsed, true, err
 }
 
 // expand returns the files that patterns name, in order. A pattern with no wildcard names its file even if that is missing.

@@ -1,49 +1,35 @@
 package table
 
 import (
+	"bytes"
 	"encoding/csv"
 	"errors"
+	"io"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	xunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-func decodeText(content string) (string, error) {
-	text, _, err := transform.String(xunicode.BOMOverride(transform.Nop), content)
-	if err != nil {
-		return "", errorAt(1, "%w", err)
-	}
-	if strings.Count(text, "\r") > strings.Count(text, "\r\n") {
-		// Excel on old Macs ends rows with a bare CR, and the lines within a cell with LF.
-		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	}
-	line := 0
-	for content := range strings.Lines(text) {
-		line++
-		if !utf8.ValidString(content) || strings.Contains(content, "\x00") {
-			return "", errorAt(line, `the text is not UTF-8; save the file as "CSV UTF-8"`)
-		}
-	}
-	return text, nil
-}
+var errNotUTF8 = errors.New(`the text is not UTF-8; save the file as "CSV UTF-8"`)
 
-// rowReader reads the rows of text, and knows their lines in the file.
+// rowReader reads rows, and knows their lines in the file.
 type rowReader struct {
-	text string
-	csv  *csv.Reader
-	// above counts the lines of the file before text, and line is where the last row starts.
+	csv *csv.Reader
+	// unread has the text that csv has buffered, from the start of the next row.
+	unread bytes.Buffer
+	// above counts the lines of the file before the reader's text, and line is where the last row starts.
 	above, line int
 }
 
-func newRowReader(text string, separator rune, above int) *rowReader {
-	return &rowReader{text: text, csv: newCSVReader(text, separator), above: above}
+func newRowReader(text io.Reader, separator rune, above int) *rowReader {
+	r := &rowReader{above: above}
+	r.csv = newCSVReader(io.TeeReader(text, &r.unread), separator)
+	return r
 }
 
-func newCSVReader(text string, separator rune) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
+func newCSVReader(text io.Reader, separator rune) *csv.Reader {
+	r := csv.NewReader(text)
 	r.Comma = separator
 	r.FieldsPerRecord = -1
 	r.ReuseRecord = true
@@ -52,36 +38,35 @@ func newCSVReader(text string, separator rune) *csv.Reader {
 	return r
 }
 
-// next returns the clean cells of a row. They are valid until the next call.
-func (r *rowReader) next(skipsEmpty bool) ([]string, error) {
+// next is read for the next row that has anything in it.
+func (r *rowReader) next() ([]string, error) {
 	for {
 		cells, err := r.read()
-		if err != nil {
-			return nil, err
-		}
-		isEmpty := true
-		for i, cell := range cells {
-			cells[i] = cleanCell(cell)
-			isEmpty = isEmpty && cells[i] == ""
-		}
-		if !isEmpty || !skipsEmpty {
-			return cells, nil
+		if err != nil || slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) {
+			return cells, err
 		}
 	}
 }
 
-// cleanCell gives what a spreadsheet shows. Pasted text brings invisible characters, and exports write ="007" to keep the zeros.
-func cleanCell(cell string) string {
-	cell = strings.TrimFunc(cell, func(char rune) bool { return unicode.IsSpace(char) || unicode.Is(unicode.Cf, char) })
-	if strings.HasPrefix(cell, `="`) && strings.HasSuffix(cell, `"`) && strings.Count(cell, `"`) == 2 {
-		return strings.Trim(cell[1:], `"`)
-	}
-	return cell
-}
-
+// read returns the clean cells of a row. The slice is valid until the next call.
 func (r *rowReader) read() ([]string, error) {
+	cells, err := r.split()
+	if err != nil {
+		return nil, err
+	}
+	for i, cell := range cells {
+		if !utf8.ValidString(cell) || strings.Contains(cell, "\x00") {
+			return nil, &LineError{Line: r.line, Err: errNotUTF8}
+		}
+		cells[i] = cleanCell(cell)
+	}
+	return cells, nil
+}
+
+func (r *rowReader) split() ([]string, error) {
 	start := r.csv.InputOffset()
 	cells, err := r.csv.Read()
+	text := r.unread.Next(int(r.csv.InputOffset() - start))
 	fault, isFault := errors.AsType[*csv.ParseError](err)
 	switch {
 	case err == nil:
@@ -93,9 +78,31 @@ func (r *rowReader) read() ([]string, error) {
 	case errors.Is(err, csv.ErrBareQuote):
 		// A quote inside a cell, as in 3" pipe, is text. Reading all rows leniently would let an open quote swallow the rest.
 		r.line = r.above + fault.StartLine
-		lenient := newCSVReader(r.text[start:r.csv.InputOffset()], r.csv.Comma)
+		lenient := newCSVReader(bytes.NewReader(text), r.csv.Comma)
 		lenient.LazyQuotes = true
 		return lenient.Read()
 	}
 	return nil, errorAt(r.above+fault.StartLine, "a cell starts with a double quote, and does not end with one")
+}
+
+// cleanCell gives what a spreadsheet shows. Pasted text brings invisible characters, and exports write ="007" to keep the zeros.
+func cleanCell(cell string) string {
+	cell = strings.TrimFunc(cell, func(char rune) bool { return unicode.IsSpace(char) || unicode.Is(unicode.Cf, char) })
+	if strings.HasPrefix(cell, `="`) && strings.HasSuffix(cell, `"`) && strings.Count(cell, `"`) == 2 {
+		return strings.Trim(cell[1:], `"`)
+	}
+	return cell
+}
+
+// bareCRReader turns each CR into an LF.
+type bareCRReader struct{ io.Reader }
+
+func (r bareCRReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	for i, b := range p[:n] {
+		if b == '\r' {
+			p[i] = '\n'
+		}
+	}
+	return n, err
 }

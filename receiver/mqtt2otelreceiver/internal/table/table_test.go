@@ -2,8 +2,10 @@ package table
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,7 +16,7 @@ const assets = "site,device_id,line\nKöln,007,2\n\"Lyon\",kiln,\n"
 
 func rowsOf(t *testing.T, content string, keys ...string) (rows []string) {
 	t.Helper()
-	table, err := Parse(content, "device_id")
+	table, err := Parse(strings.NewReader(content), "device_id")
 	require.NoError(t, err)
 	require.Equal(t, len(keys), table.Len())
 	for _, key := range keys {
@@ -76,20 +78,44 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		"title\ndevice_id,site,site\na,b,c":   `line 2: two columns are named "site"`,
 		"device_id,site,DEVICE_ID\na,b,c":     `line 1: two columns are named "DEVICE_ID"`,
 	} {
-		_, err := Parse(content, "device_id")
+		_, err := Parse(strings.NewReader(content), "device_id")
 		assert.ErrorContains(t, err, want)
 	}
 }
 
-func BenchmarkHalfAMillionRows(b *testing.B) {
+func manyRows(count int) string {
 	var content strings.Builder
-	content.WriteString("device_id,site,line,model\n")
-	for i := range 500_000 {
-		fmt.Fprintf(&content, "meter-%07d,site-%d,line-%d,model-%d\n", i, i%400, i%12, i%30)
+	content.WriteString("site,device_id,line,model\n")
+	for i := range count {
+		fmt.Fprintf(&content, "site-%d,meter-%d,line-%d,%d\" pipe\n", i%400, i, i%12, i%30)
 	}
+	return content.String()
+}
+
+func TestEveryRowOfALongTableIsFound(t *testing.T) {
+	const count = 20_000
+	table, err := Parse(strings.NewReader(manyRows(count)), "device_id")
+	require.NoError(t, err)
+	for i := range count {
+		row, _ := table.Find(fmt.Sprint("meter-", i))
+		require.Equal(t, fmt.Sprintf(`{"site":"site-%d","line":"line-%d","model":"%d\" pipe"}`, i%400, i%12, i%30), row.Raw())
+		_, found := table.Find(fmt.Sprint("other-", i))
+		require.False(t, found)
+	}
+}
+
+func TestAReadThatFailsGivesNoTable(t *testing.T) {
+	for _, start := range []string{assets, manyRows(20_000)} {
+		_, err := Parse(io.MultiReader(strings.NewReader(start), iotest.ErrReader(io.ErrUnexpectedEOF)), "device_id")
+		assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
+	}
+}
+
+func BenchmarkHalfAMillionRows(b *testing.B) {
+	content := strings.ReplaceAll(manyRows(500_000), `"`, "")
 	b.ReportAllocs()
 	for b.Loop() {
-		_, err := Parse(content.String(), "device_id")
+		_, err := Parse(strings.NewReader(content), "device_id")
 		require.NoError(b, err)
 	}
 }
