@@ -149,6 +149,7 @@ func (r *mqttReceiver) assemble(ctx context.Context, set receiver.Settings, host
 func (r *mqttReceiver) statusSource(buffer *intake.Buffer) statuspage.Source {
 	return statuspage.Source{
 		Connection:    r.broker.State,
+		Shard:         r.rules.Load().program.Shard,
 		Health:        &r.status,
 		Rules:         r.rules.stats,
 		Files:         r.files.Failures,

@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rulefile"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
@@ -45,13 +47,31 @@ func (s *editedSite) write(name, content string) {
 	require.NoError(s.t, os.WriteFile(filepath.Join(s.folder, name), []byte(content), 0o600))
 }
 
-// publishUntil keeps up the load until the log has so many lines with a text.
-func (s *editedSite) publishUntil(count int, text string) {
+func (s *editedSite) publishBurst() {
 	const burst = 50
-	testenv.Wait(s.t, text, func() bool {
-		s.publisher.SendEach(burst, func(int) message.Message { return message.Message{Topic: "n/one", Payload: "1", QoS: 1} })
-		s.sent += burst
-		return len(s.collector.LogLines(text)) >= count
+	s.publisher.SendEach(burst, func(int) message.Message { return message.Message{Topic: "n/one", Payload: "1", QoS: 1} })
+	s.sent += burst
+}
+
+// writeSlowly adds one line at a time, over more than the time between two looks.
+func (s *editedSite) writeSlowly(name, content string) {
+	file, err := os.Create(filepath.Join(s.folder, name))
+	require.NoError(s.t, err)
+	defer file.Close()
+	pace := time.Tick(rulefile.LookInterval / 10)
+	for line := range strings.Lines(content) {
+		s.publishBurst()
+		<-pace
+		_, err := file.WriteString(line)
+		require.NoError(s.t, err)
+	}
+}
+
+// publishUntil keeps up the load until the log has so many lines with all of texts.
+func (s *editedSite) publishUntil(count int, texts ...string) {
+	testenv.Wait(s.t, fmt.Sprint(count, " log lines with ", texts), func() bool {
+		s.publishBurst()
+		return len(s.collector.LogLines(texts...)) >= count
 	})
 }
 
@@ -64,36 +84,75 @@ func TestEditsLoseNoMessageAndRunNoneTwice(t *testing.T) {
 		s.write("steady.yaml", counting("steady", "n/one"))
 		s.collector = testenv.StartCollector(t, sinkConfig(sink, broker.Endpoint, protocol, "rule_files: ["+s.folder+"/*.yaml]"))
 
-		loaded, wrong := 0, 0
 		for round := range rounds {
 			for team := range teams {
 				name := fmt.Sprint("team", team)
-				if (team+round)%teams == 0 {
+				if team == round {
 					s.write(name+".yaml", "metrics: [{name: "+name+", topix: x}]")
-					wrong++
-					continue
+				} else {
+					s.write(name+".yaml", counting(name, fmt.Sprintf("%s/%d", name, round)))
 				}
-				s.write(name+".yaml", counting(name, fmt.Sprintf("%s/%d", name, round)))
-				loaded++
 			}
-			s.write("steady.yaml", counting("steady", "n/one")+strings.Repeat("#\n", round+1))
+			// For most of this write, the file has only comments. To take it then would lose the steady counter.
+			s.writeSlowly("steady.yaml", strings.Repeat("#\n", 12+round)+counting("steady", "n/one"))
+			s.publishUntil(round+1, "Loaded a rule file", "steady.yaml")
+			s.publishUntil(round+1, "A file is wrong", "topix: is not a known key")
+			s.collector.WaitMetric(1, "rule_files_failing")
+
 			// The filter of the busy topic gets wider and narrower in turn.
+			replaced := `["n/one"]`
 			if round%2 == 0 {
 				s.write("wide.yaml", counting("wide", "n/#"))
 			} else {
 				require.NoError(t, os.Remove(filepath.Join(s.folder, "wide.yaml")))
+				replaced = `["n/#"]`
 			}
-			s.publishUntil(round+1, "Unsubscribed from filters")
-			s.collector.WaitMetric(1, "rule_files_failing")
+			s.publishUntil(round/2+1, "Unsubscribed from filters", replaced)
 		}
 		s.publisher.Publish("team0/3", "1")
 		testenv.Wait(t, "an edited rule", func() bool { return latest(sink, "team0") == 1 })
+		testenv.Wait(t, "every message", func() bool { return latest(sink, "steady") >= float64(s.sent) })
 		s.collector.Stop()
 		assert.EqualValues(t, s.sent, latest(sink, "steady"))
 		assert.Len(t, s.collector.LogLines("Connected to the broker"), 1)
-		assert.Len(t, s.collector.LogLines("A file is wrong", "topix: is not a known key"), wrong)
-		t.Logf("%d messages, %d good edits, %d bad ones", s.sent, loaded, wrong)
+		assert.Len(t, s.collector.LogLines("A file is wrong", "topix"), rounds)
+		t.Logf("%d messages", s.sent)
 	})
+}
+
+// assetList is a table as a German Excel saves it. Each version moves every meter to another site.
+func assetList(rows, version int) string {
+	var text strings.Builder
+	text.WriteString("\ufeffDevice_ID;site;line;model\r\n")
+	for i := range rows {
+		fmt.Fprintf(&text, "meter-%07d;Werk Köln-%d;line-%d;model-%08x\r\n", i, (i+version)%400, i%12, uint32(i)*2654435761)
+	}
+	return text.String()
+}
+
+func TestALargeTableIsReadAgainWithinItsMemory(t *testing.T) {
+	t.Parallel()
+	const rows = 500_000
+	const rules = `tables: {assets: {file: %q, key: device_id}}
+metrics: [{name: n, topics: ["n/{device}"], attributes_from: ['Lookup("assets", "meter-0000000")'], items: [{name: n}]}]`
+	s := newSite(t)
+	path := filepath.Join(s.dir, "assets.csv")
+	require.NoError(t, os.WriteFile(path, []byte(assetList(rows, 0)), 0o600))
+	s.collect(fmt.Sprintf(rules, path), s.storageArgs()...)
+	t.Logf("the start took %s of CPU", s.collector.CPUTime())
+
+	edited := &editedSite{t: t, folder: s.dir, collector: s.collector, publisher: s.publisher}
+	for version := 1; version <= 2; version++ {
+		edited.write("assets.csv", assetList(rows, version))
+		edited.publishUntil(version, "Read a table again", `"rows": 500000`)
+	}
+	testenv.Wait(t, "the new site", func() bool {
+		edited.publishBurst()
+		points := s.sink.WaitPoints(edited.sent)
+		return points[len(points)-1].Attributes["site"] == "Werk Köln-2"
+	})
+	t.Logf("peak memory %d MiB", s.collector.PeakMemory()/mebibyte)
+	assert.Less(t, s.collector.PeakMemory(), 250*mebibyte)
 }
 
 // configMap keeps files as the kubelet does: each is a link through ..data, and that link is swapped for an update.

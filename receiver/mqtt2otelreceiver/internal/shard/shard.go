@@ -1,7 +1,11 @@
 // Package shard says which replica a device belongs to, and whether two rules could feed one series from two replicas.
 package shard
 
-import "github.com/cespare/xxhash/v2"
+import (
+	"fmt"
+
+	"github.com/cespare/xxhash/v2"
+)
 
 // Shard is one of Count replicas that all get every message. The zero value owns everything.
 type Shard struct {
@@ -10,6 +14,14 @@ type Shard struct {
 
 // IsOneOfMany reports whether there are other shards.
 func (s Shard) IsOneOfMany() bool { return s.Count > 1 }
+
+// Label names the shard for people. It is empty if there are no others.
+func (s Shard) Label() string {
+	if !s.IsOneOfMany() {
+		return ""
+	}
+	return fmt.Sprintf("shard %d of %d", s.Index, s.Count)
+}
 
 // Owns reports whether a key belongs to this shard.
 func (s Shard) Owns(k Key) bool { return k.Among(s.Count) == s.Index }

@@ -4,6 +4,7 @@ package browser
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,7 +44,7 @@ func startSiteWith(t *testing.T, page, keys string) *site {
 	t.Helper()
 	broker := testenv.StartMosquitto(t, "max_queued_messages 0")
 	addr := testenv.FreeAddr(t)
-	config := testenv.StartSink(t).Config("endpoint: " + broker.Endpoint + "\nstatus_page: {endpoint: " + addr + ", " + page + "}" + keys)
+	config := testenv.StartCountingSink(t).Config("endpoint: " + broker.Endpoint + "\nstatus_page: {endpoint: " + addr + ", " + page + "}" + keys)
 	return &site{
 		broker:    broker,
 		collector: testenv.StartCollector(t, config),
@@ -54,12 +55,12 @@ func startSiteWith(t *testing.T, page, keys string) *site {
 
 // block has count plugs fail. A healthy one reports between them, so that the item stays active.
 func (s *site) block(count int) {
-	for i := range count {
-		s.publisher.Send(
-			message.Message{Topic: fmt.Sprintf("tele/plug-%d/SENSOR", i), Payload: "{}", QoS: 1},
-			message.Message{Topic: "tele/healthy/SENSOR", Payload: `{"power": 1}`, QoS: 1},
-		)
-	}
+	s.publisher.SendEach(2*count, func(i int) message.Message {
+		if i%2 == 1 {
+			return message.Message{Topic: "tele/healthy/SENSOR", Payload: `{"power": 1}`, QoS: 1}
+		}
+		return message.Message{Topic: fmt.Sprintf("tele/plug-%d/SENSOR", i/2), Payload: "{}", QoS: 1}
+	})
 	s.collector.WaitMetric(float64(count), "blocked_topics")
 }
 
@@ -187,6 +188,27 @@ func TestOnAPhone(t *testing.T) {
 	assert.True(t, page.inView("#stale"))
 	assert.True(t, page.inView("input[name=topic]"))
 	assert.Equal(t, before, page.box("form"))
+}
+
+func TestAViewOfManyBlocksPaysOnlyForItsRows(t *testing.T) {
+	t.Parallel()
+	const blocks, calls, mebibyte = 100_000, 10, 1 << 20
+	s := startSite(t, plugs)
+	s.block(blocks)
+	before := s.collector.PeakMemory()
+	page := openTab(t, desktop, s.url)
+	assert.Equal(t, 100, evaluate[int](page, `document.querySelectorAll("#blocks tbody tr").length`))
+	page.paste("plug-99999/")
+	page.waitOwnRefresh("#blocks", "1 of 100,000 blocks")
+
+	page.run(`window.counts = [];
+		for (let call = 0; call < %d; call++) {
+			fetch("api/status?" + call).then((answer) => answer.json()).then((status) => counts.push(status.rules[0].blocked.length));
+		}`, calls)
+	testenv.WaitEqual(t, slices.Repeat([]int{blocks}, calls), func() []int { return evaluate[[]int](page, "counts") })
+	peak := s.collector.PeakMemory()
+	t.Logf("the peak rose from %d to %d MiB", before/mebibyte, peak/mebibyte)
+	assert.Less(t, peak, 300*mebibyte)
 }
 
 func TestThePageWorksWithoutJavaScript(t *testing.T) {

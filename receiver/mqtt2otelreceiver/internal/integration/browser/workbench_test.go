@@ -191,3 +191,22 @@ metrics: [{name: "`+markup+`", topics: ["tele/{device}"], items: [{flatten: 'dat
 	page.do(page.click("#views a[href^='#devices']"))
 	check("#devices")
 }
+
+func TestAShardSaysWhatTheOthersHave(t *testing.T) {
+	t.Parallel()
+	// Of two shards, the second has the kiln. The first has the oven, and the rule that cannot be divided.
+	s := startWorkbench(t, `
+shard: {index: 1, count: 2}
+logs: [{name: lines, topics: ["tele/+/SENSOR"]}]`)
+	s.publisher.Publish("tele/oven/SENSOR", `{"power": 1}`)
+	s.publisher.Publish(kiln, `{"power": 40}`)
+	page := openTab(t, desktop, s.url+"/workbench#topics?topic="+kiln)
+	page.waitText("#topic", "Runs on shard 0 for this topic")
+	page.waitText("#tree-pane footer", "1 topic · only shard 1 of 2")
+	page.run(`location.hash = "topics?topic=tele/oven/SENSOR"`)
+	page.waitText("#topic", "This is shard 1 of 2")
+
+	page.do(chromedp.Navigate(s.url))
+	assert.Contains(t, page.text("#summary"), "shard 1 of 2")
+	assert.Contains(t, page.text("#problems"), "A rule that cannot be divided runs on shard 0")
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/health"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/shard"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 )
 
@@ -199,7 +200,7 @@ func skipProblems(rule *state.RuleStats) (problems []problem) {
 }
 
 // silenceProblems has one note for all rules that have had no message.
-func silenceProblems(rules []*state.RuleStats) []problem {
+func silenceProblems(rules []*state.RuleStats, own shard.Shard) []problem {
 	var names []string
 	for _, rule := range rules {
 		if rule.Messages.Load() == 0 {
@@ -213,11 +214,15 @@ func silenceProblems(rules []*state.RuleStats) []problem {
 	if len(names) > 1 {
 		title = count(len(names), "rule") + " have had no message yet"
 	}
-	return []problem{{
+	p := problem{
 		Level: note, Title: title,
 		Advice: "If devices are publishing, compare their topics with the rule's `topics`. Letter case and a leading slash count. " +
 			"`mqtt2otel capture` shows what is on the broker.",
-	}}
+	}
+	if own.IsOneOfMany() {
+		p.Then = "This page counts only the messages of " + own.Label() + ". A rule that cannot be divided runs on shard 0."
+	}
+	return []problem{p}
 }
 
 func subject(rule, item string) string {

@@ -13,6 +13,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rulefile"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/safelog"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/shard"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/state"
 )
 
@@ -20,6 +21,7 @@ import (
 type Source struct {
 	// Receiver is the component's ID.
 	Receiver   string
+	Shard      shard.Shard
 	Connection func() mqtt.State
 	Health     *health.Status
 	Rules      func() []*state.RuleStats

@@ -14,9 +14,9 @@ import (
 
 // view is what the page's template is given.
 type view struct {
-	Receiver     string
-	Started, Now time.Time
-	Connection   mqtt.State
+	Receiver, Shard string
+	Started, Now    time.Time
+	Connection      mqtt.State
 	// Problems has the worst first.
 	Problems      []problem
 	Rules         []ruleRow
@@ -57,6 +57,7 @@ func newView(source *Source, selected selection) *view {
 	wanted := newSearch(selected.Topic)
 	v := &view{
 		Receiver:        source.Receiver,
+		Shard:           source.Shard.Label(),
 		Started:         source.Started,
 		Now:             source.Now(),
 		Connection:      source.Connection(),
@@ -81,7 +82,7 @@ func newView(source *Source, selected selection) *view {
 	slices.SortStableFunc(ofRules, func(a, b problem) int { return cmp.Compare(b.Blocks, a.Blocks) })
 	v.Problems = append(v.Problems, ofRules...)
 	if flowing {
-		v.Problems = append(v.Problems, silenceProblems(rules)...)
+		v.Problems = append(v.Problems, silenceProblems(rules, source.Shard)...)
 	}
 	slices.SortStableFunc(v.Problems, func(a, b problem) int { return cmp.Compare(a.Level, b.Level) })
 

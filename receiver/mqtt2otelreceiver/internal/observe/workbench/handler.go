@@ -136,11 +136,18 @@ func readRequest(r *http.Request, into any, shape string) error {
 
 type receiverAnswer struct {
 	ID        string    `json:"id"`
+	Shard     string    `json:"shard,omitempty"`
 	Connected bool      `json:"connected"`
 	Started   time.Time `json:"started"`
 	Now       time.Time `json:"now"`
 }
 
 func (s *server) receiver(*http.Request) (receiverAnswer, error) {
-	return receiverAnswer{ID: s.Receiver, Connected: s.Connected(), Started: s.Started.UTC(), Now: time.Now().UTC()}, nil
+	return receiverAnswer{
+		ID:        s.Receiver,
+		Shard:     s.Rules().Program.Shard.Label(),
+		Connected: s.Connected(),
+		Started:   s.Started.UTC(),
+		Now:       time.Now().UTC(),
+	}, nil
 }

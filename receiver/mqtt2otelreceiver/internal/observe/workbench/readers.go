@@ -57,6 +57,21 @@ func (r *readers) of(name string) []int {
 	return slices.Compact(rules)
 }
 
+// otherShard returns the index of the shard that runs a rule for a topic, or nil if this one does.
+func (r *readers) otherShard(rule int, name string) *int {
+	for _, index := range r.Program.Match(name, nil) {
+		route := &r.Program.Routes[index]
+		if route.Rule != rule {
+			continue
+		}
+		if r.Program.DutyFor(route, name) == program.Run {
+			return nil
+		}
+		return new(r.Program.KeyOf(route, name).Among(r.Program.Shard.Count))
+	}
+	return nil
+}
+
 // unread lists none for a topic that a protocol reads, since that does not tell which keys it takes.
 func (r *readers) unread(t *recent.Topic) []explain.Key {
 	if !t.IsWhole() || r.isLate() || r.anyOf(t.Topic, func(rule *program.Rule) bool { return rule.Protocol != nil }) {

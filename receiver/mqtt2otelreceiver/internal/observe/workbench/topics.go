@@ -54,6 +54,8 @@ type ruleRow struct {
 	Name        string `json:"name"`
 	Blocked     bool   `json:"blocked"`
 	Deactivated bool   `json:"deactivated"`
+	// Shard is set if another one runs the rule for this topic.
+	Shard *int `json:"shard,omitempty"`
 }
 
 type failureRow struct {
@@ -153,7 +155,9 @@ func (s *server) newTopicRow(t *recent.Topic, readers *readers, withRecent bool)
 		row.Payload = ""
 	}
 	for _, index := range readers.of(t.Topic) {
-		row.Rules = append(row.Rules, newRuleRow(readers.Stats[index], t.Topic))
+		rule := newRuleRow(readers.Stats[index], t.Topic)
+		rule.Shard = readers.otherShard(index, t.Topic)
+		row.Rules = append(row.Rules, rule)
 	}
 	for _, p := range t.Points {
 		point := newPointRow(&p)

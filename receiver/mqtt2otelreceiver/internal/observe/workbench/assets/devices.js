@@ -4,6 +4,7 @@ import { h, holdsSelection, onClick, patch } from "./dom.js";
 import { ago, count, integer, visible } from "./format.js";
 import { attributeList, pointTable, sharedAttributes } from "./results.js";
 import { bindFilter, linkTo } from "./route.js";
+import { shardNote, shardSummary } from "./shard.js";
 import { SteadyList } from "./steady.js";
 
 const pageSize = 50;
@@ -42,12 +43,14 @@ export async function refresh() {
 function render() {
   const devices = steady.admit(answer.devices.map((device) => ({ ...device, key: JSON.stringify([device.name, device.id]) })));
   const canGrow = answer.more && limit < maxPageSize;
+  const emptyText = find ? "No device fits the filter." : "No rule has given a point yet.";
   patch(list,
     devices.map(deviceView),
-    devices.length === 0 && h("p", { class: "empty" }, find ? "No device fits the filter." : "No rule has given a point yet."),
+    devices.length === 0 && h("p", { class: "empty" }, emptyText, shardNote()),
     canGrow && h("button", { class: "more", "data-key": "more" }, "Show more"));
   summary.textContent = [
     answer.more ? `The first ${integer(devices.length)} devices; the filter finds the others` : count(devices.length, "device"),
+    shardSummary(),
     answer.full && "the list is full, so look for others under Topics",
   ].filter(Boolean).join(" · ");
 }

@@ -5,6 +5,7 @@ import { h, patch } from "./dom.js";
 import * as editor from "./editor.js";
 import { clock, setReceiverTime } from "./format.js";
 import { currentRoute } from "./route.js";
+import { setShard } from "./shard.js";
 import * as topics from "./topics.js";
 
 const refreshInterval = 2000;
@@ -46,8 +47,9 @@ async function refresh() {
   timer = setTimeout(refresh, refreshInterval);
 }
 
-function showReceiver({ id, connected, started, now }) {
+function showReceiver({ id, shard, connected, started, now }) {
   setReceiverTime(now);
+  setShard(shard);
   firstStart ??= started;
   document.title = `${tabOf(shown).textContent} · ${id}`;
   patch(document.getElementById("connection"),

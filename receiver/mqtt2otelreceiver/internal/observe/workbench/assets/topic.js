@@ -5,6 +5,7 @@ import { ago, count, integer, visible } from "./format.js";
 import { payloadView } from "./payload.js";
 import { attributeList, pointTable, section, sharedAttributes, subjectOf } from "./results.js";
 import { linkTo, linkWith } from "./route.js";
+import { shardNote } from "./shard.js";
 
 const pane = document.getElementById("topic");
 const summary = document.querySelector("#topic-pane .summary");
@@ -39,7 +40,7 @@ function backLink() {
 
 function emptyView(topic) {
   if (topic === null) return h("p", { class: "empty" }, "Choose a topic to see its last message, and what the rules made of it.");
-  return [backLink(), h("p", { class: "empty" }, "No message on ", h("code", null, visible(topic)), " has arrived since the start.")];
+  return [backLink(), h("p", { class: "empty" }, "No message on ", h("code", null, visible(topic)), " has arrived since the start.", shardNote())];
 }
 
 // The parts whose height depends on the message come last, so that a new message moves little.
@@ -73,6 +74,7 @@ function rulesView(row) {
 }
 
 function ruleState(rule) {
+  if (rule.shard !== undefined) return ["idle", `Runs on shard ${rule.shard} for this topic`];
   if (rule.deactivated) return ["outage", "Deactivated, in whole or in part"];
   return rule.blocked ? ["outage", "Blocked on this topic"] : ["good", "Active"];
 }

@@ -3,6 +3,7 @@ import { get, newestOnly } from "./api.js";
 import { h, onClick, patch } from "./dom.js";
 import { ago, count, integer, visible } from "./format.js";
 import { go, linkWith } from "./route.js";
+import { shardNote, shardSummary } from "./shard.js";
 import { SteadyList } from "./steady.js";
 
 const pageSize = 100;
@@ -73,9 +74,10 @@ function rowsUnder(path, level) {
 function render() {
   const rows = steady.admit(rowsUnder("", 1));
   const tabStop = rows.find((row) => row.key === focusedKey) ?? rows[0];
-  patch(list, rows.length > 0 ? rows.map((row) => rowView(row, row === tabStop)) : h("p", { class: "empty" }, emptyText()));
+  patch(list, rows.length > 0 ? rows.map((row) => rowView(row, row === tabStop)) : h("p", { class: "empty" }, emptyText(), shardNote()));
   summary.textContent = [
     count(answer.topics, "topic"),
+    shardSummary(),
     answer.full && "full, so the longest silent give way",
     !answer.subscribes_to_all && 'set subscriptions: ["#"] to see all',
   ].filter(Boolean).join(" · ");
