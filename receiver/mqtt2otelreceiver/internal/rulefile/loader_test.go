@@ -316,6 +316,15 @@ func TestCellsAreNumbersWhereOneIsNeeded(t *testing.T) {
 	}
 }
 
+func TestCellsFollowTheDecimalSeparatorOfTheRule(t *testing.T) {
+	f := newFolder(t, map[string]string{"t.csv": "id;scale\na;2,5\n"})
+	f.inline = `
+tables: {t: {file: t.csv, key: id}}
+metrics: [{name: a, topics: [a], decode: {decimal_separator: ","}, items: [{name: v, value: 'data * Lookup("t", topic)["scale"]'}]}]`
+	require.NoError(t, f.load())
+	assert.Equal(t, "v = 5", f.try("a"))
+}
+
 type memoryStorage map[string][]byte
 
 func (m memoryStorage) Get(_ context.Context, key string) ([]byte, error) { return m[key], nil }

@@ -53,7 +53,8 @@ func (x *arithmetic) eval(env *Env) (operand, error) {
 		}
 	}
 	if env.hasReadCells {
-		a, b = cellAsNumber(a), cellAsNumber(b)
+		a = cellAsNumber(a, env.Separators)
+		b = cellAsNumber(b, env.Separators)
 	}
 	if !a.IsNumber() || !b.IsNumber() {
 		return operand{}, env.fail(errNoArithmetic(a, x.operator, b))
@@ -70,11 +71,11 @@ func (x *arithmetic) eval(env *Env) (operand, error) {
 }
 
 // cellAsNumber reads text as a number if it is one, since a table has no other way to hold numbers.
-func cellAsNumber(cell operand) operand {
+func cellAsNumber(cell operand, separators value.Separators) operand {
 	if cell.Kind() != value.Text {
 		return cell
 	}
-	number, err := value.Separators{}.Number(cell.Value)
+	number, err := separators.Number(cell.Value)
 	if err != nil || !number.IsNumber() {
 		return cell
 	}
