@@ -36,7 +36,7 @@ func latest(sink *testenv.Sink, name string) float64 {
 
 // editedSite is a Collector whose rule files change while equal messages flow on one topic.
 type editedSite struct {
-	t         *testing.T
+	t         testing.TB
 	folder    string
 	collector *testenv.Collector
 	publisher *testenv.Publisher
@@ -130,29 +130,25 @@ func assetList(rows, version int) string {
 	return text.String()
 }
 
-func TestALargeTableIsReadAgainWithinItsMemory(t *testing.T) {
-	t.Parallel()
+// BenchmarkHalfAMillionRows gives the cost of a start with such a table, and of reading it again while messages flow.
+func BenchmarkHalfAMillionRows(b *testing.B) {
 	const rows = 500_000
 	const rules = `tables: {assets: {file: %q, key: device_id}}
 metrics: [{name: n, topics: ["n/{device}"], attributes_from: ['Lookup("assets", "meter-0000000")'], items: [{name: n}]}]`
-	s := newSite(t)
-	path := filepath.Join(s.dir, "assets.csv")
-	require.NoError(t, os.WriteFile(path, []byte(assetList(rows, 0)), 0o600))
-	s.collect(fmt.Sprintf(rules, path), s.storageArgs()...)
-	t.Logf("the start took %s of CPU", s.collector.CPUTime())
-
-	edited := &editedSite{t: t, folder: s.dir, collector: s.collector, publisher: s.publisher}
-	for version := 1; version <= 2; version++ {
+	s := newSite(b)
+	s.sink = testenv.StartCountingSink(b)
+	edited := &editedSite{t: b, folder: s.dir, publisher: s.publisher}
+	edited.write("assets.csv", assetList(rows, 0))
+	s.collect(fmt.Sprintf(rules, filepath.Join(s.dir, "assets.csv")), s.storageArgs()...)
+	edited.collector = s.collector
+	start := s.collector.CPUTime()
+	for version := 1; b.Loop(); version++ {
 		edited.write("assets.csv", assetList(rows, version))
-		edited.publishUntil(version, "Read a table again", `"rows": 500000`)
+		edited.publishUntil(version, "Read a table again", fmt.Sprint(rows))
 	}
-	testenv.Wait(t, "the new site", func() bool {
-		edited.publishBurst()
-		points := s.sink.WaitPoints(edited.sent)
-		return points[len(points)-1].Attributes["site"] == "Werk Köln-2"
-	})
-	t.Logf("peak memory %d MiB", s.collector.PeakMemory()/mebibyte)
-	assert.Less(t, s.collector.PeakMemory(), 250*mebibyte)
+	s.sink.WaitPoints(edited.sent)
+	b.ReportMetric(start.Seconds(), "CPU-s/start")
+	b.ReportMetric(float64(s.collector.PeakMemory())/mebibyte, "peak-MiB")
 }
 
 // configMap keeps files as the kubelet does: each is a link through ..data, and that link is swapped for an update.

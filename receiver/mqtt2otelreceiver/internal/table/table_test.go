@@ -65,6 +65,7 @@ func TestCellsKeepTheirQuotesAndSeparators(t *testing.T) {
 func TestFaultsNameTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                                    `line 1: no line has the column "device_id"`,
+		"PK\x03\x04\x14\x00":                  "line 1: the text is not UTF-8",
 		"id,site\na,b":                        `line 1: no line has the column "device_id"`,
 		"title\n\n" + assets + "\nBonn,007,3": `line 7: the key "007" is also in line 4`,
 		assets + "K\xf6ln,x,3":                "line 4: the text is not UTF-8",

@@ -53,14 +53,19 @@ func startSiteWith(t *testing.T, page, keys string) *site {
 	}
 }
 
-// block has count plugs fail. A healthy one reports between them, so that the item stays active.
-func (s *site) block(count int) {
+// fail has count plugs fail. A healthy one reports between them, so that the items stay active.
+func (s *site) fail(count int) {
 	s.publisher.SendEach(2*count, func(i int) message.Message {
 		if i%2 == 1 {
 			return message.Message{Topic: "tele/healthy/SENSOR", Payload: `{"power": 1}`, QoS: 1}
 		}
 		return message.Message{Topic: fmt.Sprintf("tele/plug-%d/SENSOR", i/2), Payload: "{}", QoS: 1}
 	})
+}
+
+// block is fail for a rule with one item, and waits for the blocks.
+func (s *site) block(count int) {
+	s.fail(count)
 	s.collector.WaitMetric(float64(count), "blocked_topics")
 }
 
@@ -192,20 +197,27 @@ func TestOnAPhone(t *testing.T) {
 
 func TestAViewOfManyBlocksPaysOnlyForItsRows(t *testing.T) {
 	t.Parallel()
-	const blocks, calls, mebibyte = 100_000, 10, 1 << 20
-	s := startSite(t, plugs)
-	s.block(blocks)
+	const items, topics, calls, mebibyte = 10, 10_000, 10, 1 << 20
+	var written []string
+	for i := range items {
+		written = append(written, fmt.Sprintf(`{name: power%d, value: 'data["power"]'}`, i))
+	}
+	s := startSite(t, `
+limits: {blocked_topics: 100000}
+metrics: [{name: plugs, topics: ["tele/{device}/SENSOR"], items: [`+strings.Join(written, ", ")+`]}]`)
+	s.fail(topics)
+	s.collector.WaitMetric(items*topics, "blocked_topics")
 	before := s.collector.PeakMemory()
 	page := openTab(t, desktop, s.url)
 	assert.Equal(t, 100, evaluate[int](page, `document.querySelectorAll("#blocks tbody tr").length`))
-	page.paste("plug-99999/")
-	page.waitOwnRefresh("#blocks", "1 of 100,000 blocks")
+	page.paste("plug-9999/")
+	page.waitOwnRefresh("#blocks", "10 of 100,000 blocks")
 
 	page.run(`window.counts = [];
 		for (let call = 0; call < %d; call++) {
 			fetch("api/status?" + call).then((answer) => answer.json()).then((status) => counts.push(status.rules[0].blocked.length));
 		}`, calls)
-	testenv.WaitEqual(t, slices.Repeat([]int{blocks}, calls), func() []int { return evaluate[[]int](page, "counts") })
+	testenv.WaitEqual(t, slices.Repeat([]int{items * topics}, calls), func() []int { return evaluate[[]int](page, "counts") })
 	peak := s.collector.PeakMemory()
 	t.Logf("the peak rose from %d to %d MiB", before/mebibyte, peak/mebibyte)
 	assert.Less(t, peak, 300*mebibyte)
