@@ -17,7 +17,7 @@ const maxExact = 1 << 53
 const maxDigits = 1100
 
 // ErrSeparators marks digits whose commas, points or spaces do not fit the rule's separators.
-var ErrSeparators = errors.New("its separators do not fit; set decode.decimal_separator or decode.group_separator")
+var ErrSeparators = Advise(errors.New("its separators do not fit"), "set decode.decimal_separator or decode.group_separator")
 
 var separatedDigits = regexp.MustCompile(`^[+-]?\d+([.' \x{a0}\x{202f}]\d{3})*,[\d,]+(\.\d+)?$|` +
 	`^[+-]?\d+(\.\d+|([' \x{a0}\x{202f}]\d{3})+(\.\d+)?)$`)
@@ -52,7 +52,7 @@ func (s Separators) Number(v Value) (Value, error) {
 		}
 	}
 	if v.IsContainer() {
-		return Value{}, fmt.Errorf("%s is not a number; pick a key, or use flatten or for_each", v.kind)
+		return Value{}, Advise(fmt.Errorf("%s is not a number", v.kind), "pick a key, or use flatten or for_each")
 	}
 	return Value{}, fmt.Errorf("%s is not a number", v.kind)
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 const (
@@ -156,7 +158,7 @@ func CompressionHint(payload string) error {
 }
 
 func (c *compression) hint() error {
-	return fmt.Errorf("the payload looks compressed with %s; set decode.compression: %[1]s", c.name)
+	return value.Advise(fmt.Errorf("the payload looks compressed with %s", c.name), "set decode.compression: "+c.name)
 }
 
 // compressionOf is for hints only. It returns nil for a payload that has no known signature.

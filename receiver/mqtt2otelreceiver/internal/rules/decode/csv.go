@@ -113,7 +113,7 @@ func (t table) open(text string, budget *value.Budget) (*rowReader, error) {
 	}
 	text, skipped, declared := t.cutPreamble(text)
 	if skipped < t.skipLines {
-		return nil, fmt.Errorf("the payload has fewer lines than decode.skip_lines (%d)", t.skipLines)
+		return nil, value.Advise(fmt.Errorf("the payload has fewer lines than the %d to skip", t.skipLines), "check decode.skip_lines")
 	}
 	delimiter := cmp.Or(t.delimiter, declared, ',')
 	// A last tab may be the delimiter before an empty cell.
@@ -237,8 +237,8 @@ func (r *rowReader) read() ([]string, error) {
 	}
 	r.line = fault.StartLine
 	if !errors.Is(err, csv.ErrBareQuote) {
-		return nil, fmt.Errorf("line %d: a cell in quotes is not closed, or the delimiter %q does not follow it; check decode.delimiter",
-			r.line, r.csv.Comma)
+		err = fmt.Errorf("line %d: a cell in quotes is not closed, or the delimiter %q does not follow it", r.line, r.csv.Comma)
+		return nil, value.Advise(err, "check decode.delimiter")
 	}
 	// A quote inside a cell, as in pipe 3" dia, is text. Only this row is read leniently,
 	// since a lenient reader would take all the rows after an unclosed quote for one cell.
@@ -252,8 +252,8 @@ func (r *rowReader) read() ([]string, error) {
 
 func writeRow(w *writer, columns, cells []string) error {
 	if len(cells) != len(columns) {
-		return fmt.Errorf("%d cells for the %d columns %.40q; check decode.delimiter, and set decode.skip_lines if lines stand above the header",
-			len(cells), len(columns), columns[:min(len(columns), 8)])
+		err := fmt.Errorf("%d cells for the %d columns %.40q", len(cells), len(columns), columns[:min(len(columns), 8)])
+		return value.Advise(err, "check decode.delimiter, and set decode.skip_lines if lines stand above the header")
 	}
 	w.begin(value.Map)
 	for i, column := range columns {

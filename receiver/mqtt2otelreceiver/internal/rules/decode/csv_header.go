@@ -23,13 +23,13 @@ var (
 // checkHeader refuses a first row that would name the columns wrongly in silence. firstRow is nil if no row follows it.
 func checkHeader(header, firstRow []string, isDelimiterKnown bool) error {
 	if other := otherDelimiter(header, firstRow, isDelimiterKnown); other != 0 {
-		return fmt.Errorf("the header holds %q; if that stands between its columns, set decode.delimiter", other)
+		return value.Advise(fmt.Errorf("the header holds %q", other), "if the columns are separated otherwise, set decode.delimiter")
 	}
 	if i := slices.IndexFunc(header, numberCell.MatchString); i >= 0 && isData(header, firstRow) {
-		return fmt.Errorf("the header holds the number %.40q; without a header, set decode.columns", header[i])
+		return value.Advise(fmt.Errorf("the header holds the number %.40q", header[i]), "without a header, set decode.columns")
 	}
 	if len(header) == 1 && len(firstRow) > 1 && !slices.ContainsFunc(firstRow, isFigure) {
-		return fmt.Errorf("%.40q looks like a title, and the next row like the header; set decode.skip_lines", header[0])
+		return value.Advise(fmt.Errorf("%.40q looks like a title, and the next row like the header", header[0]), "set decode.skip_lines")
 	}
 	for _, cell := range header {
 		if strings.Contains(strings.ReplaceAll(cell, "\r\n", ""), "\r") {
@@ -88,9 +88,9 @@ func isSecondHeader(header, firstRow, data []string) bool {
 }
 
 func errSeveralHeaders(dataLine int) error {
-	return fmt.Errorf("the data starts on line %d, below several rows of names or units; if a title stands above the header, "+
-		"set decode.skip_lines to pass over it; otherwise set decode.skip_lines to %d, and name the columns in decode.columns",
-		dataLine, dataLine-1)
+	advice := fmt.Sprintf("if a title stands above the header, set decode.skip_lines to pass over it; "+
+		"otherwise set decode.skip_lines to %d, and name the columns in decode.columns", dataLine-1)
+	return value.Advise(fmt.Errorf("the data starts on line %d, below several rows of names or units", dataLine), advice)
 }
 
 // isFigure reports whether a cell is a number, a date or a time of day.

@@ -70,23 +70,23 @@ func explainJSON(p *Payload, text string, cause error) error {
 	case opens && errors.Is(cause, errCutShort):
 		// text may be longer than what was sent, since it is repaired to UTF-8.
 		sent, _ := p.Bytes()
-		return fmt.Errorf("not JSON: %w, after %d bytes; check the size of the sender's buffer", cause, len(sent))
+		return value.Advise(fmt.Errorf("not JSON: %w, after %d bytes", cause, len(sent)), "check the size of the sender's buffer")
 	case opens && reads(json5):
-		return errors.New("not strict JSON; decode.format: json5 reads it")
+		return value.Advise(errors.New("not strict JSON"), "decode.format: json5 reads it")
 	case opens && reads(jsonLines):
-		return errors.New("not JSON, but several documents; decode.format: json_lines reads them")
+		return value.Advise(errors.New("not JSON, but several documents"), "decode.format: json_lines reads them")
 	case looksLikeUTF16(text):
-		return errors.New("not JSON; it looks like UTF-16, for which set decode.charset: utf-16le or utf-16be")
+		return value.Advise(value.ErrNotJSON, "it looks like UTF-16, for which set decode.charset: utf-16le or utf-16be")
 	case opens && !looksBinary(text[:min(len(text), 8)]):
 		return malformed("JSON", cause)
 	case strings.HasPrefix(text, "<"):
-		return errors.New("not JSON; it looks like XML, for which set decode.format: xml")
+		return value.Advise(value.ErrNotJSON, "it looks like XML, for which set decode.format: xml")
 	case looksBinary(text):
-		return errors.New("not JSON; it looks binary, so set decode.compression or a binary decode.format such as cbor")
+		return value.Advise(value.ErrNotJSON, "it looks binary, so set decode.compression or a binary decode.format such as cbor")
 	case strings.Contains(text, `":`) && strings.ContainsAny(text[len(text)-1:], "}]"):
 		return errors.New("not JSON; the start of the document is missing, or other text stands before it")
 	}
-	return errors.New("not JSON; for a plain value set decode.format: text")
+	return value.Advise(value.ErrNotJSON, "for a plain value set decode.format: text")
 }
 
 func opensJSON(text string) bool { return text != "" && (text[0] == '{' || text[0] == '[') }

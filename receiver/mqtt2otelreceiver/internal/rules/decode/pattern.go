@@ -16,7 +16,7 @@ import (
 // dissectCost is charged for each byte that is searched for a delimiter.
 const dissectCost = 4
 
-var errNoMatch = errors.New("the payload does not match decode.pattern")
+var errNoMatch = value.Advise(errors.New("the payload does not match"), "check decode.pattern")
 
 // matcher writes the captures in a text as the members of a map.
 type matcher func(w *writer, text string) error

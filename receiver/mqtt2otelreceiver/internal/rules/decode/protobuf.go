@@ -99,7 +99,8 @@ func (r protoReader) locate(m *protoschema.Message, wire []byte, spans []span) {
 		}
 		field := &m.Fields[i]
 		if !field.Takes(found.wireType) {
-			r.w.fail(fmt.Errorf("field %d does not have the type of %s; check decode.schema and decode.message", found.number, field.Name))
+			err := fmt.Errorf("field %d does not have the type of %s", found.number, field.Name)
+			r.w.fail(value.Advise(err, "check decode.schema and decode.message"))
 		}
 		// Of a single scalar only the last occurrence counts.
 		if spans[i].end == 0 || !field.IsRepeated && field.Message == nil {

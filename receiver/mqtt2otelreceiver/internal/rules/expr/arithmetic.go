@@ -85,7 +85,8 @@ func cellAsNumber(cell operand, separators value.Separators) operand {
 func errNoArithmetic(a operand, operator byte, b operand) error {
 	for _, side := range []operand{a, b} {
 		if side.Kind() == value.Text {
-			return fmt.Errorf("%.80q is text, and %c takes numbers (for arithmetic on text, wrap it in Number)", side.String(), operator)
+			return value.Advise(
+				fmt.Errorf("%.80q is text, and %c takes numbers", side.String(), operator), "for arithmetic on text, wrap it in Number")
 		}
 	}
 	return fmt.Errorf("cannot work out %s %c %s", a.kindName(), operator, b.kindName())

@@ -96,7 +96,8 @@ func (t *Table) checkSpelling(name, key string) error {
 	if _, found := t.Find(respelled); !found || respelled == "" {
 		return nil
 	}
-	return fmt.Errorf("lookups.%s has the key %s, which is how YAML reads %s without quotes; write it as %[3]q", name, respelled, key)
+	err := fmt.Errorf("the table lacks %q but has %s, which is how YAML reads %[1]s without quotes", key, respelled)
+	return value.Advise(err, "put the keys of lookups."+name+" in quotes")
 }
 
 // Literal reads a scalar from the config.

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 const (
@@ -45,7 +47,7 @@ var (
 
 var (
 	errNoDuration = errors.New("is not a duration such as 1h30m, 3T04:05:06, 4 days, 2:15 or PT90S")
-	errNoUnit     = errors.New(`does not say its unit; name that of its first number, as in Duration(x, "h") or Duration(x, "s")`)
+	errNoUnit     = value.Advise(errors.New("does not say its unit"), `name the unit of the first number, as in Duration(x, "h")`)
 	errTooLong    = errors.New("is longer than 292 years")
 )
 

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/itchyny/timefmt-go"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 var directive = regexp.MustCompile(`%:*.`)
@@ -149,7 +151,8 @@ func inNamedZone(wall time.Time, name string, location *time.Location) (time.Tim
 			return withOffset(offset), nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%.10q is not a zone of the location %s; set location to a place that uses it", name, location)
+	err := fmt.Errorf("%.10q is not a zone of the location %s", name, location)
+	return time.Time{}, value.Advise(err, "set location to a place that uses the time's zone")
 }
 
 // nearArrival settles a wall time in the hour that repeats when summer time

@@ -208,5 +208,5 @@ func withOwnZone(t time.Time) time.Time {
 }
 
 func errUnreadable(text string) error {
-	return fmt.Errorf("%.80q is neither an epoch nor an ISO 8601 time; for other forms set timestamp.layout", text)
+	return value.Advise(fmt.Errorf("%.80q is neither an epoch nor an ISO 8601 time", text), "for other forms set timestamp.layout")
 }

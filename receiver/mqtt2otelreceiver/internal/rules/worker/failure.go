@@ -2,6 +2,7 @@ package worker
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
@@ -13,11 +14,15 @@ const maxHints = 32
 
 type failure = outcome.Failure
 
-// newFailure takes a detail that may quote the message, or nil.
+// newFailure takes a detail that may quote the message, or nil. Its advice moves to the summary, which is always shown.
 func newFailure(cause outcome.Cause, key string, detail error) *failure {
 	f := &failure{Cause: cause, Key: key, Summary: cause.Summary()}
 	if detail != nil {
 		f.Detail = detail.Error()
+	}
+	if advised, hasAdvice := errors.AsType[*value.AdvisedError](detail); hasAdvice {
+		f.Summary += "; " + advised.Advice
+		f.Detail = strings.TrimSuffix(f.Detail, "; "+advised.Advice)
 	}
 	return f
 }

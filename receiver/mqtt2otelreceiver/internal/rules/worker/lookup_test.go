@@ -13,7 +13,7 @@ func TestALookupKeyThatYAMLRespelledIsAFailure(t *testing.T) {
 		h := start(t, "lookups: {l: {"+key+": 5}}\n"+rule)
 		assert.Equal(t, lines{"n 0"}, h.send("d/a", `"0777"`), key)
 		assert.Empty(t, h.send("d/a", `"`+key+`"`), key)
-		assert.Contains(t, slices.Collect(h.Stats()[0].Blocks())[0].Why.Detail, `write it as "`+key+`"`)
+		assert.Contains(t, slices.Collect(h.Stats()[0].Blocks())[0].Why.Detail, "how YAML reads "+key)
 
 		h = start(t, `lookups: {l: {"`+key+`": 5}}`+"\n"+rule)
 		assert.Equal(t, lines{"n 5"}, h.send("d/a", `"`+key+`"`), key)
