@@ -78,7 +78,7 @@ func loadConfig(ctx context.Context, uris []string, logger *zap.Logger) (_ []con
 		cfg := factory.CreateDefaultConfig().(*mqtt2otelreceiver.Config)
 		section, err := conf.Sub(id)
 		if err == nil {
-			err = section.Unmarshal(cfg)
+			err = cfg.Unmarshal(section)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("receiver %s: %w", id, err)

@@ -38,7 +38,8 @@ func (d Decode) SetKeys() []string { return setKeys(reflect.ValueOf(d)) }
 
 func setKeys(settings reflect.Value) (keys []string) {
 	for field, setting := range settings.Fields() {
-		switch key, option, _ := strings.Cut(field.Tag.Get("mapstructure"), ","); {
+		key, option, _ := strings.Cut(field.Tag.Get("mapstructure"), ",")
+		switch {
 		case option == "squash":
 			keys = append(keys, setKeys(setting)...)
 		case key != "-" && !setting.IsZero() && (setting.Kind() != reflect.Slice || setting.Len() > 0):

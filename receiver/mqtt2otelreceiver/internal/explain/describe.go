@@ -205,6 +205,9 @@ func describeValue(v value.Value) string {
 
 // unmatchedHint names a filter that misses by letter case or an outer slash, or else lists the filters.
 func unmatchedHint(missed string, routes []program.RuleFilter) string {
+	if strings.HasPrefix(missed, "$sparkplug/certificates/") {
+		return "a Sparkplug rule for this node takes only names and units from a certificate"
+	}
 	loosely := func(text string) string { return strings.ToLower(strings.Trim(text, "/ ")) }
 	var filters []string
 	for _, route := range routes {

@@ -73,7 +73,9 @@ func document(drop Drop, configs *Configs) value.Value {
 			b.Put(key, value.NewText(text))
 		}
 	}
-	time, topic, qos := value.NewNull(), value.NewNull(), value.NewNull()
+	time := value.NewNull()
+	topic := value.NewNull()
+	qos := value.NewNull()
 	if drop.Time != "" {
 		time = value.NewText(drop.Time)
 	}

@@ -117,7 +117,8 @@ func newSchema(object reflect.Type) *schema {
 		if !field.Anonymous && field.IsExported() {
 			key := cmp.Or(field.Tag.Get("key"), field.Name)
 			s.keys = append(s.keys, key)
-			s.fields[key], s.fields[cmp.Or(field.Tag.Get("was"), key)] = field, field
+			s.fields[key] = field
+			s.fields[cmp.Or(field.Tag.Get("was"), key)] = field
 		}
 	}
 	return s

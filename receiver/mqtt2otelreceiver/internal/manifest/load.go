@@ -91,7 +91,8 @@ func (l *loader) parse(content []byte, path string, at Place) *yaml.Node {
 	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}
 	for {
 		var document yaml.Node
-		switch err := decoder.Decode(&document); {
+		err := decoder.Decode(&document)
+		switch {
 		case errors.Is(err, io.EOF):
 			return root
 		case err != nil:
@@ -168,7 +169,8 @@ func (l *loader) matchingFiles(pattern string, at Place) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if hidden := entry.Name()[0] == '.' && name[0] != '.'; matches && !hidden && !entry.IsDir() {
+		hidden := entry.Name()[0] == '.' && name[0] != '.'
+		if matches && !hidden && !entry.IsDir() {
 			paths = append(paths, dir+entry.Name())
 		}
 	}

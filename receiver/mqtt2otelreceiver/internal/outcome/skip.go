@@ -46,7 +46,7 @@ var reasons = [ReasonCount]struct{ name, summary string }{
 	SkipImplausibleTime: {"implausible_timestamp", "before 2000 or over a day ahead, so the arrival time is used"},
 	SkipSeriesLimit:     {"series_limit", "a new series past limits.series is dropped"},
 	SkipUnknownState:    {"unknown_state", "the value is none of states, so all of them are 0"},
-	SkipNoBirth:         {"no_birth", "no birth of this node or device has come, so its metrics are not known"},
+	SkipNoBirth:         {"no_birth", "the current birth of this node or device is not known; see sparkplug.request_rebirth"},
 	SkipUnknownMetric:   {"unknown_metric", "a metric that the birth did not declare"},
 	SkipNoSpan:          {"no_span", "no such span is in memory"},
 	SkipNoPart:          {"no_part", "none of start, event and end holds"},

@@ -100,13 +100,11 @@ func (d *Document) member(at int, step *Step) int {
 	first := int(d.nodes[at].members.start)
 	end := int(d.nodes[at].members.end)
 	if step.IsIndex {
-		switch {
-		case step.Index >= end-first || step.Index < first-end:
+		index, found := step.IndexIn(end - first)
+		if !found {
 			return -1
-		case step.Index < 0:
-			return end + step.Index
 		}
-		return first + step.Index
+		return first + index
 	}
 	d.Effort += (end - first) * (1 + len(step.Key)/64)
 	members := d.nodes[first:end]

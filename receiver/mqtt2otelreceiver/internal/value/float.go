@@ -17,7 +17,8 @@ func parseFloat(text string) (float64, error) {
 	var whole int64
 	point := -1
 	for i := range len(digits) {
-		switch digit := digits[i] - '0'; {
+		digit := digits[i] - '0'
+		switch {
 		case digit <= 9:
 			whole = whole*10 + int64(digit)
 		case digits[i] == '.' && point < 0 && i > 0:

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -122,9 +121,9 @@ func fromSimple(raw any) (Value, bool) {
 	case int:
 		return NewInt(int64(raw)), true
 	case uint64:
-		return bigInteger(strconv.FormatUint(raw, 10)), true
+		return NewUnsigned(raw), true
 	case string:
-		return NewText(ValidText(raw)), true
+		return NewValidText(raw), true
 	case []byte:
 		return NewBytes(string(raw)), true
 	case pcommon.TraceID:

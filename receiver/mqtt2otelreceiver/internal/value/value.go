@@ -46,6 +46,9 @@ func NewNull() Value { return Value{kind: Null} }
 // NewText returns text, which must be valid UTF-8.
 func NewText(text string) Value { return Value{kind: Text, text: text} }
 
+// NewValidText is NewText for text that may hold any bytes.
+func NewValidText(text string) Value { return NewText(ValidText(text)) }
+
 // NewBytes returns bytes, which need not be text.
 func NewBytes(raw string) Value { return Value{kind: Bytes, text: raw} }
 
@@ -64,6 +67,14 @@ func NewInteger(i int64) Value {
 		return NewDouble(float64(i))
 	}
 	return NewInt(i)
+}
+
+// NewUnsigned returns an integer, or its digits as text if it is past int64, as the JSON decoder does.
+func NewUnsigned(n uint64) Value {
+	if n > math.MaxInt64 {
+		return NewText(strconv.FormatUint(n, 10))
+	}
+	return NewInt(int64(n))
 }
 
 // NewBool returns a boolean.

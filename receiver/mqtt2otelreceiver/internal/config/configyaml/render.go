@@ -49,7 +49,8 @@ func (e OTLPExporter) Keys() Keys {
 	off.node.Style = yaml.FlowStyle
 	keys.Set("sending_queue", off)
 	queueKey := keys.node.Content[keys.valueIndex("sending_queue")-1]
-	queueKey.HeadComment = comment("With no queue, a message is acknowledged only once the backend has its data. The receiver does the retries.")
+	queueKey.HeadComment = comment("With no queue, a message is acknowledged only once the backend has its data. " +
+		"The receiver does the retries.")
 	keys.Set("retry_on_failure", off)
 	return keys
 }

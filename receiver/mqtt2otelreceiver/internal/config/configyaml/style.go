@@ -91,7 +91,8 @@ func compact(node *yaml.Node) {
 		if node.Kind != yaml.MappingNode || i%2 == 0 {
 			continue
 		}
-		switch key := node.Content[i-1].Value; {
+		key := node.Content[i-1].Value
+		switch {
 		case key == "timestamp", key == "topics" && len(child.Content) == 1:
 			child.Style = yaml.FlowStyle
 		case key == "items":

@@ -52,7 +52,8 @@ func (r *rewriter) embeddedExpression(text string) (v Value, rest string) {
 	depth := 1
 	quoted := false
 	for i := 1; i < len(text); i++ {
-		switch char := text[i]; {
+		char := text[i]
+		switch {
 		case char == '\'':
 			quoted = !quoted
 		case quoted && char == '\\' && i+1 < len(text):

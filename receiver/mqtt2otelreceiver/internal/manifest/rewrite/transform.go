@@ -41,7 +41,8 @@ func (s Scope) Transform(expression manifest.Text, last bool) Scope {
 	r := rewriter{Scope: s, at: expression.Place}
 	root := r.parse(expression.Value)
 	var fields Fields
-	switch c, _ := root.(ncalc.Call); {
+	c, _ := root.(ncalc.Call)
+	switch {
 	case len(c.Arguments) == 1 && strings.EqualFold(c.Name, "dissect"):
 		fields = r.dissect(r.rewrite(c.Arguments[0]), last)
 	case len(c.Arguments) == 1 && strings.EqualFold(c.Name, "grok"):

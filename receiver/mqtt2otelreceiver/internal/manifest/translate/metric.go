@@ -54,7 +54,8 @@ func (b *builder) buildMetric(metric manifest.Metric) {
 // readValue sets where an item's name and value come from, and returns what `item.value` then is.
 func (b *builder) readValue(metric manifest.Metric, it *config.Item) rewrite.Value {
 	var value rewrite.Value
-	switch format := metric.ParseAs.Type.Value; {
+	format := metric.ParseAs.Type.Value
+	switch {
 	case format == "Json" && isPlainFlatten(metric):
 		it.Flatten = config.Expression(b.scope.Fields().Plain().Expression())
 		it.Separator = ifSet(metric.ParseAs.Separator)
@@ -122,7 +123,7 @@ func (b *builder) shape(metric manifest.Metric, source manifest.Shape, descripti
 	if description.IsSet() {
 		s.Description, s.DescriptionFrom = textOrExpression[string](b.scope.Template(description))
 	}
-	switch instrument := source.Instrument.Value; instrument {
+	switch source.Instrument.Value {
 	case "Gauge", "AsynchronousGauge":
 		s.Type = "gauge"
 	case "Counter", "UpDownCounter":

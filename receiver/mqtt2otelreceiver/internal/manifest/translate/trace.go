@@ -98,7 +98,8 @@ func (b partBuilder) describeSpan(span manifest.Span) {
 		// A timeout of 0 would mean the default.
 		trace.Timeout = max(b.seconds(retention, 0), time.Millisecond)
 	}
-	switch strategy := b.inherited.RetentionStrategy.Value; {
+	strategy := b.inherited.RetentionStrategy.Value
+	switch {
 	case strategy == "":
 	case strategy == "Ignore":
 		trace.OnTimeout = "drop"

@@ -172,7 +172,7 @@ func (c *Catalog) Born(e Entity, retained bool) {
 	}
 }
 
-// Alive has the values of a retained birth held for as long as their node or device stays online.
+// Alive sets sparkplug.online to 1, and holds the values of a retained birth for as long as it stays so.
 func (c *Catalog) Alive(e Entity) {
 	device := c.device(e)
 	c.host.Record(device, c.online.reading(e, 1))
@@ -193,7 +193,7 @@ func (c *Catalog) Died(e Entity) {
 	c.host.Record(c.device(e), c.online.reading(e, 0))
 }
 
-// Orphaned changes nothing before the next repeat, since the device's own birth usually follows at once.
+// Orphaned marks the device as offline only at the next repeat of its held series, since its own birth usually follows at once.
 func (c *Catalog) Orphaned(e Entity) {
 	device := c.device(e)
 	c.host.Series(device).LapseHolds()

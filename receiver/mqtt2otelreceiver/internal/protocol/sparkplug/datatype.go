@@ -2,7 +2,6 @@ package sparkplug
 
 import (
 	"math"
-	"strconv"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
@@ -82,7 +81,7 @@ func (v *rawValue) number(d datatype) value.Value {
 	case d.isInteger() && v.isInteger():
 		return integer(v.bits, d)
 	case isNumeric && v.slot == floatSlot:
-		return finite(widen(math.Float32frombits(uint32(v.bits))))
+		return finite(value.NewFloat32(math.Float32frombits(uint32(v.bits))).Float())
 	case isNumeric && v.slot == doubleSlot:
 		return finite(math.Float64frombits(v.bits))
 	}
@@ -111,7 +110,6 @@ func (v *rawValue) scalar(d datatype) value.Value {
 // integer cuts bits to the type's width before it applies the sign, since encoders differ in how far they extend it.
 // Like a number in JSON, the result is a double wherever that loses nothing.
 func integer(bits uint64, d datatype) value.Value {
-	const maxExact = 1 << 53
 	spare := 64 - 8*d.width()
 	signed := int64(bits<<spare) >> spare
 	if typeUInt8 <= d && d <= typeUInt64 {
@@ -120,23 +118,7 @@ func integer(bits uint64, d datatype) value.Value {
 			return value.NewDouble(float64(bits))
 		}
 	}
-	if signed <= -maxExact || signed >= maxExact {
-		return value.NewInt(signed)
-	}
-	return value.NewDouble(float64(signed))
-}
-
-// widen keeps the digits that the device means: 24.1, and not 24.100000381.
-func widen(f float32) float64 {
-	// Most readings have few decimals, and trying each number of them is far cheaper than printing.
-	for scale := 1.0; math.Abs(float64(f))*scale < 1e7 && scale <= 1e6; scale *= 10 {
-		if short := math.RoundToEven(float64(f)*scale) / scale; float32(short) == f {
-			return short
-		}
-	}
-	var buf [24]byte
-	wide, _ := strconv.ParseFloat(string(strconv.AppendFloat(buf[:0], float64(f), 'e', -1, 32)), 64) // It was just printed.
-	return wide
+	return value.NewInteger(signed)
 }
 
 func finite(f float64) value.Value {
@@ -152,7 +134,7 @@ func textOrNull(text string) value.Value {
 	if text == "" {
 		return value.NewNull()
 	}
-	return value.NewText(value.ValidText(text))
+	return value.NewValidText(text)
 }
 
 // timeOrNull takes 0 for a time that was left out, as encoders without optional fields send it.

@@ -12,14 +12,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
-var (
-	// ErrTooLarge marks a birth past its node's share of memory, and a payload that inflates past the limit.
-	ErrTooLarge = value.ErrTooLarge
-	// ErrTooDeep marks templates or property sets that are nested past the limit.
-	ErrTooDeep = value.ErrTooDeep
-
-	errPastShare = fmt.Errorf("%w: the births of one node may take a quarter of limits.sparkplug_memory", ErrTooLarge)
-)
+var errPastShare = fmt.Errorf("%w: the births of one node may take a quarter of limits.sparkplug_memory", value.ErrTooLarge)
 
 const (
 	bdSeqName = "bdSeq"
@@ -104,7 +97,7 @@ func (d *decoder) decodeBirth(p *payload, sent []byte, room int) (*table, error)
 
 func (d *decoder) readMetrics(encoded []byte, field protowire.Number, in *scope) error {
 	if in.depth > d.maxDepth {
-		return ErrTooDeep
+		return value.ErrTooDeep
 	}
 	r := reader{rest: encoded}
 	for r.seek(field) {

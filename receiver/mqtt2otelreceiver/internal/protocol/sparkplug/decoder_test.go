@@ -6,8 +6,6 @@ import (
 	"compress/zlib"
 	"io"
 	"math"
-	"math/rand/v2"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -76,17 +74,6 @@ func TestDatatypes(t *testing.T) {
 		assert.Equal(t, []string{c.want}, p.read("type", "value", "text", "list"))
 		p.send("g/NDATA/n", spb.Metric(spb.Alias(0), c.field))
 		assert.Equal(t, []string{c.want}, p.read("type", "value", "text", "list"), "data takes the type from the birth")
-	}
-}
-
-func TestAFloatKeepsItsShortestDigits(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for i := range 100_000 {
-		f := float32(float64(random.IntN(1<<(1+i%27))-100) / math.Pow10(random.IntN(10)))
-		want, err := strconv.ParseFloat(strconv.FormatFloat(float64(f), 'g', -1, 32), 64)
-		if got := widen(f); err != nil || got != want {
-			t.Fatalf("%v became %v", f, got)
-		}
 	}
 }
 
@@ -212,7 +199,7 @@ func TestCompressed(t *testing.T) {
 		assert.Equal(t, []string{`"level" 1000`}, p.read("name", "timestamp"))
 
 		p = newPlant(t, func(s *Settings) { s.MaxSize = len(birth) - 1 })
-		assert.ErrorIs(t, p.send("g/NBIRTH/n", payload).Err, ErrTooLarge)
+		assert.ErrorIs(t, p.send("g/NBIRTH/n", payload).Err, value.ErrTooLarge)
 	}
 }
 
@@ -259,7 +246,7 @@ func TestRepeatingABirthIsBounded(t *testing.T) {
 	assert.ErrorIs(t, err, value.ErrBudget)
 
 	assert.ErrorIs(t, p.send("g/NBIRTH/n", spb.Metric(spb.Name(long), spb.Instance(strings.Repeat(declare("m", 1), 1000)))).Err,
-		ErrTooLarge)
+		value.ErrTooLarge)
 }
 
 func TestTransient(t *testing.T) {

@@ -139,7 +139,7 @@ func (t *Tracker) confirmDevice(n *node) {
 	}
 }
 
-// distrustAliases follows a birth that was probably missed, in which the node may have given its aliases to other metrics.
+// distrustAliases stops the use of a node's aliases after a missed birth, which may have given them to other metrics.
 func (t *Tracker) distrustAliases(n *node) {
 	// The birth may have been that of a new connection, whose death must not be taken for a late one.
 	n.bdSeq = optional{}

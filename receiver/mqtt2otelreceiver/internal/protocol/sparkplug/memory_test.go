@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	spb "github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug/sparkplugtest"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // heapGrowth returns the bytes that fill leaves on the heap.
@@ -62,7 +63,7 @@ func TestBirthsWithoutEndStayInTheNodesShare(t *testing.T) {
 	for i := range 500 {
 		last = p.send(fmt.Sprint("g/DBIRTH/noisy/d", i), birth)
 	}
-	assert.ErrorIs(t, last.Err, ErrTooLarge)
+	assert.ErrorIs(t, last.Err, value.ErrTooLarge)
 	assert.ErrorContains(t, last.Err, "limits.sparkplug_memory")
 	assert.InDelta(t, limit/4-4<<10, p.registry.size()-before, 4<<10)
 	assert.NoError(t, p.send("g/DBIRTH/noisy/d0", birth).Err, "a birth has the room of the table that it replaces")

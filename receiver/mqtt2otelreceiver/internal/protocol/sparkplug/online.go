@@ -33,7 +33,7 @@ func (g *onlineGauge) owns(h series.Held) bool { return h.Options == &g.options 
 func (g *onlineGauge) reading(e Entity, online float64) *series.Reading {
 	var attributes attribute.Set
 	for _, a := range appendAttributes(nil, e) {
-		attributes = attributes.Put(a.Key, value.NewText(value.ValidText(a.Value)))
+		attributes = attributes.Put(a.Key, value.NewValidText(a.Value))
 	}
 	return &series.Reading{
 		Metric:     g.metric,

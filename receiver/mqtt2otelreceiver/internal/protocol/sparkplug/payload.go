@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // compressedUUID marks a payload whose body holds the real one.
@@ -105,7 +107,7 @@ func (p *payload) inflate(maxSize int) ([]byte, error) {
 	}
 	switch {
 	case len(inflated) > maxSize:
-		return nil, fmt.Errorf("%w: it inflates past limits.payload_size (%d bytes)", ErrTooLarge, maxSize)
+		return nil, fmt.Errorf("%w: it inflates past limits.payload_size (%d bytes)", value.ErrTooLarge, maxSize)
 	case err != nil:
 		return nil, fmt.Errorf("the payload's body does not inflate as %s: %w", algorithm, err)
 	}

@@ -91,7 +91,7 @@ func scanProperties(set []byte, depth int) (known knownProperties, err error) {
 		return known, nil
 	}
 	if depth <= 0 {
-		return known, ErrTooDeep
+		return known, value.ErrTooDeep
 	}
 	err = eachProperty(set, func(p property) error {
 		switch string(p.key) {

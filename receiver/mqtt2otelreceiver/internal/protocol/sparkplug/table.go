@@ -94,7 +94,8 @@ func (t *table) unit(i index) string {
 	return t.text[at.start:at.end]
 }
 
-// leaf returns all that decides a metric's series. The unit follows the name in text, so this usually needs no copy.
+// leaf returns a key that changes whenever the metric's series would: its name, its unit and whether it may need mqtt.name.
+// The unit follows the name in text, so this usually needs no copy.
 func (t *table) leaf(i index) string {
 	d := &t.definitions[i]
 	leaf := t.text[d.name.start:d.unit.end]

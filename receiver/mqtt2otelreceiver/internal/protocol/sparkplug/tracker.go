@@ -54,12 +54,11 @@ type Effects interface {
 type Verdict uint8
 
 const (
-	// Read has them read it.
+	// Read means that the rules run on the message.
 	Read Verdict = iota
-	// NoBirth has them skip data that cannot be read without a birth.
+	// NoBirth means that they skip it, since it cannot be read without a birth.
 	NoBirth
-	// Ignore has them pass over the death of an earlier connection, and a retained birth that is not new.
-	// It is also given for topics that no rule needs.
+	// Ignore is for the death of an earlier connection, a retained birth that is not new, and a topic that no rule needs.
 	Ignore
 )
 
@@ -82,7 +81,7 @@ type Tracker struct {
 	unborn      map[nodeHash]bool
 	unbornCount atomic.Int64
 
-	// The rest is of the message that was last observed.
+	// These fields belong to the message that was last observed.
 	topic   Topic
 	buffer  []byte
 	payload payload

@@ -2,8 +2,6 @@ package decode
 
 import (
 	"errors"
-	"math"
-	"strconv"
 	"unicode/utf8"
 	"unsafe"
 
@@ -23,22 +21,6 @@ var (
 func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
 func textOf(raw []byte) string { return unsafe.String(unsafe.SliceData(raw), len(raw)) }
-
-// validText is for text from a binary payload, which may hold any bytes.
-func validText(raw string) value.Value {
-	if utf8.ValidString(raw) {
-		return value.NewText(raw)
-	}
-	return value.NewText(value.ValidText(raw))
-}
-
-// unsigned keeps every digit of a number past int64, as text, which is what JSON does.
-func unsigned(n uint64) value.Value {
-	if n > math.MaxInt64 {
-		return value.NewText(strconv.FormatUint(n, 10))
-	}
-	return value.NewInt(int64(n))
-}
 
 // keyText spells a scalar that a map has as a key. Some encoders write all strings as bytes.
 func keyText(key value.Value) string {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/x448/float16"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -64,8 +63,6 @@ var (
 	errReference     = errors.New("it uses an extension that refers back to earlier values; " +
 		"turn off string references, value sharing or records in the sender")
 )
-
-func newCBOR(config.Decode, Settings) (parser, error) { return parseCBOR, nil }
 
 func parseCBOR(p *Payload) (value.Value, error) {
 	content, err := p.Bytes()
@@ -140,7 +137,7 @@ func (r *cborReader) contentHead() cborHead {
 		case tag == tagStringReference || tag == tagSharedReference || tagFirstRecord <= tag && tag <= tagLastRecord:
 			r.w.fail(errReference)
 		case tags > r.w.depthLeft+1:
-			r.w.fail(ErrTooDeep)
+			r.w.fail(value.ErrTooDeep)
 		}
 	}
 }
@@ -193,7 +190,7 @@ func (r *cborReader) key() string {
 func (r *cborReader) scalar(h cborHead) value.Value {
 	switch h.major {
 	case cborUnsigned:
-		return unsigned(h.argument)
+		return value.NewUnsigned(h.argument)
 	case cborNegative:
 		if h.argument > math.MaxInt64 {
 			return value.NewText(r.integer(h).String())
@@ -202,7 +199,7 @@ func (r *cborReader) scalar(h cborHead) value.Value {
 	case cborBytes:
 		return value.NewBytes(r.content(h))
 	case cborText:
-		return validText(r.content(h))
+		return value.NewValidText(r.content(h))
 	case cborTag:
 		return r.taggedNumber(h)
 	case cborSimple:

@@ -109,7 +109,7 @@ func requireAgrees(t *testing.T, want any, got value.Value) {
 	case int64:
 		require.Equal(t, value.NewInt(want).String(), got.String())
 	case uint64:
-		require.Equal(t, unsigned(want).String(), got.String())
+		require.Equal(t, value.NewUnsigned(want).String(), got.String())
 	case float32:
 		requireAgrees(t, float64(want), got)
 	case float64:

@@ -123,11 +123,11 @@ func decompress(p *Payload) (string, error) {
 	}
 	switch {
 	case len(content) > maxSize:
-		return "", fmt.Errorf("%w: decompressed, it is past limits.payload_size (%d bytes)", ErrTooLarge, maxSize)
+		return "", fmt.Errorf("%w: decompressed, it is past limits.payload_size (%d bytes)", value.ErrTooLarge, maxSize)
 	case err == nil:
 		return content, nil
 	case errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return "", fmt.Errorf("%w: its zstd window is past both 8 MiB and limits.payload_size", ErrTooLarge)
+		return "", fmt.Errorf("%w: its zstd window is past both 8 MiB and limits.payload_size", value.ErrTooLarge)
 	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
 		err = errCutShort
 	}

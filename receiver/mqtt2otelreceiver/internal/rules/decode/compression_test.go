@@ -15,6 +15,7 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
 // streams holds {"t":21.5} as Python's gzip, zlib and zstandard compress it. The first of each is the default form.
@@ -94,7 +95,7 @@ func TestPayloadSizeBoundsTheInflatedPayload(t *testing.T) {
 		assert.Greater(t, p.Budget.Spent(), testSize)
 
 		_, err = d.open(compress(t, name, strings.Repeat("a", testSize+1))).Bytes()
-		require.ErrorIs(t, err, ErrTooLarge, name)
+		require.ErrorIs(t, err, value.ErrTooLarge, name)
 	}
 }
 

@@ -17,15 +17,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
-var (
-	// ErrTooDeep marks a payload that is nested past the limit.
-	ErrTooDeep = value.ErrTooDeep
-	// ErrTooLarge marks a payload that grows past a limit as it is decompressed or decoded.
-	// No error that wraps it holds text from the message.
-	ErrTooLarge = value.ErrTooLarge
-
-	errCutShort = errors.New("the payload is cut short")
-)
+var errCutShort = errors.New("the payload is cut short")
 
 // Decoder holds the settings for reading payloads of one format. A Payload does the reading.
 // A Decoder is immutable, and any number of goroutines may share it.
@@ -141,7 +133,7 @@ func (d *Decoder) Dialect() value.Dialect { return d.format.dialect }
 
 // isLimit tells a payload that is past a limit from one that does not fit its format.
 func isLimit(err error) bool {
-	return errors.Is(err, value.ErrBudget) || errors.Is(err, ErrTooDeep) || errors.Is(err, ErrTooLarge)
+	return errors.Is(err, value.ErrBudget) || errors.Is(err, value.ErrTooDeep) || errors.Is(err, value.ErrTooLarge)
 }
 
 // malformed says that a payload is not in the named format. Limits pass unchanged, and so does nil.

@@ -19,9 +19,9 @@ var formats = map[string]format{
 	"grok":          {newParser: withPattern(compileGrok), untyped: true, keys: []string{"pattern"}},
 	"dissect":       {newParser: withPattern(compileDissect), untyped: true, keys: []string{"pattern"}},
 	"line_protocol": {newParser: fixed(parseLineProtocol)},
-	"senml":         {newParser: newSenML},
-	"senml_cbor":    {newParser: newSenMLCBOR, binary: true},
-	"cbor":          {newParser: newCBOR, binary: true},
+	"senml":         {newParser: fixed(resolvePack(parseJSON, nil))},
+	"senml_cbor":    {newParser: fixed(resolvePack(parseCBOR, cborLabels)), binary: true},
+	"cbor":          {newParser: fixed(parseCBOR), binary: true},
 	"msgpack":       {newParser: fixed(parseMessagePack), binary: true},
 	"protobuf":      {newParser: newProtobuf, binary: true, keys: []string{"schema", "message", "import_paths"}},
 }

@@ -96,7 +96,7 @@ func (r *rewriter) value() error {
 func (r *rewriter) members(closer byte, member func() error) error {
 	r.depth++
 	if r.depth > r.maxDepth {
-		return ErrTooDeep
+		return value.ErrTooDeep
 	}
 	for isFirst := true; ; isFirst = false {
 		r.skipSpace()

@@ -113,7 +113,7 @@ func FuzzJSON(f *testing.F) {
 		// A comment keeps json5 from reading the text in place.
 		rewritten, err := lenient.Decode("/**/" + text)
 		if depthOf(want) > testDepth {
-			require.ErrorIs(t, err, ErrTooDeep)
+			require.ErrorIs(t, err, value.ErrTooDeep)
 			return
 		}
 		require.NoError(t, err)

@@ -153,7 +153,7 @@ func parseField(word string) (_ value.Value, ok bool) {
 	}
 	if digits, isUnsigned := strings.CutSuffix(word, "u"); isUnsigned {
 		n, err := strconv.ParseUint(digits, 10, 64)
-		return unsigned(n), err == nil
+		return value.NewUnsigned(n), err == nil
 	}
 	_, digits := cutSign(word)
 	f, err := strconv.ParseFloat(word, 64)

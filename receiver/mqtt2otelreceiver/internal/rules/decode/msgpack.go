@@ -82,11 +82,11 @@ func (r *msgpackReader) item() {
 func (r *msgpackReader) scalar(kind msgp.Type) value.Value {
 	switch kind {
 	case msgp.StrType:
-		return validText(textOf(next(r, msgp.ReadStringZC)))
+		return value.NewValidText(textOf(next(r, msgp.ReadStringZC)))
 	case msgp.IntType:
 		return value.NewInt(next(r, msgp.ReadInt64Bytes))
 	case msgp.UintType:
-		return unsigned(next(r, msgp.ReadUint64Bytes))
+		return value.NewUnsigned(next(r, msgp.ReadUint64Bytes))
 	case msgp.Float64Type:
 		return value.NewDouble(next(r, msgp.ReadFloat64Bytes))
 	case msgp.Float32Type:

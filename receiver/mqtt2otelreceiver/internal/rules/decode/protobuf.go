@@ -144,7 +144,7 @@ func (r protoReader) next(wire []byte) (f wireField, rest []byte) {
 func (r protoReader) group(number protowire.Number, wire []byte) (content, rest []byte) {
 	r.w.depthLeft--
 	if r.w.depthLeft < 0 {
-		r.w.fail(ErrTooDeep)
+		r.w.fail(value.ErrTooDeep)
 	}
 	rest = wire
 	for r.w.err == nil {
@@ -288,13 +288,13 @@ func protoScalar(field *protoschema.Field, f wireField) value.Value {
 	case protoreflect.BoolKind:
 		return value.NewBool(f.bits != 0)
 	case protoreflect.StringKind:
-		return validText(textOf(f.content))
+		return value.NewValidText(textOf(f.content))
 	case protoreflect.BytesKind:
 		return value.NewBytes(textOf(f.content))
 	case protoreflect.Int64Kind, protoreflect.Sfixed64Kind:
 		return value.NewInt(int64(f.bits))
 	case protoreflect.Uint64Kind, protoreflect.Fixed64Kind:
-		return unsigned(f.bits)
+		return value.NewUnsigned(f.bits)
 	case protoreflect.Uint32Kind, protoreflect.Fixed32Kind:
 		return value.NewInt(int64(uint32(f.bits)))
 	case protoreflect.Sint32Kind:

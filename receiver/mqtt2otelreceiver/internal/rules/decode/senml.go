@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/config"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -28,13 +27,6 @@ const (
 var cborLabels = map[string]string{
 	"-1": "bver", "-2": "bn", "-3": "bt", "-4": "bu", "-5": "bv", "-6": "bs",
 	"0": "n", "1": "u", "2": "v", "3": "vs", "4": "vb", "5": "s", "6": "t", "7": "ut", "8": "vd",
-}
-
-func newSenML(config.Decode, Settings) (parser, error) { return resolvePack(parseJSON, nil), nil }
-
-func newSenMLCBOR(cfg config.Decode, set Settings) (parser, error) {
-	parse, err := newCBOR(cfg, set)
-	return resolvePack(parse, cborLabels), err
 }
 
 // resolvePack gives the records of the pack that parse reads, each with the base fields applied.

@@ -71,7 +71,7 @@ func (p *Payload) newWriter() *writer {
 func (w *writer) enter(kind value.Kind) {
 	w.depthLeft--
 	if w.depthLeft < 0 {
-		w.fail(ErrTooDeep)
+		w.fail(value.ErrTooDeep)
 	}
 	w.begin(kind)
 }
@@ -178,7 +178,7 @@ func (w *writer) pay() {
 
 func (w *writer) failTooLarge() {
 	if w.err == nil {
-		w.err = fmt.Errorf("%w: decoded, it takes more than %d MiB", ErrTooLarge, w.maxSize>>20)
+		w.err = fmt.Errorf("%w: decoded, it takes more than %d MiB", value.ErrTooLarge, w.maxSize>>20)
 	}
 }
 

@@ -87,7 +87,7 @@ func readNodes(tokens *xml.Decoder, maxDepth int, budget *value.Budget) (*xmlque
 		case xml.StartElement:
 			depth++
 			if depth > maxDepth {
-				return nil, ErrTooDeep
+				return nil, value.ErrTooDeep
 			}
 			if parent == document && document.FirstChild != nil {
 				return nil, errors.New("more than one root element")

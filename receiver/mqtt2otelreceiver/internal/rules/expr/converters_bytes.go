@@ -97,7 +97,7 @@ func (t fieldType) read(field string) value.Value {
 	case t.isSigned:
 		return value.NewInteger(int64(bits) << unusedBits >> unusedBits)
 	case !t.isFloat && bits > math.MaxInt64:
-		return value.NewText(strconv.FormatUint(bits, 10))
+		return value.NewUnsigned(bits)
 	case !t.isFloat:
 		return value.NewInteger(int64(bits))
 	case t.size == 2:

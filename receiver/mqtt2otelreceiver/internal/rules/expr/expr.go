@@ -130,6 +130,24 @@ func (c *Condition) UsesElement() bool {
 	return slices.ContainsFunc(c.paths, func(p *path) bool { return p.root.loops > 0 })
 }
 
+// UsesPayload reports whether the expression reads the payload, in any form. It is false for nil.
+func (x *Expression) UsesPayload() bool {
+	return x != nil && x.usesPayload()
+}
+
+// UsesPayload reports whether the condition reads the payload, in any form. It is false for nil.
+func (c *Condition) UsesPayload() bool {
+	return c != nil && c.usesPayload()
+}
+
+func (t *tree) usesPayload() bool {
+	return t.hasQuery || slices.ContainsFunc(t.paths, (*path).readsPayload)
+}
+
+func (p *path) readsPayload() bool {
+	return p.root.loops > 0 || slices.Contains([]string{"data", "payload", "payload_bytes"}, p.root.name)
+}
+
 // Eval gives an absent or null value if a part of the expression is one. An error may quote the message.
 // It is a *PayloadError if the payload does not decode, or if the budget is spent, and then wraps value.ErrBudget.
 func (x *Expression) Eval(env *Env) (value.Value, error) {
@@ -149,7 +167,7 @@ func (x *Expression) Eval(env *Env) (value.Value, error) {
 		return value.Value{}, err
 	case result.Kind() == value.Text:
 		// Substring and Decode can give bytes that are not UTF-8.
-		return validText(result.String()), nil
+		return value.NewValidText(result.String()), nil
 	}
 	return result.Value, nil
 }

@@ -136,7 +136,7 @@ func TestStandardParsersObeyTheDepthLimit(t *testing.T) {
 	for source, opening := range map[string]string{
 		"ParseJSON(payload)": "[", "ParseXML(payload)": "<a>", "ParseSimplifiedXML(payload)": "<a>", `InsertXML("<r/>", "/r", payload)`: "<a>",
 	} {
-		assert.Equal(t, "error: "+decode.ErrTooDeep.Error(), evaluate(t, strings.Repeat(opening, 1<<20), source), source)
+		assert.Equal(t, "error: "+value.ErrTooDeep.Error(), evaluate(t, strings.Repeat(opening, 1<<20), source), source)
 	}
 	assert.Equal(t, "1", evaluate(t, `{"a":1}`, `ParseJSON(payload)["a"]`))
 }

@@ -27,7 +27,7 @@ func operandOf(v value.Value) operand { return operand{Value: v} }
 
 func timeOperand(t time.Time) operand { return operand{Value: value.NewTime(t), exact: t} }
 
-// durationOperand is a number of seconds to all that has no use for a duration.
+// durationOperand returns a duration, which reads as its seconds wherever a number is needed.
 func durationOperand(d time.Duration) operand {
 	return operand{Value: value.NewDouble(d.Seconds()), exact: d}
 }

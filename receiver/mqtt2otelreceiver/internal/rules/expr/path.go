@@ -48,7 +48,8 @@ func stepFor(key value.Value) value.Step {
 
 func (p *path) checkScope(scope Scope) error {
 	var declared []string
-	switch name := p.root.name; {
+	name := p.root.name
+	switch {
 	case p.root.loops > max(scope.Loops, 1):
 		return fmt.Errorf("%s exists only under for_each with %d levels", name, p.root.loops)
 	case p.root.loops > scope.Loops:

@@ -19,7 +19,7 @@ const (
 	memberMemory = 64
 )
 
-// price is what a converter pays before it starts to work. That is how OTTL's converters are charged without knowing of it.
+// price is charged to the budget before a converter is called, since OTTL's converters know nothing of the budget.
 type price struct {
 	call, perByte int
 	// searches is true if one argument is looked for in another, which at worst takes the product of their lengths.

@@ -73,7 +73,8 @@ func hasFields(name string) bool {
 
 func errUnknownRoot(name string) error {
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(roots)), func(name string) bool { return strings.HasPrefix(name, "parent.parent") })
-	return fmt.Errorf(`%s is not one of the paths %s (fixed text needs quotes of its own, as in '"%[1]s"')`, name, strings.Join(names, ", "))
+	known := strings.Join(names, ", ")
+	return fmt.Errorf(`%s is not one of the paths %s (fixed text needs quotes of its own, as in '"%[1]s"')`, name, known)
 }
 
 func readElement(e *Env, level int, steps []value.Step) (value.Value, error) {
@@ -142,10 +143,8 @@ func scalar(get func(*Env) value.Value) rootReader {
 }
 
 func text(get func(*Env) string) rootReader {
-	return func(e *Env, _ []value.Step) (value.Value, error) { return validText(get(e)), nil }
+	return func(e *Env, _ []value.Step) (value.Value, error) { return value.NewValidText(get(e)), nil }
 }
-
-func validText(text string) value.Value { return value.NewText(value.ValidText(text)) }
 
 func readTopicLevels(e *Env, steps []value.Step) (value.Value, error) {
 	const unitsPerLevel = 4
@@ -168,7 +167,7 @@ func readTopicLevels(e *Env, steps []value.Step) (value.Value, error) {
 		_, topic, _ = strings.Cut(topic, "/")
 	}
 	level, _, _ := strings.Cut(topic, "/")
-	return validText(level), nil
+	return value.NewValidText(level), nil
 }
 
 func readCaptures(e *Env, steps []value.Step) (value.Value, error) {
@@ -193,7 +192,7 @@ func readVars(e *Env, steps []value.Step) (value.Value, error) {
 		return e.readPairs(nil, len(names), func(i int) string { return names[i] }, func(i int) string { return e.Vars[names[i]] })
 	}
 	if text, found := e.Vars[steps[0].Key]; found && !steps[0].IsIndex {
-		return validText(text), nil
+		return value.NewValidText(text), nil
 	}
 	return value.Value{}, nil
 }
@@ -208,7 +207,7 @@ func (e *Env) readPairs(steps []value.Step, count int, key, text func(int) strin
 	}
 	for i := range count {
 		if key(i) == steps[0].Key {
-			return validText(text(i)), nil
+			return value.NewValidText(text(i)), nil
 		}
 	}
 	return value.Value{}, nil
@@ -225,7 +224,7 @@ func (e *Env) collectPairs(count int, key, text func(int) string) (value.Value, 
 		}
 		if !seen[name] {
 			seen[name] = true
-			b.Put(value.ValidText(name), validText(text(i)))
+			b.Put(value.ValidText(name), value.NewValidText(text(i)))
 		}
 	}
 	return b.Value(), e.spend(b.Len())

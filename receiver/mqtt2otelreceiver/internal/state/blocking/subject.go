@@ -46,7 +46,7 @@ func (s *Subject) BlockedTopics() int { return s.blocked }
 func (s *Subject) IsDeactivated() bool { return s.deactivated }
 
 // Admits reports whether the subject is to run on a message. If not, the message counts as skipped.
-// Only a failure uses up a try, so a message that says nothing about the subject, as when its where is false, uses none.
+// Only a failure uses up a try. A message that neither fails nor succeeds, as when a where is false, uses none.
 func (s *Subject) Admits(topic uint64, arrival *time.Time) bool {
 	if len(s.topics) == 0 && !s.deactivated {
 		return true

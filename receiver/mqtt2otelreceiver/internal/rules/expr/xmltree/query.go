@@ -94,7 +94,8 @@ func (p *prices) addProduct(function string, tokens []string, budget *value.Budg
 			argument++
 			continue
 		}
-		switch isLiteral := token[0] == '"' || token[0] == '\''; {
+		isLiteral := token[0] == '"' || token[0] == '\''
+		switch {
 		case argument == 0:
 		case !isLiteral:
 			p.multiplies = true
