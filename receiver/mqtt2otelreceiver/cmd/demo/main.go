@@ -81,9 +81,16 @@ func run(ctx context.Context, address string) error {
 	backend := httptest.NewServer(display.backend())
 	defer backend.Close()
 
+	// The devices start anew at each run, so the state of the last one would not fit them.
+	data, err := os.MkdirTemp("", "mqtt2otel-demo")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(data)
+
 	collector := exec.CommandContext(ctx, collectorPath, "--config", configPath,
 		"--config", "yaml:service::telemetry: {logs: {encoding: json}, metrics: {level: none}}")
-	collector.Env = append(os.Environ(), "MQTT_ENDPOINT=tcp://"+listener.Addr().String(), "OTLP_ENDPOINT="+backend.URL)
+	collector.Env = append(os.Environ(), "MQTT_ENDPOINT=tcp://"+listener.Addr().String(), "OTLP_ENDPOINT="+backend.URL, "MQTT2OTEL_DATA="+data)
 	collector.Cancel = func() error { return collector.Process.Signal(syscall.SIGTERM) }
 	collector.WaitDelay = shutdownPatience
 	log, err := collector.StderrPipe()
