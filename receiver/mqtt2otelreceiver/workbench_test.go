@@ -202,6 +202,18 @@ func TestADraftGivesWhatTheRunningRuleGaveAndChangesNothing(t *testing.T) {
 	assert.Equal(t, 1, b.metrics.DataPointCount())
 }
 
+func TestADraftBringsTheRowOfItsDevice(t *testing.T) {
+	b := startBench(t, "workbench: true", `
+tables: {meta: {topic: "{id}/meta", key: id}}
+metrics: [{name: r, topics: ["{device}/power"], attributes_from: ['Lookup("meta", captures["device"], nil)'], items: [{name: power}]}]`)
+	b.send("kiln/meta", `{"site": "north"}`)
+	b.send("oven/meta", `{"site": "south"}`)
+	b.send("kiln/power", "40")
+	assert.Equal(t, `["kiln/meta","kiln/power"]`, b.get("/api/draft?topic=kiln/power").Get("messages.#.topic").Raw)
+	_, result := b.tryDraft("kiln/power")
+	assert.Equal(t, "north", result.Get("points.0.attributes.site").Str)
+}
+
 func TestAMessageThatNoRuleReadsGetsOneThatDoes(t *testing.T) {
 	b := startBench(t, "workbench: true", strictPlugs)
 	for _, test := range []struct{ topic, payload, want string }{

@@ -3,6 +3,7 @@ package workbench
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -17,7 +18,11 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/observe/statuspage"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol/sparkplug"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
+
+// maxTableRows is the most messages that a draft brings for its tables.
+const maxTableRows = 10
 
 // draftAnswer is what the editor starts from. Its messages are as in a message file.
 type draftAnswer struct {
@@ -45,7 +50,7 @@ func (s *server) draft(r *http.Request) (draftAnswer, error) {
 	if !t.IsWhole() {
 		answer.Note = "The payload is too large to be kept whole, so paste the rest. " + answer.Note
 	}
-	for _, msg := range append(s.births(t.Topic), t.Message) {
+	for _, msg := range slices.Concat(s.tableRows(t.Topic), s.births(t.Topic), []message.Message{t.Message}) {
 		var line bytes.Buffer
 		if err := messages.Write(&line, msg); err != nil {
 			return answer, err
@@ -99,6 +104,33 @@ func draftRules(t *recent.Topic, readers *readers) (rules, note string, err erro
 	}
 	rules, err = configyaml.RenderRuleFile(file)
 	return rules, "This is a copy of what is running. Nothing is saved: copy the rules to your own file when they are right.", err
+}
+
+// tableRows returns the kept messages that give a row to a table of the topic's rules, with one of the topic's levels as its key.
+func (s *server) tableRows(name string) (kept []message.Message) {
+	readers := newReaders(s.Rules())
+	var rules []*program.Rule
+	for _, index := range readers.of(name) {
+		rules = append(rules, readers.Program.Rules[index])
+	}
+	levels := strings.Split(name, "/")
+	tables := program.Source(rules).Tables
+	for _, table := range slices.Sorted(maps.Keys(tables)) {
+		pattern, err := topic.ParsePattern(string(tables[table].Topic))
+		key, hasKey := pattern.Capture(string(tables[table].Key))
+		if err != nil || !hasKey {
+			continue // It is a table from a file.
+		}
+		s.eachTopic(pattern.Filter, func(row recent.Summary) {
+			if row.Topic == name || len(kept) == maxTableRows || !slices.Contains(levels, key.In(row.Topic)) {
+				return
+			}
+			if t, found := s.Recent.Topic(row.Topic); found && t.IsWhole() {
+				kept = append(kept, t.Message)
+			}
+		})
+	}
+	return kept
 }
 
 // births returns those that Sparkplug data on a topic needs before it, as far as they are kept.

@@ -168,7 +168,7 @@ func (a *tryAnswer) addRemarks(report *explain.Report, number int) {
 	}
 	note("", report.Notes...)
 	if report.Unmatched != "" {
-		note("", report.Unmatched)
+		note("", "no rule matches this topic; "+report.Unmatched)
 	}
 	for _, section := range report.Sections {
 		for _, step := range section.Steps {

@@ -56,7 +56,7 @@ func (s site) table(name string, cfg config.Table) *definedTable {
 	case cfg.Topic != "":
 		return s.topicTable(name, cfg)
 	case s.settings.OpenTable == nil:
-		s.fault("file", "files cannot be read here")
+		s.fault("file", "files cannot be read here; put the rows that you need under lookups, or use mqtt2otel try")
 	default:
 		rows, err := s.settings.OpenTable(cfg.File, string(cfg.Key))
 		if err == nil {

@@ -3,7 +3,7 @@
 const integers = new Intl.NumberFormat("en");
 const decimals = new Intl.NumberFormat("en", { maximumSignificantDigits: 15 });
 const clockTime = new Intl.DateTimeFormat("en-GB", {
-  day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", second: "2-digit",
+  day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", second: "2-digit", timeZoneName: "short",
 });
 const invisible = /[^\P{Cc}\n\t]|\p{Cf}|[^\P{Z} ]/gu;
 const units = [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]];

@@ -45,7 +45,7 @@ function emptyView(topic) {
 
 // The parts whose height depends on the message come last, so that a new message moves little.
 function topicView(row) {
-  const facts = [count(row.messages, "message"), `last ${ago(row.last_message)}`, `QoS ${row.qos}`, row.retained && "retained"];
+  const facts = [count(row.messages, "message"), `the last ${ago(row.last_message)}`, `QoS ${row.qos}`, row.retained && "retained"];
   return [
     backLink(),
     h("header", null,
