@@ -4,14 +4,11 @@ package integration
 
 import (
 	"fmt"
-	"net"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
@@ -40,11 +37,7 @@ func (g *guest) send(count int) {
 		fmt.Fprintln(&lines, g.sent)
 		g.sent++
 	}
-	host, port, _ := net.SplitHostPort(g.addr)
-	pub := exec.Command("mosquitto_pub", "-h", host, "-p", port, "-V", "311", "-u", "guest", "-P", "guest", "-q", "1", "-t", g.prefix+"/1", "-l")
-	pub.Stdin = strings.NewReader(lines.String())
-	output, err := pub.CombinedOutput()
-	require.NoError(g.t, err, "%s", output)
+	testenv.MosquittoPub(g.t, g.addr, g.prefix+"/1", lines.String(), "-l", "-u", "guest", "-P", "guest")
 }
 
 // requireAll waits for every message, in any order, and returns how many came twice.
@@ -86,7 +79,9 @@ func TestOtherBrokers(t *testing.T) {
 				collector.WaitLog(broker.firstContact)
 			})
 			for _, version := range broker.versions {
-				for name, test := range map[string]func(*guest, string){"faults": survivesFaults, "reload": changesItsFilter, "shared": explainsSharedGroup} {
+				for name, test := range map[string]func(*guest, string){
+					"faults": survivesFaults, "reload": changesItsFilter, "shared": explainsSharedGroup,
+				} {
 					t.Run(version+"/"+name, func(t *testing.T) {
 						t.Parallel()
 						test(newGuest(t, addr), "protocol_version: "+version)

@@ -32,7 +32,8 @@ func startAPIServer(t *testing.T) {
 
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	require.NoError(t, err)
-	keyFile := testenv.WriteFile(t, "key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
+	block := &pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}
+	keyFile := testenv.WriteFile(t, "key.pem", string(pem.EncodeToMemory(block)))
 	token, addr := rand.Text(), testenv.FreeAddr(t)
 	host, port, _ := net.SplitHostPort(addr)
 	testenv.NewProcess(t, "kube-apiserver", "--etcd-servers", etcd, "--cert-dir", dir,
@@ -61,7 +62,8 @@ func installedEnv(t *testing.T, namespace string, index int) []string {
 			SecretKeyRef struct{ Name, Key string }
 		}
 	}
-	require.NoError(t, json.Unmarshal([]byte(installed(t, namespace, "statefulset/mqtt2otel", "jsonpath={.spec.template.spec.containers[0].env}")), &variables))
+	listed := installed(t, namespace, "statefulset/mqtt2otel", "jsonpath={.spec.template.spec.containers[0].env}")
+	require.NoError(t, json.Unmarshal([]byte(listed), &variables))
 	fields := map[string]string{
 		"status.podIP": "127.0.0.1", "metadata.name": fmt.Sprint("mqtt2otel-", index), "metadata.namespace": namespace,
 		"metadata.labels['apps.kubernetes.io/pod-index']": fmt.Sprint(index),

@@ -5,7 +5,6 @@ package integration
 import (
 	"bytes"
 	"compress/gzip"
-	"net"
 	"strings"
 	"testing"
 
@@ -16,16 +15,6 @@ import (
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
-
-// publishBytes sends a payload from a file with mosquitto_pub, which leaves each byte as it is.
-func publishBytes(t *testing.T, broker *testenv.Mosquitto, topic, payload string) {
-	t.Helper()
-	host, port, err := net.SplitHostPort(broker.Addr)
-	require.NoError(t, err)
-	pub := testenv.NewProcess(t, "mosquitto_pub", "-h", host, "-p", port, "-q", "1", "-t", topic, "-f", testenv.WriteFile(t, "payload", payload))
-	pub.Start()
-	require.Zero(t, pub.Wait(), pub.Logs())
-}
 
 func gzipped(t *testing.T, content string) string {
 	t.Helper()
@@ -57,13 +46,13 @@ metrics:
 		{"msgpack", "bomb", gzipped(t, strings.Repeat("\x00", 3<<20)), "limit"},
 		{"protobuf", "false_length", "\x0a\xff\xff\xff\xff\x07", "decode"},
 	} {
-		publishBytes(t, broker, bad.rule+"/"+bad.id, bad.payload)
+		testenv.MosquittoPub(t, broker.Addr, bad.rule+"/"+bad.id, bad.payload, "-s")
 		collector.WaitMetric(1, "failures", "rule="+bad.rule, "cause="+bad.cause)
 	}
-	publishBytes(t, broker, "cbor/a", "\xa1\x01\xf9\x4d\x60")
-	publishBytes(t, broker, "msgpack/a", gzipped(t, "\x81\xa1t\xca\x41\xaa\x66\x66"))
-	publishBytes(t, broker, "frame/a", "\x00\x00")
-	publishBytes(t, broker, "protobuf/a", "\x10\xff\x31")
+	testenv.MosquittoPub(t, broker.Addr, "cbor/a", "\xa1\x01\xf9\x4d\x60", "-s")
+	testenv.MosquittoPub(t, broker.Addr, "msgpack/a", gzipped(t, "\x81\xa1t\xca\x41\xaa\x66\x66"), "-s")
+	testenv.MosquittoPub(t, broker.Addr, "frame/a", "\x00\x00", "-s")
+	testenv.MosquittoPub(t, broker.Addr, "protobuf/a", "\x10\xff\x31", "-s")
 	values := map[string]float64{}
 	for _, point := range sink.WaitPoints(4) {
 		values[point.Name+" "+point.Attributes["id"]] = point.Value
@@ -89,9 +78,9 @@ logs: [{name: records, topics: ["logs/{device}"], encoding: otlp_encoding/json, 
 	metric.SetEmptyGauge().DataPoints().AppendEmpty().SetIntValue(48128)
 	asProto, err := (&pmetric.ProtoMarshaler{}).MarshalMetrics(metrics)
 	require.NoError(t, err)
-	publishBytes(t, broker, "metrics/torn", string(asProto[:len(asProto)-1]))
+	testenv.MosquittoPub(t, broker.Addr, "metrics/torn", string(asProto[:len(asProto)-1]), "-s")
 	collector.WaitMetric(1, "failures", "rule=points", "cause=decode")
-	publishBytes(t, broker, "metrics/kiosk", string(asProto))
+	testenv.MosquittoPub(t, broker.Addr, "metrics/kiosk", string(asProto), "-s")
 	sink.WaitPoints(1)
 	resource.Resource().Attributes().PutStr("device", "kiosk")
 	got, err := (&pmetric.JSONMarshaler{}).MarshalMetrics(sink.Metrics()[0])
@@ -104,6 +93,6 @@ logs: [{name: records, topics: ["logs/{device}"], encoding: otlp_encoding/json, 
 	logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords().AppendEmpty().Body().SetStr("door open")
 	asJSON, err := (&plog.JSONMarshaler{}).MarshalLogs(logs)
 	require.NoError(t, err)
-	publishBytes(t, broker, "logs/kiosk", gzipped(t, string(asJSON)))
+	testenv.MosquittoPub(t, broker.Addr, "logs/kiosk", gzipped(t, string(asJSON)), "-s")
 	assert.Equal(t, "door open", sink.WaitRecords(1)[0].Body().Str())
 }

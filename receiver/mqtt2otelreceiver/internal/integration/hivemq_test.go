@@ -5,7 +5,6 @@ package integration
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -51,12 +50,12 @@ func TestHiveMQLinesForwardedOneByOne(t *testing.T) {
 	broker, sink, collector := startHiveMQExample(t, "")
 	lines := []string{
 		"2026-03-14 10:26:38,002 - Client ID: dash-7, IP: 192.0.2.7, Clean Start: true, Session Expiry: 0 connected.",
-		"2026-03-14 10:26:40,123 - " + hiveMQDrop + "client: dash-7, topic: plant/line 2/a,b, qos: 0, reason: The QoS 0 memory limit exceeded, size: 5,243,104 bytes, max: 5,242,880 bytes.",
-		"2026-03-14 10:26:41,007 - " + hiveMQDrop + "shared subscription group: ingest/plant/#, topic: plant/oven/temp, qos: 1, reason: The shared subscription message queue is full.",
+		"2026-03-14 10:26:40,123 - " + hiveMQDrop + "client: dash-7, topic: plant/line 2/a,b, qos: 0, " +
+			"reason: The QoS 0 memory limit exceeded, size: 5,243,104 bytes, max: 5,242,880 bytes.",
+		"2026-03-14 10:26:41,007 - " + hiveMQDrop + "shared subscription group: ingest/plant/#, topic: plant/oven/temp, " +
+			"qos: 1, reason: The shared subscription message queue is full.",
 	}
-	forwarder := exec.CommandContext(t.Context(), "mosquitto_pub", "-L", "mqtt://"+broker.Addr+"/"+hiveMQTopic, "-q", "1", "-l")
-	forwarder.Stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
-	require.NoError(t, forwarder.Run())
+	testenv.MosquittoPub(t, broker.Addr, hiveMQTopic, strings.Join(lines, "\n")+"\n", "-l")
 
 	records := sink.WaitRecords(2)
 	require.Len(t, records, 2)
@@ -96,7 +95,8 @@ func TestHiveMQConsumersInOneMessageLeadToTheirEntries(t *testing.T) {
 	}
 	var payload strings.Builder
 	for _, drop := range drops {
-		fmt.Fprintf(&payload, "%sconsumer: %s, topic: %s, qos: 0, reason: The QoS 0 memory limit exceeded, size: 52,429,963 bytes, max: 52,428,800 bytes.\r\n"+
+		fmt.Fprintf(&payload, "%sconsumer: %s, topic: %s, qos: 0, reason: The QoS 0 memory limit exceeded, "+
+			"size: 52,429,963 bytes, max: 52,428,800 bytes.\r\n"+
 			"Client ID: dash-7 disconnected.\r\n", hiveMQDrop, drop.id, drop.topic)
 	}
 	testenv.NewPublisher(t, broker.Addr).Publish(hiveMQTopic, payload.String())

@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/message"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/testenv"
 )
 
@@ -38,17 +37,41 @@ func hostileCases() []hostileCase {
 	zeros := `{"wide":{` + numbered(`"k%d":0,`, 4000) + `"z":0},"list":` + listOf("0", 900_000) + `}`
 	return []hostileCase{
 		{name: "json5_comment", keys: "decode: {format: json5}, " + value("data"), payload: "/** /" + strings.Repeat("[", 200_000)},
-		{name: "jsonpath_descent", keys: value(`JSONPath("$$..a..b")`), payload: strings.Repeat(`{"a":`, 60) + listOf(`{"b":1}`, 100_000) + strings.Repeat("}", 60)},
-		{name: "xpath_last", keys: text + value(`XPath("count(/t/r[position() = last()])")`), payload: "<t>" + strings.Repeat("<r/>", 200_000) + "</t>"},
+		{
+			name: "jsonpath_descent", keys: value(`JSONPath("$$..a..b")`),
+			payload: strings.Repeat(`{"a":`, 60) + listOf(`{"b":1}`, 100_000) + strings.Repeat("}", 60),
+		},
+		{
+			name: "xpath_last", keys: text + value(`XPath("count(/t/r[position() = last()])")`),
+			payload: "<t>" + strings.Repeat("<r/>", 200_000) + "</t>",
+		},
 		{name: "xml_attributes", keys: text + value("Len(ParseXML(payload))"), payload: "<t" + numbered(` a%d=""`, 150_000) + "/>"},
-		{name: "xml_children", keys: text + value("Len(ParseSimplifiedXML(payload))"), payload: "<t>" + numbered("<c%d/>", 100_000) + "</t>"},
-		{name: "long_capture", keys: "for_each: data, " + value(`element.value["v"]`), payload: listOf("{}", 300_000), level: strings.Repeat("x", 60_000)},
-		{name: "nested_loops", keys: `for_each: ['data["list"]', 'data["list"]'], where: 'element.value > 0', ` + value("1"), payload: zeros},
-		{name: "failing_items", keys: loop + `items: [{name: a, value: 'element.value["a"]'}, {name: b, value: 'Hex(element.value) * 2'}]`, payload: zeros},
+		{
+			name: "xml_children", keys: text + value("Len(ParseSimplifiedXML(payload))"),
+			payload: "<t>" + numbered("<c%d/>", 100_000) + "</t>",
+		},
+		{
+			name: "long_capture", keys: "for_each: data, " + value(`element.value["v"]`),
+			payload: listOf("{}", 300_000), level: strings.Repeat("x", 60_000),
+		},
+		{
+			name: "nested_loops", keys: `for_each: ['data["list"]', 'data["list"]'], where: 'element.value > 0', ` + value("1"),
+			payload: zeros,
+		},
+		{
+			name: "failing_items", keys: loop + `items: [{name: a, value: 'element.value["a"]'}, {name: b, value: 'Hex(element.value) * 2'}]`,
+			payload: zeros,
+		},
 		{name: "wide_attribute", keys: loop + `attributes: [{key: k, value: 'data["wide"]'}], ` + value("1"), payload: zeros},
-		{name: "long_attribute", keys: loop + `attributes: [{key: k, value: 'data["a"]'}], ` + value("1"), payload: `{"a":` + listOf("0", 200_000) + `,"list":` + listOf("0", 20) + "}"},
+		{
+			name: "long_attribute", keys: loop + `attributes: [{key: k, value: 'data["a"]'}], ` + value("1"),
+			payload: `{"a":` + listOf("0", 200_000) + `,"list":` + listOf("0", 20) + "}",
+		},
 		{name: "repeated_flatten", keys: loop + `items: [{flatten: data, where: 'item.value > 0'}]`, payload: zeros},
-		{name: "long_leaves", keys: "items: [{flatten: data}]", payload: strings.Repeat(`{"`+strings.Repeat("k", 250)+`":`, 60) + listOf("1", 900_000) + strings.Repeat("}", 60)},
+		{
+			name: "long_leaves", keys: "items: [{flatten: data}]",
+			payload: strings.Repeat(`{"`+strings.Repeat("k", 250)+`":`, 60) + listOf("1", 900_000) + strings.Repeat("}", 60),
+		},
 		{name: "otlp_json", keys: "encoding: otlp_json", payload: `{"resourceMetrics":` + listOf("{}", 450_000) + "}"},
 	}
 }
@@ -61,7 +84,8 @@ func (c hostileCase) send(t testenv.T, measure func(collector *testenv.Collector
 		`metrics: [{name: r, topics: ["bad/{device}"], `+c.keys+`}]`, `logs: [{name: healthy, topics: [good]}]`))
 	publisher := testenv.NewPublisher(t, broker.Addr)
 	measure(collector, func() {
-		publisher.Send(message.Message{Topic: "bad/a" + c.level, Payload: c.payload, QoS: 1}, message.Message{Topic: "good", Payload: "fine", QoS: 1})
+		publisher.Publish("bad/a"+c.level, c.payload)
+		publisher.Publish("good", "fine")
 		testenv.Wait(t, "the healthy message", func() bool { return sink.RecordCount() == 1 })
 	})
 }

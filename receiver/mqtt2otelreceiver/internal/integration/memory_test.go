@@ -34,7 +34,8 @@ func TestAQoS0FloodStaysWithinItsLimit(t *testing.T) {
 		})
 		collector.WaitMetric(total, "messages_received")
 		assert.InEpsilon(t, limit, collector.Metric("buffer_bytes"), 0.01)
-		collector.WaitLog("Dropped a message", `"consumer": "r0|flood/+"`, `"topic": "flood/`, `"qos": 0`, `"reason": "qos0_memory"`, `"size": 52`, `"max": 52428800`)
+		collector.WaitLog("Dropped a message", `"consumer": "r0|flood/+"`, `"topic": "flood/`, `"qos": 0`,
+			`"reason": "qos0_memory"`, `"size": 52`, `"max": 52428800`)
 
 		sink.Start()
 		collector.WaitMetric(0, "buffer_bytes")

@@ -31,7 +31,7 @@ func TestMQTT311AgainstNATS(t *testing.T) {
 			fmt.Fprintln(&lines, sent)
 			sent++
 		}
-		nats.Publish(lines.String(), "-u", "me", "-P", "pw", "-t", "n/1", "-l")
+		testenv.MosquittoPub(t, nats.Addr, "n/1", lines.String(), "-l", "-u", "me", "-P", "pw")
 	}
 	config := func(endpoint string, lines ...string) string {
 		return sinkConfig(sink, endpoint, append(lines, "username: me", "password: pw", gaugeRules("n/#", "closed"))...)

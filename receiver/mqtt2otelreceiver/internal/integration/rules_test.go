@@ -4,7 +4,6 @@ package integration
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"regexp"
@@ -27,11 +26,7 @@ func publishCase(t *testing.T, broker *testenv.Mosquitto, name string) {
 	lines, err := os.ReadFile(testenv.Path(t, "testdata", name, "messages.jsonl"))
 	require.NoError(t, err)
 	msg := gjson.ParseBytes(lines)
-	host, port, err := net.SplitHostPort(broker.Addr)
-	require.NoError(t, err)
-	pub := testenv.NewProcess(t, "mosquitto_pub", "-h", host, "-p", port, "-q", "1", "-t", msg.Get("topic").Str, "-m", msg.Get("payload").Str)
-	pub.Start()
-	require.Zero(t, pub.Wait(), pub.Logs())
+	testenv.MosquittoPub(t, broker.Addr, msg.Get("topic").Str, msg.Get("payload").Str, "-s")
 }
 
 func startExample(t *testing.T, name string) (*testenv.Mosquitto, *testenv.Sink) {
@@ -51,7 +46,9 @@ func TestTasmotaExample(t *testing.T) {
 		name string
 		want map[string]float64
 	}{
-		{"tasmota-local-time", map[string]float64{"tasmota.power": 1840, "tasmota.voltage": 231, "tasmota.energy": 412.538, "tasmota.present": 1}},
+		{"tasmota-local-time", map[string]float64{
+			"tasmota.power": 1840, "tasmota.voltage": 231, "tasmota.energy": 412.538, "tasmota.present": 1,
+		}},
 		{"tasmota-on-off", map[string]float64{"tasmota.relay.on": 0, "tasmota.uptime": 183845, "tasmota.wifi.quality": 74}},
 	} {
 		before := time.Now()

@@ -59,7 +59,8 @@ func TestEveryWayOfSavingGivesTheSameRows(t *testing.T) {
 }
 
 func TestCellsKeepTheirQuotesAndSeparators(t *testing.T) {
-	assert.Equal(t, []string{`{"part":"pipe 3\" dia"}`, `{"part":"a;b, c"}`}, rowsOf(t, "device_id;part\na;pipe 3\" dia\nb;\"a;b, c\"\n", "a", "b"))
+	rows := rowsOf(t, "device_id;part\na;pipe 3\" dia\nb;\"a;b, c\"\n", "a", "b")
+	assert.Equal(t, []string{`{"part":"pipe 3\" dia"}`, `{"part":"a;b, c"}`}, rows)
 }
 
 func TestFaultsNameTheirLine(t *testing.T) {

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"fmt"
+	"os/exec"
 	"os/user"
 	"strings"
 
@@ -45,4 +46,14 @@ func (m *Mosquitto) Restart() {
 	m.t.Helper()
 	m.Stop()
 	m.Start()
+}
+
+// MosquittoPub runs mosquitto_pub with MQTT 3.1.1 and QoS 1. With -s it sends input as one message, and with -l each line of it.
+func MosquittoPub(t T, addr, topic, input string, flags ...string) {
+	t.Helper()
+	pub := exec.Command("mosquitto_pub", "-h", "127.0.0.1", "-p", port(addr), "-V", "311", "-q", "1", "-t", topic)
+	pub.Args = append(pub.Args, flags...)
+	pub.Stdin = strings.NewReader(input)
+	output, err := pub.CombinedOutput()
+	require.NoError(t, err, string(output))
 }

@@ -2,10 +2,7 @@ package testenv
 
 import (
 	"fmt"
-	"os/exec"
 	"strings"
-
-	"github.com/stretchr/testify/require"
 )
 
 // natsConfig has what MQTT needs in NATS: a name, and JetStream for the sessions.
@@ -17,12 +14,10 @@ mqtt: {listen: %q}
 %s
 `
 
-// NATS is bin/tools/nats-server, a broker that has only MQTT 3.1.1.
+// NATS is bin/tools/nats-server, a broker that has only MQTT 3.1.1. A Publisher has only MQTT 5, so use MosquittoPub.
 type NATS struct {
 	// Addr is the host:port of the MQTT listener, and Endpoint its tcp:// URL.
 	Addr, Endpoint string
-
-	t T
 }
 
 // StartNATS starts the server with more lines for its config.
@@ -32,14 +27,5 @@ func StartNATS(t T, config ...string) *NATS {
 	text := fmt.Sprintf(natsConfig, t.TempDir(), addr, strings.Join(config, "\n"))
 	p := NewProcess(t, Path(t, "bin", "tools", "nats-server"), "-c", WriteFile(t, "nats.conf", text))
 	p.awaitLog("Server is ready", p.Start)
-	return &NATS{Addr: addr, Endpoint: "tcp://" + addr, t: t}
-}
-
-// Publish runs mosquitto_pub at QoS 1 on an input, since a Publisher has only MQTT 5.
-func (n *NATS) Publish(input string, flags ...string) {
-	n.t.Helper()
-	pub := exec.Command("mosquitto_pub", append([]string{"-h", "127.0.0.1", "-p", port(n.Addr), "-V", "311", "-q", "1"}, flags...)...)
-	pub.Stdin = strings.NewReader(input)
-	output, err := pub.CombinedOutput()
-	require.NoError(n.t, err, string(output))
+	return &NATS{Addr: addr, Endpoint: "tcp://" + addr}
 }

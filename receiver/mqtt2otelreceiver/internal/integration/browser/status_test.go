@@ -44,7 +44,8 @@ func startSiteWith(t *testing.T, page, keys string) *site {
 	t.Helper()
 	broker := testenv.StartMosquitto(t, "max_queued_messages 0")
 	addr := testenv.FreeAddr(t)
-	config := testenv.StartCountingSink(t).Config("endpoint: " + broker.Endpoint + "\nstatus_page: {endpoint: " + addr + ", " + page + "}" + keys)
+	receiver := fmt.Sprintf("endpoint: %s\nstatus_page: {endpoint: %s, %s}%s", broker.Endpoint, addr, page, keys)
+	config := testenv.StartCountingSink(t).Config(receiver)
 	return &site{
 		broker:    broker,
 		collector: testenv.StartCollector(t, config),

@@ -133,7 +133,12 @@ receivers:
       - {name: presence, topics: ["strict/{device}"], items: [{name: tasmota.present, type: presence, timeout: 1s}]}
       - {name: readings, topics: ["strict/{device}"], items: [{name: reading}]}
     traces:
-      - {name: jobs, topics: ["jobs/{job}/{_step}"], span: 'captures["job"]', start: 'captures["_step"] == "start"', end: 'captures["_step"] == "end"', timeout: 1h}
+      - name: jobs
+        topics: ["jobs/{job}/{_step}"]
+        span: 'captures["job"]'
+        start: 'captures["_step"] == "start"'
+        end: 'captures["_step"] == "end"'
+        timeout: 1h
   mqtt2otel/cut-off:
     endpoint: tcp://NOWHERE
     metrics: [{name: readings, topics: [readings], items: [{name: reading}]}]

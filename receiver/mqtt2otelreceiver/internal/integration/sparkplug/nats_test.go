@@ -23,7 +23,9 @@ authorization: {users: [
 func TestCertificatesOfNATS(t *testing.T) {
 	t.Parallel()
 	nats := testenv.StartNATS(t, natsConfig)
-	publish := func(topic, payload string) { nats.Publish(payload, "-u", "full", "-P", "pw", "-t", topic, "-s") }
+	publish := func(topic, payload string) {
+		testenv.MosquittoPub(t, nats.Addr, topic, payload, "-s", "-u", "full", "-P", "pw")
+	}
 	collectAs := func(user string) *plant {
 		p := &plant{t: t, sink: testenv.StartSink(t)}
 		keys := []string{wholeRule, "endpoint: " + nats.Endpoint, "client_id: " + user, "username: " + user, "password: pw"}

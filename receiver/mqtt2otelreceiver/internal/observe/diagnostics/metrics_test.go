@@ -51,8 +51,10 @@ func TestMetricsOfFailures(t *testing.T) {
 	}
 	metadatatest.AssertEqualReceiverMqtt2otelFailures(t, telemetry, points{point(4, "rule", "r", "item", "x", "cause", "absent")}, anyTime)
 	metadatatest.AssertEqualReceiverMqtt2otelSkipped(t, telemetry, points{point(1, "rule", "r", "reason", "deactivated")}, anyTime)
-	metadatatest.AssertEqualReceiverMqtt2otelBlockedTopics(t, telemetry, points{point(0, "rule", "r", "item", ""), point(4, "rule", "r", "item", "x")}, anyTime)
-	metadatatest.AssertEqualReceiverMqtt2otelDeactivated(t, telemetry, points{point(0, "rule", "r", "item", ""), point(1, "rule", "r", "item", "x")}, anyTime)
+	metadatatest.AssertEqualReceiverMqtt2otelBlockedTopics(t, telemetry,
+		points{point(0, "rule", "r", "item", ""), point(4, "rule", "r", "item", "x")}, anyTime)
+	metadatatest.AssertEqualReceiverMqtt2otelDeactivated(t, telemetry,
+		points{point(0, "rule", "r", "item", ""), point(1, "rule", "r", "item", "x")}, anyTime)
 }
 
 func TestTheTimeOfTheLastMessageCountsBlockedOnesAndOmitsSilentRules(t *testing.T) {

@@ -89,7 +89,9 @@ func TestWhatIsWrongComesFirst(t *testing.T) {
 		"warning Rule plugs has lost 1,200 messages with too large a payload",
 		"warning Item power of rule plugs is blocked on 1 topic",
 	}, page.headlines())
-	for i, advice := range []string{"check that the broker runs", "access rules", "connection refused", "deactivate_rules: false", "limits.payload_size"} {
+	for i, advice := range []string{
+		"check that the broker runs", "access rules", "connection refused", "deactivate_rules: false", "limits.payload_size",
+	} {
 		assert.Contains(t, page.all("article")[i].text(), advice)
 	}
 	assert.Equal(t, []string{"a", "b", "c", "d"}, r.open(page.link("Show all 4")).topics("#blocks"))
@@ -100,7 +102,8 @@ func TestTheWiderOfTwoProblemsComesFirst(t *testing.T) {
 	r.send("a", "{")
 	r.send("b", "{}")
 	r.send("c", "{}")
-	assert.Equal(t, []string{"warning Item power of rule plugs is blocked on 2 topics", "warning Rule plugs is blocked on 1 topic"}, r.open("").headlines())
+	assert.Equal(t, []string{"warning Item power of rule plugs is blocked on 2 topics", "warning Rule plugs is blocked on 1 topic"},
+		r.open("").headlines())
 }
 
 func TestAnExportIsAProblemOnlyWhenItTakesLong(t *testing.T) {
@@ -134,7 +137,8 @@ error_handling: {blocked_topic_limit: 0, deactivate_rules: false}
 metrics: [{name: plugs, topics: "#", items: [{name: power, value: 'data["power"]'}, {name: volts, value: 'data["volts"]'}]}]`)
 	r.send("a", `{"volts": 230}`)
 	r.send("b", "{")
-	assert.Equal(t, []string{"outage Item power of rule plugs is deactivated for all topics", "warning Rule plugs is blocked on 1 topic"}, r.open("").headlines())
+	assert.Equal(t, []string{"outage Item power of rule plugs is deactivated for all topics", "warning Rule plugs is blocked on 1 topic"},
+		r.open("").headlines())
 }
 
 func blockMany(r *rig, n int) (topics []string) {
@@ -223,7 +227,8 @@ func TestDetailsOffKeepsTheMessageOut(t *testing.T) {
 		{`items: [{flatten: data, type: counter}]`, `{"M":-1}`},
 	} {
 		for _, details := range []bool{true, false} {
-			r := newRig(t, fmt.Sprintf(`metrics: [{name: r, topics: "#", error_handling: {log_message_details: %v, blocked_topic_limit: 0}, %s}]`, details, test.keys))
+			const rule = `metrics: [{name: r, topics: "#", error_handling: {log_message_details: %v, blocked_topic_limit: 0}, %s}]`
+			r := newRig(t, fmt.Sprintf(rule, details, test.keys))
 			r.send("t", strings.ReplaceAll(test.payload, "M", marker), message.UserProperty{Key: "k", Value: marker})
 			require.Len(t, r.status().Rules[0].Blocked, 1, test.keys)
 			for _, link := range []string{"", "api/status"} {

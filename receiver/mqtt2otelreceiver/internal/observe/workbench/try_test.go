@@ -156,8 +156,10 @@ func BenchmarkCostlyTry(b *testing.B) {
 		"patterns":      {rule("items: [" + repeated(900, pattern) + "]"), nil},
 		"grok":          {"logs: [" + repeated(400, grok) + "]", nil},
 		"faults":        {"metrics: [" + repeated(4, "{items: ["+repeated(1000, "{}")+"]}") + "]", nil},
-		"a late typo":   {"metrics: [" + repeated(3, "{items: ["+repeated(1000, "{}")+"]}") + ", {items: [" + repeated(990, "{}") + ", {x: 1}]}]", nil},
-		"output":        {rule("items: [{flatten: data}]"), []string{"[" + repeated(maxSteps-1, "%d") + "]"}},
+		"a late typo": {
+			"metrics: [" + repeated(3, "{items: ["+repeated(1000, "{}")+"]}") + ", {items: [" + repeated(990, "{}") + ", {x: 1}]}]", nil,
+		},
+		"output": {rule("items: [{flatten: data}]"), []string{"[" + repeated(maxSteps-1, "%d") + "]"}},
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
