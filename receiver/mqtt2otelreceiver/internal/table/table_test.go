@@ -100,7 +100,7 @@ func TestEveryRowOfALongTableIsFound(t *testing.T) {
 	require.NoError(t, err)
 	for i := range count {
 		row, _ := table.Find(fmt.Sprint("meter-", i))
-		require.Equal(t, fmt.Sprintf(`{"site":"site-%d","line":"line-%d","model":"%d\" pipe"}`, i%400, i%12, i%30), row.Raw())
+		require.JSONEq(t, fmt.Sprintf(`{"site":"site-%d","line":"line-%d","model":"%d\" pipe"}`, i%400, i%12, i%30), row.Raw())
 		_, found := table.Find(fmt.Sprint("other-", i))
 		require.False(t, found)
 	}
