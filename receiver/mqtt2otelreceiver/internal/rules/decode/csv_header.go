@@ -14,8 +14,9 @@ import (
 var (
 	numberCell = regexp.MustCompile(`^[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?$`)
 	// nameCell has a letter, and is no time such as 2026-03-14T09:26:40Z or number such as 1e3.
-	nameCell = regexp.MustCompile(`^\pL|[^\PLTZeE]`)
-	timeCell = regexp.MustCompile(`^\d{1,4}[-/.]\d\d?[-/.]\d|^\d\d?:\d\d`)
+	nameCell    = regexp.MustCompile(`^\pL|[^\PLTZeE]`)
+	timeCell    = regexp.MustCompile(`^\d{1,4}[-/. ](?:\d\d?|\pL{3})[-/. ]\d|^\d\d?:\d\d`)
+	groupedCell = regexp.MustCompile(`^[-+]?\d[\d.,' ]+$`)
 	// faultCell is what loggers and spreadsheets write for a reading that they lack.
 	faultCell = regexp.MustCompile(`(?i)^(?:[-?*]+|[-+]?inf|n/?a|#.+|(?:err|fail|fault).*|invalid|missing|timeout|unavailable|unknown)$`)
 )
@@ -94,7 +95,9 @@ func errSeveralHeaders(dataLine int) error {
 }
 
 // isFigure reports whether a cell is a number, a date or a time of day.
-func isFigure(cell string) bool { return numberCell.MatchString(cell) || timeCell.MatchString(cell) }
+func isFigure(cell string) bool {
+	return numberCell.MatchString(cell) || groupedCell.MatchString(cell) || timeCell.MatchString(cell)
+}
 
 // isPlaceholder reports whether a cell is a word that may stand in a column of numbers.
 func isPlaceholder(cell string) bool {

@@ -61,6 +61,7 @@ func TestCSVWithARowOfUnitsNamesTheKeys(t *testing.T) {
 		"probe,t\n,°C\nnorth,4.5":          keys,
 		"probe,note,h\n-,text,%\nn,ok,4.5": keys,
 		"probe,t\nname,[°C]\nnorth,4.5":    keys,
+		"time,e\ns,Wh\nnow,\"1,234.5\"":    keys,
 		toa5:                               "set decode.skip_lines to 4",
 	})
 	assertRefuses(t, config.Decode{Format: "csv", SkipLines: 1}, map[string]string{toa5: "set decode.skip_lines to 4"})
@@ -76,6 +77,7 @@ func TestCSVWhoseFirstRowHasNoNumber(t *testing.T) {
 		"t,h\nn/a,#N/A\n4,5":            `[{"t":"n/a","h":"#N/A"},{"t":"4","h":"5"}]`,
 		"fan\noff\n1200":                `[{"fan":"off"},{"fan":"1200"}]`,
 		"key,value\nname,pump\nrpm,900": `[{"key":"name","value":"pump"},{"key":"rpm","value":"900"}]`,
+		"d,a,b\n1-Mar-26,OL,OL\nx,1,2":  `[{"d":"1-Mar-26","a":"OL","b":"OL"},{"d":"x","a":"1","b":"2"}]`,
 		"at,a,b\n9:00,LO,LO\n9:01,1,2":  `[{"at":"9:00","a":"LO","b":"LO"},{"at":"9:01","a":"1","b":"2"}]`,
 	})
 }

@@ -28,7 +28,7 @@ var mathConverters = map[string]converter{
 	"Sign":       unary(onDouble(func(x float64) float64 { return float64(cmp.Compare(x, 0)) })),
 	"Factorial":  unary(factorial),
 	"Pow":        binary(onDoubles(math.Pow)),
-	"Mod":        binary(onDoubles(math.Mod)),
+	"Mod":        binary(remainder),
 	"BitAnd":     binary(onIntegers(func(x, y int64) value.Value { return value.NewInt(x & y) })),
 	"BitOr":      binary(onIntegers(func(x, y int64) value.Value { return value.NewInt(x | y) })),
 	"BitXOR":     binary(onIntegers(func(x, y int64) value.Value { return value.NewInt(x ^ y) })),
@@ -104,6 +104,14 @@ func onIntegers(f func(x, y int64) value.Value) binaryFunc {
 		}
 		return f(x.Whole().Int(), y.Whole().Int()), nil
 	}
+}
+
+// remainder keeps an integer exact that a double would round.
+func remainder(x, y value.Value) (value.Value, error) {
+	if divisor := y.Whole(); x.Kind() == value.Int && divisor.Kind() == value.Int && divisor.Int() != 0 {
+		return value.NewInteger(x.Int() % divisor.Int()), nil
+	}
+	return finite(math.Mod(x.Float(), y.Float()))
 }
 
 func finite(result float64) (value.Value, error) {

@@ -239,3 +239,10 @@ func TestHexIsANumberBesideANumber(t *testing.T) {
 		assert.Equal(t, want, outcome(t, source, "4183"), source)
 	}
 }
+
+func TestLargeNumbersAreExactOrAFailure(t *testing.T) {
+	assert.Equal(t, "1", outcome(t, `Mod(data, 2)`, "9007199254740993"))
+	assert.Equal(t, "-1.5", outcome(t, `Mod(data, 2)`, "-5.5"))
+	assert.Contains(t, outcome(t, `Mod(data, 0)`, "9007199254740993"), "failed")
+	assert.Contains(t, outcome(t, `Int(data)`, "3.4e38"), "failed: Int: the number does not fit")
+}

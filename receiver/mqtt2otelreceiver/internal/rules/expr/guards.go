@@ -2,7 +2,9 @@ package expr
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 
@@ -23,6 +25,7 @@ type guard func(site *callSite, standard function) function
 
 var guards = map[string]guard{
 	"Double":             guardDouble,
+	"Int":                guardInt,
 	"Log":                guardLog,
 	"ParseSimplifiedXML": guardXML(simplifiedXMLCost),
 	"ParseXML":           guardXML(xmlCost),
@@ -52,6 +55,16 @@ func guardDouble(_ *callSite, standard function) function {
 			result.exact = explicitDouble{}
 		}
 		return result, err
+	}
+}
+
+// guardInt refuses a number that OTTL would turn into an arbitrary integer, such as the 3.4e38 of a faulty sensor.
+func guardInt(_ *callSite, standard function) function {
+	return func(env *Env, args []operand) (operand, error) {
+		if args[0].Kind() == value.Double && math.Abs(args[0].Float()) >= math.MaxInt64 {
+			return operand{}, errors.New("the number does not fit a signed integer of 64 bits")
+		}
+		return standard(env, args)
 	}
 }
 
