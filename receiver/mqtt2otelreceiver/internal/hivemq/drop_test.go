@@ -37,7 +37,8 @@ func TestParseLine(t *testing.T) {
 		strings.Replace(sampleLine, "dropped", "\x1b[01;31m\x1b[Kdropped\x1b[m\x1b[K", 1):                         sampleDrop,
 		strings.NewReplacer("52,429,963", "52.429.963", "52,428,800", "52\u202f428\u202f800").Replace(sampleLine): sampleDrop,
 
-		publishHead + "shared subscription group: ingest/plant/#, topic: /, qos: 2, reason: The shared subscription message queue is full.": {
+		publishHead +
+			"shared subscription group: ingest/plant/#, topic: /, qos: 2, reason: The shared subscription message queue is full.": {
 			Kind: KindSharedGroup, Consumer: "ingest/plant/#", Topic: "/", QoS: 2,
 			Reason: "The shared subscription message queue is full", Code: ReasonQueueFull,
 		},

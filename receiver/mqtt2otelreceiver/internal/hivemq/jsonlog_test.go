@@ -43,7 +43,10 @@ func TestJSONLinesGiveWhatPlainOnesDo(t *testing.T) {
 		"GELF":               {`{"short_message":` + message + `,"full_message":` + message + `,"timestamp":1773480400.123}` + "\x00", utc},
 		"journald":           {`{"__REALTIME_TIMESTAMP":"1773480400123000","MESSAGE":` + message + `}`, utc},
 		"Docker":             {`{"log":` + quote(plain+"\r\n") + `,"stream":"stdout","time":"` + utc + `"}`, utc},
-		"Docker, own time":   {`{"log":` + quote("2026-03-14 10:26:39,000 - "+plain+"\n") + `,"time":"` + utc + `"}`, "2026-03-14 10:26:39,000"},
+		"Docker, own time": {
+			`{"log":` + quote("2026-03-14 10:26:39,000 - "+plain+"\n") + `,"time":"` + utc + `"}`,
+			"2026-03-14 10:26:39,000",
+		},
 		"Logstash in Docker": {`{"log":` + quote(logstash+"\n") + `,"time":"` + utc + `"}`, "2026-03-14T10:26:40.123+01:00"},
 		"containerd":         {utc + ` stdout F {"message":` + message + `}`, utc},
 		"kubectl --prefix":   {`[pod/hivemq-0/hivemq] {"message":` + message + `}`, ""},

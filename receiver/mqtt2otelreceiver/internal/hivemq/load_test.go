@@ -185,7 +185,10 @@ func TestLargePlainConfigsAreReadWhole(t *testing.T) {
 	const mapping = `<mqtt-to-kafka-mapping><id>m%[1]d</id><cluster-id>c</cluster-id><kafka-topic>readings</kafka-topic><mqtt-topic-filters>
 		<mqtt-topic-filter>plant/%[1]d/line/+/cell/+/data/#</mqtt-topic-filter>
 		<mqtt-topic-filter>plant/%[1]d/line/+/cell/+/state/#</mqtt-topic-filter></mqtt-topic-filters></mqtt-to-kafka-mapping>`
-	files := map[string]string{"kafka.xml": "<c><mqtt-to-kafka-mappings>" + numbered(mapping, 13_000) + "</mqtt-to-kafka-mappings></c>", "notes.txt": ""}
+	files := map[string]string{
+		"kafka.xml": "<c><mqtt-to-kafka-mappings>" + numbered(mapping, 13_000) + "</mqtt-to-kafka-mappings></c>",
+		"notes.txt": "",
+	}
 	for i := range maxLinks {
 		files[fmt.Sprint("a-link", i)] = "-> notes.txt"
 	}
@@ -198,7 +201,8 @@ func TestLargePlainConfigsAreReadWhole(t *testing.T) {
 func TestATopicTellsItsFilterAmongFewOrMany(t *testing.T) {
 	for _, count := range []int{2, fewFilters + 1} {
 		filters := numbered("<mqtt-topic-filter>+/%d/#</mqtt-topic-filter>", count) + "<mqtt-topic-filter>"
-		configs, _ := loadFiles(t, map[string]string{"k.xml": strings.Replace(entryXML("mqtt-to-kafka-mapping", "k", "both/0"), "<mqtt-topic-filter>", filters, 1)})
+		configs, _ := loadFiles(t, map[string]string{"k.xml": strings.Replace(entryXML("mqtt-to-kafka-mapping", "k", "both/0"),
+			"<mqtt-topic-filter>", filters, 1)})
 		for topic, want := range map[string]string{"a/1": "+/1/#", "a/0/b": "+/0/#", "both/0": "", "$SYS/1": "", "a": ""} {
 			_, origin := configs.Explain(Drop{Kind: KindConsumer, Consumer: kafkaPrefix + "k", Topic: topic})
 			assert.Equal(t, want, origin.Filter, "%s among %d", topic, count)

@@ -73,10 +73,19 @@ func TestIDsLeadToFileAndLine(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, warnings)
 	for id, want := range map[string]Entry{
-		pubSubID:                    {Origin: Origin{PubSub, "mapping-01", "+/MyData/#"}, Line: 11, FilterLine: 15, Target: "pubsub-connection connection-01"},
-		kinesisID:                   {Origin: Origin{Kinesis, "my-mqtt-to-kinesis-route", "mqtt/topic/a"}, Line: 5, FilterLine: 10, Target: "region eu-central-1"},
-		"kafka-extension_mapping01": {Origin: Origin{Kafka, "mapping01", ""}, Line: 11, Filters: []string{"plant/#", "fleet/+/position"}, Target: "cluster-id cluster01"},
-		"my-bridge-1":               {Origin: Origin{Bridge, "my-bridge-1", ""}, Line: 6, Filters: []string{"alarms/#"}},
+		pubSubID: {
+			Origin: Origin{PubSub, "mapping-01", "+/MyData/#"}, Line: 11, FilterLine: 15,
+			Target: "pubsub-connection connection-01",
+		},
+		kinesisID: {
+			Origin: Origin{Kinesis, "my-mqtt-to-kinesis-route", "mqtt/topic/a"}, Line: 5, FilterLine: 10,
+			Target: "region eu-central-1",
+		},
+		"kafka-extension_mapping01": {
+			Origin: Origin{Kafka, "mapping01", ""}, Line: 11, Filters: []string{"plant/#", "fleet/+/position"},
+			Target: "cluster-id cluster01",
+		},
+		"my-bridge-1": {Origin: Origin{Bridge, "my-bridge-1", ""}, Line: 6, Filters: []string{"alarms/#"}},
 	} {
 		identity, origin := explain(configs, id)
 		require.Equal(t, Found, identity.Status, id)

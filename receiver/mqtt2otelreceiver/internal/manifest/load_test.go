@@ -42,7 +42,8 @@ Processors:
 
 func TestImports(t *testing.T) {
 	d := loadFiles(t,
-		"m.yaml", "Version: 1.0\nProcessors:\n- Name: own\n- ImportFrom: parts/[p]?.*\n- ImportFrom: parts/*.yml\n- Otel: {Logs: [{ImportFrom: logs.yaml}]}",
+		"m.yaml",
+		"Version: 1.0\nProcessors:\n- Name: own\n- ImportFrom: parts/[p]?.*\n- ImportFrom: parts/*.yml\n- Otel: {Logs: [{ImportFrom: logs.yaml}]}",
 		"parts/[p]2.yaml", "- Name: c", "parts/[p]1.yaml", "- Name: a\n- Name: b", "parts/[p]3.yaml", "# nothing yet",
 		"parts/.hidden.yml", "broken: [", "parts/folder.yml/x", "", "logs.yaml", "- Name: l")
 	require.NoError(t, d.Report.Err())
@@ -82,6 +83,7 @@ func TestErrors(t *testing.T) {
 
 func TestAliasesCannotMultiplyWithoutLimit(t *testing.T) {
 	more := func(alias string) string { return strings.Repeat(", *"+alias, 150) }
-	text := fmt.Sprintf("Version: 1.0\nProcessors: [&p {Otel: {Metrics: [&m {Attributes: [&a {Key: k}%s]}%s]}}%s]", more("a"), more("m"), more("p"))
+	text := fmt.Sprintf("Version: 1.0\nProcessors: [&p {Otel: {Metrics: [&m {Attributes: [&a {Key: k}%s]}%s]}}%s]", more("a"), more("m"),
+		more("p"))
 	assert.ErrorContains(t, loadFiles(t, "m.yaml", text).Report.Err(), "the manifest is too large")
 }

@@ -38,7 +38,10 @@ func TestShortCutsGiveWhatStrconvGives(t *testing.T) {
 func addSomething(b *Builder, random *rand.Rand, depth int) {
 	kind := random.IntN(5)
 	if kind > 1 && depth > 0 || depth > 4 {
-		b.Add([]Value{NewDouble(someDecimal(random)), NewText(strings.Repeat("é", random.IntN(200))), FromJSON(`{"a":[1,{"<":2}]}`)}[kind%3])
+		b.Add([]Value{
+			NewDouble(someDecimal(random)), NewText(strings.Repeat("é", random.IntN(200))),
+			FromJSON(`{"a":[1,{"<":2}]}`),
+		}[kind%3])
 		return
 	}
 	b.Begin(List + Kind(kind%2))

@@ -80,7 +80,8 @@ func TestWholeNumbersAreIntegersInPdata(t *testing.T) {
 
 func TestFromAny(t *testing.T) {
 	v, err := FromAny(map[string]any{
-		"b": []string{"x:", "\xff"}, "a": math.NaN(), "c": []byte("hi"), "d": 1500 * time.Millisecond, "e": []any{}, "f": time.Unix(0, 0).UTC(),
+		"b": []string{"x:", "\xff"}, "a": math.NaN(), "c": []byte("hi"), "d": 1500 * time.Millisecond, "e": []any{},
+		"f": time.Unix(0, 0).UTC(),
 	})
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"a":null,"b":["x:","\ufffd"],"c":"aGk=","d":1.5,"e":[],"f":"1970-01-01T00:00:00Z"}`, v.String())

@@ -18,7 +18,8 @@ import (
 )
 
 func dropLine(client, topic, reason string) string {
-	return fmt.Sprintf("Outgoing publish message was dropped. Receiving client: %s, topic: %s, qos: 0, reason: %s.\n", client, topic, reason)
+	return fmt.Sprintf("Outgoing publish message was dropped. Receiving client: %s, topic: %s, qos: 0, reason: %s.\n", client, topic,
+		reason)
 }
 
 func summarize(t *testing.T, logs ...string) Report {
@@ -58,7 +59,10 @@ func dockerLog(t *testing.T, log string) string {
 
 func TestFirstAndLastCompareInstants(t *testing.T) {
 	var log strings.Builder
-	for _, time := range []string{"2026-10-25T02:10:00.1+01:00", "2026-10-25T02:50:00+02:00", "2026-10-25 01:10:00,12", "2026-10-25T01:10:00Z"} {
+	for _, time := range []string{
+		"2026-10-25T02:10:00.1+01:00", "2026-10-25T02:50:00+02:00", "2026-10-25 01:10:00,12",
+		"2026-10-25T01:10:00Z",
+	} {
 		log.WriteString(time + " " + dropLine("c", "t", "Internal error"))
 	}
 	report := summarize(t, log.String())
@@ -75,7 +79,8 @@ func TestSummaryPutsTheWorstFirst(t *testing.T) {
 	assert.Equal(t, "2026-03-14 10:26:39,410", worst.First)
 	assert.Equal(t, "2026-03-14 10:26:44,950", worst.Last)
 	assert.Equal(t, []ReasonReport{{"The QoS 0 memory limit exceeded", hivemq.ReasonQoS0Memory, 3, 52431002, 52428800}}, worst.Reasons)
-	assert.Equal(t, []TopicReport{{"77-dev/MyData/pressure", 2}, {"1234-dev/MyData//1.234/STATION123E/NP/9876/ABCD/1146/12/3H", 1}}, worst.Topics)
+	assert.Equal(t, []TopicReport{{"77-dev/MyData/pressure", 2}, {"1234-dev/MyData//1.234/STATION123E/NP/9876/ABCD/1146/12/3H", 1}},
+		worst.Topics)
 }
 
 func TestLogsAsPeopleSaveThem(t *testing.T) {
@@ -140,7 +145,8 @@ func TestTheWorstConsumerSurvivesACrowd(t *testing.T) {
 func TestEachLimitHasItsOwnRowUpToABound(t *testing.T) {
 	var log strings.Builder
 	for limit := range maxReasons + 2 {
-		log.WriteString(dropLine("c", "t", fmt.Sprintf("The QoS 0 memory limit exceeded, size: 9999999 bytes, max: %d bytes", defaultClientMemory+limit)))
+		log.WriteString(dropLine("c", "t",
+			fmt.Sprintf("The QoS 0 memory limit exceeded, size: 9999999 bytes, max: %d bytes", defaultClientMemory+limit)))
 	}
 	consumer := summarize(t, log.String()).Consumers[0]
 	assert.Len(t, consumer.Reasons, maxReasons)

@@ -13,7 +13,10 @@ import (
 )
 
 var (
-	randomLeaves    = []string{"1", "-2", "0.5", "true", "'7'", "'UTC'", "''", "#2026/01/31#", "#01:00:00#", "Payload()", "JsonPath('n')", "Var('room')"}
+	randomLeaves = []string{
+		"1", "-2", "0.5", "true", "'7'", "'UTC'", "''", "#2026/01/31#", "#01:00:00#", "Payload()", "JsonPath('n')",
+		"Var('room')",
+	}
 	randomOperators = strings.Fields("+ - * / % ** << >> & | ^ < >= == != and or ?? in like")
 	randomFunctions = slices.Sorted(maps.Keys(functions))
 )

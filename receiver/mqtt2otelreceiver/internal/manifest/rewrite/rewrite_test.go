@@ -88,10 +88,12 @@ var results = map[string]string{
 	"Round(Asin(1) + Acos(0.5) * 10 + Atan(1) * 100, 2)": "90.58",
 
 	"JsonPath('$.a-b[1].v')": "2", `JsonPath("$['a-b'][0]['id']")`: "x", `JsonPath("$.a-b[?(@.id === 'y')].v")`: "2",
-	"JsonPath('$..word')": "abc", "JsonPath('..a-b[-1].id')": "y", "JSONPATH('int', '$.s') / 2": "3.5", "JsonPath(Var('path'))": "7", "Const('float', '1.5') * 2": "3",
-	`RegEx('word: "(\w+)')`: "abc", `RegEx('\d{4}')`: "2026", "RegEx('zzz')": "",
+	"JsonPath('$..word')": "abc", "JsonPath('..a-b[-1].id')": "y", "JSONPATH('int', '$.s') / 2": "3.5", "JsonPath(Var('path'))": "7",
+	"Const('float', '1.5') * 2": "3",
+	`RegEx('word: "(\w+)')`:     "abc", `RegEx('\d{4}')`: "2026", "RegEx('zzz')": "",
 	"Var('room')": "outer", "UserProperty('k')": "first", "UserProperty('K')": "",
-	"TopicPath('[0]')": "a", "TopicPath('b')": "c", "TopicPath('/b//[1]')": "d", "TopicPath('[9]')": "", "TopicPath('z')": "", "TopicPath('d')": "",
+	"TopicPath('[0]')": "a", "TopicPath('b')": "c", "TopicPath('/b//[1]')": "d", "TopicPath('[9]')": "", "TopicPath('z')": "",
+	"TopicPath('d')":                 "",
 	"Map(TopicPath('[1]'), 'rooms')": "bath", "Map('z', 'rooms')": "z", "Map('b', 'nowhere')": "b",
 
 	"ToInt(2.5) + ToLong(3.5)": "6", "ToDouble('1.5') + ToFloat(true)": "2.5", "ToString(1 < 2)": "True", "ToString(1.5) + 'V'": "1.5V",
@@ -137,8 +139,10 @@ func TestBooleansAgreeInBothForms(t *testing.T) {
 		"(1 < 2) == (2 < 3)": true, "1 > 2 and JsonPath('$.word') * 2 > 1": false, "(1 + 2) * 3 <> 9": false,
 		"JsonPath('$.n') in (1, 2, '7')": true, "'b' not in ('a', 'c')": true, "'b' in 'abc'": true, "in(3, 1, 2)": false,
 		"'a.c' like 'a._'": true, "'abc' like 'a.%'": false, "'abc' not like 'A%'": true,
-		"StartsWith('Abc', 'a')": false, "StartsWith('Abc', 'a', false)": true, "EndsWith('abc', 'bc')": true, "Contains('abc', 'B', 1 > 2)": true,
-		`MatchesRegEx('a12', '\d+')`: true, `MatchesRegEx('abc', '^A\D', false)`: true, "MatchesWildcard('Abc', 'a?*')": true, "MatchesWildcard('abc', 'b*')": false,
+		"StartsWith('Abc', 'a')": false, "StartsWith('Abc', 'a', false)": true, "EndsWith('abc', 'bc')": true,
+		"Contains('abc', 'B', 1 > 2)": true,
+		`MatchesRegEx('a12', '\d+')`:  true, `MatchesRegEx('abc', '^A\D', false)`: true, "MatchesWildcard('Abc', 'a?*')": true,
+		"MatchesWildcard('abc', 'b*')": false,
 	} {
 		t.Run(source, func(t *testing.T) {
 			scope := newScope()

@@ -48,37 +48,53 @@ func hostileManifests() map[string]string {
 	}
 	return map[string]string{
 		"aliases of lists": preamble + "Processors: " +
-			aliased("p", "{Mqtt: {Subscriptions: "+aliased("s", "{Topic: a}", 60)+"}, Otel: {Metrics: "+aliased("m", "{Name: m}", 60)+"}}", 60),
-		"aliases of empty rules":    preamble + "Processors: " + aliased("p", "{Otel: {Metrics: "+aliased("m", "{}", 1000)+"}}", 1000),
-		"aliases of long text":      withProcessor(oneTopic, "Metrics: "+aliased("m", "{Name: m, Unit: "+long+"}", 500)),
-		"aliases of a warning":      preamble + "Processors: " + aliased("p", "{"+strings.Repeat("Name: a, ", 3000)+"}", 3000),
-		"aliases of an error":       preamble + "Processors: " + aliased("p", "{"+strings.Repeat("a: a, ", 3000)+"}", 3000),
-		"dense YAML":                "{" + strings.Repeat("a,", 2_000_000) + "}",
-		"dense YAML in the limit":   preamble + "Processors: [{Otel: {Response: {" + strings.Repeat("a,", 230_000) + "}}}]",
-		"one import many times":     preamble + "Processors: " + numbered("{ImportFrom: part.yaml}", 5000),
-		"one wildcard many times":   preamble + "Processors: " + numbered("{ImportFrom: '*.none'}", 50_000),
-		"groups times references":   withProcessor("SubscriptionGroups: "+numbered("{Name: g, ParentPath: p<N>}", 3000), oneMetric) + "SubscriptionGroups: [{Name: g, Subscriptions: " + numbered("{Topic: t<N>}", 3000) + "}]",
-		"topics times rules":        withProcessor("Subscriptions: "+numbered("{Topic: t<N>}", 3000), "Metrics: "+numbered("{Name: m<N>}", 3000)),
-		"deep topics":               withProcessor("Subscriptions: "+numbered("{Topic: "+strings.Repeat("+/", 250)+"<N>}", 1000), oneMetric),
-		"overlapping topics":        withProcessor("Subscriptions: "+aliased("s", "{Topic: a}", 20_000), oneMetric),
-		"variables times topics":    withProcessor("Variables: "+numbered("{Key: k<N>}", 10_000)+", Subscriptions: "+numbered("{Topic: t<N>}", 10_000), oneMetric),
-		"long variables":            withProcessor("Variables: "+aliased("v", "{Key: "+long+"}", 100)+", Subscriptions: "+numbered("{Topic: t<N>}", 1000), oneMetric),
-		"attributes times rules":    withProcessor(oneTopic, "Attributes: "+numbered("{Key: k<N>}", 5000)+", Metrics: "+numbered("{Name: m<N>}", 5000)),
-		"equal keys times rules":    withProcessor(oneTopic, "Attributes: "+aliased("a", "{Key: k, Value: "+long+"}", 100)+", Metrics: "+numbered("{Name: m<N>}", 5000)),
-		"tables times receivers":    withProcessor("Subscriptions: "+numbered("{Topic: $share/g<N>/a}", 300), `Metrics: [{Name: "$(Map('a', 't'))"}]`) + "Mappings: [{Name: t, Entries: " + numbered("{From: a<N>, To: b}", 5000) + "}]",
-		"many receivers":            withProcessor("Subscriptions: "+numbered("{Topic: $share/g<N>/a}", 20_000), oneMetric),
-		"many conditions":           withMetric("Actions: [{Then: {Ignore: true}, When: " + aliased("w", "'[Value] > 1'", 20_000) + "}]"),
-		"many actions":              withMetric("Actions: " + aliased("a", "{When: ['[Value] > 1'], Then: {ValueConverter: '[Value] * 2'}}", 10_000)),
-		"a long template":           withMetric("Unit: '" + strings.Repeat("$ ", 2_000_000) + "'"),
-		"a long topic pattern":      withProcessor("Subscriptions: [{Topic: '#'}]", "TopicAttributes: "+strings.Repeat("k/", 50_000)+"k, "+oneMetric),
-		"a long path in a variable": withProcessor(oneTopic+", Variables: [{Key: p, Value: "+strings.Repeat("a.", 500_000)+"a}]", `Metrics: [{Name: m, Value: "JsonPath(Var('p'))"}]`),
-		"costly patterns":           rules(`Value: "RegEx('`+strings.Repeat(`(.{1000})`, 10)+`<N>')"`, 1000),
-		"costly grok patterns":      withProcessor(oneTopic, "Logs: "+numbered(`{Transform: "GROK('`+strings.Repeat("%{IP:a}", 20)+`<N>')"}`, 300)),
-		"case-folded ranges":        rules(`Value: 'RegEx("(?i)`+strings.Repeat("[Ā-\U0001e943]", 20)+`<N>")'`, 300),
-		"nested expressions":        withProcessor(oneTopic, "Metrics: "+aliased("m", `{Name: m, Value: "`+strings.Repeat("(Payload() - ", 28)+"1"+strings.Repeat(")", 28)+`"}`, 2000)),
-		"comments beside aliases":   strings.Repeat("# padding\n", 200_000) + withProcessor(oneTopic, "Metrics: "+aliased("m", "{Name: m}", 20_000)),
-		"clearing actions":          withProcessor(oneTopic, "Traces: [{Actions: "+aliased("a", "{When: ['Payload() > 1'], Then: {ClearEvents: true, CreateEvents: [{SpanId: a}]}}", 3000)+"}]"),
-		"spans times events":        withProcessor(oneTopic, "Traces: [{CreateSpans: "+aliased("s", "{Id: a, Events: "+aliased("e", "{}", 100)+"}", 100)+"}]"),
+			aliased("p", "{Mqtt: {Subscriptions: "+aliased("s", "{Topic: a}", 60)+"}, Otel: {Metrics: "+aliased("m", "{Name: m}", 60)+"}}",
+				60),
+		"aliases of empty rules":  preamble + "Processors: " + aliased("p", "{Otel: {Metrics: "+aliased("m", "{}", 1000)+"}}", 1000),
+		"aliases of long text":    withProcessor(oneTopic, "Metrics: "+aliased("m", "{Name: m, Unit: "+long+"}", 500)),
+		"aliases of a warning":    preamble + "Processors: " + aliased("p", "{"+strings.Repeat("Name: a, ", 3000)+"}", 3000),
+		"aliases of an error":     preamble + "Processors: " + aliased("p", "{"+strings.Repeat("a: a, ", 3000)+"}", 3000),
+		"dense YAML":              "{" + strings.Repeat("a,", 2_000_000) + "}",
+		"dense YAML in the limit": preamble + "Processors: [{Otel: {Response: {" + strings.Repeat("a,", 230_000) + "}}}]",
+		"one import many times":   preamble + "Processors: " + numbered("{ImportFrom: part.yaml}", 5000),
+		"one wildcard many times": preamble + "Processors: " + numbered("{ImportFrom: '*.none'}", 50_000),
+		"groups times references": withProcessor("SubscriptionGroups: "+numbered("{Name: g, ParentPath: p<N>}", 3000), oneMetric) +
+			"SubscriptionGroups: [{Name: g, Subscriptions: " + numbered("{Topic: t<N>}", 3000) + "}]",
+		"topics times rules": withProcessor("Subscriptions: "+numbered("{Topic: t<N>}", 3000),
+			"Metrics: "+numbered("{Name: m<N>}", 3000)),
+		"deep topics":        withProcessor("Subscriptions: "+numbered("{Topic: "+strings.Repeat("+/", 250)+"<N>}", 1000), oneMetric),
+		"overlapping topics": withProcessor("Subscriptions: "+aliased("s", "{Topic: a}", 20_000), oneMetric),
+		"variables times topics": withProcessor("Variables: "+numbered("{Key: k<N>}", 10_000)+", Subscriptions: "+
+			numbered("{Topic: t<N>}", 10_000), oneMetric),
+		"long variables": withProcessor("Variables: "+aliased("v", "{Key: "+long+"}", 100)+", Subscriptions: "+
+			numbered("{Topic: t<N>}", 1000), oneMetric),
+		"attributes times rules": withProcessor(oneTopic,
+			"Attributes: "+numbered("{Key: k<N>}", 5000)+", Metrics: "+numbered("{Name: m<N>}", 5000)),
+		"equal keys times rules": withProcessor(oneTopic,
+			"Attributes: "+aliased("a", "{Key: k, Value: "+long+"}", 100)+", Metrics: "+numbered("{Name: m<N>}", 5000)),
+		"tables times receivers": withProcessor("Subscriptions: "+numbered("{Topic: $share/g<N>/a}", 300),
+			`Metrics: [{Name: "$(Map('a', 't'))"}]`) + "Mappings: [{Name: t, Entries: " + numbered("{From: a<N>, To: b}", 5000) + "}]",
+		"many receivers":  withProcessor("Subscriptions: "+numbered("{Topic: $share/g<N>/a}", 20_000), oneMetric),
+		"many conditions": withMetric("Actions: [{Then: {Ignore: true}, When: " + aliased("w", "'[Value] > 1'", 20_000) + "}]"),
+		"many actions": withMetric("Actions: " +
+			aliased("a", "{When: ['[Value] > 1'], Then: {ValueConverter: '[Value] * 2'}}", 10_000)),
+		"a long template": withMetric("Unit: '" + strings.Repeat("$ ", 2_000_000) + "'"),
+		"a long topic pattern": withProcessor("Subscriptions: [{Topic: '#'}]",
+			"TopicAttributes: "+strings.Repeat("k/", 50_000)+"k, "+oneMetric),
+		"a long path in a variable": withProcessor(oneTopic+", Variables: [{Key: p, Value: "+strings.Repeat("a.", 500_000)+"a}]",
+			`Metrics: [{Name: m, Value: "JsonPath(Var('p'))"}]`),
+		"costly patterns": rules(`Value: "RegEx('`+strings.Repeat(`(.{1000})`, 10)+`<N>')"`, 1000),
+		"costly grok patterns": withProcessor(oneTopic,
+			"Logs: "+numbered(`{Transform: "GROK('`+strings.Repeat("%{IP:a}", 20)+`<N>')"}`, 300)),
+		"case-folded ranges": rules(`Value: 'RegEx("(?i)`+strings.Repeat("[Ā-\U0001e943]", 20)+`<N>")'`, 300),
+		"nested expressions": withProcessor(oneTopic,
+			"Metrics: "+aliased("m", `{Name: m, Value: "`+strings.Repeat("(Payload() - ", 28)+"1"+strings.Repeat(")", 28)+`"}`, 2000)),
+		"comments beside aliases": strings.Repeat("# padding\n", 200_000) +
+			withProcessor(oneTopic, "Metrics: "+aliased("m", "{Name: m}", 20_000)),
+		"clearing actions": withProcessor(oneTopic, "Traces: [{Actions: "+
+			aliased("a", "{When: ['Payload() > 1'], Then: {ClearEvents: true, CreateEvents: [{SpanId: a}]}}", 3000)+"}]"),
+		"spans times events": withProcessor(oneTopic,
+			"Traces: [{CreateSpans: "+aliased("s", "{Id: a, Events: "+aliased("e", "{}", 100)+"}", 100)+"}]"),
 	}
 }
 
@@ -86,10 +102,13 @@ func hostileManifests() map[string]string {
 func largeManifests() map[string]string {
 	const reading = `{Name: m<N>, Unit: W, Value: "JsonPath('$.ENERGY.Power<N>') / 10"}`
 	return map[string]string{
-		"processors": preamble + "Processors: " + numbered("{Name: p<N>, Mqtt: {Subscriptions: [{Topic: tele/<N>/SENSOR}]}, Otel: {Metrics: "+numbered(reading, 5)+"}}", 1000),
-		"topics":     withProcessor("Subscriptions: "+numbered("{Topic: tele/<N>/SENSOR, Variables: [{Key: room, Value: r<N>}]}", 2000), "Metrics: "+numbered(reading, 10)),
-		"grok":       withProcessor(oneTopic, "Logs: "+numbered(`{Transform: "GROK('%{HTTPD_COMBINEDLOG} %{IP:via} <N>')"}`, 10)),
-		"rows":       withProcessor(oneTopic, `Metrics: [{Name: "$(Map('a', 't'))"}]`) + "Mappings: [{Name: t, Entries: " + numbered("{From: device<N>, To: room<N>}", 30_000) + "}]",
+		"processors": preamble + "Processors: " +
+			numbered("{Name: p<N>, Mqtt: {Subscriptions: [{Topic: tele/<N>/SENSOR}]}, Otel: {Metrics: "+numbered(reading, 5)+"}}", 1000),
+		"topics": withProcessor("Subscriptions: "+numbered("{Topic: tele/<N>/SENSOR, Variables: [{Key: room, Value: r<N>}]}", 2000),
+			"Metrics: "+numbered(reading, 10)),
+		"grok": withProcessor(oneTopic, "Logs: "+numbered(`{Transform: "GROK('%{HTTPD_COMBINEDLOG} %{IP:via} <N>')"}`, 10)),
+		"rows": withProcessor(oneTopic, `Metrics: [{Name: "$(Map('a', 't'))"}]`) + "Mappings: [{Name: t, Entries: " +
+			numbered("{From: device<N>, To: room<N>}", 30_000) + "}]",
 	}
 }
 

@@ -200,7 +200,10 @@ func points(metric pmetric.Metric, p point) (all []point) {
 func newRecord(log plog.LogRecord, category string) record {
 	attributes := log.Attributes().AsRaw()
 	maps.DeleteFunc(attributes, func(key string, _ any) bool { return strings.HasPrefix(key, "messaging.") })
-	return record{body: log.Body().Str(), level: log.SeverityText(), category: category, time: log.Timestamp().AsTime(), attributes: attributes}
+	return record{
+		body: log.Body().Str(), level: log.SeverityText(), category: category, time: log.Timestamp().AsTime(),
+		attributes: attributes,
+	}
 }
 
 // lines gives each point as name=value, and whatever is not the default.

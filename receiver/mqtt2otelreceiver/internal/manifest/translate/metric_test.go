@@ -37,10 +37,16 @@ func TestMetrics(t *testing.T) {
 		},
 		{"a key from the message", `Name: m, Attributes: [{Key: "k$(Payload())", Value: 010}]`, "1", []string{"m=1 k1:010"}},
 		{"only a formatter", `NameFormatter: "TopicPath('a')"`, "1", []string{"b=1"}},
-		{"a boolean leaf", `ParseAs: {Type: Json}, Actions: [{When: ["[Value] == true"], Then: {Unit: up}}]`, "{a: true}", []string{"a=1 up"}},
+		{
+			"a boolean leaf", `ParseAs: {Type: Json}, Actions: [{When: ["[Value] == true"], Then: {Unit: up}}]`, "{a: true}",
+			[]string{"a=1 up"},
+		},
 		{"a formatter", `Name: AbCd, NameFormatter: "'x.' + ToSnakeCase([Name])"`, "1", []string{"x.ab_cd=1"}},
 
-		{"json", `Name: unused, ParseAs: {Type: Json, Separator: _}`, `{a: [{t: 1}, 2], s: "3", n: null, b: true}`, []string{"a_0_t=1", "a_1=2", "b=1"}},
+		{
+			"json", `Name: unused, ParseAs: {Type: Json, Separator: _}`, `{a: [{t: 1}, 2], s: "3", n: null, b: true}`,
+			[]string{"a_0_t=1", "a_1=2", "b=1"},
+		},
 		{"json names", `ParseAs: {Type: Json, NameOnly: true}`, `{a: {t: 1}, b: {t: 2}, l: [3]}`, []string{"t=2", "l.0=3"}},
 		{
 			"typed json", `ParseAs: {Type: Json, NameOnly: true}, SignalDataType: Int`, `{a: {t: 1}, b: {t: "2"}, l: [3], s: "x"}`,
@@ -83,8 +89,14 @@ func TestActions(t *testing.T) {
 		want       []string
 	}{
 		{"ignore", `Actions: [{` + a + `Then: {Ignore: true}}]`, []string{"b=2"}},
-		{"all conditions", `Actions: [{When: ["[Value] > 0", "[Type] == 'Default'", "[Name] != 'a'"], Then: {Ignore: true}}]`, []string{"a=1"}},
-		{"a description stays", `Description: d, Unit: u, Actions: [{` + a + `Then: {Unit: "$([Name])V"}}]`, []string{"a=1 aV d", "b=2 u d"}},
+		{
+			"all conditions", `Actions: [{When: ["[Value] > 0", "[Type] == 'Default'", "[Name] != 'a'"], Then: {Ignore: true}}]`,
+			[]string{"a=1"},
+		},
+		{
+			"a description stays", `Description: d, Unit: u, Actions: [{` + a + `Then: {Unit: "$([Name])V"}}]`,
+			[]string{"a=1 aV d", "b=2 u d"},
+		},
 		{"name, then formatter", `NameFormatter: "ToUpper([Name])", Actions: [{` + a + `Then: {Name: z}}]`, []string{"Z=1", "B=2"}},
 		{
 			"the last converter only, on the value as read",
@@ -93,7 +105,10 @@ func TestActions(t *testing.T) {
 			[]string{"a!=7 one", "b=102", "s=103"},
 		},
 		{"a type for text", `Actions: [{When: ["[Name] == 's'"], Then: {SignalDataType: Int}}]`, []string{"a=1", "b=2", "s=3 int"}},
-		{"a type that exports nothing", `Actions: [{Then: {SignalDataType: String}}, {` + b + `Then: {SignalDataType: Double}}]`, []string{"b=2"}},
+		{
+			"a type that exports nothing", `Actions: [{Then: {SignalDataType: String}}, {` + b + `Then: {SignalDataType: Double}}]`,
+			[]string{"b=2"},
+		},
 		{
 			"attributes", `Attributes: [{Key: x, Value: 1}, {Key: y, Value: 2}], TopicAttributes: t, Actions: [
  {` + a + `Then: {ClearAttributes: true, AddAttributes: [{Key: n, Value: "$([Name])"}]}}, {` + b + `Then: {RemoveAttributes: [x]}}]`,
@@ -150,7 +165,8 @@ Metrics:
 - {Name: m, TopicAttributes: _/c, Attributes: [{Key: b, Value: rule}, {Key: c, Value: rule}]}
 - {Name: n, CreateAttributesFromUserProperties: false}`))
 	properties := []message.UserProperty{{Key: "a", Value: "sent"}, {Key: "d", Value: "$(1+1)"}}
-	assert.Equal(t, []string{"m=1 a:processor b:rule c:y d:$(1+1)", "n=1 a:processor b:processor"}, r.send("x/y", "1", properties...).lines())
+	assert.Equal(t, []string{"m=1 a:processor b:rule c:y d:$(1+1)", "n=1 a:processor b:processor"},
+		r.send("x/y", "1", properties...).lines())
 	assert.Equal(t, "m=1 a:processor b:rule c:rule", r.send("x", "1").lines()[0])
 }
 

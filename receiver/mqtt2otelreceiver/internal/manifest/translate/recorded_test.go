@@ -109,7 +109,8 @@ func (c recordedCase) check(t *testing.T) {
 func (s recordedSpan) check(t *testing.T, got ptrace.Span) {
 	t.Helper()
 	maps.DeleteFunc(s.Attributes, func(key string, _ any) bool { return strings.HasPrefix(key, "mqtt2otel_") })
-	assert.Equal(t, []any{s.Name, s.Kind, s.Status, s.Attributes}, []any{got.Name(), got.Kind().String(), got.Status().Code().String(), got.Attributes().AsRaw()})
+	assert.Equal(t, []any{s.Name, s.Kind, s.Status, s.Attributes},
+		[]any{got.Name(), got.Kind().String(), got.Status().Code().String(), got.Attributes().AsRaw()})
 	assert.Zero(t, got.ParentSpanID())
 	assert.Zero(t, got.Links().Len())
 	require.Equal(t, len(s.Events), got.Events().Len())

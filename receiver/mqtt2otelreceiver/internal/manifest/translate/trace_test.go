@@ -44,10 +44,12 @@ func (o output) spanLines() (lines []string) {
 	for _, span := range o.spans {
 		words := []string{
 			fmt.Sprint(span.Name(), " ", offset(span.StartTimestamp()), "..", offset(span.EndTimestamp())),
-			strings.TrimPrefix(span.Kind().String(), "Internal"), strings.TrimPrefix(span.Status().Code().String(), "Unset"), pairs(span.Attributes()),
+			strings.TrimPrefix(span.Kind().String(), "Internal"), strings.TrimPrefix(span.Status().Code().String(), "Unset"),
+			pairs(span.Attributes()),
 		}
 		for _, event := range span.Events().All() {
-			words = append(words, "("+strings.TrimSpace(fmt.Sprint(event.Name(), "@", offset(event.Timestamp()), " ", pairs(event.Attributes())))+")")
+			words = append(words,
+				"("+strings.TrimSpace(fmt.Sprint(event.Name(), "@", offset(event.Timestamp()), " ", pairs(event.Attributes())))+")")
 		}
 		lines = append(lines, strings.Join(slices.DeleteFunc(words, isBlank), " "))
 	}
@@ -66,8 +68,10 @@ func pairs(attributes pcommon.Map) string {
 func TestSpanAcrossProcessors(t *testing.T) {
 	const id = `"$(TopicPath('[1]'))"`
 	r := start(t, withTraces(
-		"m/+/start", "TopicAttributes: _/machine/_, Attributes: [{Key: site, Value: a}], CreateSpans: [{Id: "+id+", Name: wash $(Payload()), Kind: consumer}]",
-		"m/+/step", `CreateEvents: [{SpanId: `+id+`, Name: "$(JsonPath('$.step'))", Attributes: [{Key: rpm, Value: "$(JsonPath('$.rpm'))"}]}]`,
+		"m/+/start", "TopicAttributes: _/machine/_, Attributes: [{Key: site, Value: a}], CreateSpans: [{Id: "+id+
+			", Name: wash $(Payload()), Kind: consumer}]",
+		"m/+/step",
+		`CreateEvents: [{SpanId: `+id+`, Name: "$(JsonPath('$.step'))", Attributes: [{Key: rpm, Value: "$(JsonPath('$.rpm'))"}]}]`,
 		"m/+/done", "EndSpans: [{Id: "+id+", Status: Ok, Attributes: [{Key: site, Value: b}]}]"))
 	r.sendAt(0, "m/one/start", "not JSON", message.UserProperty{Key: "user", Value: "ann"})
 	r.sendAt(1, "m/two/start", "wool")
@@ -75,7 +79,8 @@ func TestSpanAcrossProcessors(t *testing.T) {
 	assert.Empty(t, r.sendAt(10, "m/one/done", "x").spans)
 	r.sendAt(12, "m/one/step", "{step: 'late', rpm: 0}")
 	assert.Empty(t, r.tickAt(14).spans, "the end waits 5 s for late events")
-	assert.Equal(t, []string{"wash not JSON 0s..12s Consumer Ok machine:one site:b user:ann (spin@2s rpm:900) (late@12s rpm:0)"}, r.tickAt(15).spanLines())
+	assert.Equal(t, []string{"wash not JSON 0s..12s Consumer Ok machine:one site:b user:ann (spin@2s rpm:900) (late@12s rpm:0)"},
+		r.tickAt(15).spanLines())
 	assert.Zero(t, r.failures())
 }
 
@@ -98,7 +103,8 @@ func TestSpanTimes(t *testing.T) {
 
 func TestUserPropertyGivesTheTime(t *testing.T) {
 	for _, key := range []string{"timestamp", "TS", "Time"} {
-		r := start(t, withTraces("start", "CreateSpans: [{Id: a, Name: s, CreateAttributesFromUserProperties: false}]", "end", "EndSpans: [{Id: a}]"))
+		r := start(t,
+			withTraces("start", "CreateSpans: [{Id: a, Name: s, CreateAttributesFromUserProperties: false}]", "end", "EndSpans: [{Id: a}]"))
 		r.send("start", "x", message.UserProperty{Key: key, Value: "2027-01-02T03:04:00Z"})
 		r.send("end", "x")
 		assert.Equal(t, []string{"s -5s..0s"}, r.tickAt(5).spanLines(), key)
@@ -144,7 +150,8 @@ func TestParentLinkAndLogShareIDs(t *testing.T) {
 
 func TestEndOnCount(t *testing.T) {
 	for _, count := range []string{"2", "$(Payload())"} {
-		r := start(t, withTraces("start", "CreateSpans: [{Id: a, Name: s, EndOnCount: "+count+"}]", "end", "WaitForLateSpanEventsInS: 0, EndSpans: [{Id: a}]"))
+		r := start(t, withTraces("start", "CreateSpans: [{Id: a, Name: s, EndOnCount: "+count+"}]", "end",
+			"WaitForLateSpanEventsInS: 0, EndSpans: [{Id: a}]"))
 		r.send("start", "2")
 		assert.Empty(t, r.sendAt(1, "end", "x").spans)
 		assert.Equal(t, []string{"s 0s..2s"}, r.sendAt(2, "end", "x").spanLines())
@@ -154,7 +161,8 @@ func TestEndOnCount(t *testing.T) {
 func TestRetentionIsInherited(t *testing.T) {
 	const failed, kept = "s 0s..30s Error error.type:timeout mqtt2otel.incomplete:timeout", "s 0s..30s mqtt2otel.incomplete:timeout"
 	for strategy, want := range map[string][]string{
-		"": {failed}, "ThrowError": {failed}, "completeError": {failed}, "CompleteOk": {kept}, "CompleteWithCurrentStatusAndEvent": {kept}, "Ignore": nil,
+		"": {failed}, "ThrowError": {failed}, "completeError": {failed}, "CompleteOk": {kept}, "CompleteWithCurrentStatusAndEvent": {kept},
+		"Ignore": nil,
 	} {
 		r := start(t, withTraces("t", "CreateSpans: [{Id: a, Name: s}]")+"RetentionInSeconds: 30\nRetentionStrategy: "+strategy)
 		r.send("t", "x")
@@ -190,13 +198,16 @@ func TestTraceErrors(t *testing.T) {
 
 func TestTraceWarnings(t *testing.T) {
 	for text, want := range map[string]string{
-		withTraces("t", "CreateSpans: [{Id: a}]"):                                                       "^$",
-		withTraces("t", "RetentionExceededEvent: {Name: late}"):                                         ":5: RetentionExceededEvent: has no effect",
-		withTraces("t", "CreateSpans: [{Id: a, LinkTo: [{Target: b, Attributes: [{}]}]}]"):              ":5: Attributes: has no effect",
-		withTraces("t", "CreateSpans: [{Id: a, LinkTo: [{}]}]"):                                         ":5: LinkTo: the link is left out",
-		withTraces("t", "EndSpans: [{Id: a, Name: n, Kind: Client, Parent: p, LinkTo: [{Target: b}]}]"): "(?s):5: Name: has no effect on an end.*Kind.*Parent.*LinkTo",
-		withOtel("t", "Logs: [{SpanId: a}]"):                                                            ":7: Logs: SpanId has no effect",
-		strings.Replace(withTraces("t", "CreateSpans: [{Id: a}], EndSpans: [{Id: a, OtelConnection: b}]"), connections, "OtelConnections: [{Name: a}, {Name: b}]\n", 1): ":5: EndSpans: trace rules run in several receivers",
+		withTraces("t", "CreateSpans: [{Id: a}]"): "^$",
+		withTraces("t",
+			"RetentionExceededEvent: {Name: late}"): ":5: RetentionExceededEvent: has no effect",
+		withTraces("t", "CreateSpans: [{Id: a, LinkTo: [{Target: b, Attributes: [{}]}]}]"): ":5: Attributes: has no effect",
+		withTraces("t", "CreateSpans: [{Id: a, LinkTo: [{}]}]"):                            ":5: LinkTo: the link is left out",
+		withTraces("t",
+			"EndSpans: [{Id: a, Name: n, Kind: Client, Parent: p, LinkTo: [{Target: b}]}]"): "(?s):5: Name: has no effect on an end.*Kind.*Parent.*LinkTo",
+		withOtel("t", "Logs: [{SpanId: a}]"): ":7: Logs: SpanId has no effect",
+		strings.Replace(withTraces("t", "CreateSpans: [{Id: a}], EndSpans: [{Id: a, OtelConnection: b}]"), connections,
+			"OtelConnections: [{Name: a}, {Name: b}]\n", 1): ":5: EndSpans: trace rules run in several receivers",
 	} {
 		assert.Regexp(t, want, warningsOf(t, text))
 	}

@@ -97,7 +97,8 @@ func TestExporters(t *testing.T) {
 		"Endpoint: {Address: localhost}":                  {"otlp_http": attributes{"endpoint": "http://localhost:4317"}},
 		"Endpoint: {Address: localhost, EnableTls: true}": {"otlp_http": attributes{"endpoint": "https://localhost:4317"}},
 		"OtlpExportProtocol: Grpc, Endpoint: {Address: localhost, BatchTimeoutInMs: 1500, Headers: 'a=b%2Cc, d=e=='}": {"otlp_grpc": attributes{
-			"endpoint": "localhost:4317", "tls": attributes{"insecure": true}, "timeout": "1.5s", "headers": attributes{"a": "b,c", "d": "e=="},
+			"endpoint": "localhost:4317", "tls": attributes{"insecure": true}, "timeout": "1.5s",
+			"headers": attributes{"a": "b,c", "d": "e=="},
 		}},
 		"OtlpExportProtocol: Grpc, Endpoint: {Address: localhost, Protocol: https, ClientCertificatePath: c.pem}": {"otlp_grpc": attributes{
 			"endpoint": "localhost:4317", "tls": attributes{"cert_file": "c.pem", "key_file": "c.pem"},
@@ -129,7 +130,10 @@ Processors:
 }
 
 func TestTextSurvivesConfmap(t *testing.T) {
-	for _, text := range []string{"a$b", "$", "$$", "a$$$b", "${HOME}", "$${env:HOME}$", "${", "null", "0x10", "a\nb: 'c'", "\x1b\u0085\u202e\U000e0001\\"} {
+	for _, text := range []string{
+		"a$b", "$", "$$", "a$$$b", "${HOME}", "$${env:HOME}$", "${", "null", "0x10", "a\nb: 'c'",
+		"\x1b\u0085\u202e\U000e0001\\",
+	} {
 		conf := resolve(t, fmt.Sprintf("%s%sMqttConnections: [{Endpoint: {Username: u, Password: %q}}]", version, connections, text))
 		assert.Equal(t, text, conf.Get("receivers::mqtt2otel::password"))
 	}
@@ -139,23 +143,36 @@ func TestTextSurvivesConfmap(t *testing.T) {
 
 func TestErrorsNameFileLineAndKey(t *testing.T) {
 	for text, want := range map[string]string{
-		withOtel("a", "Response: {Metrics: []}"):                                                                ":7: Response: the receiver does not subscribe to response topics; add a processor",
-		withOtel("a", "PreparedSubscription: {IsActive: true}"):                                                 ":7: IsActive: a prepared subscription",
-		withOtel("a", "Metrics:\n- Name: m\n  Value: 1 +"):                                                      ":9: Value: column 4: expected a value",
-		withOtel("a", "Metrics:\n- Value: 1"):                                                                   ":8: Metrics: a metric needs a Name",
-		withOtel("a", "Metrics:\n- Name: m\n  OtelConnection: x"):                                               `:9: OtelConnection: there is no connection named "x"`,
-		withOtel("a", "Metrics:\n- Name: m\n  Value: XmlPath('//[')"):                                           ":9: Value: ",
-		withOtel("a", "Logs:\n- Name: l\n  Transform: GROK('%{NOPE:a}')"):                                       ":9: Transform: ",
-		withOtel("a", "Metrics:\n- {Name: m, Instrument: Histogram, HistogramBucketBoundaries: [2, 1]}"):        ":8: Metrics: ",
-		withOtel("a/#/b", "{}"):                                                                                 `:5: Topic: "a/#/b": # must be the last level`,
-		withOtel("a/{b}", "{}"):                                                                                 ":5: Topic: ",
-		version + oneRule:                                                                                       ":1: MqttConnections and OtelConnections each need an entry",
-		version + connections + "MqttConnections: [{Endpoint: {Address: 'tcp://localhost'}}]":                   ":3: Address: expected a host name",
-		version + connections + "MqttConnections: [{Endpoint: {Port: 70000}}]":                                  ":3: Port: expected a port",
-		version + brokers + "OtelConnections: [{Endpoint: {Protocol: ftp}}]":                                    ":3: Protocol: expected http or https",
-		version + brokers + "OtelConnections: [{Endpoint: {Headers: 'a: secret'}}]":                             ":3: Headers: expected name=value",
-		version + brokers + "OtelConnections: [{Endpoint: {ClientCertificatePath: client.pfx}}]":                ":3: ClientCertificatePath: the Collector needs",
-		version + connections + "MqttConnections: [{Endpoint: {Password: secret, MqttProtocollVersion: V311}}]": ":3: MqttConnections: password: needs a username",
+		withOtel("a",
+			"Response: {Metrics: []}"): ":7: Response: the receiver does not subscribe to response topics; add a processor",
+		withOtel("a",
+			"PreparedSubscription: {IsActive: true}"): ":7: IsActive: a prepared subscription",
+		withOtel("a",
+			"Metrics:\n- Name: m\n  Value: 1 +"): ":9: Value: column 4: expected a value",
+		withOtel("a",
+			"Metrics:\n- Value: 1"): ":8: Metrics: a metric needs a Name",
+		withOtel("a",
+			"Metrics:\n- Name: m\n  OtelConnection: x"): `:9: OtelConnection: there is no connection named "x"`,
+		withOtel("a", "Metrics:\n- Name: m\n  Value: XmlPath('//[')"):                                    ":9: Value: ",
+		withOtel("a", "Logs:\n- Name: l\n  Transform: GROK('%{NOPE:a}')"):                                ":9: Transform: ",
+		withOtel("a", "Metrics:\n- {Name: m, Instrument: Histogram, HistogramBucketBoundaries: [2, 1]}"): ":8: Metrics: ",
+		withOtel("a/#/b",
+			"{}"): `:5: Topic: "a/#/b": # must be the last level`,
+		withOtel("a/{b}", "{}"): ":5: Topic: ",
+		version +
+			oneRule: ":1: MqttConnections and OtelConnections each need an entry",
+		version + connections +
+			"MqttConnections: [{Endpoint: {Address: 'tcp://localhost'}}]": ":3: Address: expected a host name",
+		version + connections +
+			"MqttConnections: [{Endpoint: {Port: 70000}}]": ":3: Port: expected a port",
+		version + brokers +
+			"OtelConnections: [{Endpoint: {Protocol: ftp}}]": ":3: Protocol: expected http or https",
+		version + brokers +
+			"OtelConnections: [{Endpoint: {Headers: 'a: secret'}}]": ":3: Headers: expected name=value",
+		version + brokers +
+			"OtelConnections: [{Endpoint: {ClientCertificatePath: client.pfx}}]": ":3: ClientCertificatePath: the Collector needs",
+		version + connections +
+			"MqttConnections: [{Endpoint: {Password: secret, MqttProtocollVersion: V311}}]": ":3: MqttConnections: password: needs a username",
 	} {
 		_, err := Document(load(t, text))
 		if assert.ErrorContains(t, err, "Manifest.yaml"+want) {

@@ -36,7 +36,11 @@ func TestFormats(t *testing.T) {
 		{as("xml"), "<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><r>\xfc</r>", `{"r":"ü"}`},
 		{as("xml"), `<?xml version="1.0" encoding="utf-16"?><r>ü</r>`, `{"r":"ü"}`},
 		{as("csv"), "\na, b ,\r\n1, \"x,y\",\r\n,,\r\n2,,\r\n", `[{"a":"1","b":"x,y"},{"a":"2","b":""}]`},
-		{config.Decode{Format: "csv", Delimiter: `\t`, Columns: []config.Text{"a", "b"}}, "a\tb\n\t2\n1\t", `[{"a":"","b":"2"},{"a":"1","b":""}]`},
+		{
+			config.Decode{Format: "csv", Delimiter: `\t`, Columns: []config.Text{"a", "b"}},
+			"a\tb\n\t2\n1\t",
+			`[{"a":"","b":"2"},{"a":"1","b":""}]`,
+		},
 		{config.Decode{Format: "regex", Pattern: `(?P<t>\d+)C(?: (?P<h>\d+)%)?`}, "now 21C\n", `{"t":"21"}`},
 		{config.Decode{Format: "grok", Pattern: `%{WORD:level}: %{NUMBER:t:float}`}, "warn: 2.5", `{"level":"warn","t":2.5}`},
 		{config.Decode{Format: "dissect", Pattern: `%{a} [%{b}]`}, "x [y z]", `{"a":"x","b":"y z"}`},

@@ -109,7 +109,8 @@ func TestEveryTextFormatReadsTextAsPeopleSaveIt(t *testing.T) {
 			utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean + "\r\n")
 			require.NoError(t, err)
 			for _, saved := range []string{
-				"\ufeff" + clean, clean + "\x00\x00", utf16, strings.ReplaceAll(clean+"\n", "\n", "\r\n"), strings.ReplaceAll(clean+"\n", "\n", "\r"),
+				"\ufeff" + clean, clean + "\x00\x00", utf16, strings.ReplaceAll(clean+"\n", "\n", "\r\n"),
+				strings.ReplaceAll(clean+"\n", "\n", "\r"),
 			} {
 				got, err := documents(d.open(saved))
 				require.NoError(t, err, "%q", saved)

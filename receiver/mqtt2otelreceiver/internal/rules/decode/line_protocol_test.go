@@ -30,9 +30,11 @@ func TestLineProtocol(t *testing.T) {
 	assertRefuses(t, as("line_protocol"), map[string]string{
 		"a": "cut short", "a,t=1": "cut short", `a v="cut`: "a closing quote", "a v=1,": "cut short", `a v=1\`: "needs a number",
 		"a v=1\nb v=\nc v=1": "line 2 needs a number", "a,t= v=1": "the value of a tag", ",t=1 v=1": "a measurement",
-		"a v=1.5i": `found "1.5i"`, "a v=on": `found "on"`, "a v=1,5": `needs "="`, "a v=1e999": "needs a number", `a v="x"y`: "the end of the line",
-		"a v=1 1773480400.5": "timestamp", "a v=1 99999999999999999999": "64-bit", "a v=1 1 2": "the end of the line", "a v=1 w=2": "timestamp",
-		`{"a": 1}`: "not line protocol",
+		"a v=1.5i": `found "1.5i"`, "a v=on": `found "on"`, "a v=1,5": `needs "="`, "a v=1e999": "needs a number",
+		`a v="x"y`:           "the end of the line",
+		"a v=1 1773480400.5": "timestamp", "a v=1 99999999999999999999": "64-bit", "a v=1 1 2": "the end of the line",
+		"a v=1 w=2": "timestamp",
+		`{"a": 1}`:  "not line protocol",
 	})
 }
 

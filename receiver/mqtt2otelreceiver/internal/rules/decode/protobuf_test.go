@@ -24,10 +24,12 @@ var stations = hexKeys(map[string]string{
 	"0a6b09000000000000f8bf156666aa4118ffffffffffffffffff01208080808080808080800128ffffffff0f30ffffffffffffffffff01" +
 		"38ffffffff0f4082808080808080204dffffffff5107000000000000005dfdffffff61fcffffffffffffff68017203c2b0437a02ff00": `{"scalars":{` +
 		`"d":-1.5,"f":21.3,"i32":-1,"i64":-9223372036854775808,"u32":4294967295,"u64":"18446744073709551615","s32":-2147483648,` +
-		`"s64":9007199254740993,"x32":4294967295,"x64":7,"sx32":-3,"sx64":-4,"on":true,"text":"°C","raw":h'ff00'},"sky":"CLEAR",` + noLists + "}",
+		`"s64":9007199254740993,"x32":4294967295,"x64":7,"sx32":-3,"sx64":-4,"on":true,"text":"°C","raw":h'ff00'},"sky":"CLEAR",` +
+		noLists + "}",
 	"1001180022040201d8042a0c0a01611100000000000000402a00320d08faffffffffffffffff0110013204080010003d00000000" +
 		"4a0b08d0d3d4cd061080e59a775200c23e021007": `{"sky":"CLOUDY","gust_kmh":0,"steps":[1,-1,300],"readings":[{"id":"a","v":2},{"id":"","v":0}],` +
-		`"forecast":{"-6":"CLOUDY","0":"CLEAR"},"battery":0,"at":"2026-03-14T09:26:40.25Z","rain":{"value":0},"relay":{"sky":7,` + noLists + "}}",
+		`"forecast":{"-6":"CLOUDY","0":"CLEAR"},"battery":0,"at":"2026-03-14T09:26:40.25Z","rain":{"value":0},"relay":{"sky":7,` + noLists +
+		"}}",
 
 	// A scalar that is left out is its zero.
 	"0a00": `{"scalars":{"d":0,"f":0,"i32":0,"i64":0,"u32":0,"u64":0,"s32":0,"s64":0,"x32":0,"x64":0,"sx32":0,"sx64":0,` +

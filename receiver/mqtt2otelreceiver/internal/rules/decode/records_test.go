@@ -27,7 +27,8 @@ func TestSenML(t *testing.T) {
 	})
 	assertRefuses(t, as("senml"), map[string]string{
 		`{"e":[]}`: "not a list of records", `[{},1]`: "record 2: it is a number", `[{"v":"21.5"}]`: "v is text, and not a number",
-		`[{"vd":"!"}]`: "vd is not base64", `[{"bver":11}]`: "version", `[{"v":1,"scale_":10}]`: "must be understood", `[{"v":1`: "cut short",
+		`[{"vd":"!"}]`: "vd is not base64", `[{"bver":11}]`: "version", `[{"v":1,"scale_":10}]`: "must be understood",
+		`[{"v":1`: "cut short",
 	})
 	assertReads(t, as("senml_cbor"), hexKeys(map[string]string{
 		"82 a4 216161 22fb41da6d4a74100000 006174 02c48220 18d7  a2 006172 0842ff00": `[` +

@@ -40,7 +40,8 @@ var samples = map[string]sample{
 	"grok":          {payload: words, keys: config.Decode{Pattern: `v=%{NUMBER:v}`}, endsInRecord: true},
 	"dissect":       {payload: words, keys: config.Decode{Pattern: `%{} v=%{v}`}, endsInRecord: true},
 	"hivemq_event_log": {
-		payload:      joined("", "Outgoing publish message was dropped. Receiving consumer: edge, topic: r%d, qos: 1, reason: Internal error.", "\n", ""),
+		payload: joined("",
+			"Outgoing publish message was dropped. Receiving consumer: edge, topic: r%d, qos: 1, reason: Internal error.", "\n", ""),
 		endsInRecord: true,
 	},
 	"cbor":       {payload: func(n int) string { return cborReadings(n, "id", "v") }},

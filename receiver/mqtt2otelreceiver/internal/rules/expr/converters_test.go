@@ -25,7 +25,10 @@ func outcome(t *testing.T, source, payload string) string {
 	decoder, err := decode.New(config.Decode{Format: "json"}, decode.Settings{MaxDepth: 64})
 	require.NoError(t, err)
 	decoded := &decode.Payload{Decoder: decoder, Budget: value.NewBudget(0)}
-	env := expr.Env{Payload: decoded, Budget: decoded.Budget, Message: &message.Message{Received: time.Date(2026, 7, 1, 23, 0, 0, 0, time.UTC)}}
+	env := expr.Env{
+		Payload: decoded, Budget: decoded.Budget,
+		Message: &message.Message{Received: time.Date(2026, 7, 1, 23, 0, 0, 0, time.UTC)},
+	}
 	decoded.Reset(&message.Message{Payload: payload})
 	switch v, err := compiled.Eval(&env); {
 	case err != nil:

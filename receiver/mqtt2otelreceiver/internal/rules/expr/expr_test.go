@@ -134,7 +134,8 @@ func TestErrors(t *testing.T) {
 
 func TestStandardParsersObeyTheDepthLimit(t *testing.T) {
 	for source, opening := range map[string]string{
-		"ParseJSON(payload)": "[", "ParseXML(payload)": "<a>", "ParseSimplifiedXML(payload)": "<a>", `InsertXML("<r/>", "/r", payload)`: "<a>",
+		"ParseJSON(payload)": "[", "ParseXML(payload)": "<a>", "ParseSimplifiedXML(payload)": "<a>",
+		`InsertXML("<r/>", "/r", payload)`: "<a>",
 	} {
 		assert.Equal(t, "error: "+value.ErrTooDeep.Error(), evaluate(t, strings.Repeat(opening, 1<<20), source), source)
 	}

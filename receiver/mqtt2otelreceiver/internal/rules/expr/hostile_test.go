@@ -32,8 +32,14 @@ func hostileWorkloads() []workload {
 	period := "a" + repeat("b", 15)
 	nearMiss := pair(repeat(period, 80_000), repeat(period, 40_000)+"c")
 	return []workload{
-		{"descendants of descendants", `JSONPath("$..a..b")`, repeat(`{"a":`, 60) + "[" + numbered(`{"b":1}`, ",", 100_000) + "]" + repeat("}", 60), 1},
-		{"filter that compares the root", `JSONPath("$.l[?@.a == $.m]")`, `{"m":{` + numbered(`"#":1`, ",", 50_000) + `},"l":[` + numbered(`{"a":{}}`, ",", 100_000) + "]}", 1},
+		{
+			"descendants of descendants", `JSONPath("$..a..b")`,
+			repeat(`{"a":`, 60) + "[" + numbered(`{"b":1}`, ",", 100_000) + "]" + repeat("}", 60), 1,
+		},
+		{
+			"filter that compares the root", `JSONPath("$.l[?@.a == $.m]")`,
+			`{"m":{` + numbered(`"#":1`, ",", 50_000) + `},"l":[` + numbered(`{"a":{}}`, ",", 100_000) + "]}", 1,
+		},
 		{"filter with patterns from the payload", `JSONPath("$[?search(@, @)]")`, "[" + numbered(`"(a{30}){30}#"`, ",", 90_000) + "]", 1},
 		{"XPath last", `XPath("count(/t/r[position() = last()])")`, rows, 1},
 		{"XPath from the root", `XPath("count(//r[count(//r) = 1])")`, rows, 1},
@@ -127,8 +133,11 @@ func TestOrdinaryLargePayloadsFit(t *testing.T) {
 	document := "<t>" + numbered(`<r id="s#"><v>21.5</v></r>`, "", 33_000) + "</t>"
 	log := numbered("line # is fine", "\n", 55_000) + " t=42"
 	for want, w := range map[string]workload{
-		"21.5":        {"", `JSONPath("$.l[?@.id == 's29999'].t")`, readings, 10},
-		"Chrome":      {"", `UserAgent(payload)["user_agent.name"]`, "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120.0.0.0 Safari/537.36", 900},
+		"21.5": {"", `JSONPath("$.l[?@.id == 's29999'].t")`, readings, 10},
+		"Chrome": {
+			"", `UserAgent(payload)["user_agent.name"]`,
+			"Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120.0.0.0 Safari/537.36", 900,
+		},
 		"s7":          {"", `JSONPathAll("$.l[?@.t > $.limit].id")[7]`, readings, 5},
 		"s29999":      {"", `ParseJSON(payload)["l"][-1]["id"]`, readings, 30},
 		"30000":       {"", `Len(data["l"])`, readings, 60},

@@ -39,7 +39,8 @@ func newOTTLParser(t *testing.T) *ottl.Parser[any] {
 
 // syntaxSamples use each rule of OTTL's grammar.
 var syntaxSamples = []string{
-	`1 + 2 * 3 - 4`, `(1 + 2) * -3`, `10 - 2 - 3`, `8.0 / 2 / 2`, `-(1.5e-3) + +.5 * 2.`, `1-1`, `-Len("ab")`, `"a\"\\\n\u00e9\x41"`, "\"a\nb\"",
+	`1 + 2 * 3 - 4`, `(1 + 2) * -3`, `10 - 2 - 3`, `8.0 / 2 / 2`, `-(1.5e-3) + +.5 * 2.`, `1-1`, `-Len("ab")`, `"a\"\\\n\u00e9\x41"`,
+	"\"a\nb\"",
 	`0x0aFF`, `nil`, `[]`, `[1, "a", [true, nil]]`, `{}`, `{"a": {"b": [1]} "c": Len("x"),}`, ` Split ( "a/b" , "/" ) [ 1 ] `,
 	`Split("a/b", "/")[Len("a") - 1]`, `Split(delimiter = "/", target = "a/b")`, `Sort([2, 1], order = "desc")`,
 	`Unix(3) - Unix(1) + Duration("1s")`, `Duration("1s") + Unix(1) - Duration("2s")`,
@@ -62,10 +63,13 @@ func TestTheParserAgreesWithOTTL(t *testing.T) { assertAgreesWithOTTL(t, syntaxS
 // These calls pass each kind of argument that the adapter knows, both as a literal and worked out.
 func TestTheAdapterAgreesWithOTTL(t *testing.T) {
 	assertAgreesWithOTTL(t, []string{
-		`ToUpperCase(String("a"))`, `Substring("abc", Len("a"), 1)`, `[IsDouble(1.0), IsDouble(Len("a")), IsInt(1), IsInt(Double(1)), IsString(Len("a"))]`,
-		`[IsBool(true), IsBool(String("true")), Bool("true")]`, `Hour(Time("07", "%H", "Asia/Tokyo") + Duration("1h"))`, `Seconds(Duration("1m"))`,
+		`ToUpperCase(String("a"))`, `Substring("abc", Len("a"), 1)`,
+		`[IsDouble(1.0), IsDouble(Len("a")), IsInt(1), IsInt(Double(1)), IsString(Len("a"))]`,
+		`[IsBool(true), IsBool(String("true")), Bool("true")]`, `Hour(Time("07", "%H", "Asia/Tokyo") + Duration("1h"))`,
+		`Seconds(Duration("1m"))`,
 		`FormatTime(Time("2026-03-29", "%F", "Europe/Berlin") + Duration("5h"), "%H %Z")`, `UnixNano(Unix(1, Len("ab")))`,
-		`Keys({"a": 1})`, `Values({"a": Len("a")})`, `SliceToMap(Values({"x": {"k": "a", "v": 1}}), ["k"], ["v"])`, `Int("12")`, `Double("1.5")`,
+		`Keys({"a": 1})`, `Values({"a": Len("a")})`, `SliceToMap(Values({"x": {"k": "a", "v": 1}}), ["k"], ["v"])`, `Int("12")`,
+		`Double("1.5")`,
 		`Hex(1)`, `Hex(1.0)`, `Log(1)`, `String(2.5)`, `ParseCSV("1;2", "a;b", ";")`, `ToKeyValueString({"a": 1}, sort_output = true)`,
 		`ParseSeverity(2, {"warn": [{"range": {"min": 1, "max": 3}}]})`, `Decode("YQ==", "base64")`, `Base64Encode("a", "base64")`,
 		`Hex(Substring("é", 0, 1))`, `SHA256("a")`, `TruncateTime(Unix(61), Duration("1m"))`,

@@ -59,7 +59,8 @@ func TestEpochsWithoutDigitsReadAsThoseWithThem(t *testing.T) {
 }
 
 func TestLayoutAndUnit(t *testing.T) {
-	got, err := parse(t, config.Timestamp{Layout: "%d.%m.%Y %H:%M:%S.%L", Location: "Europe/Berlin"}, value.NewText("14.03.2026 10:26:40.250"), arrival)
+	got, err := parse(t, config.Timestamp{Layout: "%d.%m.%Y %H:%M:%S.%L", Location: "Europe/Berlin"},
+		value.NewText("14.03.2026 10:26:40.250"), arrival)
 	require.NoError(t, err)
 	assert.Equal(t, "09:26:40.25", got)
 	got, err = parse(t, config.Timestamp{Layout: "%Y%m%d%H%M%S"}, value.FromJSON("20260314092640"), arrival)

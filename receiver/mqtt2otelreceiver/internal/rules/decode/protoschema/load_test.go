@@ -84,7 +84,8 @@ func TestPresenceFollowsTheSyntax(t *testing.T) {
 }
 
 func TestErrorsNameTheKey(t *testing.T) {
-	inFolderWith(t, map[string]string{"meter.proto": meter, "lib/unit.proto": unit, "typo.proto": "message M {\nint a }", "meter.txt": meter})
+	inFolderWith(t,
+		map[string]string{"meter.proto": meter, "lib/unit.proto": unit, "typo.proto": "message M {\nint a }", "meter.txt": meter})
 	for _, test := range []struct{ schema, message, want string }{
 		{"", "acme.Meter", "schema: is required"},
 		{"absent.proto", "acme.Meter", "schema: open absent.proto"},

@@ -23,7 +23,8 @@ func selected(t *testing.T, source, document string) []string {
 	q, err := Parse(source, value.NewCompileBudget())
 	require.NoError(t, err)
 	var matches []string
-	require.NoError(t, q.Select(value.FromJSON(document), value.NewBudget(0), new(pattern.Cache), func(v value.Value) { matches = append(matches, v.String()) }))
+	require.NoError(t, q.Select(value.FromJSON(document), value.NewBudget(0), new(pattern.Cache),
+		func(v value.Value) { matches = append(matches, v.String()) }))
 	return matches
 }
 
@@ -45,10 +46,12 @@ var departs = regexp.MustCompile(`>|<=|match.*\|`)
 
 func FuzzSelectAgreesWithTheLibrary(f *testing.F) {
 	for _, seed := range []string{
-		`$`, `$.é`, `$['it\'s', "\u00e9"]`, `$..price`, `$..*`, `$..[0]`, `$.books[-1, 0].title`, `$.books[1:3]`, `$.books[:-1:2]`, `$.books[3:0:-2]`,
+		`$`, `$.é`, `$['it\'s', "\u00e9"]`, `$..price`, `$..*`, `$..[0]`, `$.books[-1, 0].title`, `$.books[1:3]`, `$.books[:-1:2]`,
+		`$.books[3:0:-2]`,
 		`$.books[?@.price < $.limit && !@.isbn]`, `$.books[?!(@.isbn == null || @.price != 22)]`, `$.same[?@ == $.same[0]]`,
 		`$.books[?count(@.tags[*]) == 2]`, `$.books[?length(@.title) == 5]`, `$..[?length(@) == 2]`, `$.books[?value(@..isbn) == '0-395']`,
-		`$.books[?search(@.title, $.re)]`, `$.books[?!match(@.title, "M.*")]`, `$.books[?@.tags[?@ == 'b']]`, `$.flags[?@ == true]`, `$[?@ == 9e0]`,
+		`$.books[?search(@.title, $.re)]`, `$.books[?!match(@.title, "M.*")]`, `$.books[?@.tags[?@ == 'b']]`, `$.flags[?@ == true]`,
+		`$[?@ == 9e0]`,
 	} {
 		f.Add(seed)
 	}
