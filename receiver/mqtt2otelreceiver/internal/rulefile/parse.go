@@ -90,7 +90,7 @@ func keepSpellings(node *yaml.Node, isName bool) {
 			continue
 		}
 		keepSpellings(c.key, true)
-		keepSpellings(c.value, c.name == "from" || c.name == "states" || c.name == "columns")
+		keepSpellings(c.value, c.name == "states" || c.name == "columns")
 	}
 }
 

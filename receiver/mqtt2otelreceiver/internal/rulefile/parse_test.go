@@ -13,13 +13,14 @@ func TestNamesThatLookLikeNumbersKeepTheirSpelling(t *testing.T) {
 	file, err := Parse("a.yaml", `
 lookups:
   map: {0102: 0.5, 0x1F: 007}
-  list: [{from: 1.10, to: 1}]
+  list: [{from: 0102, to: 1}]
+  way: {from: 0}
 metrics:
   - items: [{value: 010, states: [0x01, 1.50], attributes: [{key: site, literal: 0102}]}]
 `)
 	require.NoError(t, err)
 	assert.Equal(t,
-		config.Lookups{"map": {{From: "0102", To: 0.5}, {From: "0x1F", To: "007"}}, "list": {{From: "1.10", To: 1}}},
+		config.Lookups{"map": {{From: "0102", To: 0.5}, {From: "0x1F", To: "007"}}, "list": {{From: "0102", To: 1}}, "way": {{From: "from", To: 0}}},
 		file.Rules.Lookups)
 	item := file.Rules.Metrics[0].Items[0]
 	assert.EqualValues(t, "010", item.Shape.Value)
