@@ -324,7 +324,7 @@ func (s *Store) inOrder(chosen func(*series) bool) []*series {
 		serial uint64
 		series *series
 	}
-	var ranking []ranked
+	ranking := make([]ranked, 0, len(s.series))
 	for _, state := range s.series {
 		if chosen(state) {
 			ranking = append(ranking, ranked{state.serial, state})
