@@ -75,6 +75,22 @@ func BenchmarkMessage(b *testing.B) {
 	}
 }
 
+// BenchmarkOneFilter measures a message that many rules match, and that only one of them selects.
+func BenchmarkOneFilter(b *testing.B) {
+	for _, count := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			rules := make([]string, count)
+			for i := range rules {
+				rules[i] = fmt.Sprintf(`{name: r%d, topics: ["tele/{device}/SENSOR"], where: 'captures["device"] == "dev%[1]d"',
+					items: [{name: n, value: 'data["ENERGY"]["Total"]'}]}`, i)
+			}
+			h := start(b, "metrics: ["+strings.Join(rules, ",")+"]")
+			require.Len(b, h.send("tele/dev0/SENSOR", plugPayload), 1)
+			runMessages(b, h, plugMessages(1000, plugPayload))
+		})
+	}
+}
+
 // BenchmarkBlocked measures the same message where the rule, or each of its items, is blocked.
 func BenchmarkBlocked(b *testing.B) {
 	for _, test := range []struct{ name, first string }{{"rule", "garbage"}, {"items", "{}"}} {

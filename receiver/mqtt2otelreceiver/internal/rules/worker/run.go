@@ -126,7 +126,9 @@ func (r *run) evaluate(route *program.Route) bool {
 	failed := r.evaluateSafely()
 	switch {
 	case failed == nil:
-		rule.emitter.commit(r)
+		if r.selected {
+			rule.emitter.commit(r)
+		}
 		t.finish()
 	case r.ranOutOfAllowance():
 		t.at = position{order: t.at.order}
