@@ -22,8 +22,8 @@ func TestProfilesThatNameDevicesInTopicsAreDivided(t *testing.T) {
 	compiled := compile(t, asShard(0, 3, allDevices), program.Settings{})
 	for _, r := range compiled.Rules {
 		family, _, _ := strings.Cut(r.Name, "_")
-		// These two take the device's name from an expression, and each gives only a gauge of who is online.
-		isException := r.Name == "zigbee2mqtt_availability" || r.Name == "zigbee2mqtt_bridge"
+		// The first two take the device's name from an expression, and each gives only a gauge of who is online. The last has one topic.
+		isException := slices.Contains([]string{"zigbee2mqtt_availability", "zigbee2mqtt_bridge", "rtl_433_lone_events"}, r.Name)
 		if slices.Contains(fleets, family) && r.Signal == pipeline.SignalMetrics && !isException {
 			assert.Empty(t, compiled.WhyWhole[r.Name], r.Name)
 		}

@@ -39,8 +39,9 @@ lookups:
     snr: dB
     noise: dB
 metrics:
-  - name: rtl_433_events
-    topics: ["rtl_433/{gateway}/events", "rtl_433/events"]
+  - &events
+    name: rtl_433_events
+    topics: ["rtl_433/{gateway}/events"]
     for_each: 'data'
     # Tyre sensors tell which cars pass by.
     where: 'data["model"] != nil and data["type"] != "TPMS" and not IsString(element.value)'
@@ -63,6 +64,8 @@ metrics:
           # A few decoders do not say which scale they use.
           - {where: 'IsMatch(element.key, "^(temperature|setpoint)$")', name_from: 'Concat([item.name, "raw"], ".")'}
           - {where: 'IsMatch(element.key, "^(rain_(mm|in)|energy_kWh|volume_(m3|gal))$")', type: total}
+  # This is a rule of its own, so that shards can still divide the other by gateway.
+  - {<<: *events, name: rtl_433_lone_events, topics: ["rtl_433/events"]}
   - name: rtl_433_availability
     topics: ["rtl_433/{device}/availability"]
     decode: {format: text}
