@@ -6,7 +6,7 @@ import "time"
 const (
 	// The delay is shortestDelay up to lowRate, in messages a second, and rises to longestDelay at highRate.
 	shortestDelay = 4 * time.Millisecond
-	longestDelay  = 50 * time.Millisecond
+	longestDelay  = 100 * time.Millisecond
 	lowRate       = 1000
 	highRate      = 5000
 )

@@ -17,6 +17,8 @@ import (
 const (
 	// largeRead is the size of a read that shows a backlog in the socket, so that the next is not delayed.
 	largeRead = 64 << 10
+	// longestReadDelay keeps the socket from filling, at which a broker would drop QoS 0 messages.
+	longestReadDelay = 50 * time.Millisecond
 	// readBuffer holds the longest topic with the longest properties, and so bounds control packets too.
 	readBuffer = 256 << 10
 )
@@ -102,10 +104,11 @@ func (r *reader) releaseHeldPackets() {
 
 // readDelay returns how long messages may gather in the socket. It must end before they fill the broker's window.
 func (r *reader) readDelay() time.Duration {
+	delay := min(r.meter.Delay(), longestReadDelay)
 	if r.now.Sub(r.lastWithReceipt) > time.Second {
-		return r.meter.Delay()
+		return delay
 	}
-	return min(r.meter.Delay(), r.window.timeToFill(r.conn.acknowledged.Load()))
+	return min(delay, r.window.timeToFill(r.conn.acknowledged.Load()))
 }
 
 func (r *reader) handOver() {
