@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unique"
 
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
@@ -29,6 +30,8 @@ func newPath(name string, keys []node) (*path, error) {
 	for i, key := range keys {
 		if fixed, isFixed := key.(*constant); isFixed {
 			p.steps[i] = stepFor(fixed.Value)
+			// Many rules read the same keys, and one copy stays in the processor's cache.
+			p.steps[i].Key = unique.Make(p.steps[i].Key).Value()
 			continue
 		}
 		if p.computed == nil {

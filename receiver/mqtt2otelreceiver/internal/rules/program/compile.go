@@ -15,6 +15,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/protocol"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/decode"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 )
 
 // Settings is what the compiler needs beside the rules.
@@ -62,6 +63,7 @@ type compiler struct {
 	protocols []*Protocol
 	// decoders maps decode settings to an index of Program.Decoders.
 	decoders map[string]int
+	patterns map[string]topic.Pattern
 	// ruleNames holds the unit of each rule.
 	ruleNames map[string]*unit
 	errs      []error
@@ -77,6 +79,7 @@ func Compile(cfg config.Rules, set Settings) (*Program, error) {
 		config:    &cfg,
 		program:   &Program{Limits: cfg.Limits},
 		decoders:  map[string]int{},
+		patterns:  map[string]topic.Pattern{},
 		ruleNames: map[string]*unit{},
 		errs:      []error{cfg.Limits.Check()},
 	}

@@ -84,7 +84,7 @@ func (s site) routes(topics []config.Topic) []Route {
 	}
 	var routes []Route
 	for i, cfg := range topics {
-		pattern, err := topic.ParsePattern(string(cfg.Filter))
+		pattern, err := s.pattern(string(cfg.Filter))
 		if err != nil {
 			s.fault(fmt.Sprintf("topics[%d]", i), "%q: %w", cfg.Filter, err)
 			continue
@@ -96,6 +96,18 @@ func (s site) routes(topics []config.Topic) []Route {
 		routes = append(routes, Route{Pattern: pattern, Vars: vars})
 	}
 	return routes
+}
+
+// pattern gives all rules on one filter the same captures, which then stay in the processor's cache from one rule to the next.
+func (c *compiler) pattern(text string) (topic.Pattern, error) {
+	if pattern, known := c.patterns[text]; known {
+		return pattern, nil
+	}
+	pattern, err := topic.ParsePattern(text)
+	if err == nil {
+		c.patterns[text] = pattern
+	}
+	return pattern, err
 }
 
 // scopeOf returns the names that a rule's topics declare.
