@@ -217,8 +217,10 @@ metrics: [{name: r, topics: ["{device}/power"], attributes_from: ['Lookup("meta"
 func TestAMessageThatNoRuleReadsGetsOneThatDoes(t *testing.T) {
 	b := startBench(t, "workbench: true", strictPlugs)
 	for _, test := range []struct{ topic, payload, want string }{
-		{"weather/roof/report", `{"temp_c": 3, "energy_kwh": 21.5}`,
-			`[["weather.temp",3,"Cel","gauge","roof"],["weather.energy",21.5,"kWh","total","roof"]]`},
+		{
+			"weather/roof/report", `{"temp_c": 3, "energy_kwh": 21.5}`,
+			`[["weather.temp",3,"Cel","gauge","roof"],["weather.energy",21.5,"kWh","total","roof"]]`,
+		},
 		{"home/hall/temperature", "21.5", `[["home.temperature",21.5,"gauge","hall"]]`},
 		{"{x}/a", `{"a\"] + data[\"${env:HOME}$$'": 1}`, `[["x.a_data_env_home",1,"gauge","a"]]`},
 		{"door", "it is open", `[]`},
