@@ -110,18 +110,19 @@ type textMatch struct {
 	text     string
 }
 
-// asTextMatch returns nil for any other node.
-func asTextMatch(n node) *textMatch {
+// asTextMatch returns one with no path for any other node.
+func asTextMatch(n node) textMatch {
 	c, isComparison := n.(*comparison)
 	if !isComparison {
-		return nil
+		return textMatch{}
 	}
 	left, isPath := c.left.(*path)
 	right, isFixed := c.right.(*constant)
 	if !isPath || left.computed != nil || !isFixed || right.Kind() != value.Text {
-		return nil
+		return textMatch{}
 	}
-	return &textMatch{path: left, relation: c.relation, text: right.String()}
+	// The copies of many rules lie side by side in memory, where their sources do not.
+	return textMatch{path: left, relation: c.relation, text: strings.Clone(right.String())}
 }
 
 // eval decides only if the path gives text.

@@ -66,8 +66,8 @@ type Expression struct {
 // Condition gives true or false.
 type Condition struct {
 	tree
-	// match is set for the commonest kind of condition, which needs none of the state of an evaluation.
-	match *textMatch
+	// match has a path for the commonest kind of condition, which needs none of the state of an evaluation.
+	match textMatch
 }
 
 // Expression compiles source.
@@ -174,7 +174,7 @@ func (x *Expression) Eval(env *Env) (value.Value, error) {
 
 // Eval gives false if the condition cannot be worked out because a value is no reading. Errors are as for an Expression.
 func (c *Condition) Eval(env *Env) (bool, error) {
-	if c.match != nil {
+	if c.match.path != nil {
 		if holds, isText := c.match.eval(env); isText {
 			return holds, nil
 		}

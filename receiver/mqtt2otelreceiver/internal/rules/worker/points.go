@@ -12,6 +12,8 @@ import (
 // metricEmitter gives the points of a rule's items.
 type metricEmitter struct {
 	items []*item
+	// subjects has that of each item, so that a rule whose where says no never loads its items.
+	subjects []*subject
 	// held finds the items that have hold, by what a held series knows of them.
 	held map[*series.Options]*item
 	// isExclusive is true if a message can end held series by not giving them again.
@@ -27,6 +29,7 @@ func (w *Worker) newMetricEmitter(r *rule) *metricEmitter {
 	for _, compiled := range r.Items {
 		it := newItem(r, compiled)
 		m.items = append(m.items, it)
+		m.subjects = append(m.subjects, it.subject)
 		r.hasMessageNames = r.hasMessageNames || it.hasMessageNames()
 		if it.Options.Timeout > 0 && it.NeedsNoPayload {
 			m.topicPresence = append(m.topicPresence, it)
@@ -65,8 +68,8 @@ func (w *Worker) countEviction(name string) {
 }
 
 func (m *metricEmitter) admit(t *tally) (anyAdmitted bool) {
-	for _, it := range m.items {
-		if t.admit(it.subject) {
+	for _, s := range m.subjects {
+		if t.admit(s) {
 			anyAdmitted = true
 		}
 	}
