@@ -42,6 +42,7 @@ func FuzzMatch(f *testing.F) {
 	f.Add("%{a->} [%{+a/1}] %{*k}=%{&k}", "x  [y] k=v")
 	f.Add("%{%{}", "")
 	f.Add("%{a},%{?b},%{}", ",,")
+	f.Add("%{a}; ", "x;")
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		parser, err := Compile(pattern)
 		if err != nil {
@@ -57,6 +58,8 @@ func FuzzMatch(f *testing.F) {
 		for i, key := range parser.keys {
 			rebuilt += values[i] + key.delimiter
 		}
+		// White space at the end of the pattern need not be there.
+		rebuilt = strings.TrimRight(rebuilt, " \t\r\n")
 		require.True(t, strings.Contains(pattern, "->") || strings.HasPrefix(text, rebuilt))
 	})
 }
