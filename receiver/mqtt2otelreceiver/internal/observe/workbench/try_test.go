@@ -150,7 +150,7 @@ func BenchmarkCostlyTry(b *testing.B) {
 		rules    string
 		payloads []string
 	}{
-		"many rules":    {"metrics: [" + repeated(400, slow) + "]", []string{list}},
+		"many rules":    {"metrics: [" + repeated(maxNodes/14, slow) + "]", []string{list}},
 		"many messages": {"metrics: [" + repeated(1, slow) + "]", strings.Fields(repeated(100, strings.Repeat("1", 9000)))},
 		"loops":         {rule(`for_each: [data, data], where: 'Len(SHA256(payload)) == element.value', items: [{name: v}]`), []string{list}},
 		"patterns":      {rule("items: [" + repeated(900, pattern) + "]"), nil},
