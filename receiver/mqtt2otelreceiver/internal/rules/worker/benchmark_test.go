@@ -37,12 +37,13 @@ func plugMessages(topics int, payload string) []message.Message {
 	return messages
 }
 
-func runMessages(b *testing.B, h *harness, messages []message.Message) {
+// runMessages sends the messages in turn, each at the given interval.
+func runMessages(b *testing.B, h *harness, messages []message.Message, interval time.Duration) {
 	b.Helper()
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		msg := &messages[i%len(messages)]
-		msg.Received = msg.Received.Add(time.Second)
+		msg.Received = msg.Received.Add(interval)
 		if h.Process(msg); h.Full() {
 			h.Flush()
 		}
@@ -70,7 +71,7 @@ func BenchmarkMessage(b *testing.B) {
 		b.Run(test.name, func(b *testing.B) {
 			h := start(b, "metrics: ["+test.rules+"]")
 			require.Len(b, h.send("tele/a/SENSOR", plugPayload), 10)
-			runMessages(b, h, plugMessages(test.topics, plugPayload))
+			runMessages(b, h, plugMessages(test.topics, plugPayload), time.Second)
 		})
 	}
 }
@@ -86,21 +87,22 @@ func BenchmarkOneFilter(b *testing.B) {
 			}
 			h := start(b, "metrics: ["+strings.Join(rules, ",")+"]")
 			require.Len(b, h.send("tele/dev0/SENSOR", plugPayload), 1)
-			runMessages(b, h, plugMessages(1000, plugPayload))
+			runMessages(b, h, plugMessages(1000, plugPayload), time.Second)
 		})
 	}
 }
 
-// BenchmarkBlocked measures the same message where the rule, or each of its items, is blocked.
+// BenchmarkBlocked measures a topic that fails 10,000 times a second, for the rule or for each of its items. That includes the retries.
 func BenchmarkBlocked(b *testing.B) {
-	for _, test := range []struct{ name, first string }{{"rule", "garbage"}, {"items", "{}"}} {
+	for _, test := range []struct{ name, payload string }{{"rule", "garbage"}, {"items", "{}"}} {
 		b.Run(test.name, func(b *testing.B) {
 			h := start(b, "metrics: ["+plugRule("tele", explicitItems(""))+"]")
-			messages := plugMessages(3, plugPayload)
-			for _, msg := range messages {
-				h.send(msg.Topic, test.first)
+			messages := plugMessages(1, test.payload)
+			for range 10 {
+				h.Process(&messages[0])
 			}
-			runMessages(b, h, messages)
+			require.Positive(b, h.counts()["skipped tele/blocked"])
+			runMessages(b, h, messages, 100*time.Microsecond)
 			require.Empty(b, h.output())
 		})
 	}
