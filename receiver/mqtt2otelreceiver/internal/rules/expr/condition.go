@@ -103,34 +103,6 @@ func (c *comparison) eval(env *Env) (operand, error) {
 	return operandOf(value.NewBool(holds)), err
 }
 
-// textMatch is a comparison of a path that has fixed keys with a fixed text.
-type textMatch struct {
-	path     *path
-	relation relation
-	text     string
-}
-
-// asTextMatch returns one with no path for any other node.
-func asTextMatch(n node) textMatch {
-	c, isComparison := n.(*comparison)
-	if !isComparison {
-		return textMatch{}
-	}
-	left, isPath := c.left.(*path)
-	right, isFixed := c.right.(*constant)
-	if !isPath || left.computed != nil || !isFixed || right.Kind() != value.Text {
-		return textMatch{}
-	}
-	// The copies of many rules lie side by side in memory, where their sources do not.
-	return textMatch{path: left, relation: c.relation, text: strings.Clone(right.String())}
-}
-
-// eval decides only if the path gives text.
-func (m *textMatch) eval(env *Env) (holds, isText bool) {
-	v, err := m.path.follow(env, m.path.steps)
-	return m.relation.holdsFor(strings.Compare(v.Raw(), m.text)), err == nil && v.Kind() == value.Text
-}
-
 // junction is a and b, or a or b. It stops at the first part that decides it.
 type junction struct {
 	parts []node

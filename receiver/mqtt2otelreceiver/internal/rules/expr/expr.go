@@ -66,8 +66,6 @@ type Expression struct {
 // Condition gives true or false.
 type Condition struct {
 	tree
-	// match has a path for the commonest kind of condition, which needs none of the state of an evaluation.
-	match textMatch
 }
 
 // Expression compiles source.
@@ -98,7 +96,7 @@ func (c *Compiler) Condition(source config.Expression, scope Scope) (*Condition,
 		if err != nil {
 			return nil, err
 		}
-		condition = &Condition{tree: parsed, match: asTextMatch(parsed.root)}
+		condition = &Condition{tree: parsed}
 		c.conditions[source] = condition
 	}
 	if err := c.use(condition.paths, scope); err != nil {
@@ -174,11 +172,6 @@ func (x *Expression) Eval(env *Env) (value.Value, error) {
 
 // Eval gives false if the condition cannot be worked out because a value is no reading. Errors are as for an Expression.
 func (c *Condition) Eval(env *Env) (bool, error) {
-	if c.match.path != nil {
-		if holds, isText := c.match.eval(env); isText {
-			return holds, nil
-		}
-	}
 	env.evaluation = evaluation{inCondition: true}
 	if err := env.spend(c.cost); err != nil {
 		return false, err

@@ -12,6 +12,9 @@ import (
 func (r *run) evaluateDocument() *failure {
 	t, rule := &r.tally, r.rule
 	if holds, failed := r.holds(rule.Where, rule.whole()); !holds {
+		if failed == nil && rule.indexed != nil {
+			rule.indexed.noteRefusal(r)
+		}
 		return t.element(failed)
 	}
 	// An optional format selects payloads even for a rule that reads nothing from them.

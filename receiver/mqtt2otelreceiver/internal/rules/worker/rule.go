@@ -16,6 +16,8 @@ type rule struct {
 	payload  *payload
 	// catalog is nil unless the rule reads a protocol.
 	catalog *catalog
+	// indexed is nil unless the whereIndex can skip the rule.
+	indexed *whereEntry
 	// expectsReplay is true if the retained messages of some of the rule's topics are yet to come.
 	expectsReplay bool
 	// literalOrigin is set at its first use if OriginIsLiteral.

@@ -22,10 +22,14 @@ func (w *Worker) applyShare(r *rule, route *program.Route) {
 	topic := w.run.env.Message.Topic
 	duty := w.program.DutyFor(route, topic)
 	if duty == program.Run {
-		w.applyUnlessClaimed(r, route)
+		if !w.wheres.skip(route.Rule, &w.run) {
+			w.applyUnlessClaimed(r, route)
+		}
 		return
 	}
 	if duty == program.Follow {
+		// The follower's failures are the rule's too.
+		w.wheres.entries[route.Rule].isIdle = false
 		if r.follower == nil {
 			r.follower = w.newFollower(r.Rule)
 		}

@@ -42,6 +42,7 @@ type Worker struct {
 	payloads    []*payload
 	catalogs    []*catalog
 	rulesByName map[string]*rule
+	wheres      whereIndex
 	// yielding holds the items of the rules that yield to announced entities.
 	yielding map[*series.Options]bool
 
@@ -83,6 +84,7 @@ func New(p *program.Program, st *state.State, set Settings) *Worker {
 		w.rulesByName[r.Name] = r
 		w.noteYielding(compiled)
 	}
+	w.wheres = newWhereIndex(p, w.rules)
 	for _, used := range p.Protocols {
 		w.catalogs = append(w.catalogs, w.newCatalog(used))
 	}
@@ -146,6 +148,7 @@ func (w *Worker) Full() bool { return w.state.Output.Full(w.state.Series.Pending
 // They may be sent while the next messages are processed, and are valid until the next Flush.
 // A batch names its messages by their place among the calls of Process since the Flush before.
 func (w *Worker) Flush() []output.Batch {
+	w.wheres.count()
 	w.state.Series.Flush()
 	w.batches = w.state.Output.Take(w.batches[:0])
 	return w.batches

@@ -22,6 +22,9 @@ type Subject struct {
 	leaf   Name
 }
 
+// HasFailures reports whether a success could change anything. It leaves out the leaves.
+func (s *Subject) HasFailures() bool { return len(s.topics) > 0 || s.deactivated || s.inARow > 0 }
+
 // HasLeaves reports whether failures of any leaf are on record.
 func (s *Subject) HasLeaves() bool { return len(s.leaves) > 0 }
 
