@@ -70,8 +70,8 @@ var (
 	pacedLoad   = load{name: "paced", messages: 40_000, topics: 1000, rate: 5000}
 	slowLoad    = load{name: "slow", messages: 100_000, topics: 1000, qos: 1, sinkDelay: 5 * time.Millisecond}
 	latencyLoad = load{name: "latency", messages: 5000, topics: 1000, qos: 1, rate: 1000, noDelay: true}
-	fewLoad     = load{name: "filter1000", messages: 5000, topics: 1000, rules: oneFilter, ruleCount: 1000}
-	manyLoad    = load{name: "filter10000", messages: 1000, topics: 1000, rules: oneFilter, ruleCount: 10_000}
+	fewLoad     = load{name: "filter1000", messages: 20_000, topics: 1000, rules: oneFilter, ruleCount: 1000}
+	manyLoad    = load{name: "filter10000", messages: 20_000, topics: 1000, rules: oneFilter, ruleCount: 10_000}
 	inlineLoad  = load{name: "inline", messages: 1000, topics: 1000, rules: ownFilters, ruleCount: 10_000}
 	fileLoad    = load{name: "file", messages: 1000, topics: 1000, rules: ownFilters, ruleCount: 10_000, inFile: true}
 	repeatLoad  = load{name: "repeat", messages: 100_000, topics: 100_000, rules: repeated}

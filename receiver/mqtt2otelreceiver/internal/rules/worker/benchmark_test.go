@@ -78,17 +78,22 @@ func BenchmarkMessage(b *testing.B) {
 
 // BenchmarkOneFilter measures a message that many rules match, and that only one of them selects.
 func BenchmarkOneFilter(b *testing.B) {
-	for _, count := range []int{1000, 10_000} {
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			rules := make([]string, count)
-			for i := range rules {
-				rules[i] = fmt.Sprintf(`{name: r%d, topics: ["tele/{device}/SENSOR"], where: 'captures["device"] == "dev%[1]d"',
-					items: [{name: n, value: 'data["ENERGY"]["Total"]'}]}`, i)
-			}
-			h := start(b, "metrics: ["+strings.Join(rules, ",")+"]")
-			require.Len(b, h.send("tele/dev0/SENSOR", plugPayload), 1)
-			runMessages(b, h, plugMessages(1000, plugPayload), time.Second)
-		})
+	for _, test := range []struct{ name, where string }{
+		{"indexed", `captures["device"] == "dev%d"`},
+		{"not_indexed", `HasPrefix(topic, "tele/dev%d/")`},
+	} {
+		for _, count := range []int{1000, 10_000} {
+			b.Run(fmt.Sprintf("%s/%d", test.name, count), func(b *testing.B) {
+				rules := make([]string, count)
+				for i := range rules {
+					rules[i] = fmt.Sprintf(`{name: r%d, topics: ["tele/{device}/SENSOR"], where: '%s',
+						items: [{name: n, value: 'data["ENERGY"]["Total"]'}]}`, i, fmt.Sprintf(test.where, i))
+				}
+				h := start(b, "metrics: ["+strings.Join(rules, ",")+"]")
+				require.Len(b, h.send("tele/dev0/SENSOR", plugPayload), 1)
+				runMessages(b, h, plugMessages(1000, plugPayload), time.Second)
+			})
+		}
 	}
 }
 
