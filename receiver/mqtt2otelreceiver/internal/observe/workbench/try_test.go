@@ -143,6 +143,7 @@ func TestATryStopsAtItsLimits(t *testing.T) {
 // BenchmarkCostlyTry measures requests that are made to take as long as they can.
 func BenchmarkCostlyTry(b *testing.B) {
 	list := "[" + repeated(100_000, "%d") + "]"
+	// Each of these rules has 13 of the nodes that maxNodes limits.
 	slow := `{name: r%d, topics: [t], items: [{name: v, value: 'Len(ExtractPatterns(payload, "(?P<a>(\\d|,| ){1,900}x%d)"))'}]}`
 	pattern := `{name: v, where: 'IsMatch(topic, "(\\pL{900}|\\pN{900}|\\pS{900})%d")'}`
 	grok := `{name: r%d, topics: [t], decode: {format: grok, pattern: '%{COMBINEDAPACHELOG}%{IP}%d'}}`

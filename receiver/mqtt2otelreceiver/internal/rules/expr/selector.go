@@ -7,16 +7,16 @@ import (
 )
 
 // Selector is a comparison such as data["kind"] == "pump" that a condition starts with, and is false without.
-// Conditions whose selectors have the same Operand need only one look at a message to tell which of them may hold.
+// Conditions whose selectors have the same Field need only one look at a message to tell which of them may hold.
 type Selector struct {
-	Operand Operand
+	Field Field
 	// Wanted is the hash of the literal.
 	Wanted uint64
 	path   *path
 }
 
-// Operand says what a Selector compares.
-type Operand struct {
+// Field says what a Selector compares.
+type Field struct {
 	path     string
 	isNumber bool
 }
@@ -52,15 +52,15 @@ func newSelector(read, literal node) *Selector {
 	if !isFixed || fixed.Kind() != value.Text && !fixed.IsNumber() {
 		return nil
 	}
-	return &Selector{Operand: Operand{path: p.String(), isNumber: fixed.IsNumber()}, Wanted: hashOf(fixed.Value), path: p}
+	return &Selector{Field: Field{path: p.String(), isNumber: fixed.IsNumber()}, Wanted: hashOf(fixed.Value), path: p}
 }
 
-// Read returns the hash of what the message has for the operand. A selector that wants another hash is false.
+// Read returns the hash of what the message has in the field. A selector that wants another hash is false.
 // It reports false if the hash would not tell.
 func (s *Selector) Read(env *Env) (hash uint64, ok bool) {
 	env.evaluation = evaluation{inCondition: true}
 	v, err := s.path.follow(env, s.path.steps)
-	if s.Operand.isNumber {
+	if s.Field.isNumber {
 		v = env.numberIn(v)
 	} else if v.IsNumber() {
 		// Many texts are equal to one number, such as "7" and "7.0".

@@ -7,6 +7,7 @@ import (
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/outcome"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/expr"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/rules/program"
+	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/topic"
 	"github.com/mqtt2otel/collector/receiver/mqtt2otelreceiver/internal/value"
 )
 
@@ -20,7 +21,7 @@ type whereIndex struct {
 	uncounted []*whereEntry
 }
 
-// whereGroup holds what the last message that one of its rules has refused has for their operand.
+// whereGroup is shared by rules that compare the same field. It holds the hash of that field, and the number of the message that gave it.
 type whereGroup struct {
 	message, hash uint64
 }
@@ -28,7 +29,7 @@ type whereGroup struct {
 // whereGroupKey is all that decides whether a rule's where is asked about a message, and what it then reads.
 type whereGroupKey struct {
 	topics                              string
-	operand                             expr.Operand
+	field                               expr.Field
 	decoder                             int
 	separators                          value.Separators
 	acceptsRetained, readsBytes, yields bool
@@ -48,9 +49,9 @@ type whereEntry struct {
 }
 
 func newWhereIndex(p *program.Program, rules []*rule) whereIndex {
-	topics := make([]string, len(rules))
+	patterns := make([][]topic.Pattern, len(rules))
 	for _, route := range p.Routes {
-		topics[route.Rule] += fmt.Sprintf("%#v", route.Pattern)
+		patterns[route.Rule] = append(patterns[route.Rule], route.Pattern)
 	}
 	index := whereIndex{entries: make([]whereEntry, len(rules))}
 	groups := map[whereGroupKey]*whereGroup{}
@@ -60,7 +61,7 @@ func newWhereIndex(p *program.Program, rules []*rule) whereIndex {
 			continue
 		}
 		key := whereGroupKey{
-			topics: topics[i], operand: selector.Operand, decoder: r.Decoder, separators: r.Separators,
+			topics: fmt.Sprintf("%#v", patterns[i]), field: selector.Field, decoder: r.Decoder, separators: r.Separators,
 			acceptsRetained: r.AcceptsRetained, readsBytes: r.ReadsBytes, yields: r.Yields,
 		}
 		if groups[key] == nil {
